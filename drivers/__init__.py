@@ -1,0 +1,1 @@
+"""One driver a device. Each turns its library's exceptions into our faults."""

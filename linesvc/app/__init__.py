@@ -1,0 +1,1 @@
+"""Picks drivers from the config and wires the parts together."""

@@ -1,0 +1,1 @@
+"""Questions asked of the records: trace, replay, reports and trends."""

@@ -1,0 +1,1 @@
+"""What outlives the process: the database, the MES outbox and the evidence images."""

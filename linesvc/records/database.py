@@ -1,0 +1,109 @@
+"""The SQLite file: its place, schema and version."""
+
+import sqlite3
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import ConfigDict, TypeAdapter
+
+from linesvc.errors import InputError
+from linesvc.values import Record
+
+# One script for each schema version. Never edit a released one: append another.
+# Times are milliseconds since 1970, UTC. `body` is the whole record; the columns before it
+# repeat what is searched or counted.
+MIGRATIONS = (
+    """
+    CREATE TABLE records (
+        id INTEGER PRIMARY KEY,
+        result_id TEXT NOT NULL UNIQUE,
+        created_ms INTEGER NOT NULL,
+        barcode TEXT NOT NULL,
+        verdict TEXT NOT NULL,
+        route TEXT,
+        delivered_ms INTEGER,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX records_by_barcode ON records (barcode);
+    CREATE INDEX records_by_time ON records (created_ms);
+    CREATE INDEX records_on_the_way ON records (id) WHERE route IS NULL;
+
+    CREATE TABLE outbox (
+        record_id INTEGER PRIMARY KEY REFERENCES records (id),
+        turn INTEGER NOT NULL,
+        refusal TEXT
+    );
+    CREATE INDEX outbox_by_turn ON outbox (turn) WHERE refusal IS NULL;
+    CREATE INDEX outbox_refused ON outbox (record_id) WHERE refusal IS NOT NULL;
+
+    CREATE TABLE alarms (
+        id INTEGER PRIMARY KEY,
+        code TEXT NOT NULL,
+        detail TEXT NOT NULL,
+        raised_ms INTEGER NOT NULL,
+        cleared_ms INTEGER,
+        UNIQUE (raised_ms, code)
+    );
+    """,
+)
+
+_RECORD = TypeAdapter(list[Record], config=ConfigDict(ser_json_inf_nan="strings"))
+
+
+def database_path(data_dir: Path) -> Path:
+    return data_dir / "records.sqlite"
+
+
+def open_for_writing(data_dir: Path) -> sqlite3.Connection:
+    """Create or upgrade the database. A commit on this connection survives a power cut."""
+    path = database_path(data_dir)
+    data_dir.mkdir(parents=True, exist_ok=True)
+    try:
+        connection = sqlite3.connect(path, check_same_thread=False)
+        version = _version(connection, path)
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+            connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: {error}") from None
+    return connection
+
+
+def open_for_reading(data_dir: Path) -> sqlite3.Connection:
+    """Open the database without ever blocking the service that writes to it."""
+    path = database_path(data_dir)
+    if not path.is_file():
+        raise InputError(f"{path}: no records here; check station.data_dir")
+    try:
+        connection = sqlite3.connect(path)
+        connection.execute("PRAGMA query_only = ON")
+        if _version(connection, path) < len(MIGRATIONS):
+            raise InputError(f"{path}: an older format; start the service once to upgrade it")
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: {error}") from None
+    return connection
+
+
+def _version(connection: sqlite3.Connection, path: Path) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        raise InputError(f"{path}: written by a newer linesvc (schema {version}); upgrade this one")
+    return version
+
+
+def encode(record: Record) -> str:
+    # pydantic takes no config for a bare dataclass, hence the list around it.
+    return _RECORD.dump_json([record]).decode()[1:-1]
+
+
+def decode(body: str) -> Record:
+    return _RECORD.validate_json(f"[{body}]")[0]
+
+
+def to_ms(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)
+
+
+def from_ms(ms: int) -> datetime:
+    return datetime.fromtimestamp(ms / 1000, UTC)

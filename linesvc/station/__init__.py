@@ -1,0 +1,1 @@
+"""The control loop, the worker that it directs, and their alarms and logs."""

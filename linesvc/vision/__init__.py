@@ -1,0 +1,1 @@
+"""Arrays in, values out: the tire, its marks and its surface."""

@@ -1,0 +1,1 @@
+"""The read-only status page, health check and metrics."""

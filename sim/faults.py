@@ -1,0 +1,59 @@
+"""The faults that the simulated line can have, each switched on and off by name."""
+
+from enum import StrEnum
+
+
+class SimFault(StrEnum):
+    CAMERA_UNPLUGGED = "camera-unplugged"  # It comes back with its settings lost.
+    CAMERA_LOST_FRAME = "camera-lost-frame"
+    CAMERA_INCOMPLETE_FRAME = "camera-incomplete-frame"
+    CAMERA_STRAY_TRIGGER = "camera-stray-trigger"
+    CAMERA_HANG = "camera-hang"
+    CAMERA_CRASH = "camera-crash"  # Takes the process that hosts the producer with it.
+    CAMERA_SAME_PICTURE = "camera-same-picture"
+
+    STROBE_DEAD = "strobe-dead"
+    STROBE_LINK_DOWN = "strobe-link-down"
+    LIGHT_DIM = "light-dim"
+    LIGHT_OVEREXPOSED = "light-overexposed"
+    LIGHT_DRIFT = "light-drift"
+
+    BEAM_BOUNCE = "beam-bounce"
+    TIRES_TOO_CLOSE = "tires-too-close"
+    TIRE_OUT_OF_FRAME = "tire-out-of-frame"
+    NO_TIRE = "no-tire"
+    BELT_STOPPED = "belt-stopped"
+    BARCODE_UNREADABLE = "barcode-unreadable"
+    BARCODE_REPEATED = "barcode-repeated"
+    STAMP_WEAR = "stamp-wear"
+
+    PLC_LINK_DOWN = "plc-link-down"
+    PLC_LATE_REPLIES = "plc-late-replies"
+    PLC_BLACK_HOLE = "plc-black-hole"
+    PLC_LATE_WRITE = "plc-late-write"
+    PLC_STOP = "plc-stop"
+    PLC_RESTART = "plc-restart"
+    PLC_COUNTER_WRAP = "plc-counter-wrap"
+    PLC_COUNTER_JUMP = "plc-counter-jump"
+    PLC_TORN_READ = "plc-torn-read"
+    PLC_PUT_GET_OFF = "plc-put-get-off"
+    PLC_WRONG_LAYOUT = "plc-wrong-layout"
+    PLC_OPTIMIZED_BLOCK = "plc-optimized-block"
+    PLC_SHORT_BLOCK = "plc-short-block"
+    DIVERTER_FAILS = "diverter-fails"
+    BYPASS_KEY = "bypass-key"
+
+    MES_DOWN = "mes-down"
+    MES_SLOW = "mes-slow"
+    MES_TOKEN_REFUSED = "mes-token-refused"
+    MES_REFUSES = "mes-refuses"
+    MES_BUSY = "mes-busy"
+    MES_ERROR = "mes-error"
+    MES_MALFORMED = "mes-malformed"
+    MES_HUGE_REPLY = "mes-huge-reply"
+    MES_UNKNOWN_BARCODE = "mes-unknown-barcode"
+    MES_LOST_REPLY = "mes-lost-reply"
+
+
+Switches = set[SimFault]
+"""The faults that are on. Every simulated device looks into the same set, and none iterates it."""

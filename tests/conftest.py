@@ -1,0 +1,17 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """CI installs every peer, so there a skipped peer test is a failure."""
+    report = yield
+    if report.skipped and item.get_closest_marker("peer") and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"CI must not skip a peer test: {report.longrepr}"
+    return report
