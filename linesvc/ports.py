@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from linesvc.faults import MES_REPORTS_WAITING, FaultError
 from linesvc.pictures import Frame
 from linesvc.values import Expectation, Judgment, Record, Route, TireId
 
@@ -109,6 +110,14 @@ class Plc(Protocol):
     def close(self) -> None: ...
 
 
+class MesBusyError(FaultError):
+    """The MES asks for a pause before the next report."""
+
+    def __init__(self, detail: str, pause_s: float) -> None:
+        super().__init__(MES_REPORTS_WAITING, detail)
+        self.pause_s = pause_s
+
+
 class Mes(Protocol):
     """The plant's MES. Any thread may call it. Each call raises `FaultError` on failure."""
 
@@ -120,3 +129,5 @@ class Mes(Protocol):
 
     def report(self, record: Record) -> None:
         """Deliver one record. Safe to repeat, because its result ID travels with it."""
+
+    def close(self) -> None: ...
