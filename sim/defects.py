@@ -1,0 +1,62 @@
+"""What the MES orders for a tire, and the ways in which the tire can clearly differ from it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from linesvc.values import Expectation, ExpectedMark, Reason
+from sim.render.presets import COLORS, good_impression
+from sim.render.scene import PlacedMark, Scene
+from sim.render.stamp import SHAPES
+
+DEFECTS = (
+    Reason.MARK_MISSING,
+    Reason.MARK_EXTRA,
+    Reason.MARK_WRONG_COLOR,
+    Reason.MARK_WRONG_SHAPE,
+    Reason.MARK_INCOMPLETE,
+    Reason.MARK_WRONG_ANGLE,
+    Reason.SURFACE_DEFECT,
+)
+
+
+def expectation_of(scene: Scene) -> Expectation:
+    """The order that this scene's tire fulfills."""
+    size = scene.size
+    marks = tuple(ExpectedMark(m.impression.color, m.impression.shape) for m in scene.marks)
+    angle_deg = round(_angle_deg(*scene.marks[:2]), 1) if len(marks) > 1 else None
+    code = f"SIM-{size.width_mm:.0f}-{size.outer_diameter_mm:.0f}R{size.rim_diameter_mm / 25.4:.0f}"
+    return Expectation(code, marks, size, angle_deg, simulated=True)
+
+
+def spoiled(scene: Scene, defect: Reason, rng: np.random.Generator) -> Scene:
+    """A scene with two marks, given one of `DEFECTS`."""
+    first, second = scene.marks
+    impression = second.impression
+    match defect:
+        case Reason.SURFACE_DEFECT:
+            return replace(scene, cracks=2, crack_depth=(0.85, 0.95))
+        case Reason.MARK_MISSING:
+            return replace(scene, marks=(first,))
+        case Reason.MARK_EXTRA:
+            extra = PlacedMark(good_impression(rng), (first.bearing_deg - 60) % 360, 0.5)
+            return replace(scene, marks=(first, second, extra))
+        case Reason.MARK_WRONG_ANGLE:
+            angle_deg = _angle_deg(first, second)
+            angle_deg += rng.uniform(35, 60) * (1 if angle_deg < 90 else -1)
+            second = replace(second, bearing_deg=(first.bearing_deg + angle_deg) % 360)
+        case Reason.MARK_WRONG_COLOR:
+            colors = [color for color in COLORS if color != impression.color]
+            impression = replace(impression, color=colors[rng.integers(len(colors))])
+        case Reason.MARK_WRONG_SHAPE:
+            shapes = [shape for shape in SHAPES if shape != impression.shape]
+            impression = replace(impression, shape=shapes[rng.integers(len(shapes))])
+        case Reason.MARK_INCOMPLETE:
+            impression = replace(impression, inked=rng.uniform(62, 78))
+        case _:
+            raise ValueError(f"cannot render {defect}")
+    return replace(scene, marks=(first, replace(second, impression=impression)))
+
+
+def _angle_deg(first: PlacedMark, second: PlacedMark) -> float:
+    return abs((second.bearing_deg - first.bearing_deg + 180) % 360 - 180)

@@ -1,0 +1,123 @@
+"""What is stuck, stamped or scrawled on a sidewall, other than its marks."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from linesvc.pictures import Pixels
+from sim.render.paint import Color, Field, clouds, lettering, paint, turn
+from sim.render.scene import Clutter, PlacedMark, Scene
+from sim.render.stamp import Wear, paint_mark
+from sim.render.view import View
+
+Layers = list[tuple[Field, Color]]
+
+_TEXEL_MM = 0.2
+_INKS: tuple[Color, ...] = ((225, 50, 45), (235, 205, 50), (232, 232, 228), (70, 160, 95))
+
+
+def draw_decals(
+    picture: Pixels, scene: Scene, view: View, free_deg: list[float], rng: np.random.Generator
+) -> list[tuple[Clutter, float, float]]:
+    """Paint the scene's clutter at bearings taken from `free_deg`, and say where it went."""
+    placed = []
+    for kind, (draw, low, high) in _DECALS.items():
+        if kind in scene.clutter:
+            at_px, px_per_mm = view.spot(free_deg.pop(), rng.uniform(low, high))
+            placing = px_per_mm @ turn(rng.normal(0, 4)) * _TEXEL_MM
+            for coverage, color in draw(rng):
+                paint(picture, coverage, color, at_px, placing)
+            placed.append((kind, float(at_px[0]), float(at_px[1])))
+    if Clutter.VENT_HAIRS in scene.clutter:
+        _draw_vent_hairs(picture, scene, view, rng)
+    if Clutter.OLD_MARK in scene.clutter and scene.marks:
+        placed.append((Clutter.OLD_MARK, *_draw_old_mark(picture, scene.marks[0], view, rng)))
+    if Clutter.INK_SPECKS in scene.clutter:
+        for mark in scene.marks:
+            _draw_specks(picture, mark, view, rng)
+    return placed
+
+
+def _label(rng: np.random.Generator) -> Layers:
+    height, width = (round(rng.uniform(*mm) / _TEXEL_MM) for mm in ((8, 16), (28, 48)))
+    bars = np.zeros((height, width), np.float32)
+    code = np.repeat(np.arange(width) % 2, rng.integers(2, 7, width))
+    bars[height // 8 : height * 5 // 8, 14:-14] = code[: width - 28]
+    digits = lettering(str(rng.integers(10**9, 10**10)), height / 6, 0)[:, : width - 28]
+    top = height * 11 // 16
+    bars[top : top + len(digits), 14 : 14 + digits.shape[1]] = digits
+    paper = rng.uniform(200, 240)
+    return [(np.ones_like(bars), (paper, paper, paper - 4)), (bars, (25, 25, 25))]
+
+
+def _inspector_stamp(rng: np.random.Generator) -> Layers:
+    """A number inside a thin ring or square."""
+    half = round(rng.uniform(5, 8.5) / _TEXEL_MM)
+    line = round(rng.uniform(0.7, 1.3) / _TEXEL_MM)
+    middle = half + line
+    ink = np.zeros((2 * middle, 2 * middle), np.float32)
+    number = lettering(str(rng.integers(1, 10 if rng.random() < 0.7 else 40)), half * 0.9)
+    top, left = (middle - side // 2 for side in number.shape)
+    ink[top : top + number.shape[0], left : left + number.shape[1]] = number
+    if rng.random() < 0.6:
+        cv2.circle(ink, (middle, middle), half, 1.0, line)
+    else:
+        cv2.rectangle(ink, (line, line), (middle + half, middle + half), 1.0, line)
+    ink *= np.clip(0.9 + 0.12 * clouds(rng, ink.shape, 8), 0, 1)
+    return [(ink, _INKS[rng.integers(len(_INKS))])]
+
+
+def _chalk(rng: np.random.Generator) -> Layers:
+    dust = np.zeros((150, 320), np.float32)
+    for _ in range(rng.integers(1, 4)):
+        start, bend, end = rng.uniform((15, 15), (305, 135), (3, 2))
+        t = np.linspace(0, 1, 20)[:, None]
+        stroke = (1 - t) ** 2 * start + 2 * t * (1 - t) * bend + t**2 * end
+        cv2.polylines(dust, [stroke.astype(np.int32)], False, 1.0, int(rng.integers(8, 18)))
+    dust *= np.clip(rng.uniform(0.35, 0.7) + 0.25 * clouds(rng, dust.shape, 3), 0, 1)
+    return [(dust, (230, 230, 225) if rng.random() < 0.6 else (230, 210, 90))]
+
+
+_DECALS: dict[Clutter, tuple[Callable[[np.random.Generator], Layers], float, float]] = {
+    Clutter.LABEL: (_label, 0.14, 0.3),
+    Clutter.INSPECTOR_STAMP: (_inspector_stamp, 0.25, 0.75),
+    Clutter.CHALK: (_chalk, 0.35, 0.65),
+}
+
+
+def _draw_vent_hairs(picture: Pixels, scene: Scene, view: View, rng: np.random.Generator) -> None:
+    """Stubs of rubber from the mold's vents, each with its shadow."""
+    level = 255 * scene.rubber_level
+    across, count = rng.uniform(0.4, 0.8), rng.integers(12, 32)
+    for bearing_deg in np.arange(count) * 360 / count + rng.uniform(0, 30):
+        at_px, px_per_mm = view.spot(bearing_deg, across)
+        hair = np.ones((4, round(rng.uniform(1.5, 6) / _TEXEL_MM)), np.float32)
+        placing = px_per_mm @ turn(rng.uniform(0, 180)) * _TEXEL_MM
+        paint(picture, hair, (0.65 * level,) * 3, at_px + 0.6 / view.mm_per_px, placing)
+        paint(picture, hair, (1.35 * level,) * 3, at_px, placing)
+
+
+def _draw_old_mark(
+    picture: Pixels, beside: PlacedMark, view: View, rng: np.random.Generator
+) -> tuple[float, float]:
+    at_px, px_per_mm = view.spot(beside.bearing_deg, beside.across)
+    x, y = at_px + px_per_mm @ (-rng.uniform(16, 26), rng.uniform(-4, 4))
+    ghost = replace(
+        beside.impression,
+        inked=rng.uniform(35, 80),
+        wear=Wear.MOTTLED,
+        opacity=rng.uniform(0.08, 0.2),
+        seed=int(rng.integers(2**31)),
+    )
+    paint_mark(picture, ghost, x, y, px_per_mm)
+    return float(x), float(y)
+
+
+def _draw_specks(picture: Pixels, beside: PlacedMark, view: View, rng: np.random.Generator) -> None:
+    at_px, px_per_mm = view.spot(beside.bearing_deg, beside.across)
+    for _ in range(rng.integers(1, 4)):
+        x, y = at_px + px_per_mm @ turn(rng.uniform(0, 360))[0] * rng.uniform(9.5, 13)
+        speck = replace(beside.impression, inked=100.0, scale=rng.uniform(0.06, 0.16))
+        paint_mark(picture, speck, x, y, px_per_mm)

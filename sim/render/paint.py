@@ -1,0 +1,60 @@
+"""Lays a small picture over a large one, with true area coverage at its edges."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from linesvc.pictures import Pixels
+
+Field = NDArray[np.float32]
+Points = NDArray[np.float64]
+Color = tuple[float, float, float]
+
+
+def paint(
+    picture: Pixels, coverage: Field, color: ArrayLike, at_px: ArrayLike, px_per_texel: Points
+) -> None:
+    """Blend `color` into the picture, as far as `coverage` (0 to 1) says.
+
+    The middle of `coverage` lands on `at_px`, and the 2 x 2 matrix scales and turns it.
+    """
+    center = np.asarray(at_px, float)
+    middle = (np.array(coverage.shape[::-1]) - 1) / 2
+    reach = np.abs(px_per_texel) @ middle + 1
+    left, top = low = np.maximum(np.floor(center - reach), 0).astype(int)
+    right, bottom = np.minimum(np.ceil(center + reach) + 1, picture.shape[1::-1]).astype(int)
+    if right <= left or bottom <= top:
+        return
+    fine = math.ceil(1 / np.linalg.norm(px_per_texel, axis=0).min())
+    shift = (center - low + 0.5 - px_per_texel @ middle) * fine - 0.5
+    size = (int(right - left), int(bottom - top))
+    warp = np.column_stack([px_per_texel * fine, shift])
+    alpha = cv2.warpAffine(coverage, warp, (size[0] * fine, size[1] * fine))
+    alpha = cv2.resize(alpha, size, interpolation=cv2.INTER_AREA)[..., None]
+    under = picture[top:bottom, left:right]
+    under[:] = np.clip(under + alpha * (np.asarray(color, np.float32) - under) + 0.5, 0, 255)
+
+
+def turn(angle_deg: float) -> Points:
+    """The matrix that turns the x axis toward the y axis."""
+    cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+def clouds(rng: np.random.Generator, shape: tuple[int, ...], cell: float) -> Field:
+    """Smooth noise with a deviation near 1, and features `cell` texels wide."""
+    coarse = rng.standard_normal([int(side / cell) + 2 for side in shape[:2]], np.float32)
+    return np.asarray(cv2.resize(coarse, shape[1::-1], interpolation=cv2.INTER_CUBIC), np.float32)
+
+
+def lettering(text: str, height: float, bold: float = 0.03) -> Field:
+    """The coverage of a line of text whose capitals are `height` texels tall."""
+    font = ImageFont.load_default(max(height * 1.4, 4))
+    stroke = round(height * bold)
+    left, top, right, bottom = (int(side) for side in font.getbbox(text, stroke_width=stroke))
+    image = Image.new("L", (right - left + 2, bottom - top + 2))
+    ImageDraw.Draw(image).text((1 - left, 1 - top), text, 255, font, stroke_width=stroke)
+    return np.asarray(image, np.float32) / np.float32(255)

@@ -1,0 +1,93 @@
+"""Everything that decides what a rendered picture shows."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from linesvc.values import TireSize
+from sim.render.paint import Color
+from sim.render.stamp import Impression
+
+
+class Ground(StrEnum):
+    ROLLERS = "rollers"
+    DARK_BELT = "dark_belt"
+    WHITE_FLOOR = "white_floor"
+
+
+class Clutter(StrEnum):
+    """What could be taken for a mark or a crack, and is neither."""
+
+    WHITE_LETTERS = "white_letters"
+    LABEL = "label"
+    INSPECTOR_STAMP = "inspector_stamp"
+    TREAD_STRIPES = "tread_stripes"
+    CHALK = "chalk"
+    RELEASE_FILM = "release_film"
+    BEAD_GLARE = "bead_glare"
+    CONVEYOR_PAINT = "conveyor_paint"
+    VENT_HAIRS = "vent_hairs"
+    OLD_MARK = "old_mark"  # A wiped-off ghost beside the first mark.
+    INK_SPECKS = "ink_specks"
+
+
+@dataclass(frozen=True)
+class Camera:
+    """`mm_per_px` holds on the sidewall of a tire of the usual width.
+
+    `gain` is the exposure of each channel. The light changes by `light_slope` from the middle
+    to the right and bottom edges, and falls by `light_falloff` toward both sides of each axis.
+    `noise` is a deviation in gray levels.
+    """
+
+    width_px: int = 2448
+    height_px: int = 2048
+    mm_per_px: float = 0.4
+    distance_mm: float = 2500.0
+    tilt_deg: float = 0.0
+    tilt_toward_deg: float = 0.0
+    gain: Color = (1.0, 1.0, 1.0)
+    light_slope: tuple[float, float] = (0.0, 0.0)
+    light_falloff: tuple[float, float] = (0.0, 0.0)
+    blur_px: float = 0.7
+    noise: float = 1.8
+    bayer: bool = True
+
+
+@dataclass(frozen=True)
+class Conveyor:
+    """It runs along the picture's x axis. `level` is its brightness, from 0 to 1."""
+
+    ground: Ground
+    level: float
+    pitch_mm: float = 81.6
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class PlacedMark:
+    """`across` runs from 0 at the bead to 1 at the shoulder."""
+
+    impression: Impression
+    bearing_deg: float
+    across: float
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`seed` decides the details: relief, grain, and the look and place of clutter and cracks.
+
+    `crack_depth` is the share of the light that a crack swallows. `next_tire_mm` is the gap to
+    a second tire, negative if that lies to the left.
+    """
+
+    seed: int
+    camera: Camera
+    conveyor: Conveyor
+    size: TireSize
+    offset_mm: tuple[float, float]
+    rubber_level: float
+    marks: tuple[PlacedMark, ...] = ()
+    cracks: int = 0
+    crack_depth: tuple[float, float] = (0.6, 0.9)
+    clutter: frozenset[Clutter] = frozenset()
+    next_tire_mm: float | None = None

@@ -1,0 +1,116 @@
+"""One impression of a stamp, with an exactly known share of its area inked."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from linesvc.pictures import Pixels
+from linesvc.recipe import Recipe, Shape, Stamps
+from sim.render.paint import Color, Field, Points, clouds, paint, turn
+
+SHAPES = tuple(shape for shape in Shape if shape is not Shape.UNKNOWN)
+
+_RECIPE = Recipe()
+_TEXELS = 200
+
+
+class Wear(StrEnum):
+    CHORD = "chord"
+    SCRATCHED = "scratched"
+    BITTEN = "bitten"
+    MOTTLED = "mottled"
+    SPLIT = "split"  # By a vent hair or a rib of the relief.
+
+
+@dataclass(frozen=True)
+class Impression:
+    """`inked` is the percentage of its own outline that has ink; `wear` is how the rest was lost.
+
+    A shrunken mark has a `scale` well under 1, and a faded one such an `opacity`.
+    `ink` replaces the default recipe's ink for `color`.
+    """
+
+    color: str
+    shape: Shape
+    inked: float = 100.0
+    wear: Wear = Wear.CHORD
+    scale: float = 1.0
+    opacity: float = 1.0
+    angle_deg: float = 0.0
+    seed: int = 0
+    ink: Color | None = None
+    stamps: Stamps = _RECIPE.stamps
+
+
+def paint_mark(
+    picture: Pixels, mark: Impression, x: float, y: float, px_per_mm: float | Points
+) -> None:
+    """Paint the mark, sharp, on any RGB picture, with its intact outline centered on (x, y).
+
+    `px_per_mm` is a number, or a 2 x 2 matrix for a slanted view.
+    """
+    coverage, texel_mm = inked_area(mark)
+    view = px_per_mm if isinstance(px_per_mm, np.ndarray) else np.eye(2) * px_per_mm
+    placing = view @ turn(mark.angle_deg) * texel_mm * mark.scale
+    ink = mark.ink or _RECIPE.inks[mark.color]
+    paint(picture, coverage * np.float32(mark.opacity), ink, (x, y), placing)
+
+
+def inked_area(mark: Impression) -> tuple[Field, float]:
+    """Where the ink is (0 or 1), and the size of a texel in millimeters."""
+    stamps = mark.stamps
+    reach_mm = 1.02 * max(
+        stamps.solid_circle_mm / 2,
+        stamps.hollow_circle_mm / 2,
+        stamps.square_mm / 2,
+        stamps.triangle_mm / math.sqrt(3),
+    )
+    axis, texel_mm = np.linspace(-reach_mm, reach_mm, _TEXELS, retstep=True)
+    x, y = np.meshgrid(axis, axis)
+    area = _outline(mark.shape, stamps, x, y).astype(np.float32)
+    # Ink goes from the weakest texels first, so any share can be removed exactly.
+    inside = np.flatnonzero(area)
+    order = np.argsort(_grip(mark, x, y, reach_mm).ravel()[inside])
+    area.ravel()[inside[order[: round(inside.size * (1 - mark.inked / 100))]]] = 0
+    return area, float(texel_mm)
+
+
+def _outline(shape: Shape, stamps: Stamps, x: Points, y: Points) -> Points:
+    across = 2 * np.hypot(x, y)
+    match shape:
+        case Shape.SOLID_CIRCLE:
+            inside = across <= stamps.solid_circle_mm
+        case Shape.HOLLOW_CIRCLE:
+            inside = (across <= stamps.hollow_circle_mm) & (across >= stamps.hole_mm)
+        case Shape.SQUARE:
+            inside = 2 * np.maximum(abs(x), abs(y)) <= stamps.square_mm
+        case _:
+            toward_side = np.maximum(y, abs(x) * math.sqrt(3) / 2 - y / 2)
+            inside = toward_side <= stamps.triangle_mm / math.sqrt(12)
+    return np.asarray(inside, float)
+
+
+def _grip(mark: Impression, x: Points, y: Points, reach_mm: float) -> Points:
+    """How well the ink holds at each texel. Only the order of the values matters."""
+    rng = np.random.default_rng(mark.seed)
+
+    def along_any_direction() -> Points:
+        angle = rng.uniform(0, math.tau)
+        return x * math.cos(angle) + y * math.sin(angle)
+
+    match mark.wear:
+        case Wear.CHORD:
+            return along_any_direction()
+        case Wear.SPLIT:
+            return abs(along_any_direction() - rng.uniform(-0.2, 0.2) * reach_mm)
+        case Wear.SCRATCHED:
+            offsets_mm = rng.uniform(-0.45, 0.45, rng.integers(2, 5)) * reach_mm
+            distances = [abs(along_any_direction() - offset) for offset in offsets_mm]
+        case Wear.BITTEN:
+            bites = 0.7 * reach_mm * np.exp(1j * rng.uniform(0, math.tau, rng.integers(1, 4)))
+            distances = [np.hypot(x - bite.real, y - bite.imag) for bite in bites]
+        case Wear.MOTTLED:
+            return clouds(rng, x.shape, rng.uniform(0.06, 0.14) * _TEXELS).astype(float)
+    return np.asarray(np.min(distances, axis=0))
