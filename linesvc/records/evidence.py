@@ -1,0 +1,194 @@
+"""Keeps each tire's pictures without ever making a verdict wait.
+
+One thread cuts the small pictures out of a frame and another writes, so that a stalled disk
+holds up a few kilobytes for each tire instead of its whole frame.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+from linesvc import clock, faults
+from linesvc.config.quality import EvidenceConfig
+from linesvc.faults import FaultError
+from linesvc.pictures import Frame
+from linesvc.recipe import Recipe
+from linesvc.records.evidence_files import bundle_path, evidence_root, frame_path, is_suspect
+from linesvc.records.evidence_pictures import encode_frame, make_bundle
+from linesvc.records.retention import Archive
+from linesvc.values import Record, Verdict
+
+_UNCUT_BYTES = 21_000_000
+_FRAME_BYTES = 31_000_000
+_BUNDLE_BYTES = 16_000_000
+_SWEEP_EVERY_S = 3600.0
+_ALARM_STANDS_S = 10.0
+_FLUSH_S = 2.0
+# Compressing halves a frame for seven times the work: worth it only with time between tires.
+_UNHURRIED_GAP_S = 0.8
+
+_T = TypeVar("_T")
+
+
+class _Queue(Generic[_T]):
+    """Bounded in bytes, though an empty one takes any item. The caller holds the lock."""
+
+    def __init__(self, limit_bytes: int) -> None:
+        self._limit_bytes = limit_bytes
+        self._size_bytes = 0
+        self._items: deque[tuple[_T, int]] = deque()
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def offer(self, item: _T, size_bytes: int, share: float = 1.0) -> bool:
+        if self._items and self._size_bytes + size_bytes > share * self._limit_bytes:
+            return False
+        self._items.append((item, size_bytes))
+        self._size_bytes += size_bytes
+        return True
+
+    def take(self) -> _T:
+        item, size_bytes = self._items.popleft()
+        self._size_bytes -= size_bytes
+        return item
+
+
+@dataclass(frozen=True)
+class _Shot:
+    record: Record
+    frame: Frame
+    unhurried: bool
+
+
+class EvidenceWriter:
+    """`on_health` hears from the writer's threads when pictures are lost, and None on recovery."""
+
+    def __init__(
+        self,
+        data_dir: Path,
+        config: EvidenceConfig,
+        recipe: Recipe,
+        on_health: Callable[[FaultError | None], None],
+    ) -> None:
+        self._data_dir = data_dir
+        self._config = config
+        self._recipe = recipe
+        self._on_health = on_health
+        self._changed = threading.Condition()
+        self._uncut = _Queue[_Shot](_UNCUT_BYTES)
+        self._frames = _Queue[_Shot](_FRAME_BYTES)
+        self._bundles = _Queue[tuple[Record, bytes]](_BUNDLE_BYTES)
+        self._cutter = threading.Thread(target=self._cut, name="evidence-cut", daemon=True)
+        self._writer = threading.Thread(target=self._write, name="evidence-write", daemon=True)
+        self._cutting = self._writing = True
+        self._passed = 0
+        self._submitted_s = self._written_s = self._lost_s = -float("inf")
+        self._loss: FaultError | None = None
+        self._announced = False
+
+    def __enter__(self) -> Self:
+        self._cutter.start()
+        self._writer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Finish what is queued, unless the disk is stuck."""
+        with self._changed:
+            self._cutting = False
+            self._changed.notify_all()
+        self._writer.join(_FLUSH_S)
+        self._cutter.join(_FLUSH_S)
+
+    def submit(self, record: Record, frame: Frame) -> None:
+        """Never blocks. The caller must not change the frame's pixels afterwards."""
+        gap_s, self._submitted_s = clock.now_s() - self._submitted_s, clock.now_s()
+        with self._changed:
+            shot = _Shot(record, frame, gap_s > _UNHURRIED_GAP_S)
+            if not self._uncut.offer(shot, frame.pixels.nbytes):
+                self._lose("the PC is too busy")
+            self._changed.notify_all()
+
+    def _lose(self, cause: str) -> None:
+        with self._changed:
+            self._loss, self._lost_s = FaultError(faults.EVIDENCE_DROPPED, cause), clock.now_s()
+
+    def _cut(self) -> None:
+        """Also reports health, because this thread never waits for the disk."""
+        developed = None
+        while self._cutting or self._uncut:
+            with self._changed:
+                self._changed.wait_for(lambda: self._uncut or not self._cutting, timeout=0.5)
+                shot = self._uncut.take() if self._uncut else None
+            if shot:
+                try:
+                    rgb = shot.frame.rgb(out=developed)
+                    if rgb is not shot.frame.pixels:
+                        developed = rgb
+                    self._queue_bundle(shot.record, make_bundle(shot.record, rgb, self._recipe))
+                except Exception as error:  # One odd picture must not end all evidence.
+                    self._lose(f"a picture could not be cut ({error!r})")
+                self._queue_frame(shot)
+            self._report_health()
+        with self._changed:
+            self._writing = False
+            self._changed.notify_all()
+
+    def _queue_bundle(self, record: Record, bundle: bytes) -> None:
+        with self._changed:
+            if not self._bundles.offer((record, bundle), len(bundle)):
+                self._lose("the disk is too slow")
+            self._changed.notify_all()
+
+    def _queue_frame(self, shot: _Shot) -> None:
+        share = 1.0
+        if shot.record.judgment.verdict is Verdict.PASS and not is_suspect(shot.record):
+            every, self._passed = self._config.passed_frame_every, self._passed + 1
+            if not every or (self._passed - 1) % every:
+                return
+            share = 0.5  # A sample leaves room for the frames that somebody will ask for.
+        with self._changed:
+            if not self._frames.offer(shot, shot.frame.pixels.nbytes, share):
+                self._lose("the disk is too slow for whole frames")
+            self._changed.notify_all()
+
+    def _report_health(self) -> None:
+        with self._changed:
+            if self._written_s > self._lost_s + _ALARM_STANDS_S:
+                self._loss = None
+            loss = self._loss
+        if (loss is not None) != self._announced:
+            self._announced = loss is not None
+            self._on_health(loss)
+
+    def _write(self) -> None:
+        archive = Archive(evidence_root(self._data_dir), self._config)
+        sweep_due_s = 0.0
+        while self._writing or self._bundles or self._frames:
+            try:
+                if clock.now_s() >= sweep_due_s:
+                    sweep_due_s = clock.now_s() + _SWEEP_EVERY_S
+                    archive.sweep(datetime.now(UTC))
+                if file := self._next_file():
+                    archive.put(*file)
+                    self._written_s = clock.now_s()
+            except Exception as error:
+                self._lose(getattr(error, "strerror", None) or str(error))
+
+    def _next_file(self) -> tuple[Path, bytes] | None:
+        """Bundles go ahead of frames."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self._bundles or self._frames or not self._writing, _SWEEP_EVERY_S
+            )
+            if self._bundles:
+                record, bundle = self._bundles.take()
+                return bundle_path(self._data_dir, record), bundle
+            if not self._frames:
+                return None
+            shot = self._frames.take()
+        return frame_path(self._data_dir, shot.record), encode_frame(shot.frame, shot.unhurried)

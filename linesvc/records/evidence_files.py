@@ -1,0 +1,126 @@
+"""Where a tire's pictures are kept, and in what form.
+
+    evidence/tires/DAY/TIME-RESULT.zip           the overlay, the mark patches and a manifest
+    evidence/frames/KIND/DAY/TIME-RESULT.png     the whole frame, as the camera sent it
+
+A path follows from the record's UTC time and result ID, so the database holds none, and
+sorting by name sorts by age.
+"""
+
+import io
+import zipfile
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import quote
+
+import numpy as np
+from PIL import Image
+from pydantic import BaseModel
+
+from linesvc.errors import InputError
+from linesvc.recipe import Recipe
+from linesvc.values import Record, Verdict, Versions
+
+BUNDLE_SHELF = "tires"
+FRAME_SHELVES = ("frames/pass", "frames/suspect", "frames/reject", "frames/uninspected")
+OVERLAY = "overlay.jpg"
+_MANIFEST = "manifest.json"
+
+
+class Manifest(BaseModel):
+    """`origins` holds each patch's top left corner in the frame, in the order of the marks."""
+
+    format: Literal[1] = 1
+    result_id: str
+    barcode: str
+    versions: Versions
+    recipe: dict[str, Any]  # Not a `Recipe`, so that it still opens when a key is retired.
+    origins: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """What is kept of every tire. `pictures` holds the files by name."""
+
+    manifest: Manifest
+    pictures: dict[str, bytes]
+
+    def patch(self, index: int) -> np.typing.NDArray[np.uint8]:
+        return np.array(Image.open(io.BytesIO(self.pictures[patch_name(index)])))
+
+
+def patch_name(index: int) -> str:
+    return f"mark-{index + 1}.png"
+
+
+def evidence_root(data_dir: Path) -> Path:
+    return data_dir / "evidence"
+
+
+def day_and_time(moment: datetime) -> tuple[str, str]:
+    """A day's folder, and how the names in it begin."""
+    utc = moment.astimezone(UTC)
+    return f"{utc:%Y-%m-%d}", f"{utc:%H%M%S}{utc.microsecond // 1000:03}"
+
+
+def _path(data_dir: Path, shelf: str, record: Record, suffix: str) -> Path:
+    day, time = day_and_time(record.created_at)
+    name = f"{time}-{quote(record.result_id, safe='')}{suffix}"
+    return evidence_root(data_dir) / shelf / day / name
+
+
+def bundle_path(data_dir: Path, record: Record) -> Path:
+    return _path(data_dir, BUNDLE_SHELF, record, ".zip")
+
+
+def is_suspect(record: Record) -> bool:
+    """Whether a surface check found a defect, enforced or not."""
+    surface = record.findings and record.findings.surface
+    return bool(surface and surface.defective)
+
+
+def frame_path(data_dir: Path, record: Record) -> Path:
+    """Where a new frame goes. One that passed only in shadow mode is no example of a good tire."""
+    verdict = record.judgment.verdict
+    kind = "suspect" if verdict is Verdict.PASS and is_suspect(record) else verdict.lower()
+    return _path(data_dir, f"frames/{kind}", record, ".png")
+
+
+def find_frame(data_dir: Path, record: Record) -> Path | None:
+    """Looks on every shelf, since a verdict can be amended after its frame was put away."""
+    paths = (_path(data_dir, shelf, record, ".png") for shelf in FRAME_SHELVES)
+    return next((path for path in paths if path.is_file()), None)
+
+
+def pack(
+    record: Record, recipe: Recipe, origins: list[tuple[int, int]], pictures: dict[str, bytes]
+) -> bytes:
+    manifest = Manifest(
+        result_id=record.result_id,
+        barcode=record.tire.barcode,
+        versions=record.versions,
+        recipe=recipe.model_dump(mode="json"),
+        origins=tuple(origins),
+    )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in {_MANIFEST: manifest.model_dump_json().encode(), **pictures}.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+    return buffer.getvalue()
+
+
+def read_bundle(data_dir: Path, record: Record) -> Bundle | None:
+    """None if it was never written or has expired. Raises `InputError` if it cannot be read."""
+    path = bundle_path(data_dir, record)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
+            names = [OVERLAY, *map(patch_name, range(len(manifest.origins)))]
+            return Bundle(manifest, {name: archive.read(name) for name in names})
+    except FileNotFoundError:
+        return None
+    except (OSError, zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or "damaged, or written by a newer linesvc"
+        raise InputError(f"{path}: {cause}") from None

@@ -1,0 +1,151 @@
+"""Keeps the evidence within its limits of age, size and free disk space."""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from linesvc.config.quality import EvidenceConfig
+from linesvc.records.evidence_files import BUNDLE_SHELF, FRAME_SHELVES, day_and_time
+
+_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+_MAX_SLACK_BYTES = 100_000_000
+_BLOCK_BYTES = 4096
+
+
+class _Folder(NamedTuple):
+    changed_ns: int
+    size_bytes: int
+
+
+_LEDGER = TypeAdapter(dict[str, _Folder])
+
+
+class Archive:
+    """The evidence folder. One thread owns it.
+
+    A year is millions of files, so a ledger remembers the size of each day's folder, and only a
+    folder that has changed since is listed again. The ledger is a cache: it may be lost.
+    """
+
+    def __init__(self, root: Path, config: EvidenceConfig) -> None:
+        self._root = root
+        self._config = config
+        self._ledger_path = root / "sizes.json"
+        self._folders: dict[str, _Folder] = {}
+        self._size_bytes = 0
+        with suppress(OSError, ValueError):
+            self._folders = _LEDGER.validate_json(self._ledger_path.read_bytes())
+
+    def put(self, path: Path, data: bytes) -> None:
+        """Write a file whole or not at all, making room first. Raises `OSError`."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        size_bytes = _on_disk(len(data))
+        if self._excess_bytes(size_bytes) > 0:
+            self._make_room(size_bytes, bundles_too=path.is_relative_to(self._root / BUNDLE_SHELF))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._write(path, data)
+        self._size_bytes += size_bytes
+        # A folder's own time of change can be too coarse to show this write.
+        self._folders.pop(path.parent.relative_to(self._root).as_posix(), None)
+
+    def sweep(self, now: datetime) -> None:
+        """Take stock, and delete what is too old. Call it first, and then every hour.
+
+        Each sweep takes one day from each shelf at most, so that a clock that is briefly set
+        years ahead cannot empty the archive.
+        """
+        self._take_stock()
+        last_day, last_time = day_and_time(now - timedelta(days=self._config.max_age_days))
+        for shelf in (*FRAME_SHELVES, BUNDLE_SHELF):
+            for folder in self._days(shelf):
+                if folder.name > last_day:
+                    break
+                before = last_time if folder.name == last_day else "a"
+                if self._delete([f for f in _files(folder) if f.name < before], self._size_bytes):
+                    break
+
+    def _excess_bytes(self, incoming_bytes: int) -> float:
+        over_budget = self._size_bytes - self._config.max_size_gb * 1e9
+        short_of_space = self._config.min_free_gb * 1e9 - shutil.disk_usage(self._root).free
+        return incoming_bytes + max(over_budget, short_of_space)
+
+    def _make_room(self, incoming_bytes: int, bundles_too: bool) -> None:
+        """Delete the oldest frames. Only when none is left do old bundles give way to new ones."""
+        self._take_stock()  # Somebody may have moved files away.
+        # Going a little further spares the next tires this work.
+        slack_bytes = min(self._config.max_size_gb * 1e9 / 50, _MAX_SLACK_BYTES)
+        for shelves in (FRAME_SHELVES, (BUNDLE_SHELF,))[: 1 + bundles_too]:
+            if (excess_bytes := self._excess_bytes(incoming_bytes)) > 0:
+                self._delete_oldest(self._days(*shelves), excess_bytes + slack_bytes)
+        if self._excess_bytes(incoming_bytes) > 0:
+            what = "pictures" if bundles_too else "whole frames"
+            raise OSError(f"no room for {what} within evidence.max_size_gb and min_free_gb")
+
+    def _delete_oldest(self, folders: list[Path], wanted_bytes: float) -> None:
+        for day in sorted({folder.name for folder in folders}):
+            files = [file for folder in folders if folder.name == day for file in _files(folder)]
+            wanted_bytes -= self._delete(files, wanted_bytes)
+            if wanted_bytes <= 0:
+                return
+
+    def _delete(self, files: list[os.DirEntry[str]], wanted_bytes: float) -> int:
+        """Delete the oldest of one day's files, and return the bytes freed."""
+        freed_bytes = 0
+        for file in sorted(files, key=lambda file: file.name):
+            if freed_bytes >= wanted_bytes:
+                break
+            with suppress(OSError):  # Windows keeps a file that somebody has open.
+                size_bytes = _on_disk(file.stat().st_size)
+                Path(file).unlink()
+                freed_bytes += size_bytes
+        for folder in map(Path, {file.path.removesuffix(file.name) for file in files}):
+            self._folders.pop(folder.relative_to(self._root).as_posix(), None)
+            with suppress(OSError):
+                folder.rmdir()
+        self._size_bytes -= freed_bytes
+        return freed_bytes
+
+    def _days(self, *shelves: str) -> list[Path]:
+        names = (name for shelf in shelves for name in (self._root / shelf).glob(f"{_DAY}/"))
+        return sorted(names, key=lambda folder: folder.name)
+
+    def _take_stock(self) -> None:
+        folders = {}
+        for folder in self._days(BUNDLE_SHELF, *FRAME_SHELVES):
+            name, changed_ns = folder.relative_to(self._root).as_posix(), folder.stat().st_mtime_ns
+            known = self._folders.get(name)
+            if known is None or known.changed_ns != changed_ns:
+                known = _Folder(changed_ns, sum(_on_disk(f.stat().st_size) for f in _files(folder)))
+            folders[name] = known
+        changed = folders != self._folders
+        self._folders = folders
+        self._size_bytes = sum(folder.size_bytes for folder in folders.values())
+        if changed:
+            with suppress(OSError):  # A full disk must not stop the deleting.
+                self._write(self._ledger_path, json.dumps(folders).encode())
+
+    def _write(self, path: Path, data: bytes) -> None:
+        # Always the same name, so that crashes leave no litter. No fsync: it would make the
+        # database's commits, which verdicts wait for, queue behind megabytes of pictures.
+        unfinished = self._root / ".unfinished"
+        try:
+            unfinished.write_bytes(data)
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+def _files(folder: Path) -> list[os.DirEntry[str]]:
+    """Our own files: whatever else somebody has put here is neither counted nor deleted."""
+    with os.scandir(folder) as entries:
+        return [e for e in entries if e.name[:9].isdigit() and e.name.endswith((".zip", ".png"))]
+
+
+def _on_disk(size_bytes: int) -> int:
+    return -(-size_bytes // _BLOCK_BYTES) * _BLOCK_BYTES

@@ -1,0 +1,46 @@
+"""Who may see the pages, and what the pages may do."""
+
+import hmac
+import socket
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, request
+
+from linesvc.config.quality import WebConfig, is_loopback
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+}
+
+
+def guard(app: Flask, config: WebConfig) -> None:
+    """Raises `ConfigError` if the password cannot be read."""
+    password = config.password()
+    names = {name.lower() for name in (config.host, socket.gethostname(), *config.names)}
+
+    def is_ours(host: str) -> bool:
+        # Another site's script can reach this port under that site's name (DNS rebinding).
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+        except ValueError:
+            return False
+        is_address = ":" in name or name.replace(".", "").isdigit()
+        return name in names or is_loopback(name) or (is_address and password is not None)
+
+    @app.before_request
+    def admit() -> Response | None:
+        if not is_ours(request.headers.get("Host", "localhost")):
+            return Response("Unknown host name: add it to web.names.\n", 400, mimetype="text/plain")
+        given = (request.authorization and request.authorization.password) or ""
+        if password is None or hmac.compare_digest(given.encode(), password.encode()):
+            return None
+        challenge = {"WWW-Authenticate": 'Basic realm="linesvc", charset="UTF-8"'}
+        return Response("The password is needed.\n", 401, challenge, mimetype="text/plain")
+
+    @app.after_request
+    def restrict(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
