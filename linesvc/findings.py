@@ -52,6 +52,7 @@ class Flaw(StrEnum):
     TOO_LARGE = "too_large"
     UNRECOGNIZED = "unrecognized"
     TOO_FEW_PIXELS = "too_few_pixels"
+    NO_MARK = "no_mark"  # Only for a patch that was said to hold one.
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Mark:
 
     `completeness` and `largest_gap` are percentages of the intact area. `contrast` is 1 for
     the recipe's ink and 0 for bare rubber. `bearing_deg` is its direction from the tire's axis.
+    `window_px` (left, top, width, height) holds every pixel that the grade depends on.
     """
 
     x: float
@@ -73,6 +75,7 @@ class Mark:
     contrast: float
     largest_gap: float
     bearing_deg: float = 0.0
+    window_px: tuple[int, int, int, int] = (0, 0, 0, 0)
 
     @property
     def qualified(self) -> bool:

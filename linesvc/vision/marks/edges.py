@@ -1,0 +1,58 @@
+"""The edge of the ink, traced to a fraction of a pixel."""
+
+import math
+
+import numpy as np
+
+from linesvc.vision.marks.arrays import Floats, Plane, kernel
+
+
+@kernel
+def trace_edges(ink: Plane, to_upright: Floats, x: float, y: float, reach_px: float) -> Floats:
+    """The points within reach of (x, y) where `ink` crosses one half, between neighbor pixels.
+
+    A row holds the upright position, the unit normal that points away from the ink, and the
+    length of edge that the point stands for.
+    """
+    height, width = ink.shape
+    points = np.empty((2 * height * width, 5))
+    (xx, xy), yy = (to_upright[0, 0], to_upright[0, 1]), to_upright[1, 1]
+    count = 0
+    for row in range(1, height - 2):
+        for column in range(1, width - 2):
+            here = ink[row, column]
+            for down in range(2):
+                next_row, next_column = row + down, column + 1 - down
+                there = ink[next_row, next_column]
+                if (here > 0.5) == (there > 0.5):
+                    continue
+                share = (0.5 - here) / (there - here)
+                at_x, at_y = column + share * (1 - down), row + share * down
+                if (at_x - x) ** 2 + (at_y - y) ** 2 > reach_px**2:
+                    continue
+                here_x, here_y = _fall(ink, row, column)
+                there_x, there_y = _fall(ink, next_row, next_column)
+                fall_x = here_x + share * (there_x - here_x)
+                fall_y = here_y + share * (there_y - here_y)
+                # Normals go upright by the inverse matrix: here, by its adjugate.
+                normal_x, normal_y = yy * fall_x - xy * fall_y, xx * fall_y - xy * fall_x
+                norm = math.sqrt(normal_x**2 + normal_y**2)
+                if norm > 0:
+                    points[count, 0] = xx * at_x + xy * at_y
+                    points[count, 1] = xy * at_x + yy * at_y
+                    points[count, 2] = normal_x / norm
+                    points[count, 3] = normal_y / norm
+                    points[count, 4] = norm / (abs(fall_x) + abs(fall_y))
+                    count += 1
+    return points[:count]
+
+
+@kernel
+def _fall(ink: Plane, row: int, column: int) -> tuple[float, float]:
+    """Downhill, by Scharr's operator, whose direction is nearly free of the pixel grid."""
+    x = y = 0.0
+    for step in range(-1, 2):
+        weight = 3.0 if step else 10.0
+        x += weight * (ink[row + step, column - 1] - ink[row + step, column + 1])
+        y += weight * (ink[row - 1, column + step] - ink[row + 1, column + step])
+    return x, y

@@ -1,0 +1,83 @@
+"""The marks of a whole tire, and the evidence from which each can be graded again."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from linesvc.findings import Mark, Tire
+from linesvc.pictures import Pixels
+from linesvc.recipe import Recipe
+from linesvc.vision.marks.clutter import why_not_a_mark
+from linesvc.vision.marks.grade import grade, no_mark
+from linesvc.vision.marks.locate import locate
+from linesvc.vision.marks.reading import Reading, read_patch
+from linesvc.vision.marks.view import View
+
+Origin = tuple[int, int]
+
+_MARGIN_STAMPS = 0.6
+_SAME_MARK_STAMPS = 0.4
+
+
+def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
+    """Every mark on the sidewall, graded, in order of bearing. Nothing is known of them before."""
+    margin_px = _margin_px(tire, recipe)
+    marks: list[Mark] = []
+    for left, top, right, bottom in locate(
+        np.require(rgb, requirements="CW"), tire, recipe.stamps, tire.mm_per_px
+    ):
+        left, top = max(left - margin_px, 0), max(top - margin_px, 0)
+        patch = rgb[top : bottom + margin_px, left : right + margin_px]
+        for mark, _ in _marks_in(patch, (left, top), tire, recipe):
+            if not any(_same_place(mark, other, tire, recipe) for other in marks):
+                marks.append(mark)
+    return tuple(sorted(marks, key=lambda mark: mark.bearing_deg))
+
+
+def cut_patch(rgb: Pixels, mark: Mark, tire: Tire) -> tuple[Pixels, Origin]:
+    """A copy of the pixels that a mark's grade depends on, and their left and top."""
+    left, top, width, height = mark.window_px
+    if not width:  # Not found by `find_marks`: take the mark and as much again around it.
+        reach = math.ceil(1.5 * mark.size_mm / tire.mm_per_px)
+        left, top = max(round(mark.x) - reach, 0), max(round(mark.y) - reach, 0)
+        width = height = 2 * reach
+    return rgb[top : top + height, left : left + width].copy(), (left, top)
+
+
+def regrade(patch: Pixels, origin: Origin, mark: Mark, tire: Tire, recipe: Recipe) -> Mark:
+    """Grade a mark again from its patch. The same recipe gives the very same mark."""
+    found = read_again(patch, origin, mark, tire, recipe)
+    return found[0] if found else replace(no_mark(mark.x, mark.y), bearing_deg=mark.bearing_deg)
+
+
+def read_again(
+    patch: Pixels, origin: Origin, mark: Mark, tire: Tire, recipe: Recipe
+) -> tuple[Mark, Reading] | None:
+    found = _marks_in(patch, origin, tire, recipe)
+    return next((item for item in found if _same_place(item[0], mark, tire, recipe)), None)
+
+
+def _marks_in(
+    patch: Pixels, origin: Origin, tire: Tire, recipe: Recipe
+) -> Iterator[tuple[Mark, Reading]]:
+    view, (left, top) = View.of(tire), origin
+    window_px = (left, top, patch.shape[1], patch.shape[0])
+    for reading in read_patch(patch, view, recipe, margin_px=_margin_px(tire, recipe) * 3 // 4):
+        if why_not_a_mark(reading):
+            continue
+        mark = grade(reading, recipe)
+        x, y = mark.x + left, mark.y + top
+        across, down = view.to_upright @ (x - tire.bore.x, y - tire.bore.y)
+        bearing_deg = math.degrees(math.atan2(down, across)) % 360
+        yield replace(mark, x=x, y=y, bearing_deg=bearing_deg, window_px=window_px), reading
+
+
+def _margin_px(tire: Tire, recipe: Recipe) -> int:
+    return math.ceil(_MARGIN_STAMPS * max(recipe.stamps.sizes_mm.values()) / tire.mm_per_px)
+
+
+def _same_place(one: Mark, other: Mark, tire: Tire, recipe: Recipe) -> bool:
+    apart_mm = math.hypot(one.x - other.x, one.y - other.y) * tire.mm_per_px
+    return apart_mm < _SAME_MARK_STAMPS * min(recipe.stamps.sizes_mm.values())

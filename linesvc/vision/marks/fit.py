@@ -1,0 +1,158 @@
+"""Lays a stamp's outline on whatever is left of a mark's edge.
+
+An enclosing figure follows every speck and shrinks with every loss. Here only the edge points
+that lie on the outline, and face the way it does, have a say. The edges of gaps, specks and
+smears have none.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from linesvc.vision.marks.arrays import Floats, kernel
+from linesvc.vision.marks.outline import EDGE_COUNTS, RING, Outline, nearest_edge
+
+_GUESSES = 24
+_REFINED_GUESSES = 3
+_NARROWING = (3.0, 2.2, 1.6, 1.2, 1.0, 1.0)  # The band around the outline, in final widths.
+_SAME_DIRECTION = math.cos(math.radians(25))
+_STRAY_COST = 0.5
+_SIZE_PRIOR_PX = 0.5  # The stamp's size has as much say as this length of edge.
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The lengths of ink edge that lie on the outer outline, on the hole's, and just outside."""
+
+    outline: Outline
+    outer_px: float
+    inner_px: float
+    stray_px: float
+
+    @property
+    def score(self) -> float:
+        return self.outer_px + self.inner_px - _STRAY_COST * self.stray_px
+
+    @property
+    def support(self) -> float:
+        """The share of the outer outline that the ink's edge follows."""
+        return self.outer_px / self.outline.perimeter_px
+
+
+def fit_outline(points: Floats, start: Outline, band_px: float) -> Fit:
+    """The best outline of about the size of `start`, wherever it lies among the edge points."""
+    edges = EDGE_COUNTS[start.shape]
+    pose = _search(points, edges, start.pose(), band_px)
+    return Fit(start.with_pose(pose), *_lengths(points, edges, pose, band_px))
+
+
+@kernel
+def _search(points: Floats, edges: int, start: Floats, band: float) -> Floats:
+    poses, scores = np.empty((_GUESSES, 4)), np.empty(_GUESSES)
+    for guess in range(_GUESSES):
+        _guess(points, edges, start, guess * len(points) // _GUESSES, poses[guess])
+        outer, inner, stray = _lengths(points, edges, poses[guess], _NARROWING[0] * band)
+        scores[guess] = outer + inner - _STRAY_COST * stray
+    best, best_score = 0, -math.inf
+    for _ in range(_REFINED_GUESSES):
+        top = 0
+        for guess in range(_GUESSES):
+            if scores[guess] > scores[top]:
+                top = guess
+        scores[top] = -math.inf
+        for widths in _NARROWING:
+            _refine(points, edges, start, poses[top], widths * band)
+        outer, inner, stray = _lengths(points, edges, poses[top], band)
+        if outer + inner - _STRAY_COST * stray > best_score:
+            best, best_score = top, outer + inner - _STRAY_COST * stray
+    pose: Floats = poses[best]
+    return pose
+
+
+@kernel
+def _guess(points: Floats, edges: int, start: Floats, first: int, pose: Floats) -> None:
+    """Put the outline through one point, and a polygon's next side through another."""
+    radius, normal_x, normal_y = start[2], points[first, 2], points[first, 3]
+    x, y = points[first, 0] - radius * normal_x, points[first, 1] - radius * normal_y
+    pose[2], pose[3] = radius, start[3]
+    if edges > RING:
+        pose[3] = math.atan2(normal_y, normal_x)
+        cos, sin = math.cos(2 * math.pi / edges), math.sin(2 * math.pi / edges)
+        for step in range(len(points)):
+            other = points[(first + step) * 7919 % len(points)]  # A prime stride shuffles them.
+            turn = sin if other[3] * normal_x > other[2] * normal_y else -sin
+            next_x, next_y = cos * normal_x - turn * normal_y, cos * normal_y + turn * normal_x
+            slide = ((other[0] - x) * next_x + (other[1] - y) * next_y - radius) / turn
+            if other[2] * next_x + other[3] * next_y > 0.97 and abs(slide) < 2 * radius:
+                x, y = x - slide * normal_y, y + slide * normal_x
+                break
+    pose[0], pose[1] = x, y
+
+
+@kernel
+def _lengths(points: Floats, edges: int, pose: Floats, band: float) -> tuple[float, float, float]:
+    cos, sin = math.cos(pose[3]), math.sin(pose[3])
+    outer = inner = stray = 0.0
+    for i in range(len(points)):
+        x, y = points[i, 0] - pose[0], points[i, 1] - pose[1]
+        off, normal_x, normal_y = nearest_edge(edges, x, y, pose[2], pose[3], cos, sin)
+        if off > band:
+            if off < pose[2]:
+                stray += points[i, 4]
+        elif off > -band and normal_x * points[i, 2] + normal_y * points[i, 3] > _SAME_DIRECTION:
+            length = points[i, 4] * (1 - (off / band) ** 2)
+            if x * normal_x + y * normal_y > 0:
+                outer += length
+            else:
+                inner += length
+    return outer, inner, stray
+
+
+@kernel
+def _refine(points: Floats, edges: int, start: Floats, pose: Floats, band: float) -> None:
+    """One Gauss-Newton step with Tukey's weights, in place."""
+    system, slope = np.zeros((4, 5)), np.zeros(5)
+    cos, sin = math.cos(pose[3]), math.sin(pose[3])
+    for i in range(len(points)):
+        x, y = points[i, 0] - pose[0], points[i, 1] - pose[1]
+        off, normal_x, normal_y = nearest_edge(edges, x, y, pose[2], pose[3], cos, sin)
+        agreement = normal_x * points[i, 2] + normal_y * points[i, 3] - _SAME_DIRECTION
+        if abs(off) >= band or agreement <= 0:
+            continue
+        on_hole = x * normal_x + y * normal_y < 0
+        slope[0], slope[1], slope[4] = normal_x, normal_y, off
+        slope[2] = 0.0 if on_hole else 1.0
+        slope[3] = -1.0 if on_hole else x * normal_y - y * normal_x
+        weight = points[i, 4] * (1 - (off / band) ** 2) ** 2 * agreement / (1 - _SAME_DIRECTION)
+        add_equation(system, slope, weight)
+    for k in range(4):
+        system[k, k] += _SIZE_PRIOR_PX
+    system[2, 4] += _SIZE_PRIOR_PX * (start[2] - pose[2])
+    solve(system)
+    for k in range(4):
+        pose[k] += system[k, 4]
+    pose[2] = min(max(pose[2], 0.7 * start[2]), 1.3 * start[2])
+    if edges == RING:
+        pose[3] = min(max(pose[3], 0.5 * start[3]), 0.85 * pose[2])
+
+
+@kernel
+def add_equation(system: Floats, equation: Floats, weight: float) -> None:
+    """Add slopes and their residual (last) to the normal equations of a least-squares fit."""
+    for row in range(system.shape[0]):
+        for column in range(system.shape[1]):
+            system[row, column] += weight * equation[row] * equation[column]
+
+
+@kernel
+def solve(system: Floats) -> None:
+    """Leave the solution in the last column. Numba's own solver would load SciPy's LAPACK."""
+    rows, columns = system.shape
+    for pivot in range(rows):
+        for column in range(columns - 1, pivot - 1, -1):
+            system[pivot, column] /= system[pivot, pivot]
+        for row in range(rows):
+            if row != pivot:
+                for column in range(columns - 1, pivot - 1, -1):
+                    system[row, column] -= system[row, pivot] * system[pivot, column]

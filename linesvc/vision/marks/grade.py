@@ -1,0 +1,74 @@
+"""Holds a reading against the recipe's stamp and ink."""
+
+import math
+from dataclasses import replace
+
+from linesvc.findings import Flaw, Mark
+from linesvc.recipe import UNKNOWN_COLOR, Recipe, Shape
+from linesvc.vision.marks.color import contrast
+from linesvc.vision.marks.rating import WORST_LEVEL, rate
+from linesvc.vision.marks.reading import Reading
+
+MIN_STAMP_PX = 12.0
+_SIZE_ERROR_PX = 0.3
+_SIZE_ERROR_PER_TILT = 0.1  # The near side of a slanted tire looks larger than the far side.
+
+
+def grade(reading: Reading, recipe: Recipe) -> Mark:
+    """The mark, placed in the patch's own pixels."""
+    view, coverage = reading.view, reading.coverage
+    shape = reading.stamp.shape if reading.sure else Shape.UNKNOWN
+    ink, rubber = reading.segment.ink.tolist(), reading.segment.rubber.tolist()
+    own = recipe.inks.get(reading.color)
+    strength = max(contrast(ink, rubber, each) for each in ([own] if own else recipe.inks.values()))
+
+    tolerance = recipe.stamps.tolerance + _SIZE_ERROR_PX / reading.stamp.size_px
+    tolerance += _SIZE_ERROR_PER_TILT * math.sqrt(max(1 - view.squash**2, 0.0))
+    too_small = not reading.scale >= 1 - tolerance
+    faded = not strength >= recipe.marks.min_contrast
+
+    intact_px = _intact_area_px(reading, too_small, tolerance)
+    inked = 100 * coverage.inked_px / intact_px
+    gap_px = max(coverage.largest_gap_px, intact_px - coverage.outline.area_px)
+    completeness = min(inked, 100.0) * (strength if faded else 1.0)
+    limit = recipe.qualified_above(shape)
+    failed = {
+        Flaw.INCOMPLETE: not inked > limit,
+        Flaw.FADED: faded,
+        Flaw.TOO_SMALL: too_small and reading.sure,
+        Flaw.TOO_LARGE: reading.scale > 1 + tolerance and reading.sure,
+        Flaw.UNRECOGNIZED: shape is Shape.UNKNOWN or reading.color == UNKNOWN_COLOR,
+    }
+    x, y = reading.center
+    mark = Mark(
+        x=x,
+        y=y,
+        color=reading.color,
+        shape=shape,
+        completeness=completeness,
+        level=rate(completeness, limit),
+        flaws=tuple(flaw for flaw, applies in failed.items() if applies),
+        size_mm=coverage.outline.size_px * view.mm_per_px,
+        contrast=strength,
+        largest_gap=100 * gap_px / intact_px,
+    )
+    if min(recipe.stamps.sizes_mm.values()) / view.mm_per_px < MIN_STAMP_PX:
+        flaws = (Flaw.TOO_FEW_PIXELS,)
+        return replace(mark, completeness=0.0, level=WORST_LEVEL, flaws=flaws, largest_gap=0.0)
+    return mark
+
+
+def no_mark(x: float, y: float) -> Mark:
+    """The grade of a patch that should hold a mark and does not."""
+    return Mark(x, y, UNKNOWN_COLOR, Shape.UNKNOWN, 0.0, WORST_LEVEL, (Flaw.NO_MARK,), 0, 0, 100)
+
+
+def _intact_area_px(reading: Reading, too_small: bool, tolerance: float) -> float:
+    """The fitted outline's area, as far as the stamp could have made that outline."""
+    outline, stamp = reading.coverage.outline, reading.stamp
+    if too_small:
+        return max(stamp.area_px, outline.area_px)
+    hole_px = stamp.hole_px * reading.scale
+    if outline.hole_px > hole_px * (1 + tolerance) + _SIZE_ERROR_PX:
+        return replace(outline, hole_px=hole_px).area_px
+    return outline.area_px
