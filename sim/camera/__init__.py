@@ -1,0 +1,1 @@
+"""The simulated camera: a server, and a GenTL producer that reaches it."""
