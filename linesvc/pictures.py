@@ -23,8 +23,8 @@ _DEMOSAIC = {
     "BayerGB8": cv2.COLOR_BayerGBRG2RGB,
     "BayerBG8": cv2.COLOR_BayerBGGR2RGB,
 }
-_FORMAT_KEY = "linesvc-pixel-format"
-_SIMULATED_KEY = "linesvc-simulated"
+FORMAT_KEY = "linesvc-pixel-format"
+SIMULATED_KEY = "linesvc-simulated"
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def read_frame(path: Path) -> Frame:
         ):
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
-            simulated = _SIMULATED_KEY in image.info
-            pixel_format = image.info.get(_FORMAT_KEY)
+            simulated = SIMULATED_KEY in image.info
+            pixel_format = image.info.get(FORMAT_KEY)
             if pixel_format in _DEMOSAIC and image.mode == "L":
                 return Frame(np.array(image), pixel_format, simulated)
             return Frame(_to_rgb(ImageOps.exif_transpose(image)), simulated=simulated)
@@ -77,9 +77,9 @@ def _to_rgb(image: Image.Image) -> Pixels:
 def write_frame(path: Path, frame: Frame) -> None:
     """Write a lossless PNG file that remembers its pixel format and whether it is simulated."""
     notes = PngImagePlugin.PngInfo()
-    notes.add_text(_FORMAT_KEY, frame.pixel_format)
+    notes.add_text(FORMAT_KEY, frame.pixel_format)
     if frame.simulated:
-        notes.add_text(_SIMULATED_KEY, "true")
+        notes.add_text(SIMULATED_KEY, "true")
     Image.fromarray(frame.pixels).save(path, "PNG", pnginfo=notes, compress_level=1)
 
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from linesvc.findings import Findings
-from linesvc.pictures import _FORMAT_KEY, _SIMULATED_KEY, Frame, Pixels
+from linesvc.pictures import FORMAT_KEY, SIMULATED_KEY, Frame, Pixels
 from linesvc.recipe import Recipe
 from linesvc.records.evidence_files import OVERLAY, pack, patch_name
 from linesvc.values import Record
@@ -44,9 +44,9 @@ def encode_frame(frame: Frame, compress: bool) -> bytes:
     """A PNG file as `pictures.write_frame` writes it, for a fraction of the work."""
     pixels = frame.pixels if frame.pixels.ndim == 2 else _bgr(frame.pixels)
     png = memoryview(_encode(".png", pixels, *(() if compress else _UNCOMPRESSED)))
-    notes = [_text_chunk(_FORMAT_KEY, frame.pixel_format)]
+    notes = [_text_chunk(FORMAT_KEY, frame.pixel_format)]
     if frame.simulated:
-        notes.append(_text_chunk(_SIMULATED_KEY, "true"))
+        notes.append(_text_chunk(SIMULATED_KEY, "true"))
     return b"".join([png[:_PNG_HEADER_BYTES], *notes, png[_PNG_HEADER_BYTES:]])
 
 

@@ -9,12 +9,12 @@ from struct import pack_into, unpack_from
 
 LAYOUT = 0x4C01
 BLOCK_SIZE = 1760
-CURRENT_TAIL_AT = 68
+CURRENT_AT = 16
 PC_BYTES = range(72, 96)
 RESULT_AT = 80
+RING_ENTRIES_AT = range(96, BLOCK_SIZE, 52)
 PASS = 1
 
-_RING_AT, _RING_LENGTH, _ENTRY_SIZE = 96, 32, 52
 _BARCODE_LENGTH = 38
 _PC_TIMEOUT_S = 2.0
 
@@ -84,14 +84,13 @@ class Program:
         text = barcode.encode("latin-1") if len(barcode) <= _BARCODE_LENGTH else b""
         string = bytes([_BARCODE_LENGTH, len(text)]) + text
         flags = (not text) | 2
-        pack_into(
-            ">IHBxI40sI", self.block, 16, self.number, self._boot, flags, 0, string, self.number
-        )
+        current = (self.number, self._boot, flags, 0, string, self.number)
+        pack_into(">IHBxI40sI", self.block, CURRENT_AT, *current)
         self._beam_s = now_s
 
-        self._slot = (self._slot + 1) % _RING_LENGTH
+        self._slot = (self._slot + 1) % len(RING_ENTRIES_AT)
         self._tracked = [tire for tire in self._tracked if tire.slot != self._slot]
-        at = _RING_AT + self._slot * _ENTRY_SIZE
+        at = RING_ENTRIES_AT[self._slot]
         pack_into(">IHBx40sI", self.block, at, self.number, self._boot, 0, string, self.number)
         self._ring_changes += 1
         self._tracked.append(Tracked(self._boot, self.number, self._slot, now_s, belt_mm))
@@ -178,5 +177,5 @@ class Program:
     def _leave(self, tire: Tracked, way: Exit) -> None:
         self._tracked.remove(tire)
         if tire.slot >= 0:
-            self.block[_RING_AT + tire.slot * _ENTRY_SIZE + 6] = way
+            self.block[RING_ENTRIES_AT[tire.slot] + 6] = way
             self._ring_changes += 1

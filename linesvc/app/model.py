@@ -1,0 +1,31 @@
+"""Decides which surface model a station may use."""
+
+from linesvc.config import Settings
+from linesvc.errors import ConfigError, InputError
+from linesvc.values import SurfaceMode
+from linesvc.vision.surface.model import SurfaceModel, load_model
+
+_HOW_TO_TRAIN = (
+    'Collect pictures of 50 or more good tires with surface.mode = "shadow", run '
+    "'linesvc train --good-frames FOLDER --out surface.model', and set surface.model to that file."
+)
+
+
+def surface_model(settings: Settings) -> SurfaceModel | None:
+    """The configured model, or None if the surface check may go without one."""
+    surface = settings.surface
+    enforced = surface.mode is SurfaceMode.ENFORCE
+    if surface.mode is SurfaceMode.OFF or (surface.model is None and not enforced):
+        return None
+    if surface.model is None:
+        raise ConfigError(f"The surface check has no model. {_HOW_TO_TRAIN}")
+    try:
+        model = load_model(surface.model)
+    except InputError as error:
+        raise ConfigError(f"surface.model: {error}. {_HOW_TO_TRAIN}") from None
+    # Only the genicam driver can reach a real camera, and in shadow nothing is at stake.
+    real_camera = settings.camera is not None and settings.camera.driver == "genicam"
+    misfit = model.misfit(settings.recipe.mm_per_px, not (real_camera and enforced))
+    if misfit:
+        raise ConfigError(f"surface.model: {surface.model}: {misfit.rstrip('.')}. {_HOW_TO_TRAIN}")
+    return model

@@ -1,0 +1,45 @@
+"""Builds the worker, inside its own process."""
+
+import logging
+import os
+import signal
+import sys
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from linesvc.app.devices import make_camera, make_strobe
+from linesvc.config import StationConfig
+from linesvc.faults import FaultError
+from linesvc.records.evidence import EvidenceWriter
+from linesvc.station.messages import Health
+from linesvc.station.worker.examiner import Examiner
+from linesvc.station.worker.photographer import Photographer
+from linesvc.station.worker.process import Pipe, serve
+from linesvc.station.worker.signals import Send
+from linesvc.vision.inspector import Inspector
+from linesvc.vision.surface.model import SurfaceModel
+
+
+def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, send: Send) -> None:
+    # A console or a service manager signals every process. The supervisor ends this one.
+    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    logging.disable()
+    sys.setswitchinterval(0.001)  # The trigger must not wait 5 ms a call for the vision thread.
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+
+    def on_evidence_health(error: FaultError | None) -> None:
+        send(Health("evidence", (error,) if error else ()))
+
+    inspector = Inspector(config.recipe, model)
+    inspector.warm_up()
+    on_evidence_health(None)
+    data_dir, patience_s = config.station.data_dir, config.timing.deadline_ms / 1000
+    with EvidenceWriter(data_dir, config.evidence, config.recipe, on_evidence_health) as evidence:
+        photographer = Photographer(make_camera(config), make_strobe(config), send)
+        examiner = Examiner(inspector.inspect, evidence.submit, send, patience_s)
+        serve(pipe, send, photographer, examiner)
+    os._exit(0)  # A thread may be stuck in the camera's library.

@@ -1,0 +1,97 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.table import Table
+
+from linesvc.app.demo_model import demo_model_path
+from linesvc.cli import _options, _simulation
+from linesvc.cli._output import note, print_json, progress_bars
+from linesvc.cli._signals import stop_requested
+from linesvc.errors import ConfigError, InputError
+from sim.camera.server import TRANSFER_S
+from sim.demo import running_demo
+from sim.folder import SimFolder
+from sim.line import Pace
+from sim.pool import render_pool
+from sim.score import Score
+
+_CAMERA_WORDS = {
+    "genicam": "Camera: genicam, the production driver on a simulated GenTL producer.",
+    "direct": "Camera: direct, the simulator's own driver, which needs no C compiler.",
+}
+
+
+@click.command("demo")
+@click.option("--tires", type=click.IntRange(1, 100_000), default=60, show_default=True)
+@_simulation.seed
+@click.option("--interval-ms", type=_simulation.INTERVAL_MS, default=400, show_default=True)
+@click.option("--faults", is_flag=True, help="Inject a seeded mix of faults.")
+@click.option("--data-dir", type=_options.PATH, default="linesvc-demo", show_default=True)
+@_simulation.camera
+@click.option("--keep-running", is_flag=True, help="Feed tires until Ctrl+C, then score.")
+@_options.as_json
+def command(
+    tires: int,
+    seed: int,
+    interval_ms: float,
+    faults: bool,
+    data_dir: Path,
+    camera: str | None,
+    keep_running: bool,
+    as_json: bool,
+) -> None:
+    """Run the service against a simulated line, and score it."""
+    folder, pace = SimFolder(data_dir), Pace(interval_ms)
+    if folder.config_edited:
+        raise ConfigError(f"{folder.config} would be overwritten; choose another --data-dir")
+    echo = note if as_json else click.echo
+    with folder.claimed():
+        camera = _simulation.pick_camera(camera)
+        with progress_bars() as progress:
+            model = demo_model_path(progress)
+            pool = render_pool(seed, min(tires, _simulation.POOL_SIZE), progress)
+        echo(_CAMERA_WORDS[camera])
+        with running_demo(folder, pool, model, pace, seed, camera, echo, stop_requested()) as demo:
+            demo.feed(float("inf") if keep_running else tires)
+            if faults:
+                demo.inject_faults(seed, lambda name: echo(f"-------- simulator: {name}"))
+            score = demo.finish()
+    barcodes = [tire.id.barcode for tire in demo.tires if tire.id.barcode][:10]
+    if as_json:
+        details = {
+            "faults_injected": demo.faults_injected,
+            "camera": camera,
+            "barcodes": barcodes,
+            "delay_ms": pace.delay_ms,
+            "transfer_ms": TRANSFER_S * 1000,
+        }
+        print_json(asdict(score) | details)
+    else:
+        Console().print(_table(score, demo.faults_injected, pace))
+        for barcode in barcodes[:1]:
+            click.echo(f"Next, try: linesvc trace {barcode} --config {folder.config}")
+    if score.broken_promises:
+        raise InputError(f"a promise broke: {', '.join(score.broken_promises)}")
+
+
+def _table(score: Score, faults_injected: int, pace: Pace) -> Table:
+    table = Table("The simulator's score", "", box=None, padding=(0, 2, 0, 0))
+    latency = score.latency_ms
+    for name, value in (
+        ("Tires", f"{score.tires}, {score.good} of them good"),
+        ("Released", score.released),
+        ("Diverted", score.diverted - score.bypassed),
+        ("Let through by the bypass key", score.bypassed),
+        ("Uninspected", score.uninspected),
+        ("Faults injected", faults_injected),
+        ("Wrongly released", score.wrongly_released),
+        ("Good tires rejected", score.wrongly_diverted),
+        ("Released without a record", score.released_without_record),
+        ("Missing at the MES", score.mes_missing),
+        ("Beam to PLC, p50 and p99", f"{latency['p50']} and {latency['p99']} ms"),
+        ("  of which delay and transfer", f"{pace.delay_ms + TRANSFER_S * 1000:.0f} ms"),
+    ):
+        table.add_row(name, str(value))
+    return table

@@ -1,0 +1,66 @@
+"""Turns the health of the station's parts into alarms, each shown once and cleared once."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from linesvc.faults import Fault, FaultError
+from linesvc.station.outputs import Outputs
+from linesvc.status import Alarm
+
+# A cause must stay away this long, so that a flapping link is one alarm and not a flood.
+CLEAR_AFTER_S = 3.0
+
+
+class Alarms:
+    def __init__(self, outputs: Outputs) -> None:
+        self._outputs = outputs
+        self._parts: dict[str, tuple[FaultError, ...]] = {}
+        self._standing: dict[Fault, Alarm] = {}
+        self._last_seen_s: dict[Fault, float] = {}
+
+    @property
+    def standing(self) -> tuple[Alarm, ...]:
+        """Oldest first."""
+        return tuple(self._standing.values())
+
+    def works(self, part: str) -> bool:
+        """A part that has not reported yet is not known to work."""
+        return self._parts.get(part) == ()
+
+    def errors(self, part: str) -> tuple[FaultError, ...]:
+        return self._parts.get(part, ())
+
+    def report(self, part: str, errors: Iterable[FaultError], now_s: float) -> None:
+        """Replace what is wrong with one part."""
+        self._parts[part] = tuple(errors)
+        for error in self._parts[part]:
+            self._last_seen_s[error.fault] = now_s
+            if error.fault not in self._standing:
+                alarm = Alarm(error.fault, error.detail, self._outputs.utc_now())
+                self._standing[error.fault] = alarm
+                self._announce(alarm)
+
+    def report_tire(self, errors: Iterable[FaultError], now_s: float) -> None:
+        """Stand on the latest tire's faults until the next tire, unless a part owns them."""
+        owned = {
+            error.fault for part, held in self._parts.items() if part != "tire" for error in held
+        }
+        self.report("tire", (error for error in errors if error.fault not in owned), now_s)
+
+    def forget(self, part: str) -> None:
+        self._parts.pop(part, None)
+
+    def step(self, now_s: float) -> None:
+        if not self._standing:
+            return
+        for errors in self._parts.values():
+            for error in errors:
+                self._last_seen_s[error.fault] = now_s
+        for fault in tuple(self._standing):
+            if now_s - self._last_seen_s[fault] >= CLEAR_AFTER_S:
+                alarm = self._standing.pop(fault)
+                self._announce(replace(alarm, cleared_at=self._outputs.utc_now()))
+
+    def _announce(self, alarm: Alarm) -> None:
+        self._outputs.show_alarm(alarm)
+        self._outputs.save(alarm)

@@ -1,0 +1,89 @@
+"""One tire's way from the beam to its verdict."""
+
+from dataclasses import dataclass, field
+
+from linesvc import decision, faults
+from linesvc.config import Settings
+from linesvc.faults import FaultError
+from linesvc.ports import PlcState, Trigger
+from linesvc.station.messages import Sight, Window
+from linesvc.values import Expectation, Judgment, TireId
+
+
+@dataclass
+class Attempt:
+    """Gathers what is known of a tire until it can be judged.
+
+    `beam_s` is the earliest that the beam can have broken. `steady_until_s` is how long the
+    belt is known to have carried this tire without a stop and with no other behind it.
+    """
+
+    tire: TireId
+    beam_s: float
+    window: Window
+    deadline_s: float
+    steady_until_s: float = float("-inf")
+    disturbance: FaultError | None = None
+    looked_up: Expectation | FaultError | None = None
+    inspected: Sight | FaultError | None = None
+    errors: list[FaultError] = field(default_factory=list)
+
+    @classmethod
+    def begin(cls, trigger: Trigger, state: PlcState, settings: Settings) -> "Attempt":
+        timing = settings.timing
+        earliest_s = state.asked_s - trigger.since_beam_s
+        latest_s = state.answered_s - trigger.since_beam_s
+        # A wired camera fires by itself, so its window lies around the delay, not after it.
+        wired = settings.camera is not None and settings.camera.trigger == "line0"
+        opens_s = (timing.delay_ms - wired * timing.window_ms / 2) / 1000
+        # A slow reply leaves the beam's time uncertain. That narrows the window from both sides.
+        window = Window(latest_s + opens_s, earliest_s + opens_s + timing.window_ms / 1000)
+        return cls(trigger.tire, earliest_s, window, earliest_s + timing.deadline_ms / 1000)
+
+    def watch_belt(self, trigger: Trigger, scanned_after_s: float) -> None:
+        """Take in what a PLC scan, made after that time, said of the belt."""
+        if self.disturbance:
+            return
+        if trigger.tire != self.tire:
+            self.disturbance = FaultError(faults.BELT_TOO_CLOSE)
+        elif not trigger.belt_ran:
+            self.disturbance = FaultError(faults.BELT_STOPPED)
+        else:
+            self.steady_until_s = scanned_after_s
+
+    @property
+    def complete(self) -> bool:
+        if self.looked_up is None or self.inspected is None:
+            return False
+        return isinstance(self.inspected, FaultError) or self._steady or bool(self.disturbance)
+
+    @property
+    def _steady(self) -> bool:
+        return isinstance(self.inspected, Sight) and self.steady_until_s >= self.inspected.exposed_s
+
+    def judge(self, settings: Settings) -> tuple[Judgment, list[FaultError]]:
+        """The verdict on what is known now, and the station's faults that stood in its way."""
+        errors = [*self.errors, *self._picture_errors()]
+        if isinstance(self.looked_up, FaultError):
+            errors.append(self.looked_up)
+        elif self.looked_up is None and not self.errors:
+            errors.append(FaultError(faults.MES_LOOKUP_DOWN, "no reply in time"))
+        if errors or not (
+            isinstance(self.inspected, Sight) and isinstance(self.looked_up, Expectation)
+        ):
+            return decision.uninspected(errors), errors
+        case = (self.inspected.findings, self.looked_up, settings.recipe, settings.surface)
+        return decision.judge(*case), list(decision.obstacles_to_judging(*case))
+
+    def _picture_errors(self) -> list[FaultError]:
+        if isinstance(self.inspected, FaultError):
+            return [self.inspected]
+        if self.inspected is None:
+            # The worker waits for the look-up, so without that its silence is not its fault.
+            waited_for = self.looked_up is not None and not self.errors
+            return [FaultError(faults.TOO_LATE)] if waited_for else []
+        if self.inspected.exposed_s not in self.window:
+            return [FaultError(faults.OUTSIDE_WINDOW)]
+        if not self._steady:
+            return [self.disturbance or FaultError(faults.TOO_LATE, "the PLC fell silent")]
+        return []

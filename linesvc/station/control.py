@@ -1,0 +1,234 @@
+"""The station's logic. It waits on nothing but the PLC, and takes the time as an argument."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from linesvc import decision, faults
+from linesvc.config import Settings
+from linesvc.faults import FaultError
+from linesvc.findings import Findings
+from linesvc.ports import Passage, Plc, PlcState, Trigger
+from linesvc.station import messages
+from linesvc.station.alarms import Alarms
+from linesvc.station.attempt import Attempt
+from linesvc.station.ledger import Ledger
+from linesvc.station.outputs import Outputs
+from linesvc.station.plc_watch import PlcWatch
+from linesvc.station.rejects import RejectWatch
+from linesvc.status import Status
+from linesvc.values import Expectation, Judgment, Record, Route, TireId, Verdict, Versions
+
+_NEEDED_TO_INSPECT = ("plc", "worker", "camera", "strobe", "disk")
+
+
+class Control:
+    def __init__(
+        self,
+        settings: Settings,
+        versions: Versions,
+        plc: Plc,
+        outputs: Outputs,
+        history: Iterable[Record],
+        now_s: float,
+    ) -> None:
+        self._settings = settings
+        self._versions = versions
+        self._outputs = outputs
+        self._plc = PlcWatch(plc)
+        self._alarms = Alarms(outputs)
+        self._rejects = RejectWatch(settings.alarms)
+        timeout_s = settings.timing.route_timeout_s
+        self._ledger = Ledger(outputs, timeout_s, history, now_s, self._count)
+        self._attempts: dict[TireId, Attempt] = {}
+        self._early_routes: dict[TireId, Passage] = {}
+        self._counts: Counter[Verdict] = Counter()
+        self._simulated = False
+        self._now_s = now_s
+
+    def step(self, now_s: float, events: Iterable[messages.Event]) -> None:
+        self._now_s = now_s
+        # Deadlines come before events, so that an answer which is late stays late.
+        self._expire()
+        for event in events:
+            self._hear(event)
+        self._plc.beat(now_s, self.ready, self._alarm_number)
+        if record := self._ledger.due_to_send(now_s):
+            self._plc.send(now_s, record)
+        if state := self._plc.poll(now_s):
+            self._follow(state)
+        self._alarms.report("plc", [self._plc.error] if self._plc.error else [], now_s)
+        for attempt in tuple(self._attempts.values()):
+            if attempt.complete:
+                self._decide(attempt)
+        self._alarms.step(now_s)
+
+    def stop(self, now_s: float) -> None:
+        """Record the tires that are still undecided, and tell the PLC to expect nothing more."""
+        for attempt in tuple(self._attempts.values()):
+            attempt.errors.append(FaultError(faults.BELT_MISSED, "the service was stopped"))
+            self._decide(attempt)
+        self._plc.beat(float("inf"), ready=False, alarm_number=self._alarm_number)
+
+    @property
+    def ready(self) -> bool:
+        return all(map(self._alarms.works, _NEEDED_TO_INSPECT))
+
+    def status(self) -> Status:
+        links = {part: self._alarms.works(part) for part in ("plc", "camera", "strobe", "disk")}
+        links["mes"] = not (self._alarms.errors("mes") or self._alarms.errors("outbox"))
+        counts = {verdict: self._counts[verdict] for verdict in Verdict}
+        return Status(
+            self._now_s, self.ready, self._simulated, self._alarms.standing, links, counts
+        )
+
+    @property
+    def _alarm_number(self) -> int:
+        return next((alarm.fault.number for alarm in self._alarms.standing), 0)
+
+    def _expire(self) -> None:
+        for attempt in tuple(self._attempts.values()):
+            if self._now_s >= attempt.deadline_s:
+                if attempt.complete:
+                    attempt.errors.append(FaultError(faults.TOO_LATE))
+                self._decide(attempt)
+        if errors := self._ledger.expire(self._now_s):
+            self._alarms.report_tire(errors, self._now_s)
+
+    def _hear(self, event: messages.Event) -> None:
+        match event:
+            case messages.Inspected(tire, sight) if tire in self._attempts:
+                self._attempts[tire].inspected = sight
+            case messages.LookedUp(tire, outcome) if tire in self._attempts:
+                self._looked_up(self._attempts[tire], outcome)
+            case messages.Committed(record):
+                self._ledger.committed(record)
+            case messages.Simulated():
+                self._simulated = True
+            case messages.Health(part, errors):
+                self._alarms.report(part, errors, self._now_s)
+                if part == "worker" and errors:
+                    self._lose_worker(errors[0])
+
+    def _looked_up(self, attempt: Attempt, outcome: Expectation | FaultError) -> None:
+        attempt.looked_up = outcome
+        size = outcome.size if isinstance(outcome, Expectation) else None
+        self._outputs.order(messages.Inspect(attempt.tire, size))
+
+    def _lose_worker(self, error: FaultError) -> None:
+        self._alarms.forget("camera")
+        self._alarms.forget("strobe")
+        for attempt in self._attempts.values():
+            attempt.inspected = attempt.inspected or error
+
+    def _follow(self, state: PlcState) -> None:
+        self._simulated |= state.simulated
+        self._ledger.acknowledge(state)
+        if trigger := state.trigger:
+            scanned_after_s = self._plc.scanned_after_s
+            if scanned_after_s is not None:
+                for attempt in self._attempts.values():
+                    attempt.watch_belt(trigger, scanned_after_s)
+            if self._is_new(trigger.tire):
+                self._begin(trigger, state)
+        for passage in state.passages:
+            if passage.tire in self._attempts:
+                self._early_routes[passage.tire] = passage
+            elif passage.tire in self._ledger:
+                self._ledger.passed(passage)
+            else:
+                self._record_missed(passage)
+        if state.alarm_reset:
+            self._rejects.reset()
+            self._alarms.report("rejects", [], self._now_s)
+        conditions = {
+            faults.PLC_BYPASS: state.bypass,
+            faults.PLC_DIVERT_FAILED: state.divert_failed,
+            faults.PLC_REFUSES_SIMULATED: self._simulated and not state.simulated,
+        }
+        errors = (FaultError(fault) for fault, holds in conditions.items() if holds)
+        self._alarms.report("line", errors, self._now_s)
+
+    def _is_new(self, tire: TireId) -> bool:
+        return tire not in self._attempts and tire not in self._ledger
+
+    def _begin(self, trigger: Trigger, state: PlcState) -> None:
+        attempt = self._attempts[trigger.tire] = Attempt.begin(trigger, state, self._settings)
+        if doubt := self._doubt(trigger, state):
+            attempt.errors.append(doubt)
+            self._decide(attempt)
+            return
+        self._outputs.order(messages.Shoot(trigger.tire, attempt.window))
+        if trigger.tire.barcode:
+            self._outputs.look_up(trigger.tire)
+        else:
+            self._looked_up(attempt, FaultError(faults.BELT_NO_BARCODE))
+
+    def _doubt(self, trigger: Trigger, state: PlcState) -> FaultError | None:
+        """Why no picture of this tire can be trusted, or taken at all."""
+        before = self._plc.previous
+        if before is None:
+            return FaultError(faults.BELT_MISSED, "it was there before the PLC link was")
+        last_number = before.trigger.tire.number if before.trigger else 0
+        if trigger.tire.number != last_number % 0xFFFFFFFF + 1:
+            detail = f"the counter went from {last_number} to {trigger.tire.number}"
+            return FaultError(faults.BELT_MISSED, detail)
+        if before.trigger:
+            last_beam_s = before.asked_s - before.trigger.since_beam_s
+            gap_ms = (state.answered_s - trigger.since_beam_s - last_beam_s) * 1000
+            if gap_ms < max(self._settings.timing.delay_ms, self._settings.timing.window_ms):
+                return FaultError(faults.BELT_TOO_CLOSE, f"{gap_ms:.0f} ms behind the last")
+        if not self._alarms.works("worker"):
+            starting = FaultError(faults.BELT_MISSED, "the service was starting")
+            return next(iter(self._alarms.errors("worker")), starting)
+        return None
+
+    def _decide(self, attempt: Attempt) -> None:
+        del self._attempts[attempt.tire]
+        judgment, errors = attempt.judge(self._settings)
+        expectation = attempt.looked_up if isinstance(attempt.looked_up, Expectation) else None
+        sight = attempt.inspected if isinstance(attempt.inspected, messages.Sight) else None
+        record = self._record(
+            attempt.tire, judgment, expectation, sight.findings if sight else None
+        )
+        self._ledger.open(record, attempt.beam_s, attempt.deadline_s)
+        if passage := self._early_routes.pop(attempt.tire, None):
+            self._ledger.passed(passage)
+        link_faults = (faults.MES_LOOKUP_DOWN, faults.MES_TOKEN_REFUSED)
+        if (link_errors := [e for e in errors if e.fault in link_faults]) or expectation:
+            self._alarms.report("mes", link_errors, self._now_s)
+        self._alarms.report_tire(errors, self._now_s)
+
+    def _record_missed(self, passage: Passage) -> None:
+        errors = [FaultError(faults.BELT_MISSED)]
+        self._alarms.report_tire(errors, self._now_s)
+        record = self._record(passage.tire, decision.uninspected(errors), route=passage.route)
+        self._ledger.file(record, self._now_s)
+
+    def _record(
+        self,
+        tire: TireId,
+        judgment: Judgment,
+        expectation: Expectation | None = None,
+        findings: Findings | None = None,
+        route: Route | None = None,
+    ) -> Record:
+        self._simulated |= expectation is not None and expectation.simulated
+        return Record(
+            result_id=self._outputs.new_id(),
+            created_at=self._outputs.utc_now(),
+            station=self._settings.station.name,
+            tire=tire,
+            judgment=judgment,
+            expectation=expectation,
+            findings=findings,
+            surface_mode=self._settings.surface.mode,
+            versions=self._versions,
+            simulated=self._simulated,
+            route=route,
+        )
+
+    def _count(self, record: Record) -> None:
+        verdict = record.judgment.verdict
+        self._counts[verdict] += 1
+        self._outputs.show_verdict(record)
+        self._alarms.report("rejects", self._rejects.observe(verdict), self._now_s)

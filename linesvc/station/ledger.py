@@ -1,0 +1,126 @@
+"""A record's way from the verdict to the route: commit, tell the PLC, learn what it did."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from linesvc import decision, faults
+from linesvc.faults import FaultError
+from linesvc.ports import Passage, PlcState
+from linesvc.station.messages import Keep
+from linesvc.station.outputs import Outputs
+from linesvc.values import Record, Route, TireId, Verdict
+
+# Far more than the PLC's ring holds, so that no tire in the ring is ever recorded twice.
+REMEMBERED_TIRES = 256
+RESEND_AFTER_S = 0.1
+SEND_PAST_DEADLINE_S = 1.0
+
+
+@dataclass
+class _Delivery:
+    """A verdict that the PLC has yet to acknowledge."""
+
+    record: Record
+    beam_s: float
+    deadline_s: float
+    may_send: bool = False
+    sent_s: float = float("-inf")
+    route: Route | None = None
+
+
+class Ledger:
+    def __init__(
+        self,
+        outputs: Outputs,
+        route_timeout_s: float,
+        history: Iterable[Record],
+        now_s: float,
+        on_verdict: Callable[[Record], None],
+    ) -> None:
+        self._outputs = outputs
+        self._route_timeout_s = route_timeout_s
+        self._on_verdict = on_verdict
+        self._deliveries: dict[TireId, _Delivery] = {}
+        self._route_due_s: dict[TireId, float] = {}
+        self._records: dict[TireId, Record] = {}
+        for record in history:
+            self._remember(record, now_s)
+
+    def __contains__(self, tire: TireId) -> bool:
+        return tire in self._deliveries or tire in self._records
+
+    def open(self, record: Record, beam_s: float, deadline_s: float) -> None:
+        """Commit a new record, and after that send its verdict."""
+        self._deliveries[record.tire] = _Delivery(record, beam_s, deadline_s)
+        self._outputs.save(record)
+
+    def file(self, record: Record, now_s: float) -> None:
+        """Record a tire whose verdict needs no sending, or no more."""
+        self._outputs.save(record)
+        self._outputs.order(Keep(record))
+        self._remember(record, now_s)
+        self._on_verdict(record)
+        if record.route:
+            self._outputs.show_route(record)
+
+    def committed(self, record: Record) -> None:
+        delivery = self._deliveries.get(record.tire)
+        if delivery and delivery.record.result_id == record.result_id:
+            delivery.may_send = True
+
+    def expire(self, now_s: float) -> list[FaultError]:
+        """Stop waiting for what is overdue. Returns the faults that this cost a tire."""
+        errors = []
+        for delivery in tuple(self._deliveries.values()):
+            if now_s >= delivery.deadline_s and not delivery.may_send:
+                delivery.may_send = True
+                if delivery.record.judgment.verdict is Verdict.PASS:
+                    errors.append(FaultError(faults.RECORDS_FAILING, "no commit in time"))
+                    judgment = decision.uninspected(errors[-1:])
+                    delivery.record = replace(delivery.record, judgment=judgment)
+                    self._outputs.save(delivery.record)
+            if now_s >= delivery.deadline_s + SEND_PAST_DEADLINE_S:
+                self._close(delivery, now_s, latency_ms=None)
+        for tire, due_s in tuple(self._route_due_s.items()):
+            if now_s >= due_s:
+                self.passed(Passage(tire, Route.UNKNOWN))
+        return errors
+
+    def due_to_send(self, now_s: float) -> Record | None:
+        """The PLC has room for one result, so the oldest holds it until acknowledged."""
+        delivery = next((each for each in self._deliveries.values() if each.may_send), None)
+        if delivery is None or now_s - delivery.sent_s < RESEND_AFTER_S:
+            return None
+        delivery.sent_s = now_s
+        return delivery.record
+
+    def acknowledge(self, state: PlcState) -> None:
+        for tire, delivery in tuple(self._deliveries.items()):
+            if delivery.may_send and state.acknowledged == (tire.boot, tire.number):
+                latency_ms = round((state.answered_s - delivery.beam_s) * 1000, 1)
+                self._close(delivery, state.answered_s, latency_ms)
+
+    def passed(self, passage: Passage) -> None:
+        """Take in a known tire's route. One that comes after the timeout still counts."""
+        if delivery := self._deliveries.get(passage.tire):
+            delivery.route = passage.route
+            return
+        record = self._records[passage.tire]
+        if passage.route not in (None, record.route) and record.route in (None, Route.UNKNOWN):
+            self._records[passage.tire] = routed = replace(record, route=passage.route)
+            self._outputs.save(routed)
+            if self._route_due_s.pop(passage.tire, None) is not None:
+                self._outputs.show_route(routed)
+
+    def _close(self, delivery: _Delivery, now_s: float, latency_ms: float | None) -> None:
+        del self._deliveries[delivery.record.tire]
+        self.file(replace(delivery.record, latency_ms=latency_ms, route=delivery.route), now_s)
+
+    def _remember(self, record: Record, now_s: float) -> None:
+        self._records[record.tire] = record
+        if record.route is None:
+            self._route_due_s[record.tire] = now_s + self._route_timeout_s
+        if len(self._records) > REMEMBERED_TIRES:
+            oldest = next(iter(self._records))
+            self.passed(Passage(oldest, Route.UNKNOWN))
+            del self._records[oldest]

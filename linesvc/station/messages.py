@@ -1,0 +1,81 @@
+"""What the control loop orders and what it hears back. Each message names its tire."""
+
+from dataclasses import dataclass
+
+from linesvc.faults import FaultError
+from linesvc.findings import Findings
+from linesvc.values import Expectation, Record, TireId, TireSize
+
+
+@dataclass(frozen=True)
+class Window:
+    """When a picture shows the right tire, on `linesvc.clock`."""
+
+    not_before_s: float
+    not_after_s: float
+
+    def __contains__(self, moment_s: float) -> bool:
+        return self.not_before_s <= moment_s <= self.not_after_s
+
+
+@dataclass(frozen=True)
+class Shoot:
+    tire: TireId
+    window: Window
+
+
+@dataclass(frozen=True)
+class Inspect:
+    """The look-up has ended, so the tire's frame can be inspected."""
+
+    tire: TireId
+    size: TireSize | None
+
+
+@dataclass(frozen=True)
+class Keep:
+    """The verdict is final, so the tire's frame can become evidence and be let go."""
+
+    record: Record
+
+
+Order = Shoot | Inspect | Keep
+
+
+@dataclass(frozen=True)
+class Sight:
+    findings: Findings
+    exposed_s: float
+
+
+@dataclass(frozen=True)
+class Inspected:
+    tire: TireId
+    outcome: Sight | FaultError
+
+
+@dataclass(frozen=True)
+class LookedUp:
+    tire: TireId
+    outcome: Expectation | FaultError
+
+
+@dataclass(frozen=True)
+class Committed:
+    record: Record
+
+
+@dataclass(frozen=True)
+class Health:
+    """All that is wrong with one part of the station now. No errors: it works."""
+
+    part: str
+    errors: tuple[FaultError, ...] = ()
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """A device has said that it is a simulator. Sent ahead of anything made with it."""
+
+
+Event = Inspected | LookedUp | Committed | Health | Simulated

@@ -1,0 +1,23 @@
+"""Everything that the control loop asks of the rest of the station."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from linesvc.station.messages import Order
+from linesvc.status import Alarm
+from linesvc.values import Record, TireId
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """None of these may wait or raise. Answers come back later, as events."""
+
+    order: Callable[[Order], None]
+    look_up: Callable[[TireId], None]
+    save: Callable[[Record | Alarm], None]
+    show_verdict: Callable[[Record], None]
+    show_route: Callable[[Record], None]
+    show_alarm: Callable[[Alarm], None]
+    utc_now: Callable[[], datetime]
+    new_id: Callable[[], str]

@@ -1,0 +1,107 @@
+"""The worker's threads: one for the devices, one for vision, and the main one for orders."""
+
+import contextlib
+import os
+import traceback
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from threading import Lock, Thread
+from typing import Any, Protocol
+
+from linesvc import clock
+from linesvc.faults import FaultError
+from linesvc.station.messages import Inspect, Inspected, Keep, Shoot
+from linesvc.station.worker.examiner import Examiner
+from linesvc.station.worker.photographer import Photographer, Picture
+from linesvc.station.worker.signals import PULSE_EVERY_S, Pulse, Send, Traceback
+
+_IDLE_S = 0.1
+
+
+class Pipe(Protocol):
+    """One end of a `multiprocessing.Pipe`, whose class differs between platforms."""
+
+    def send(self, obj: Any, /) -> None: ...
+    def recv(self) -> Any: ...
+    def poll(self, timeout: float | None = ..., /) -> bool: ...
+    def close(self) -> None: ...
+
+
+def sender(pipe: Pipe) -> Send:
+    lock = Lock()
+
+    def send(message: object) -> None:
+        # If the parent is gone, the main thread is about to find out.
+        with lock, contextlib.suppress(OSError):
+            pipe.send(message)
+
+    return send
+
+
+def die(send: Send) -> None:
+    """End the process over the exception being handled. The supervisor starts another."""
+    send(Traceback(traceback.format_exc()))
+    os._exit(1)
+
+
+def serve(pipe: Pipe, send: Send, photographer: Photographer, examiner: Examiner) -> None:
+    """Carry out orders until told to stop, or until the parent dies."""
+    shots: SimpleQueue[Shoot | None] = SimpleQueue()
+    work: SimpleQueue[Picture | Inspect | Keep | None] = SimpleQueue()
+
+    def shoot(order: Shoot) -> None:
+        try:
+            work.put(photographer.shoot(order))
+        except FaultError as error:
+            send(Inspected(order.tire, error))
+
+    def tend_devices() -> None:
+        photographer.tend()
+        _work_through(shots, shoot, photographer.tend, "devices", send)
+        photographer.close()
+
+    def run_vision() -> None:
+        _work_through(work, examiner.take, lambda: None, "vision", send)
+
+    threads = [
+        Thread(target=_or_die, args=(job, send), daemon=True) for job in (tend_devices, run_vision)
+    ]
+    for thread in threads:
+        thread.start()
+    with contextlib.suppress(EOFError, OSError):
+        while (order := pipe.recv()) is not None:
+            if isinstance(order, Shoot):
+                shots.put(order)
+            else:
+                work.put(order)
+    shots.put(None)
+    work.put(None)
+    for thread in threads:
+        thread.join(1)
+
+
+def _or_die(job: Callable[[], None], send: Send) -> None:
+    try:
+        job()
+    except Exception:
+        die(send)
+
+
+def _work_through(
+    queue: SimpleQueue[Any],
+    handle: Callable[[Any], None],
+    between: Callable[[], None],
+    name: str,
+    send: Send,
+) -> None:
+    pulse_due_s = 0.0
+    while True:
+        if clock.now_s() >= pulse_due_s:
+            pulse_due_s = clock.now_s() + PULSE_EVERY_S
+            send(Pulse(name))
+        with contextlib.suppress(Empty):
+            if (item := queue.get(timeout=_IDLE_S)) is None:
+                return
+            handle(item)
+        if queue.empty():
+            between()

@@ -1,0 +1,23 @@
+"""What a worker says to its supervisor alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from linesvc.station.messages import Event
+
+PULSE_EVERY_S = 0.5
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """One of the worker's threads is not stuck. The first one ends the start-up."""
+
+    thread: str
+
+
+@dataclass(frozen=True)
+class Traceback:
+    text: str
+
+
+Send = Callable[[Event | Pulse | Traceback], None]

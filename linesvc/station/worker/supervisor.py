@@ -1,0 +1,112 @@
+"""Starts the worker, relays its messages, and replaces it when it dies or hangs."""
+
+import contextlib
+import multiprocessing
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+
+from linesvc import clock, faults
+from linesvc.faults import FaultError
+from linesvc.station.messages import Event, Health, Order
+from linesvc.station.worker.process import Pipe
+from linesvc.station.worker.signals import Pulse, Traceback
+
+# The first start after an install compiles the vision kernels, and a camera search is slow.
+START_LIMIT_S = 120.0
+_THREADS = {"devices", "vision"}
+_RESTART_AFTER_S = 0.5
+_RESTART_AFTER_FAILED_START_S = 3.0
+_STOP_LIMIT_S = 5.0
+
+
+class Supervisor:
+    """`main` runs in the new process with its end of the pipe, so it must be picklable."""
+
+    def __init__(
+        self,
+        main: Callable[[Pipe], None],
+        hang_limit_s: float,
+        post: Callable[[Event], None],
+        log_traceback: Callable[[str], None],
+    ) -> None:
+        self._main = main
+        self._hang_limit_s = hang_limit_s
+        self._post = post
+        self._log_traceback = log_traceback
+        self._orders: SimpleQueue[Order | None] | None = None
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="supervisor", daemon=True)
+        self._thread.start()
+
+    def order(self, order: Order) -> None:
+        """Never waits. With no worker ready the order is dropped, and the deadline takes over."""
+        if orders := self._orders:
+            orders.put(order)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def _serve(self) -> None:
+        while not self._closing.is_set():
+            started = self._run_one_worker()
+            self._closing.wait(_RESTART_AFTER_S if started else _RESTART_AFTER_FAILED_START_S)
+
+    def _run_one_worker(self) -> bool:
+        # A fresh pipe each time: a killed worker may leave half a message in the old one.
+        context = multiprocessing.get_context("spawn")
+        pipe, far_end = context.Pipe()
+        process = context.Process(target=self._main, args=(far_end,), name="worker", daemon=True)
+        process.start()
+        far_end.close()
+        orders: SimpleQueue[Order | None] = SimpleQueue()
+        feeder = threading.Thread(target=_feed, args=(orders, pipe), name="orders", daemon=True)
+        feeder.start()
+
+        cause = self._listen(pipe, orders)
+        started, self._orders = self._orders is not None, None
+        orders.put(None)
+        if cause:
+            self._post(Health("worker", (FaultError(faults.WORKER_DOWN, cause),)))
+        elif started:
+            process.join(_STOP_LIMIT_S)
+        process.kill()
+        process.join()
+        process.close()
+        feeder.join()
+        pipe.close()
+        return started
+
+    def _listen(self, pipe: Pipe, orders: SimpleQueue[Order | None]) -> str | None:
+        """Relay events until the worker fails, and say how; None if we are closing."""
+        give_up_s = clock.now_s() + START_LIMIT_S
+        pulses_s: dict[str, float] = {}
+        while not self._closing.is_set():
+            try:
+                message = pipe.recv() if pipe.poll(0.2) else None
+            except (EOFError, OSError):
+                return "it crashed"
+            if isinstance(message, Pulse):
+                pulses_s[message.thread] = clock.now_s()
+                if pulses_s.keys() == _THREADS:
+                    give_up_s = min(pulses_s.values()) + self._hang_limit_s
+                    if self._orders is None:
+                        self._orders = orders
+                        self._post(Health("worker"))
+            elif isinstance(message, Traceback):
+                self._log_traceback(message.text)
+            elif message is not None:
+                self._post(message)
+            # Unread messages may hold a pulse: then this process stalled, not the worker.
+            if clock.now_s() > give_up_s and not pipe.poll(0):
+                return "it hung"
+        return None
+
+
+def _feed(orders: SimpleQueue[Order | None], pipe: Pipe) -> None:
+    """A hung worker stops reading, and then only this thread waits."""
+    with contextlib.suppress(OSError):
+        while (order := orders.get()) is not None:
+            pipe.send(order)
+        pipe.send(None)

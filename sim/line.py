@@ -1,0 +1,137 @@
+"""The whole simulated line in real time: the belt, with each device's server around it."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from threading import Event, RLock, Thread
+from typing import Self
+
+import numpy as np
+
+from linesvc import clock
+from linesvc.pictures import Pixels
+from sim import pool
+from sim.belt import Belt
+from sim.camera.server import CameraServer
+from sim.faults import SimFault, Switches
+from sim.mes import MesServer
+from sim.plc.memory import Memory
+from sim.plc.server import PlcServer
+from sim.pool import PoolTire
+from sim.strobe import StrobeServer
+
+_SCAN_S = 0.01
+_AMBIENT_GAIN = 0.03
+_GAIN_UNDER = {SimFault.LIGHT_DIM: 0.45, SimFault.LIGHT_OVEREXPOSED: 3.0}
+_WEAR_POINTS_A_TIRE = 0.01
+_DRIFT_A_TIRE = 0.0005
+_WELL_IN_VIEW_MM = 200
+
+
+@dataclass(frozen=True)
+class Ports:
+    """0 takes any free port."""
+
+    plc: int = 0
+    strobe: int = 0
+    camera: int = 0
+    mes: int = 0
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How often tires come, and the station's timing that suits it."""
+
+    interval_ms: float
+
+    @property
+    def delay_ms(self) -> float:
+        return min(400, self.interval_ms / 4)
+
+    @property
+    def window_ms(self) -> float:
+        return min(150, self.interval_ms * 0.65)
+
+
+class Line:
+    """Serves on 127.0.0.1 while it is entered."""
+
+    def __init__(
+        self,
+        tires: Sequence[PoolTire],
+        pace: Pace,
+        seed: int,
+        token: str,
+        ports: Ports,
+    ) -> None:
+        self.faults: Switches = set()
+        # Not seeded: a PLC never repeats its boot count, and records may outlive this one.
+        boot = random.randrange(1, 60_000)
+        timing_s = (pace.interval_ms / 1000, pace.delay_ms / 1000)
+        self.belt = Belt(tires, self.faults, random.Random(seed), *timing_s, boot)
+        self._tires = tires
+        self._token = token
+        self._asked_ports = ports
+        self._noise = np.random.default_rng(seed)
+        self._memory = Memory(self.belt.plc.block, self.faults)
+        self._began_at: dict[SimFault, int] = {}
+        self._lock = RLock()
+        self._closing = Event()
+
+    def __enter__(self) -> Self:
+        asked, faults = self._asked_ports, self.faults
+        with ExitStack() as stack:
+            enter = stack.enter_context
+            plc = enter(PlcServer(self._memory, self.paused, faults, asked.plc))
+            self._strobe = enter(StrobeServer(faults, asked.strobe))
+            camera = enter(CameraServer(self._expose, faults, asked.camera))
+            self.mes = enter(MesServer(self.belt.expectation_of, self._token, faults, asked.mes))
+            self.ports = Ports(plc.port, self._strobe.port, camera.port, self.mes.port)
+            self.belt.on_beam = camera.pulse_line0
+            self._stack = stack.pop_all()
+        Thread(target=self._scan, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._stack.close()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Bring the belt up to now, and hold it there."""
+        with self._lock:
+            self.belt.advance(clock.now_s())
+            yield
+
+    def _scan(self) -> None:
+        while not self._closing.wait(_SCAN_S):
+            with self.paused():
+                pass
+
+    def _expose(self, at_s: float) -> Pixels:
+        with self.paused():
+            view = self.belt.in_view(at_s)
+            gain = self._gain(at_s)
+            wear_points = self._tires_under(SimFault.STAMP_WEAR) * _WEAR_POINTS_A_TIRE
+        if not self._memory.ever_read:  # The station follows some other PLC: pose a tire for it.
+            posed = self._tires[self._noise.integers(len(self._tires))]
+            return pool.expose(posed, 0, gain, self._noise, wear_points)
+        if view is None:
+            return pool.expose(None, 0, gain, self._noise)
+        tire, offset_mm = view
+        tire.seen |= abs(offset_mm) < _WELL_IN_VIEW_MM and 0.5 < gain < 2
+        return pool.expose(tire.product, offset_mm, gain, self._noise, wear_points)
+
+    def _gain(self, at_s: float) -> float:
+        # If nobody uses this strobe, the station has a real one, which we cannot see flash.
+        if self._strobe.ever_used and not self._strobe.lit(at_s):
+            return _AMBIENT_GAIN
+        gain = next((gain for fault, gain in _GAIN_UNDER.items() if fault in self.faults), 1.0)
+        return gain * max(1 - self._tires_under(SimFault.LIGHT_DRIFT) * _DRIFT_A_TIRE, 0)
+
+    def _tires_under(self, fault: SimFault) -> int:
+        if fault not in self.faults:
+            self._began_at.pop(fault, None)
+            return 0
+        return self.belt.fed - self._began_at.setdefault(fault, self.belt.fed)

@@ -1,0 +1,112 @@
+"""Just enough of S7 over ISO-on-TCP to read and write one data block, like an S7-1200."""
+
+import contextlib
+import random
+import socket
+import struct
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from threading import Timer
+
+from sim.faults import SimFault, Switches
+from sim.listener import Listener
+from sim.plc.memory import NO_SUCH_OBJECT, OUT_OF_RANGE, PUT_GET_REFUSED, Memory, RefusedError
+from sim.plc.program import RESULT_AT
+
+RACK, SLOT = 0, 1
+PDU_SIZE = 240
+LATE_WRITE_S = 0.8
+
+_CONNECT, _CONFIRM, _DATA = 0xE0, 0xD0, 0xF0
+_CALLED_TSAP = 0xC2
+_SETUP, _READ, _WRITE = 0xF0, 0x04, 0x05
+_DB_AREA = 0x84
+_SUCCESS = 0xFF
+
+
+class PlcServer(Listener):
+    """`between_scans` brings the program up to date, and holds it still for one request."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        between_scans: Callable[[], AbstractContextManager[object]],
+        faults: Switches,
+        port: int = 0,
+    ) -> None:
+        super().__init__(port, self._session, lambda: SimFault.PLC_LINK_DOWN in faults)
+        self._memory = memory
+        self._between_scans = between_scans
+        self._faults = faults
+
+    def _session(self, connection: socket.socket) -> None:
+        with connection.makefile("rb") as stream, contextlib.suppress(struct.error, IndexError):
+            while header := stream.read(4):
+                packet = stream.read(max(int.from_bytes(header[2:]) - 4, 0))
+                if SimFault.PLC_BLACK_HOLE in self._faults:
+                    continue
+                if packet[1] == _CONNECT and _called_slot(packet) == (RACK, SLOT):
+                    reply = bytes([packet[0], _CONFIRM]) + packet[4:6] + b"\0\1" + packet[6:]
+                elif packet[1] == _DATA:
+                    self._dawdle()
+                    if not (answer := self._answer(packet[3:])):
+                        continue
+                    self._dawdle()
+                    reply = bytes([2, _DATA, 0x80]) + answer
+                else:
+                    return
+                connection.sendall(struct.pack(">BxH", 3, len(reply) + 4) + reply)
+
+    def _dawdle(self) -> None:
+        if SimFault.PLC_LATE_REPLIES in self._faults:
+            time.sleep(random.uniform(0, 0.3))
+
+    def _answer(self, job: bytes) -> bytes | None:
+        reference, parameters_size = struct.unpack_from(">HH", job, 4)
+        parameters, data = job[10 : 10 + parameters_size], job[10 + parameters_size :]
+        function = parameters[0]
+
+        def reply(parameters: bytes = b"", data: bytes = b"", error: int = 0) -> bytes:
+            sizes = (len(parameters), len(data))
+            return struct.pack(">BBxxHHHH", 0x32, 3, reference, *sizes, error) + parameters + data
+
+        if function == _SETUP:
+            return reply(struct.pack(">BxHHH", _SETUP, 1, 1, PDU_SIZE))
+        if function not in (_READ, _WRITE) or parameters[1] != 1:
+            return reply(error=PUT_GET_REFUSED)
+        size, db, address = struct.unpack_from(">HHI", parameters, 6)
+        start = (address & 0xFFFFFF) // 8
+        try:
+            if address >> 24 != _DB_AREA:
+                raise RefusedError(NO_SUCH_OBJECT)
+            if size + 18 > PDU_SIZE:
+                raise RefusedError(OUT_OF_RANGE)
+            if function == _READ:
+                with self._between_scans():
+                    content = self._memory.read(db, start, size)
+                return reply(parameters[:2], struct.pack(">BBH", _SUCCESS, 4, size * 8) + content)
+            if start == RESULT_AT and SimFault.PLC_LATE_WRITE in self._faults:
+                Timer(LATE_WRITE_S, self._write_late, (db, start, data[4 : 4 + size])).start()
+                return None
+            self._write(db, start, data[4 : 4 + size])
+            return reply(parameters[:2], bytes([_SUCCESS]))
+        except RefusedError as refusal:
+            if refusal.code == PUT_GET_REFUSED:
+                return reply(error=refusal.code)
+            return reply(parameters[:2], bytes([refusal.code]) + bytes(3 * (function == _READ)))
+
+    def _write(self, db: int, start: int, content: bytes) -> None:
+        with self._between_scans():
+            self._memory.write(db, start, content)
+
+    def _write_late(self, db: int, start: int, content: bytes) -> None:
+        with contextlib.suppress(RefusedError):
+            self._write(db, start, content)
+
+
+def _called_slot(request: bytes) -> tuple[int, int]:
+    at = 7
+    while request[at] != _CALLED_TSAP:
+        at += 2 + request[at + 1]
+    return divmod(request[at + 3], 32)

@@ -1,0 +1,98 @@
+"""Holds what the station recorded and reported against what really happened on the belt."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linesvc.values import Record, Route, Verdict
+from sim.belt import BeltTire
+from sim.plc.program import Exit
+
+_ROUTES = {
+    Exit.RELEASED: Route.RELEASED,
+    Exit.DIVERTED: Route.DIVERTED,
+    Exit.BYPASSED: Route.BYPASSED,
+    Exit.DIVERT_FAILED: Route.DIVERT_FAILED,
+}
+
+
+@dataclass(frozen=True)
+class Score:
+    """`diverted` is every tire that was not released on its verdict, `bypassed` ones included."""
+
+    tires: int
+    good: int
+    released: int
+    diverted: int
+    bypassed: int
+    uninspected: int
+    wrongly_released: int
+    wrongly_diverted: int
+    released_without_record: int
+    diverted_without_record: int
+    recorded_twice: int
+    not_flagged_simulated: int
+    mes_missing: int
+    mes_wrong_route: int
+    latency_ms: Mapping[str, float | None]
+
+    @property
+    def broken_promises(self) -> list[str]:
+        promises = (
+            "wrongly_released",
+            "released_without_record",
+            "recorded_twice",
+            "not_flagged_simulated",
+            "mes_missing",
+            "mes_wrong_route",
+        )
+        return [name for name in promises if getattr(self, name)]
+
+
+def score(
+    tires: Sequence[BeltTire[Any]], records: Sequence[Record], mes_routes: Mapping[str, str]
+) -> Score:
+    """A release is wrong if the tire was bad, or if no well-lit picture ever showed it."""
+    by_tire = {record.tire: record for record in records}
+    verdicts = {tire: by_tire[tire.id].judgment.verdict for tire in tires if tire.id in by_tire}
+    released = [tire for tire in tires if tire.exit is Exit.RELEASED]
+    reported = {tire: mes_routes.get(by_tire[tire.id].result_id) for tire in verdicts}
+    latencies_ms = [
+        (tire.tracked.verdict_s - tire.tracked.beam_s) * 1000
+        for tire in tires
+        if tire.tracked.verdict_s is not None
+    ]
+    return Score(
+        tires=len(tires),
+        good=sum(tire.product.good for tire in tires),
+        released=len(released),
+        diverted=len(tires) - len(released),
+        bypassed=sum(tire.exit is Exit.BYPASSED for tire in tires),
+        uninspected=sum(verdicts.get(tire) in (None, Verdict.UNINSPECTED) for tire in tires),
+        wrongly_released=sum(not (tire.product.good and tire.seen) for tire in released),
+        wrongly_diverted=sum(
+            tire.product.good and verdicts.get(tire) is Verdict.REJECT for tire in tires
+        ),
+        released_without_record=sum(verdicts.get(tire) is not Verdict.PASS for tire in released),
+        diverted_without_record=sum(
+            tire.exit is not Exit.RELEASED and tire not in verdicts for tire in tires
+        ),
+        recorded_twice=len(records) - len(by_tire),
+        not_flagged_simulated=sum(not record.simulated for record in records),
+        mes_missing=sum(record.result_id not in mes_routes for record in records),
+        mes_wrong_route=sum(_misreported(tire, route) for tire, route in reported.items()),
+        latency_ms={
+            name: round(float(np.percentile(latencies_ms, share)), 1) if latencies_ms else None
+            for name, share in (("p50", 50), ("p99", 99))
+        },
+    )
+
+
+def _misreported(tire: BeltTire[Any], route: str | None) -> bool:
+    if route in (None, Route.UNKNOWN) or tire.exit is None:
+        return False
+    # Of two tires diverted close together, the lane's sensor cannot say which one arrived.
+    held = {Route.DIVERTED, Route.DIVERT_FAILED}
+    return route != _ROUTES[tire.exit] and not {route, _ROUTES[tire.exit]} <= held
