@@ -1,0 +1,73 @@
+"""Measures how a picture was lit, from a few thousand of its pixels."""
+
+import math
+import statistics
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from linesvc.findings import Ellipse, Light, Tire
+from linesvc.pictures import Pixels
+
+_SATURATED = 254
+_CORNER_SHARE = 1 / 12
+_CORNER_ROWS = 16
+_BEARINGS = np.exp(1j * np.linspace(0, math.tau, 128, endpoint=False))
+_ACROSS = np.linspace(0.15, 0.85, 8)[:, None]
+
+
+def measure_light(rgb: Pixels, tire: Tire | None) -> Light:
+    """Rubber is measured by its brightest channel, the background by the mean of all three."""
+    samples = _on_sidewall(rgb, tire) if tire else _everywhere(rgb)
+    values = np.sort(np.maximum(np.maximum(samples[:, 0], samples[:, 1]), samples[:, 2]))
+    return Light(
+        rubber_level=int(values[len(values) // 2]) / 255,
+        background_level=_background_level(rgb, tire),
+        saturated_share=int(np.count_nonzero(values >= _SATURATED)) / len(values),
+    )
+
+
+def _background_level(rgb: Pixels, tire: Tire | None) -> float:
+    """The conveyor in the picture's corners: the same spots for a tire of any size.
+
+    A corner that the tire reaches is left out, and the median passes over one more that is
+    shadowed or hidden by the next tire.
+    """
+    height, width = rgb.shape[:2]
+    rows, columns = math.ceil(height * _CORNER_SHARE), math.ceil(width * _CORNER_SHARE)
+    stride = max(rows // _CORNER_ROWS, 1)
+    levels, clear = [], []
+    for top in (0, height - rows):
+        for left in (0, width - columns):
+            corner = rgb[top : top + rows : stride, left : left + columns]
+            levels.append(sum(cv2.mean(corner)) / 3 / 255)
+            if tire is None or not _reaches(tire.outer, left, top, columns, rows):
+                clear.append(levels[-1])
+    return statistics.median(clear or levels)
+
+
+def _reaches(outer: Ellipse, left: int, top: int, width: int, height: int) -> bool:
+    across = max(left - outer.x, outer.x - left - width, 0)
+    down = max(top - outer.y, outer.y - top - height, 0)
+    return math.hypot(across, down) < outer.semi_major_px
+
+
+def _on_sidewall(rgb: Pixels, tire: Tire) -> Pixels:
+    bore = _points(tire.bore)
+    points = (bore + _ACROSS * (_points(tire.outer) - bore)).ravel()
+    x, y = points.real.astype(int), points.imag.astype(int)
+    seen = (x >= 0) & (x < rgb.shape[1]) & (y >= 0) & (y < rgb.shape[0])
+    return rgb[y[seen], x[seen]] if seen.any() else _everywhere(rgb)
+
+
+def _points(ellipse: Ellipse) -> NDArray[np.complex128]:
+    """Points x + iy whose order does not depend on the angle, which on a circle is arbitrary."""
+    radius = (ellipse.semi_major_px + ellipse.semi_minor_px) / 2
+    stretch = (ellipse.semi_major_px - radius) * np.exp(2j * math.radians(ellipse.angle_deg))
+    return np.asarray(complex(ellipse.x, ellipse.y) + radius * _BEARINGS + stretch / _BEARINGS)
+
+
+def _everywhere(rgb: Pixels) -> Pixels:
+    stride = max(rgb.shape[:2]) // 80 + 1
+    return rgb[::stride, ::stride].reshape(-1, 3)

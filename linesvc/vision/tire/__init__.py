@@ -1,0 +1,50 @@
+"""Finds the upper sidewall: search a thumbnail for a ring of rubber, then sharpen its edges."""
+
+import math
+
+from linesvc.findings import Ellipse, Tire
+from linesvc.pictures import Pixels
+from linesvc.recipe import Recipe
+from linesvc.values import TireSize
+from linesvc.vision.tire.outline import as_ellipse
+from linesvc.vision.tire.ring import find_ring
+from linesvc.vision.tire.scale import sidewall_scale
+from linesvc.vision.tire.sharpen import sharpen
+from linesvc.vision.tire.thumbnail import make_thumbnail
+
+_MIN_SIDE_PX = 48
+
+
+def find_tire(rgb: Pixels, recipe: Recipe, size: TireSize | None = None) -> Tire | None:
+    """The tire nearest the middle of an RGB picture, or None.
+
+    Recipe and size set the scale only. They have no say in what is found, so a tire of the
+    wrong size is still seen, and measured as it is.
+    """
+    if min(rgb.shape[:2]) < max(_MIN_SIDE_PX, max(rgb.shape[:2]) / 20):
+        return None
+    thumbnail = make_thumbnail(rgb)
+    ring = find_ring(thumbnail)
+    if ring is None:
+        return None
+    outer, bore = (
+        as_ellipse(sharpen(rgb, thumbnail.enlarged(outline), thumbnail.step_px))
+        for outline in (ring.outer, ring.bore)
+    )
+    return Tire(
+        outer=outer,
+        bore=bore,
+        clipped=_leaves_frame(outer, rgb),
+        mm_per_px=sidewall_scale(outer, bore, recipe.mm_per_px, size),
+        diameter_mm=2 * outer.semi_major_px * recipe.mm_per_px,
+    )
+
+
+def _leaves_frame(ellipse: Ellipse, rgb: Pixels) -> bool:
+    cos, sin = math.cos(math.radians(ellipse.angle_deg)), math.sin(math.radians(ellipse.angle_deg))
+    reach_x = math.hypot(ellipse.semi_major_px * cos, ellipse.semi_minor_px * sin)
+    reach_y = math.hypot(ellipse.semi_major_px * sin, ellipse.semi_minor_px * cos)
+    height, width = rgb.shape[:2]
+    return not (
+        reach_x < ellipse.x < width - 1 - reach_x and reach_y < ellipse.y < height - 1 - reach_y
+    )
