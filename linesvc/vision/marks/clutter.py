@@ -8,14 +8,19 @@ from linesvc.recipe import UNKNOWN_COLOR, Shape
 from linesvc.vision.marks.reading import Reading
 
 
+def is_ink(reading):
+    return reading.contrast > 0.12 and reading.share > 0.02
+
+
 def why_not_a_mark(reading: Reading) -> str | None:
     """What speaks against a reading, or None if it is a mark."""
-    coverage, fit, stamp = reading.coverage, reading.fit, reading.stamp
-    share = coverage.inked_px / stamp.area_px
-    if share < (0.35 if reading.neutral else 0.2):
+    if reading.share < (0.35 if reading.neutral else 0.2) or reading.contrast < 0.2:
         return "speck"
     if reading.scale > 1.5:
         return "too large"
-    if fit.support < 0.25:
+    if (
+        reading.fit.support < (0.6 if reading.neutral else 0.3)
+        or reading.fit.stray_px > 0.3 * reading.fit.outer_px
+    ):
         return "shapeless"
     return None

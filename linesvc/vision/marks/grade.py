@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from linesvc.findings import Flaw, Mark
 from linesvc.recipe import UNKNOWN_COLOR, Recipe, Shape
-from linesvc.vision.marks.color import contrast
 from linesvc.vision.marks.rating import WORST_LEVEL, rate
 from linesvc.vision.marks.reading import Reading
 
@@ -18,19 +17,16 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
     """The mark, placed in the patch's own pixels."""
     view, coverage = reading.view, reading.coverage
     shape = reading.stamp.shape if reading.sure else Shape.UNKNOWN
-    ink, rubber = reading.segment.ink.tolist(), reading.segment.rubber.tolist()
-    own = recipe.inks.get(reading.color)
-    strength = max(contrast(ink, rubber, each) for each in ([own] if own else recipe.inks.values()))
 
     tolerance = recipe.stamps.tolerance + _SIZE_ERROR_PX / reading.stamp.size_px
     tolerance += _SIZE_ERROR_PER_TILT * math.sqrt(max(1 - view.squash**2, 0.0))
     too_small = not reading.scale >= 1 - tolerance
-    faded = not strength >= recipe.marks.min_contrast
+    faded = not reading.contrast >= recipe.marks.min_contrast
 
     intact_px = _intact_area_px(reading, too_small, tolerance)
     inked = 100 * coverage.inked_px / intact_px
     gap_px = max(coverage.largest_gap_px, intact_px - coverage.outline.area_px)
-    completeness = min(inked, 100.0) * (strength if faded else 1.0)
+    completeness = min(inked, 100.0) * (reading.contrast if faded else 1.0)
     limit = recipe.qualified_above(shape)
     failed = {
         Flaw.INCOMPLETE: not inked > limit,
@@ -49,7 +45,7 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
         level=rate(completeness, limit),
         flaws=tuple(flaw for flaw, applies in failed.items() if applies),
         size_mm=coverage.outline.size_px * view.mm_per_px,
-        contrast=strength,
+        contrast=reading.contrast,
         largest_gap=100 * gap_px / intact_px,
     )
     if min(recipe.stamps.sizes_mm.values()) / view.mm_per_px < MIN_STAMP_PX:

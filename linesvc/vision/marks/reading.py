@@ -9,7 +9,7 @@ import numpy as np
 
 from linesvc.pictures import Pixels
 from linesvc.recipe import Recipe, Shape
-from linesvc.vision.marks.color import is_neutral, name_color
+from linesvc.vision.marks.color import contrast, is_neutral, name_color
 from linesvc.vision.marks.coverage import Coverage, measure_coverage
 from linesvc.vision.marks.fit import Fit
 from linesvc.vision.marks.outline import Outline
@@ -36,6 +36,7 @@ class Reading:
     segment: Segment
     color: str
     neutral: bool
+    contrast: float
     fit: Fit
     sure: bool
     stamp: Outline
@@ -45,6 +46,11 @@ class Reading:
     def scale(self) -> float:
         """Its size over the stamp's."""
         return self.coverage.outline.radius_px / self.stamp.radius_px
+
+    @property
+    def share(self) -> float:
+        """Its inked area over the stamp's."""
+        return self.coverage.inked_px / self.stamp.area_px
 
     @property
     def center(self) -> tuple[float, float]:
@@ -85,7 +91,11 @@ def read_patch(
         ink, base = segment.ink.tolist(), rubber.tolist()
         color, neutral = name_color(ink, base, recipe.inks), is_neutral(ink, base)
         stamp = Outline.of_stamp(outline.shape, recipe.stamps, view.mm_per_px)
-        yield Reading(view, binning, segment, color, neutral, seen.fit, seen.sure, stamp, coverage)
+        inks = [recipe.inks[color]] if color in recipe.inks else recipe.inks.values()
+        boldness = max(contrast(ink, base, taught) for taught in inks)
+        yield Reading(
+            view, binning, segment, color, neutral, boldness, seen.fit, seen.sure, stamp, coverage
+        )
         taken |= (coverage.distances < 1) & (segment.amount > 0.2)
         strength[coverage.distances < 2 * coverage.blur_px + 0.5] = 0
 
