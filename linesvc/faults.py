@@ -305,15 +305,8 @@ EVIDENCE_DROPPED = Fault(
     "Tires are sorted and recorded as usual.",
     "Free space on the data disk, or have its speed checked.",
 )
-MODEL_UNFIT = Fault(
-    "SYS-07",
-    "The surface model does not fit this camera",
-    _DIVERTED,
-    "Train a model on this line's pictures, or set surface.mode to shadow.",
-    Reason.SURFACE_UNCHECKED,
-)
 SURFACE_UNCHECKED = Fault(
-    "SYS-08",
+    "SYS-07",
     "Too little of a sidewall could be checked for cracks",
     _THIS_TIRE,
     "Look for labels, film or glare on the tire.",

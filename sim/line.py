@@ -115,7 +115,7 @@ class Line:
             gain = self._gain(at_s)
             wear_points = self._tires_under(SimFault.STAMP_WEAR) * _WEAR_POINTS_A_TIRE
         if not self._memory.ever_read:  # The station follows some other PLC: pose a tire for it.
-            posed = self._tires[self._noise.integers(len(self._tires))]
+            posed = random.choice(self._tires)
             return pool.expose(posed, 0, gain, self._noise, wear_points)
         if view is None:
             return pool.expose(None, 0, gain, self._noise)
@@ -128,6 +128,7 @@ class Line:
         if self._strobe.ever_used and not self._strobe.lit(at_s):
             return _AMBIENT_GAIN
         gain = next((gain for fault, gain in _GAIN_UNDER.items() if fault in self.faults), 1.0)
+        gain *= self._strobe.brightness
         return gain * max(1 - self._tires_under(SimFault.LIGHT_DRIFT) * _DRIFT_A_TIRE, 0)
 
     def _tires_under(self, fault: SimFault) -> int:

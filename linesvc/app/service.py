@@ -8,18 +8,16 @@ import sys
 import threading
 import traceback
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 from queue import SimpleQueue
-
-from filelock import FileLock, Timeout
 
 from drivers.http_mes import HttpMes
 from drivers.s7_plc import S7Plc
 from linesvc import __version__, clock
+from linesvc.app.lock import only_copy
 from linesvc.app.model import surface_model
 from linesvc.app.onlookers import Onlookers
 from linesvc.app.watchdog import Watchdog
@@ -32,7 +30,6 @@ from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
 from linesvc.station.control import Control
 from linesvc.station.journal import Journal, Sink
-from linesvc.station.ledger import REMEMBERED_TIRES
 from linesvc.station.log_files import LogFiles
 from linesvc.station.lookups import LookUps
 from linesvc.station.loop import run_control
@@ -46,6 +43,9 @@ from linesvc.status import Status
 from linesvc.values import Expectation, Record, Versions
 from linesvc.vision.surface.model import SurfaceModel
 
+# Enough for the drift warnings to carry on where they were, and far more than the ledger needs.
+_DRIFT_HISTORY = 3000
+
 
 def run_service(config: StationConfig, console: Sink, stopping: Callable[[], bool]) -> None:
     """Run until `stopping` says so. A bug ends the process, for its manager to restart."""
@@ -55,7 +55,7 @@ def run_service(config: StationConfig, console: Sink, stopping: Callable[[], boo
     logs = config.station.data_dir / "logs"
     with ExitStack() as stack:
         mes = stack.enter_context(closing(HttpMes(config.mes)))
-        stack.enter_context(_only_copy(config.station.data_dir))
+        stack.enter_context(only_copy(config.station.data_dir))
         operators, machines = LogFiles(logs, "operator", ".log"), LogFiles(logs, "events", ".jsonl")
         journal = stack.enter_context(closing(Journal([console, operators.write], machines.write)))
         crashed = threading.Event()
@@ -97,7 +97,7 @@ def _run(
         inbox.put(Simulated())
     with ExitStack() as stack:
         store = Store(open_for_writing(config.station.data_dir))
-        history = store.latest(REMEMBERED_TIRES)
+        history = store.latest(_DRIFT_HISTORY)
         with contextlib.suppress(sqlite3.OperationalError):  # A full disk gets its alarm later.
             store.close_old_alarms(datetime.now(UTC))
         recorder = Recorder(store, inbox.put, _start_reporter(config, mes, inbox.put))
@@ -138,17 +138,6 @@ def _run(
             onlookers.status = status
 
         run_control(control, inbox, config.timing.poll_ms / 1000, stopping, on_status)
-
-
-@contextlib.contextmanager
-def _only_copy(data_dir: Path) -> Iterator[None]:
-    """The operating system drops this lock however the process ends."""
-    data_dir.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(data_dir / "service.lock", timeout=0):
-            yield
-    except Timeout:
-        raise InputError(f"linesvc is already running on {data_dir}; stop that one first") from None
 
 
 def _expectations(config: StationConfig, mes: Mes) -> Callable[[str], Expectation]:
