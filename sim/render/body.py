@@ -60,9 +60,9 @@ def _draw_underside(
     def ring(inner_mm: float, outer_mm: float, depth_mm: float, color: Points) -> None:
         fill([view.circle(inner_mm, depth_mm), view.circle(outer_mm, depth_mm)], color)
 
-    liner = rubber * rng.uniform(0.3, 0.7)
+    liner = rubber * rng.uniform(0.2, 0.55)
     ring(view.bore_mm, view.outer_mm - 1, width_mm, liner)
-    ring(view.bore_mm, view.bore_mm + 9, width_mm, liner * rng.uniform(1.0, 1.5))
+    ring(view.bore_mm, view.bore_mm + 9, width_mm, liner * rng.uniform(1.0, 1.3))
     tread = rubber * rng.uniform(0.55, 1.0)
     bands = 40
     colors = [tread * (0.4 if band % 8 == 0 and band else 1) for band in range(bands)]

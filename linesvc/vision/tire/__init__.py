@@ -6,11 +6,13 @@ from linesvc.findings import Ellipse, Tire
 from linesvc.pictures import Pixels
 from linesvc.recipe import Recipe
 from linesvc.values import TireSize
+from linesvc.vision.tire.bead import upper_bead
 from linesvc.vision.tire.outline import as_ellipse
 from linesvc.vision.tire.ring import find_ring
+from linesvc.vision.tire.rubber import rubber_green
 from linesvc.vision.tire.scale import sidewall_scale
-from linesvc.vision.tire.sharpen import sharpen
-from linesvc.vision.tire.thumbnail import make_thumbnail
+from linesvc.vision.tire.sharpen import sharpened
+from linesvc.vision.tire.thumbnail import LOG_LEVEL, make_thumbnail
 
 _MIN_SIDE_PX = 48
 
@@ -27,10 +29,20 @@ def find_tire(rgb: Pixels, recipe: Recipe, size: TireSize | None = None) -> Tire
     ring = find_ring(thumbnail)
     if ring is None:
         return None
-    outer, bore = (
-        as_ellipse(sharpen(rgb, thumbnail.enlarged(outline), thumbnail.step_px))
-        for outline in (ring.outer, ring.bore)
-    )
+    outer, bore = thumbnail.enlarged(ring.outer), thumbnail.enlarged(ring.bore)
+    green = rubber_green(rgb, outer, bore)
+    if green is None:
+        return None
+    outer = sharpened(rgb, outer, thumbnail.step_px)
+    bead = upper_bead(rgb, outer, bore, float(LOG_LEVEL[green]))
+    if bead is None:
+        bead = sharpened(rgb, bore, thumbnail.step_px)
+    return _tire(as_ellipse(outer), as_ellipse(bead), rgb, recipe, size)
+
+
+def _tire(
+    outer: Ellipse, bore: Ellipse, rgb: Pixels, recipe: Recipe, size: TireSize | None
+) -> Tire:
     return Tire(
         outer=outer,
         bore=bore,

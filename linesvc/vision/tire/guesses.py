@@ -21,7 +21,7 @@ _MOST_GUESSES = 300
 _LEAST_SLOPE = 0.018
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def edge_points(slope: Plane) -> tuple[Plane, NDArray[np.int64]]:
     """Points (x, y, nx, ny) on smooth edges, sorted into sectors by direction, and their counts.
 
@@ -66,7 +66,7 @@ def edge_points(slope: Plane) -> tuple[Plane, NDArray[np.int64]]:
     return points, counts
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def through_points(
     slope: Plane, points: Plane, counts: NDArray[np.int64], seed: int
 ) -> tuple[Numbers, Numbers]:
@@ -96,7 +96,7 @@ def through_points(
     return outlines[:found], supports[:found]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def around(slope: Plane, known: Outline) -> tuple[Numbers, Numbers]:
     """The best outline of each size that could be a known edge's partner, and its rough support.
 
@@ -124,7 +124,7 @@ def around(slope: Plane, known: Outline) -> tuple[Numbers, Numbers]:
     return outlines, supports
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def is_plausible(slope: Plane, outline: Outline) -> bool:
     return (
         MIN_RADIUS < outline[2] < 0.7 * max(slope.shape[0], slope.shape[1])
@@ -132,7 +132,7 @@ def is_plausible(slope: Plane, outline: Outline) -> bool:
     )
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _face_alike(drawn: Numbers, i: int, j: int) -> bool:
     """On a circle two normals meet their chord at equal angles; on an ellipse, nearly so."""
     chord = complex(drawn[j, 0] - drawn[i, 0], drawn[i, 1] - drawn[j, 1])
@@ -140,7 +140,7 @@ def _face_alike(drawn: Numbers, i: int, j: int) -> bool:
     return abs(turn.imag) < 0.55 * abs(turn.real)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _touch(drawn: Numbers, system: Numbers, outline: Outline) -> bool:
     """Fit an outline to three points and their normals. False if it fits them badly."""
     mean_x = (drawn[0, 0] + drawn[1, 0] + drawn[2, 0]) / 3

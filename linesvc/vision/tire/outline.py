@@ -22,13 +22,19 @@ def directions(count: int) -> Numbers:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
+def points_of(outline: Outline, units: Numbers) -> Numbers:
+    """The points (n, 2) of an outline for unit vectors (n, 2)."""
+    x, y, r, a, b = outline.tolist()
+    return np.asarray(units @ np.array([[r + a, b], [b, r - a]]) + (x, y))
+
+
 def as_ellipse(outline: Outline) -> Ellipse:
     x, y, r, a, b = outline.tolist()
     stretch = math.hypot(a, b)
     return Ellipse(x, y, r + stretch, r - stretch, math.degrees(math.atan2(b, a)) / 2 % 180)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def point_on(outline: Outline, ux: float, uy: float) -> tuple[float, float, float, float]:
     """A point of the outline, and the outward unit normal there."""
     x, y, r, a, b = outline[0], outline[1], outline[2], outline[3], outline[4]
@@ -37,7 +43,7 @@ def point_on(outline: Outline, ux: float, uy: float) -> tuple[float, float, floa
     return x + (r + a) * ux + b * uy, y + b * ux + (r - a) * uy, nx * scale, ny * scale
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def add_equation(
     system: Numbers, row: tuple[float, float, float, float, float], value: float, weight: float
 ) -> None:
@@ -49,7 +55,7 @@ def add_equation(
         system[i, 5] += weighted * value
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def solve(system: Numbers) -> None:
     """Leave the solution of the normal equations in their last column."""
     for i in range(5):
@@ -63,7 +69,7 @@ def solve(system: Numbers) -> None:
                     system[other, j] -= factor * system[i, j]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def moved(
     outline: Outline,
     units: Numbers,

@@ -18,10 +18,9 @@ from linesvc.vision.tire.guesses import (
 from linesvc.vision.tire.outline import Numbers, Outline, directions, point_on
 from linesvc.vision.tire.thumbnail import Plane, Thumbnail
 
-_ROUNDS = 4
+_ROUNDS, _BROAD_FROM_ROUND = 4, 3
 _SEEDS, _FAMILIES, _PARTNERS = 6, 2, 4
 _LEAST_SUPPORT = 0.2
-_LEAST_SCORE, _CONCLUSIVE_SCORE = 0.6, 1.35
 _FREE_SHAPE, _HELD_SHAPE = 0.0, 12.0
 _SPOKES = directions(32)
 _SAMPLES_ACROSS = 8
@@ -41,9 +40,10 @@ def find_ring(thumbnail: Thumbnail) -> Ring | None:
     outlines: list[Outline] = []
     supports: list[float] = []
     explored: set[int] = set()
+    sharp_outlines = 0
 
     def try_best(guesses: tuple[Numbers, Numbers], count: int, shape_hold: float) -> None:
-        known = np.array(outlines).reshape(-1, 5)
+        known = np.array(outlines[sharp_outlines:]).reshape(-1, 5)
         for index in _best_distinct(*guesses, known, count):
             outline, support = settle(slope, guesses[0][index], shape_hold)
             if support > _LEAST_SUPPORT and is_plausible(slope, outline):
@@ -52,22 +52,39 @@ def find_ring(thumbnail: Thumbnail) -> Ring | None:
 
     best = None
     for attempt in range(_ROUNDS):
-        try_best(through_points(slope, points, counts, attempt), _SEEDS, _FREE_SHAPE)
+        effort = 3 if attempt else 1
+        if attempt == _BROAD_FROM_ROUND:
+            slope = thumbnail.broad_slope()
+            points, counts = edge_points(slope)
+            explored.clear()
+            sharp_outlines = len(outlines)
+        try_best(through_points(slope, points, counts, attempt), effort * _SEEDS, _FREE_SHAPE)
         ranked = sorted(range(len(outlines)), key=supports.__getitem__, reverse=True)
-        for index in [index for index in ranked if index not in explored][:_FAMILIES]:
+        for index in [index for index in ranked if index not in explored][: effort * _FAMILIES]:
             explored.add(index)
             try_best(around(slope, outlines[index]), _PARTNERS, _HELD_SHAPE)
         if len(outlines) > 1:
             outer, bore, score = _best_pair(
-                thumbnail.level, slope, np.array(outlines), np.array(supports)
+                thumbnail.level, thumbnail.slope, np.array(outlines), np.array(supports)
             )
             best = Ring(outlines[outer], outlines[bore], score)
-            if score > _CONCLUSIVE_SCORE:
+            if score > _conclusive_score(best) - 0.1 * attempt:
                 break
-    return best if best and best.score > _LEAST_SCORE else None
+    return best if best and best.score > _least_score(best, thumbnail) else None
 
 
-@njit(cache=True, fastmath=True)
+def _conclusive_score(ring: Ring) -> float:
+    """A slanted tire shows its tread and its lower bead, and so several rings that are nearly right."""
+    flaw = max(math.hypot(*ring.bore[3:]), math.hypot(*ring.outer[:2] - ring.bore[:2]) / 5)
+    return 0.95 if flaw < 0.01 * ring.bore[2] else 1.45
+
+
+def _least_score(ring: Ring, thumbnail: Thumbnail) -> float:
+    """Small rings arise by chance, and from a letter O."""
+    return 0.5 + 3 * max(0.26 - float(ring.outer[2]) / min(thumbnail.level.shape[:2]), 0.0)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _best_distinct(
     guesses: Numbers, supports: Numbers, known: Numbers, count: int
 ) -> NDArray[np.int64]:
@@ -91,7 +108,7 @@ def _best_distinct(
     return chosen
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _distance(one: Outline, other: Outline) -> float:
     """About the farthest that two outlines get apart."""
     shift = math.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2)
@@ -99,7 +116,7 @@ def _distance(one: Outline, other: Outline) -> float:
     return max(shift, stretch) + abs(one[2] - other[2])
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _best_pair(
     level: Plane, slope: Plane, outlines: Numbers, supports: Numbers
 ) -> tuple[int, int, float]:
@@ -115,7 +132,8 @@ def _best_pair(
             if BORE_RATIOS[0] < ratio < BORE_RATIOS[1]:
                 score = supports[i] + supports[j] - _mismatch(outer, bore) - 0.3 * off_center
                 # A rib is as round as the bead, so the wider ring wins, up to a tire's proportions.
-                score += 1.0 * (0.7 - ratio) - 3.0 * max(0.5 - ratio, 0.0)
+                score -= max(ratio - 0.62, 0.0) + 4 * max(ratio - 0.8, 0.5 - ratio, 0.0)
+                score += 0.08
                 if score > best:
                     score -= _impurity(level, slope, outer, bore)
                     if score > best:
@@ -123,17 +141,18 @@ def _best_pair(
     return best_outer, best_bore, best
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _mismatch(outer: Outline, bore: Outline) -> float:
     """The penalty for not looking like two concentric circles in one plane."""
     shift = math.hypot(outer[0] - bore[0], outer[1] - bore[1]) / outer[2]
     a, b = outer[3] / outer[2], outer[4] / outer[2]
     unlike = math.hypot(a - bore[3] / bore[2], b - bore[4] / bore[2])
     allowed = 0.08 + 0.4 * math.sqrt(math.hypot(a, b))
-    return (shift / allowed) ** 2 + (unlike / 0.06) ** 2
+    too_slanted = max(math.hypot(a, b) - 0.08, 0.0)
+    return (shift / allowed) ** 2 + (unlike / 0.05) ** 2 + 2 * too_slanted
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _impurity(level: Plane, slope: Plane, outer: Outline, bore: Outline) -> float:
     """The penalty for what lies between the outlines and is no sidewall: ground, tread, spokes."""
     levels = np.empty(len(_SPOKES) * _SAMPLES_ACROSS)

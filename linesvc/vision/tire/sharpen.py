@@ -7,57 +7,57 @@ from linesvc.pictures import Pixels
 from linesvc.vision.tire.outline import Numbers, Outline, directions, moved, point_on
 from linesvc.vision.tire.thumbnail import LOG_LEVEL
 
-_RAYS = directions(96)
+RAYS = directions(96)
+
 _REACH = 14
 _HALF_SURE_STEP = 0.25
 
 
-def sharpen(rgb: Pixels, outline: Outline, step_px: int) -> Outline:
+def sharpened(rgb: Pixels, outline: Outline, step_px: int) -> Outline:
     """`outline` is in the picture's pixels, and within about `step_px` of its edge."""
     spacing_px = max(step_px / 9, 0.5)
-    steps = np.abs(steps_along(rgb, outline, -_REACH * spacing_px, spacing_px, 2 * _REACH + 1))
-    return _snap(outline, steps, spacing_px)
+    levels = levels_across(rgb, outline, -(_REACH + 2) * spacing_px, spacing_px, 2 * _REACH + 5)
+    return _snap(outline, np.abs(rises(levels)), spacing_px)
 
 
-@njit(cache=True, fastmath=True)
-def steps_along(
+def rises(levels: Numbers) -> Numbers:
+    """The outward rise over the five levels around each but the first and last two; 0 if unseen."""
+    rise = (levels[:, 4:] + levels[:, 3:-1] - levels[:, 1:-3] - levels[:, :-4]) / 2
+    rise[np.isnan(rise)] = 0
+    return rise
+
+
+@njit(cache=True, error_model="numpy")
+def levels_across(
     rgb: Pixels, outline: Outline, first_px: float, spacing_px: float, count: int
 ) -> Numbers:
-    """The outward rise in log level (rays, count), at places from `first_px` outside the outline.
-
-    It is zero where a ray leaves the picture.
-    """
-    steps = np.zeros((len(_RAYS), count))
-    levels = np.empty(count + 4)
-    right, bottom = rgb.shape[1] - 1, rgb.shape[0] - 1
-    for k in range(len(_RAYS)):
-        x0, y0, nx, ny = point_on(outline, _RAYS[k, 0], _RAYS[k, 1])
-        run = 0
-        for i in range(count + 4):
-            out_px = first_px + (i - 2) * spacing_px
-            levels[i] = 0.0
-            run += 1
-            for aside in (-3.3, -1.1, 1.1, 3.3):
-                x = x0 + out_px * nx - aside * spacing_px * ny
-                y = y0 + out_px * ny + aside * spacing_px * nx
-                if 0 <= x <= right and 0 <= y <= bottom:
-                    levels[i] += rgb[np.uintp(y + 0.5), np.uintp(x + 0.5), 1]
-                else:
-                    run = 0
-            levels[i] = LOG_LEVEL[np.uintp(levels[i] / 4 + 0.5)]
-            if run > 4:
-                steps[k, i - 4] = (levels[i] + levels[i - 1] - levels[i - 3] - levels[i - 4]) / 2
-    return steps
+    """Log levels (rays, count) along the outline's normals, and NaN outside the picture."""
+    levels = np.empty((len(RAYS), count))
+    right, bottom = rgb.shape[1] - 1 - 2 * spacing_px, rgb.shape[0] - 1 - 2 * spacing_px
+    for k in range(len(RAYS)):
+        x0, y0, nx, ny = point_on(outline, RAYS[k, 0], RAYS[k, 1])
+        aside_x, aside_y = -2 * spacing_px * ny, 2 * spacing_px * nx
+        for i in range(count):
+            out_px = first_px + i * spacing_px
+            x, y = x0 + out_px * nx + 0.5, y0 + out_px * ny + 0.5
+            if 2 * spacing_px <= x <= right and 2 * spacing_px <= y <= bottom:
+                total = rgb[np.uint32(y - aside_y), np.uint32(x - aside_x), 1] + 1
+                total += rgb[np.uint32(y), np.uint32(x), 1]
+                total += rgb[np.uint32(y + aside_y), np.uint32(x + aside_x), 1]
+                levels[k, i] = LOG_LEVEL[np.uint32(total) // 3]
+            else:
+                levels[k, i] = np.nan
+    return levels
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _snap(start: Outline, steps: Numbers, spacing_px: float) -> Outline:
     outline = start
-    offsets, weights = np.zeros(len(_RAYS)), np.zeros(len(_RAYS))
+    offsets, weights = np.zeros(len(RAYS)), np.zeros(len(RAYS))
     for reach in (12.0, 6.0, 3.0):
-        for k in range(len(_RAYS)):
-            x0, y0, nx, ny = point_on(start, _RAYS[k, 0], _RAYS[k, 1])
-            x, y, _, _ = point_on(outline, _RAYS[k, 0], _RAYS[k, 1])
+        for k in range(len(RAYS)):
+            x0, y0, nx, ny = point_on(start, RAYS[k, 0], RAYS[k, 1])
+            x, y, _, _ = point_on(outline, RAYS[k, 0], RAYS[k, 1])
             now = ((x - x0) * nx + (y - y0) * ny) / spacing_px + _REACH
             weights[k] = 0.0
             for i in range(1, 2 * _REACH):
@@ -67,5 +67,5 @@ def _snap(start: Outline, steps: Numbers, spacing_px: float) -> Outline:
                     merit = here**2 / (here**2 + _HALF_SURE_STEP**2) / (1 + (offset / reach) ** 2)
                     if merit > weights[k]:
                         offsets[k], weights[k] = offset * spacing_px, merit
-        outline = moved(outline, _RAYS, offsets, weights, 0.6 * reach * spacing_px, 0.0)
+        outline = moved(outline, RAYS, offsets, weights, 0.6 * reach * spacing_px, 0.0)
     return outline

@@ -32,6 +32,10 @@ class Thumbnail:
     slope: Plane
     step_px: int
 
+    def broad_slope(self) -> Plane:
+        """The slope of a blurrier picture, where a notched shoulder or fine rollers leave one edge."""
+        return np.asarray(cv2.GaussianBlur(self.slope, (0, 0), 1.5) * np.float32(1.5))
+
     def enlarged(self, outline: Outline) -> Outline:
         """The same outline in the picture's pixels."""
         full = outline * self.step_px
@@ -58,7 +62,7 @@ def _shrink(rgb: Pixels, step: int) -> Pixels:
         first, second, third, fourth = rgb[top + a], rgb[top + b], rgb[top + c], rgb[top + d]
         for column in range(small.shape[1]):
             left = column * step
-            total = first[np.uintp(left + b), 1] + second[np.uintp(left + d), 1]
-            total += third[np.uintp(left + a), 1] + fourth[np.uintp(left + c), 1]
+            total = first[np.uint32(left + b), 1] + second[np.uint32(left + d), 1]
+            total += third[np.uint32(left + a), 1] + fourth[np.uint32(left + c), 1]
             small[row, column] = (total + 2) >> 2
     return small

@@ -1,0 +1,77 @@
+"""Tells the upper bead from what shows inside it.
+
+The boldest edge in a bore is often the lower bead, seen past a band of dark inner liner, or the
+inside of a wheel's bright flange. Neither band is sidewall.
+"""
+
+import numpy as np
+from numba import njit
+
+from linesvc.pictures import Pixels
+from linesvc.vision.tire.outline import Numbers, Outline, directions, points_of
+from linesvc.vision.tire.sharpen import RAYS, levels_across, rises, sharpened
+
+_WIDEST_BAND = 0.18  # Of the bore's radius.
+_STEPS = 40
+_MARGIN = 6
+_LEAST_RISE = 0.05
+_LEAST_CONTRAST = 0.2
+_INK_RAYS = directions(360)
+_INK_LEVEL = 130
+
+
+def upper_bead(rgb: Pixels, outer: Outline, bore: Outline, rubber_log: float) -> Outline | None:
+    """The edge outside `bore` at which rubber begins, or None if it begins at `bore`."""
+    spacing_px = min(_WIDEST_BAND * bore[2], 0.45 * (outer[2] - bore[2])) / _STEPS
+    levels = levels_across(rgb, bore, -_MARGIN * spacing_px, spacing_px, _STEPS + 3 * _MARGIN)
+    shift_px = outer[:2] - bore[:2]
+    out, share, darker = _boldest_step(
+        levels - rubber_log, rises(levels), RAYS @ shift_px / spacing_px
+    )
+    if out == 0:
+        return None
+    bead = bore * (1 + out * spacing_px / bore[2])
+    bead[:2] = bore[:2] + share * shift_px
+    if darker and _has_ink(rgb, bore, bead):
+        return None
+    return sharpened(rgb, bead, round(4 * spacing_px))
+
+
+@njit(cache=True, error_model="numpy")
+def _boldest_step(levels: Numbers, rise: Numbers, lean: Numbers) -> tuple[int, float, bool]:
+    """Find a sharp step all around, from a band unlike rubber to one more like it.
+
+    Returns how far out it is (0 if there is none), the share of `lean` by which it is shifted,
+    and whether the band is darker than rubber. A rib is sharp too, but the same on both sides.
+    """
+    best, best_merit = (0, 0.0, False), 0.0
+    for out in range(3, _STEPS + 1):
+        for share in (0.0, 0.35, 0.7, 1.0):
+            seen = dark = bright = 0
+            total = 0.0
+            for k in range(len(levels)):
+                i = _MARGIN + out + round(share * lean[k])
+                if not 4 <= i < levels.shape[1] - 5:
+                    continue
+                inside = (levels[k, i - 2] + levels[k, i - 3] + levels[k, i - 4]) / 3
+                lasting = (levels[k, i + 3] + levels[k, i + 4] + levels[k, i + 5]) / 3 - inside
+                if np.isnan(lasting):
+                    continue
+                seen += 1
+                sharp = rise[k, i - 2]
+                total += sharp
+                if abs(sharp) > 0.55 * abs(lasting):  # Shading changes evenly, and fails this.
+                    dark += min(sharp, lasting) > _LEAST_RISE and inside < -_LEAST_CONTRAST
+                    bright += max(sharp, lasting) < -4 * _LEAST_RISE and inside > _LEAST_CONTRAST
+            if max(dark, bright) > 0.6 * max(seen, len(levels) / 2) and abs(total) > best_merit:
+                best, best_merit = (out, share, dark > bright), abs(total)
+    return best
+
+
+def _has_ink(rgb: Pixels, bore: Outline, bead: Outline) -> bool:
+    """A band with a mark on it is sidewall, however dark."""
+    inner, outer = points_of(bore, _INK_RAYS), points_of(bead, _INK_RAYS)
+    wide = np.hypot(*(outer - inner).T) > 0.04 * bore[2]
+    x, y = (inner + np.array([0.35, 0.65])[:, None, None] * (outer - inner))[:, wide].T.astype(int)
+    inked = rgb[y.clip(0, rgb.shape[0] - 1), x.clip(0, rgb.shape[1] - 1)] > _INK_LEVEL
+    return bool(inked.any())
