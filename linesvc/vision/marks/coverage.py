@@ -11,28 +11,29 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from linesvc.pictures import Pixels
 from linesvc.vision.marks.arrays import Mask, Plane
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.response import measure_response
 from linesvc.vision.marks.segment import Segment
 from linesvc.vision.marks.view import View
 
-_MIN_DEPTH = 0.12
+_FRINGE_PX = 4.0  # How far blur carries an edge.
+_CORNER_PX = 6
+_MIN_DEPTH = 0.08
 _DEPTH_IN_GRAINS = 3.0
+_INK_GRAIN = 0.025  # Ink that is more uneven than this, and the noise, is mottled.
 _EDGE_PLAY_PX = 0.25
 _BARE_BELOW = 0.3
-_BLOCK = np.ones((3, 3), np.uint8)
-_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
-_FAR_PX = 99.0
+_DISCS = {side: cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)) for side in (3, 5, 7)}
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """`inked` is each pixel's share of ink, and `missing` what it lacks. Areas are upright."""
+    """`missing` is the share of ink that each pixel lacks. Areas are in upright pixels."""
 
     outline: Outline
     distances: Plane
-    inked: Plane
     missing: Plane
     blur_px: float
     missing_px: float
@@ -43,56 +44,67 @@ class Coverage:
         return max(self.outline.area_px - self.missing_px, 0.0)
 
 
-def measure_coverage(segment: Segment, outline: Outline, view: View) -> Coverage:
-    amount = segment.amount
-    distances = outline.distances(amount.shape, view)
-    unsound = _dilate(np.where(distances < 0, amount < 0.5, amount > 0.5) & (abs(distances) > 1))
-    response = measure_response(segment, amount, np.where(unsound, _FAR_PX, distances))
-    distances -= response.shift_px
-    inked = response.inked(amount)
+def measure_coverage(segment: Segment, outline: Outline, distances: Plane, view: View) -> Coverage:
+    """`distances` are those of the outline, which must pass through the patch."""
+    left, top, width, height = cv2.boundingRect((distances < _FRINGE_PX).view(np.uint8))
+    box = np.s_[top : top + height, left : left + width]
+    amount, near = segment.amount[box], distances[box]
+    corners = outline.corners() @ view.to_picture - (left, top)
+    sound = _sound_edge(amount, near, corners.round().astype(int).tolist())
+    response = measure_response(segment, amount[sound], near[sound])
 
-    intact = np.clip(0.5 - distances, 0, 1)
+    intact = np.clip(0.5 + response.shift_px - near, 0, 1)
     spread_px = math.sqrt(max(response.blur_px**2 - 1 / 12, 0.01))  # Less a pixel's own width.
     intact = np.asarray(cv2.GaussianBlur(intact, (0, 0), spread_px))
-    level, grain = _solid_level(inked[(intact > 0.97) & ~unsound])
-    inked /= level
+    inked = response.inked(amount)
+    level, grain = _solid_level(inked[intact > 0.97], segment.noise)
+    lack = intact - inked / level
 
-    lack = intact - inked
     play = _EDGE_PLAY_PX * 1.6 / response.blur_px * intact * (1 - intact)
     gaps = (lack > max(_MIN_DEPTH, _DEPTH_IN_GRAINS * grain) + play) & (intact > 0.3)
-    counted = _dilate(gaps) & (intact > 0.01)
-    bare = cv2.erode((inked < _BARE_BELOW).view(np.uint8), _DISC).view(np.bool_)
-    missing = np.where(bare, intact, np.maximum(lack, -_DEPTH_IN_GRAINS * grain)) * counted
+    counted = _dilate(gaps, 5) & (intact > 0.01)
+    bare = ~_dilate(inked > _BARE_BELOW, 5)
+    lost = np.where(bare, intact, np.maximum(lack, -_DEPTH_IN_GRAINS * grain)) * counted
 
-    _, labels = cv2.connectedComponents(
-        cv2.dilate((gaps & (lack > 0.5 * intact)).view(np.uint8), _BLOCK)
-    )
-    largest = np.bincount(labels.ravel(), missing.ravel())[1:].max(initial=0.0)
-    missing_px = max(float(missing.sum()), 0.0) / view.squash
+    _, labels = cv2.connectedComponents(_dilate(gaps & (lack > 0.5 * intact), 3).view(np.uint8))
+    largest = float(np.bincount(labels.ravel(), lost.ravel())[1:].max(initial=0.0))
+    total = max(float(lost.sum()), 0.0)
+    missing = np.zeros_like(distances)
+    missing[box] = lost
     return Coverage(
         outline.grown(response.shift_px),
-        distances,
-        inked,
+        distances - response.shift_px,
         missing,
         response.blur_px,
-        missing_px,
-        min(float(largest) / view.squash, missing_px),
+        total / view.squash,
+        min(largest, total) / view.squash,
     )
 
 
-def _solid_level(inside: Plane) -> tuple[float, float]:
+def _sound_edge(amount: Plane, distances: Plane, corners: list[list[int]]) -> Mask:
+    """The pixels along the outline that are clear of gaps, smears and corners."""
+    damaged = ((distances < -0.3) & (amount < 0.5)) | ((distances < -2) & (amount < 0.85))
+    smeared = (distances > 1) & (amount > 0.5)
+    avoid: Pixels = _dilate(damaged | smeared, 7).view(np.uint8)
+    for corner in corners:
+        cv2.circle(avoid, corner, _CORNER_PX, 1, cv2.FILLED)
+    return (avoid == 0) & (abs(distances) < _FRINGE_PX)
+
+
+def _solid_level(inside: Plane, noise: float) -> tuple[float, float]:
     """The level of solid ink and its grain, read from the bright side, which gaps cannot reach."""
-    if len(inside) < 12:
-        return 1.0, 0.03
-    ordered = np.sort(inside)
+    most_grain = math.hypot(noise, _INK_GRAIN)
+    ordered = np.sort(inside[inside > 0.6])
+    if len(ordered) < 12:
+        return 1.0, most_grain
     first = 0
-    for _ in range(4):
+    for _ in range(6):
         count = len(ordered) - first
         level = float(ordered[first + count // 2])
-        grain = max(float(ordered[first + count * 84 // 100]) - level, 0.005)
-        first = int(ordered.searchsorted(level - 2.5 * grain))
-    return max(level, 0.5), grain / max(level, 0.5)
+        grain = min(float(ordered[first + count * 84 // 100]) - level + 0.003, most_grain)
+        first = int(ordered.searchsorted(level - 2 * grain))
+    return level, grain / level
 
 
-def _dilate(mask: Mask) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), _DISC).view(np.bool_)
+def _dilate(mask: Mask, side: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), _DISCS[side]).view(np.bool_)

@@ -11,13 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from linesvc.vision.marks.arrays import Floats, kernel
+from linesvc.vision.marks.least_squares import normal_equations, solve
 from linesvc.vision.marks.outline import EDGE_COUNTS, RING, Outline, nearest_edge
 
 _GUESSES = 24
 _REFINED_GUESSES = 3
-_NARROWING = (3.0, 2.2, 1.6, 1.2, 1.0, 1.0)  # The band around the outline, in final widths.
+_NARROWING = (3.0, 2.0, 1.4, 1.0, 1.0)  # The band around the outline, in final widths.
 _SAME_DIRECTION = math.cos(math.radians(25))
 _STRAY_COST = 0.5
+_SIZE_COST = 12.0  # In edge lost, for each pixel of radius: which side of a triangle is the cut?
 _SIZE_PRIOR_PX = 0.5  # The stamp's size has as much say as this length of edge.
 
 
@@ -54,7 +56,7 @@ def _search(points: Floats, edges: int, start: Floats, band: float) -> Floats:
         _guess(points, edges, start, guess * len(points) // _GUESSES, poses[guess])
         outer, inner, stray = _lengths(points, edges, poses[guess], _NARROWING[0] * band)
         scores[guess] = outer + inner - _STRAY_COST * stray
-    best, best_score = 0, -math.inf
+    best, best_score, rows = 0, -math.inf, np.empty((len(points), 6))
     for _ in range(_REFINED_GUESSES):
         top = 0
         for guess in range(_GUESSES):
@@ -62,10 +64,11 @@ def _search(points: Floats, edges: int, start: Floats, band: float) -> Floats:
                 top = guess
         scores[top] = -math.inf
         for widths in _NARROWING:
-            _refine(points, edges, start, poses[top], widths * band)
+            _refine(points, edges, start, poses[top], widths * band, rows)
         outer, inner, stray = _lengths(points, edges, poses[top], band)
-        if outer + inner - _STRAY_COST * stray > best_score:
-            best, best_score = top, outer + inner - _STRAY_COST * stray
+        misfit = _SIZE_COST * abs(poses[top, 2] - start[2])
+        if outer + inner - _STRAY_COST * stray - misfit > best_score:
+            best, best_score = top, outer + inner - _STRAY_COST * stray - misfit
     pose: Floats = poses[best]
     return pose
 
@@ -98,7 +101,7 @@ def _lengths(points: Floats, edges: int, pose: Floats, band: float) -> tuple[flo
         x, y = points[i, 0] - pose[0], points[i, 1] - pose[1]
         off, normal_x, normal_y = nearest_edge(edges, x, y, pose[2], pose[3], cos, sin)
         if off > band:
-            if off < pose[2]:
+            if off < 0.6 * pose[2]:
                 stray += points[i, 4]
         elif off > -band and normal_x * points[i, 2] + normal_y * points[i, 3] > _SAME_DIRECTION:
             length = points[i, 4] * (1 - (off / band) ** 2)
@@ -110,22 +113,24 @@ def _lengths(points: Floats, edges: int, pose: Floats, band: float) -> tuple[flo
 
 
 @kernel
-def _refine(points: Floats, edges: int, start: Floats, pose: Floats, band: float) -> None:
-    """One Gauss-Newton step with Tukey's weights, in place."""
-    system, slope = np.zeros((4, 5)), np.zeros(5)
+def _refine(
+    points: Floats, edges: int, start: Floats, pose: Floats, band: float, rows: Floats
+) -> None:
+    """One Gauss-Newton step with Tukey's weights, in place. `rows` is room to work in."""
     cos, sin = math.cos(pose[3]), math.sin(pose[3])
+    count = 0
     for i in range(len(points)):
         x, y = points[i, 0] - pose[0], points[i, 1] - pose[1]
         off, normal_x, normal_y = nearest_edge(edges, x, y, pose[2], pose[3], cos, sin)
-        agreement = normal_x * points[i, 2] + normal_y * points[i, 3] - _SAME_DIRECTION
-        if abs(off) >= band or agreement <= 0:
-            continue
-        on_hole = x * normal_x + y * normal_y < 0
-        slope[0], slope[1], slope[4] = normal_x, normal_y, off
-        slope[2] = 0.0 if on_hole else 1.0
-        slope[3] = -1.0 if on_hole else x * normal_y - y * normal_x
-        weight = points[i, 4] * (1 - (off / band) ** 2) ** 2 * agreement / (1 - _SAME_DIRECTION)
-        add_equation(system, slope, weight)
+        facing = normal_x * points[i, 2] + normal_y * points[i, 3] - _SAME_DIRECTION
+        if abs(off) < band and facing > 0:
+            on_hole = x * normal_x + y * normal_y < 0
+            rows[count, 0], rows[count, 1], rows[count, 2] = normal_x, normal_y, not on_hole
+            rows[count, 3] = -1.0 if on_hole else x * normal_y - y * normal_x
+            rows[count, 4] = off
+            rows[count, 5] = (1 - (off / band) ** 2) ** 2 * facing / (1 - _SAME_DIRECTION)
+            count += 1
+    system = normal_equations(rows, count)
     for k in range(4):
         system[k, k] += _SIZE_PRIOR_PX
     system[2, 4] += _SIZE_PRIOR_PX * (start[2] - pose[2])
@@ -135,24 +140,3 @@ def _refine(points: Floats, edges: int, start: Floats, pose: Floats, band: float
     pose[2] = min(max(pose[2], 0.7 * start[2]), 1.3 * start[2])
     if edges == RING:
         pose[3] = min(max(pose[3], 0.5 * start[3]), 0.85 * pose[2])
-
-
-@kernel
-def add_equation(system: Floats, equation: Floats, weight: float) -> None:
-    """Add slopes and their residual (last) to the normal equations of a least-squares fit."""
-    for row in range(system.shape[0]):
-        for column in range(system.shape[1]):
-            system[row, column] += weight * equation[row] * equation[column]
-
-
-@kernel
-def solve(system: Floats) -> None:
-    """Leave the solution in the last column. Numba's own solver would load SciPy's LAPACK."""
-    rows, columns = system.shape
-    for pivot in range(rows):
-        for column in range(columns - 1, pivot - 1, -1):
-            system[pivot, column] /= system[pivot, pivot]
-        for row in range(rows):
-            if row != pivot:
-                for column in range(columns - 1, pivot - 1, -1):
-                    system[row, column] -= system[row, pivot] * system[pivot, column]

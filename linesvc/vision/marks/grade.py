@@ -1,6 +1,5 @@
 """Holds a reading against the recipe's stamp and ink."""
 
-import math
 from dataclasses import replace
 
 from linesvc.findings import Flaw, Mark
@@ -9,8 +8,8 @@ from linesvc.vision.marks.rating import WORST_LEVEL, rate
 from linesvc.vision.marks.reading import Reading
 
 MIN_STAMP_PX = 12.0
-_SIZE_ERROR_PX = 0.3
-_SIZE_ERROR_PER_TILT = 0.1  # The near side of a slanted tire looks larger than the far side.
+_EDGE_ERROR_PX = 0.25
+_SIZE_ERROR_PER_TILT = 0.2  # The near side of a slanted tire looks larger than the far side.
 
 
 def grade(reading: Reading, recipe: Recipe) -> Mark:
@@ -18,9 +17,9 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
     view, coverage = reading.view, reading.coverage
     shape = reading.stamp.shape if reading.sure else Shape.UNKNOWN
 
-    tolerance = recipe.stamps.tolerance + _SIZE_ERROR_PX / reading.stamp.size_px
-    tolerance += _SIZE_ERROR_PER_TILT * math.sqrt(max(1 - view.squash**2, 0.0))
-    too_small = not reading.scale >= 1 - tolerance
+    tolerance = recipe.stamps.tolerance + _SIZE_ERROR_PER_TILT * view.tilt
+    play = tolerance + _EDGE_ERROR_PX / reading.stamp.radius_px
+    too_small = not reading.scale >= 1 - play
     faded = not reading.contrast >= recipe.marks.min_contrast
 
     intact_px = _intact_area_px(reading, too_small, tolerance)
@@ -32,7 +31,7 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
         Flaw.INCOMPLETE: not inked > limit,
         Flaw.FADED: faded,
         Flaw.TOO_SMALL: too_small and reading.sure,
-        Flaw.TOO_LARGE: reading.scale > 1 + tolerance and reading.sure,
+        Flaw.TOO_LARGE: reading.scale > 1 + play and reading.sure,
         Flaw.UNRECOGNIZED: shape is Shape.UNKNOWN or reading.color == UNKNOWN_COLOR,
     }
     x, y = reading.center
@@ -64,7 +63,8 @@ def _intact_area_px(reading: Reading, too_small: bool, tolerance: float) -> floa
     outline, stamp = reading.coverage.outline, reading.stamp
     if too_small:
         return max(stamp.area_px, outline.area_px)
+    radius_px = max(outline.radius_px, (1 - tolerance) * stamp.radius_px)
     hole_px = stamp.hole_px * reading.scale
-    if outline.hole_px > hole_px * (1 + tolerance) + _SIZE_ERROR_PX:
-        return replace(outline, hole_px=hole_px).area_px
-    return outline.area_px
+    if outline.hole_px < hole_px * (1 + tolerance) + 2 * _EDGE_ERROR_PX:
+        hole_px = outline.hole_px
+    return replace(outline, radius_px=radius_px, hole_px=hole_px).area_px

@@ -65,6 +65,13 @@ class Outline:
         hole_px = max(self.hole_px - by_px, 0.0) if self.hole_px else 0.0
         return replace(self, radius_px=self.radius_px + by_px, hole_px=hole_px)
 
+    def corners(self) -> Floats:
+        """Upright x and y, a corner a row. A circle has none."""
+        edges = EDGE_COUNTS[self.shape]
+        angles = self.angle_rad + math.tau / edges * np.arange(0.5, edges if edges > RING else 0)
+        reach = math.hypot(self.radius_px, self.size_px / 2)
+        return np.array([self.x + reach * np.cos(angles), self.y + reach * np.sin(angles)]).T
+
     def pose(self) -> Floats:
         """For the kernels: x, y, radius, then the hole of a ring or the angle of a polygon."""
         last = self.hole_px if self.shape is Shape.HOLLOW_CIRCLE else self.angle_rad

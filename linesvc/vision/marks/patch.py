@@ -70,12 +70,13 @@ def _around_the_ink(picture: Pixels, recipe: Recipe) -> tuple[Pixels, int, int]:
 
 
 def _main_reading(patch: Pixels, recipe: Recipe, shape: Shape | None) -> Reading | None:
-    smaller = []
+    """The first plain mark, or else the ink with the most edge on its outline."""
+    doubtful = []
     for reading in filter(is_ink, read_patch(patch, View(recipe.mm_per_px), recipe, shape)):
-        if reading.share > _MAIN_SHARE:
+        if reading.share > _MAIN_SHARE and reading.fit.support > 0.5:
             return reading
-        smaller.append(reading)
-    return max(smaller, key=lambda reading: reading.share, default=None)
+        doubtful.append(reading)
+    return max(doubtful, key=lambda each: each.fit.score * each.contrast, default=None)
 
 
 def _published(patch: Pixels, seen: Mark, shape: Shape, recipe: Recipe, method: Method) -> Graded:

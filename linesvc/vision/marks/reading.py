@@ -87,14 +87,26 @@ def read_patch(
         if seen is None:
             return
         outline = seen.fit.outline
-        coverage = measure_coverage(segment, outline, view)
+        distances = outline.distances(strength.shape, seen.view)
+        if not distances.min() < 0:
+            return
+        coverage = measure_coverage(segment, outline, distances, seen.view)
         ink, base = segment.ink.tolist(), rubber.tolist()
         color, neutral = name_color(ink, base, recipe.inks), is_neutral(ink, base)
-        stamp = Outline.of_stamp(outline.shape, recipe.stamps, view.mm_per_px)
+        stamp = Outline.of_stamp(outline.shape, recipe.stamps, seen.view.mm_per_px)
         inks = [recipe.inks[color]] if color in recipe.inks else recipe.inks.values()
         boldness = max(contrast(ink, base, taught) for taught in inks)
         yield Reading(
-            view, binning, segment, color, neutral, boldness, seen.fit, seen.sure, stamp, coverage
+            seen.view,
+            binning,
+            segment,
+            color,
+            neutral,
+            boldness,
+            seen.fit,
+            seen.sure,
+            stamp,
+            coverage,
         )
         taken |= (coverage.distances < 1) & (segment.amount > 0.2)
         strength[coverage.distances < 2 * coverage.blur_px + 0.5] = 0

@@ -12,24 +12,28 @@ from linesvc.vision.marks.edges import trace_edges
 from linesvc.vision.marks.fit import Fit, fit_outline
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.segment import Segment
+from linesvc.vision.marks.slant import local_view
 from linesvc.vision.marks.view import View
 
-_CIRCLES = (Shape.SOLID_CIRCLE, Shape.HOLLOW_CIRCLE)
+_OUTER_SHAPES = (Shape.SOLID_CIRCLE, Shape.SQUARE, Shape.TRIANGLE)
 _MIN_POINTS = 8
 _BAND_PX = 0.6
 _BAND_MM = 0.2
-_PLAIN_SUPPORT = 0.8  # No stamp follows another's edge this far, so the search can end.
+_BAND_SHARE = 0.07  # Of the smallest stamp: in a wider band, a circle passes for a square.
+_PLAIN_SUPPORT = 0.72  # No stamp follows another's edge this far, so the search can end.
 _MIN_SUPPORT = 0.25
 _MIN_LEAD = 1.15
 _ODD_SIZE = 0.1
 _ODD_SIZE_CREDIT = 0.8
+_MIN_TILT = 0.06
 
 
 @dataclass(frozen=True)
 class Recognition:
-    """The best fit, and whether it leads the other shapes by enough to name it."""
+    """The best fit, the view it holds in, and whether it leads the others by enough to name it."""
 
     fit: Fit
+    view: View
     sure: bool
 
 
@@ -37,52 +41,63 @@ def recognize(
     segment: Segment, view: View, stamps: Stamps, shape: Shape | None
 ) -> Recognition | None:
     """Fit each stamp, or only `shape` if that is known. None if the ink has hardly an edge."""
-    reach_px = 1.2 * max(stamps.sizes_mm.values()) / view.mm_per_px
-    points = trace_edges(segment.amount, view.to_upright, segment.x, segment.y, reach_px)
+    sizes_px = [size_mm / view.mm_per_px for size_mm in stamps.sizes_mm.values()]
+    band_px = max(min(_BAND_PX, _BAND_SHARE * min(sizes_px) / 2), _BAND_MM / view.mm_per_px)
+
+    def edge_points(view: View) -> Floats:
+        return trace_edges(
+            segment.amount, view.to_upright, segment.x, segment.y, 1.2 * max(sizes_px)
+        )
+
+    points = edge_points(view)
     if len(points) < _MIN_POINTS:
         return None
-    band_px = max(_BAND_PX, _BAND_MM / view.mm_per_px)
-    shapes = [shape] if shape else [Shape.SOLID_CIRCLE, Shape.SQUARE, Shape.TRIANGLE]
-    ranked: list[tuple[float, Fit]] = []
-    for each in shapes:
-        stamp = Outline.of_stamp(each, stamps, view.mm_per_px)
-        ranked.append(_rank(fit_outline(points, stamp, band_px), stamp))
-        if ranked[-1][1].support > _PLAIN_SUPPORT and stamp.radius_px > 12 * band_px:
-            break
-    else:
-        if not shape:
-            ranked += _fits_of_ring_size(points, stamps, view, band_px)
-        seen_px = _area_seen(segment) / view.squash
-        for each in shapes:
-            stamp = Outline.of_stamp(each, stamps, view.mm_per_px)
-            scale = math.sqrt(seen_px / (stamp.perimeter_px * stamp.radius_px / 2))
-            if abs(scale - 1) > _ODD_SIZE and scale * stamp.radius_px > 1:
-                start = Outline(each, 0, 0, scale * stamp.radius_px, scale * stamp.hole_px)
-                ranked.append(_rank(fit_outline(points, start, band_px), stamp))
-
-    score, best = max(ranked, key=lambda item: item[0])
+    shapes = (shape,) if shape else _OUTER_SHAPES
+    fit, sure = _best_fit(points, segment, view, stamps, shapes, band_px)
+    if view.tilt > _MIN_TILT:
+        view = local_view(points, fit.outline, view, band_px)
+        points = edge_points(view)
+        likely_first = sorted(shapes, key=lambda each: each is not fit.outline.shape)
+        fit, sure = _best_fit(points, segment, view, stamps, tuple(likely_first), band_px)
     if shape:
-        return Recognition(best, sure=True)
-    rival = max((s for s, fit in ranked if fit.outline.shape != best.outline.shape), default=0)
-    sure = best.support > _MIN_SUPPORT and score > _MIN_LEAD * max(rival, 0)
-    if best.outline.shape in _CIRCLES:
-        best = _ring_or_disc(best, points, segment, view, stamps, band_px)
-    return Recognition(best, sure)
+        return Recognition(fit, view, sure=True)
+    if fit.outline.shape is Shape.SOLID_CIRCLE:
+        fit, plain = _ring_or_disc(fit, points, segment, view, stamps, band_px)
+        sure &= plain
+    return Recognition(fit, view, sure)
 
 
-def _rank(fit: Fit, stamp: Outline) -> tuple[float, Fit]:
-    odd = abs(fit.outline.radius_px / stamp.radius_px - 1) > _ODD_SIZE
-    return fit.score * (_ODD_SIZE_CREDIT if odd else 1.0), fit
+def _best_fit(
+    points: Floats,
+    segment: Segment,
+    view: View,
+    stamps: Stamps,
+    shapes: tuple[Shape, ...],
+    band_px: float,
+) -> tuple[Fit, bool]:
+    """Try the stamps at their own size, and then at the size that the ink seems to have."""
+    starts = [Outline.of_stamp(shape, stamps, view.mm_per_px) for shape in shapes]
+    if len(shapes) > 1 and stamps.hollow_circle_mm != stamps.solid_circle_mm:
+        ring_px = stamps.hollow_circle_mm / 2 / view.mm_per_px
+        starts.append(Outline(Shape.SOLID_CIRCLE, 0.0, 0.0, ring_px))
+    ranked: list[tuple[float, Fit]] = []
 
+    def attempt(stamp: Outline, scale: float) -> bool:
+        start = Outline(stamp.shape, 0.0, 0.0, scale * stamp.radius_px, scale * stamp.hole_px)
+        fit = fit_outline(points, start, band_px)
+        odd = abs(fit.outline.radius_px / stamp.radius_px - 1) > _ODD_SIZE
+        ranked.append((fit.score * (_ODD_SIZE_CREDIT if odd else 1.0), fit))
+        return not odd and fit.support > _PLAIN_SUPPORT and fit.stray_px < 0.05 * fit.outer_px
 
-def _fits_of_ring_size(
-    points: Floats, stamps: Stamps, view: View, band_px: float
-) -> list[tuple[float, Fit]]:
-    """The ring's outer circle, where the solid circle does not already stand for it."""
-    if abs(stamps.hollow_circle_mm / stamps.solid_circle_mm - 1) < _ODD_SIZE / 2:
-        return []
-    circle = Outline(Shape.SOLID_CIRCLE, 0, 0, stamps.hollow_circle_mm / 2 / view.mm_per_px)
-    return [_rank(fit_outline(points, circle, band_px), circle)]
+    if not any(attempt(stamp, 1.0) for stamp in starts):
+        seen_px = _area_seen(segment) / view.squash
+        for stamp in starts:
+            scale = math.sqrt(2 * seen_px / (stamp.perimeter_px * stamp.radius_px))
+            if abs(scale - 1) > _ODD_SIZE and scale * stamp.radius_px > 1:
+                attempt(stamp, scale)
+    score, best = max(ranked, key=lambda item: item[0])
+    rivals = [rival for rival, fit in ranked if fit.outline.shape is not best.outline.shape]
+    return best, best.support > _MIN_SUPPORT and score > _MIN_LEAD * max([0.0, *rivals])
 
 
 def _area_seen(segment: Segment) -> float:
@@ -96,15 +111,18 @@ def _area_seen(segment: Segment) -> float:
 
 def _ring_or_disc(
     disc: Fit, points: Floats, segment: Segment, view: View, stamps: Stamps, band_px: float
-) -> Fit:
-    """A ring if the middle is bare, and the ink ends at about the ring's hole."""
+) -> tuple[Fit, bool]:
+    """A ring has a bare middle, and ink that ends at its hole. One of the two leaves a doubt."""
     circle = disc.outline
     hole_px = circle.radius_px * stamps.hole_mm / stamps.hollow_circle_mm
     depth = -circle.distances(segment.amount.shape, view)
-    middle = segment.amount[depth > circle.radius_px - max(0.7 * hole_px, 0.75)]
-    if not middle.size or middle.mean() > 0.4:
-        return disc
+    middle = segment.amount[depth > circle.radius_px - max(0.75 * hole_px, 0.75)]
+    if not middle.size or middle.mean() > 0.5:
+        return disc, True
     start = replace(circle, shape=Shape.HOLLOW_CIRCLE, hole_px=hole_px)
     ring = fit_outline(points, start, band_px)
-    expected_px = ring.outer_px * hole_px / circle.radius_px
-    return ring if ring.inner_px > 0.4 * expected_px and ring.score > disc.score else disc
+    if ring.inner_px > 0.4 * ring.outer_px * hole_px / circle.radius_px and ring.score > disc.score:
+        return ring, True
+    if middle.mean() < 0.12:
+        return replace(disc, outline=start), False
+    return disc, True

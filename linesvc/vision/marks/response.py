@@ -10,18 +10,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from linesvc.vision.marks.arrays import Floats, Plane, kernel
-from linesvc.vision.marks.fit import add_equation, solve
+from linesvc.vision.marks.least_squares import normal_equations, solve
 from linesvc.vision.marks.segment import Segment
 
 _GAMMA = 2.2
 _STEPS = 32
 _INKED = np.linspace(0.0, 1.0, _STEPS + 1)
-_BAND_PX = 4.0
-_ROUNDS = 7
+_OUTLIER_LEVELS = (0.4, 0.25, 0.15, 0.12, 0.12)  # For each round of the fit.
 
-# Shift, blur, gamma, rubber level and ink level: where each starts, and how firmly.
-_START = (0.0, 0.9, 0.3, 0.0, 1.0)
-_FIRMNESS = (0.002, 0.002, 0.002, 0.5, 0.5)
+# The normal distribution from -4 to 4, in rows of its integral and its density.
+_PER_SIGMA = 128
+_NORMAL = np.array(
+    [
+        ((1 + math.erf(z / math.sqrt(2))) / 2, math.exp(-z * z / 2) / math.sqrt(math.tau))
+        for z in np.linspace(-4, 4, 8 * _PER_SIGMA + 1)
+    ]
+)
+
+# Shift, blur, share of gamma, rubber level and ink level: where each starts, and how firmly.
+_START = (0.0, 0.9, 0.4, 0.0, 1.0)
+_FIRMNESS = (0.05, 0.02, 0.002, 0.5, 0.5)
 _LOWEST = (-1.5, 0.3, 0.0, -0.3, 0.7)
 _HIGHEST = (1.5, 4.0, 1.0, 0.3, 1.3)
 
@@ -36,62 +44,53 @@ class Response:
 
     def inked(self, amount: Plane) -> Plane:
         """The share of each pixel that is inked. Noise may take it beyond 0 and 1."""
-        levels = np.concatenate([self.levels[:1] - 1, self.levels, self.levels[-1:] + 1])
-        ends = np.diff(self.levels)[[0, -1]] * _STEPS
-        shares = np.concatenate([[-1 / ends[0]], _INKED, [1 + 1 / ends[1]]])
+        levels = self.levels.copy()
+        levels[0] += _STEPS * (levels[0] - levels[1])
+        levels[-1] += _STEPS * (levels[-1] - levels[-2])
+        shares = _INKED.copy()
+        shares[0], shares[-1] = -1.0, 2.0
         return np.interp(amount, levels, shares).astype(np.float32)
 
 
-def measure_response(segment: Segment, amount: Plane, distances: Plane) -> Response:
-    """Fit a blurred step to the pixels of `amount` that lie along an undamaged edge."""
+def measure_response(segment: Segment, amounts: Plane, distances: Plane) -> Response:
+    """Fit a blurred step to pixels along an undamaged edge, given their distances from it."""
     ink, rubber = segment.ink**_GAMMA, segment.rubber**_GAMMA
     mixed = (rubber + _INKED[:, None] * (ink - rubber)) ** (1 / _GAMMA)
     bow = (mixed - segment.rubber) @ segment.weights - _INKED
-    shift_px, blur_px, gamma, low, high = _fit_step(amount, distances, bow).tolist()
+    shift_px, blur_px, gamma, low, high = _fit_step(amounts, distances, bow).tolist()
     return Response(shift_px, blur_px, low + (high - low) * (_INKED + gamma * bow))
 
 
 @kernel
-def _fit_step(amount: Plane, distances: Plane, bow: Floats) -> Floats:
-    fitted, slope = np.empty(5), np.empty(6)
+def _fit_step(amounts: Plane, distances: Plane, bow: Floats) -> Floats:
+    fitted, rows = np.empty(5), np.empty((len(amounts), 7))
     for k in range(5):
         fitted[k] = _START[k]
-    for turn in range(_ROUNDS):
-        system = np.zeros((5, 6))
+    for outlier in _OUTLIER_LEVELS:
         shift, blur, gamma, low, high = fitted[0], fitted[1], fitted[2], fitted[3], fitted[4]
-        outlier = max(0.4 * 0.7**turn, 0.1)
-        for row in range(amount.shape[0]):
-            for column in range(amount.shape[1]):
-                if abs(distances[row, column]) > _BAND_PX:
-                    continue
-                z = (shift - distances[row, column]) / blur
-                inked = 0.5 + 0.5 * math.erf(z / math.sqrt(2))
-                index = min(int(inked * _STEPS), _STEPS - 1)
-                rise = (bow[index + 1] - bow[index]) * _STEPS
-                bend = bow[index] + rise * (inked - index / _STEPS)
-                level = inked + gamma * bend
-                error = amount[row, column] - low - (high - low) * level
-                if abs(error) < outlier:
-                    density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-                    slope[0] = (high - low) * (1 + gamma * rise) * density / blur
-                    slope[1], slope[2] = -z * slope[0], (high - low) * bend
-                    slope[3], slope[4], slope[5] = 1 - level, level, error
-                    add_equation(system, slope, (1 - (error / outlier) ** 2) ** 2)
+        for i in range(len(amounts)):
+            z = min(max((shift - distances[i]) / blur, -4.0), 4.0)
+            entry = int((z + 4) * _PER_SIGMA + 0.5)
+            inked, density = _NORMAL[entry, 0], _NORMAL[entry, 1]
+            index = int(inked * _STEPS)
+            rise = (bow[index + 1] - bow[index]) * _STEPS
+            bend = bow[index] + rise * (inked - index / _STEPS)
+            level = inked + gamma * bend
+            error = amounts[i] - low - (high - low) * level
+            rows[i, 0] = (high - low) * (1 + gamma * rise) * density / blur
+            rows[i, 1], rows[i, 2] = -z * rows[i, 0], (high - low) * bend
+            rows[i, 3], rows[i, 4], rows[i, 5] = 1 - level, level, error
+            rows[i, 6] = max(1 - (error / outlier) ** 2, 0.0) ** 2
+        system = normal_equations(rows, len(amounts))
         for k in range(5):
             system[k, k] += _FIRMNESS[k]
             system[k, 5] += _FIRMNESS[k] * (_START[k] - fitted[k])
-        _step_within_limits(system, fitted)
+        # Shift and gamma trade against each other, so the rest must follow a gamma that is cut.
+        free = system.copy()
+        solve(free)
+        system[2, 2] += 1e9
+        system[2, 5] += 1e9 * (min(max(gamma + free[2, 5], _LOWEST[2]), _HIGHEST[2]) - gamma)
+        solve(system)
+        for k in range(5):
+            fitted[k] = min(max(fitted[k] + system[k, 5], _LOWEST[k]), _HIGHEST[k])
     return fitted
-
-
-@kernel
-def _step_within_limits(system: Floats, fitted: Floats) -> None:
-    """Shift and gamma trade against each other, so a gamma at its limit is held for the rest."""
-    free = system.copy()
-    solve(free)
-    step = min(max(fitted[2] + free[2, 5], _LOWEST[2]), _HIGHEST[2]) - fitted[2]
-    system[2, 2] += 1e9
-    system[2, 5] += 1e9 * step
-    solve(system)
-    for k in range(5):
-        fitted[k] = min(max(fitted[k] + system[k, 5], _LOWEST[k]), _HIGHEST[k])

@@ -12,15 +12,18 @@ from linesvc.vision.marks.clusters import cluster_centers
 
 _MIN_STRENGTH = 9  # Of 255; white ink at a tenth of its contrast, on black rubber.
 _CAMERA_NOISE = 10.0  # Levels. Rubber whose texture is fainter than this counts as plain.
-_SAME_INK = math.cos(math.radians(20))
-_FOREIGN_SHARE = 0.3
+_FULL_COLOR = 0.25  # The share of an ink's step that lies off the gray axis, as for yellow.
+_OTHER_HUE = math.sin(math.radians(20)) ** 2
+_OTHER_INK = 0.3**2
+_BLOCK = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
 class Segment:
     """The ink around (x, y). `amount` is 0 on rubber and 1 on solid ink, and is not clipped.
 
-    It is the product of `weights` with a pixel's difference from the rubber.
+    It is the product of `weights` with a pixel's difference from the rubber. `noise` is its
+    deviation from one pixel to the next but one, on rubber.
     """
 
     x: float
@@ -29,6 +32,7 @@ class Segment:
     rubber: Floats
     weights: Floats
     amount: Plane
+    noise: float
 
 
 def rubber_around(patch: Pixels) -> tuple[Floats, float]:
@@ -84,15 +88,23 @@ def segment_ink(
     # Fisher's discriminant: relief changes brightness, so rough rubber leaves more to color.
     step = ink - rubber
     roughness = 3 * texture**2 / (3 * texture**2 + _CAMERA_NOISE**2)
-    weights = step - roughness * step.sum() / 3
+    colorful = 1 - step.sum() ** 2 / max(3 * step @ step, 1e-6)
+    weights = step - roughness * min(colorful / _FULL_COLOR, 1.0) * step.sum() / 3
     weights /= max(weights @ step, 1e-6)
-    return Segment(x, y, ink, rubber, weights, _amount(patch, taken, rubber, step, weights))
+    amount, foreign = _project(patch, rubber, step, weights)
+    # The color fringes of a demosaic are foreign too, but no more than two pixels wide.
+    other_ink = cv2.dilate(cv2.erode(foreign, _BLOCK), _BLOCK, iterations=2) & foreign
+    rim = np.concatenate([amount[0], amount[-1], amount[:, 0], amount[:, -1]])
+    steps = np.sort(abs(rim[2:] - rim[:-2]))
+    amount[other_ink.view(np.bool_) | taken] = 0
+    return Segment(x, y, ink, rubber, weights, amount, float(steps[len(steps) // 2]) / 0.95)
 
 
 @kernel
-def _amount(patch: Pixels, taken: Mask, rubber: Floats, step: Floats, weights: Floats) -> Plane:
+def _project(patch: Pixels, rubber: Floats, step: Floats, weights: Floats) -> tuple[Plane, Pixels]:
+    """The amount of ink in each pixel, and whether its color is no mix of this ink and rubber."""
     height, width, _ = patch.shape
-    amount = np.zeros((height, width), np.float32)
+    amount, foreign = np.empty((height, width), np.float32), np.empty((height, width), np.uint8)
     full = step[0] ** 2 + step[1] ** 2 + step[2] ** 2
     for row in range(height):
         for column in range(width):
@@ -102,7 +114,6 @@ def _amount(patch: Pixels, taken: Mask, rubber: Floats, step: Floats, weights: F
             # Squared lengths: of the whole difference, and of its part along the ink's.
             whole = red * red + green * green + blue * blue
             along = (red * step[0] + green * step[1] + blue * step[2]) ** 2 / full
-            foreign = along < _SAME_INK**2 * whole and whole - along > _FOREIGN_SHARE**2 * full
-            if not (foreign or taken[row, column]):
-                amount[row, column] = red * weights[0] + green * weights[1] + blue * weights[2]
-    return amount
+            foreign[row, column] = whole - along > max(_OTHER_HUE * whole, _OTHER_INK * full)
+            amount[row, column] = red * weights[0] + green * weights[1] + blue * weights[2]
+    return amount, foreign

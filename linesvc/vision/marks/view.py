@@ -1,7 +1,7 @@
 """How the sidewall appears in a picture: its scale, and its slant to the camera."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,19 +10,27 @@ import numpy as np
 from linesvc.findings import Tire
 from linesvc.vision.marks.arrays import Floats
 
+_ROUND_ENOUGH = 0.1  # The sine of a tilt that a tire's outline cannot show for sure.
+
 
 @dataclass(frozen=True)
 class View:
-    """`mm_per_px` holds along `axis_deg`. Across it, lengths appear shortened by `squash`."""
+    """`mm_per_px` holds along `axis_deg`. Across it, lengths appear shortened by `squash`.
+
+    `tilt` is 0 for a tire seen head-on, and 0.4 at 30 degrees. Perspective makes scale and
+    squash differ from place to place in proportion to it.
+    """
 
     mm_per_px: float
     squash: float = 1.0
     axis_deg: float = 0.0
+    tilt: float = 0.0
 
     @classmethod
     def of(cls, tire: Tire) -> Self:
-        outer = tire.outer
-        return cls(tire.mm_per_px, outer.semi_minor_px / outer.semi_major_px, outer.angle_deg)
+        squash = min(tire.outer.semi_minor_px / tire.outer.semi_major_px, 1.0)
+        tilt = max(math.sqrt(1 - squash**2) - _ROUND_ENOUGH, 0.0)
+        return cls(tire.mm_per_px, squash, tire.outer.angle_deg, tilt)
 
     @cached_property
     def to_upright(self) -> Floats:
@@ -32,6 +40,13 @@ class View:
     @cached_property
     def to_picture(self) -> Floats:
         return self._stretch(self.squash)
+
+    def sheared(self, shear: Floats) -> Self:
+        """The view in which upright steps are further multiplied by a matrix."""
+        _, (across, along), directions = np.linalg.svd(shear @ self.to_upright)
+        axis_deg = math.degrees(math.atan2(directions[1, 1], directions[1, 0]))
+        mm_per_px, squash = float(self.mm_per_px * along), float(along / across)
+        return replace(self, mm_per_px=mm_per_px, squash=squash, axis_deg=axis_deg)
 
     def _stretch(self, factor: float) -> Floats:
         angle = math.radians(self.axis_deg)
