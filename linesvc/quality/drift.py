@@ -11,12 +11,13 @@ from linesvc.recipe import LightLimits, Recipe, Shape
 from linesvc.values import Record, Verdict
 
 _MEMORY_MARKS = 2048
-_WINDOWS = (8, 16, 32, 64, 128, 256)
+_WINDOWS = (12, 24, 48, 96, 192)
 _RECENT = 32
 _SIGNIFICANT_Z = 4.75
-_MIN_DROP_POINTS = 1.2
+_MIN_DROP_POINTS = 1.5
 _MIN_SCATTER_POINTS = 0.25
-_IDLE_TIRES = 1000
+_MIN_MARKS = 24
+_IDLE_TIRES = 1000  # A stamp that is out of use is no longer worth an alarm.
 
 _LIGHT_TIRES = 25
 _LIGHT_WARNS_AT = 0.4  # Of the recipe's tolerance, beyond which tires are diverted.
@@ -52,14 +53,14 @@ class _Stamp:
         return (self._sums[-1] - self._sums[-1 - marks]) / marks
 
     def add(self, completeness: float) -> None:
-        if self._count >= _WINDOWS[1]:  # One poor mark is not a trend.
-            completeness = max(completeness, self.mean(_WINDOWS[1]) - 2.5 * self._scatter)
+        if self._count >= _WINDOWS[0]:  # One poor mark is not a trend.
+            completeness = max(completeness, self.mean(_WINDOWS[0]) - 2.5 * self._scatter)
         if self._count:
             step = abs(completeness - self._latest)
             self._mean_step += (step - self._mean_step) / min(self._count, 256)
         self._latest = completeness
         self._sums.append(self._sums[-1] + completeness)
-        if self._count < 24:
+        if self._count < _MIN_MARKS:
             return
         if not self.wearing:
             self.wearing = self._near_limit(3.0) or any(map(self._has_dropped, _WINDOWS))
@@ -68,6 +69,7 @@ class _Stamp:
             self._sums = deque([0.0], maxlen=_MEMORY_MARKS + 1)  # A new foil starts afresh.
 
     def _near_limit(self, scatters: float) -> bool:
+        # Capped, or a line with a wide but steady scatter would be warned for good.
         margin = min(scatters * self._scatter, scatters + 0.5)
         return self._count >= _RECENT and self.mean() - margin < self.limit
 
@@ -131,7 +133,7 @@ class DriftWatch:
 
     def _wear_warning(self) -> FaultError | None:
         worn = [
-            f"{color} {shape.replace('_', ' ')} averages {stamp.mean(16):.1f}% "
+            f"{color} {shape.replace('_', ' ')} averages {stamp.mean(_WINDOWS[0]):.1f}% "
             f"(needs over {stamp.limit:g}%)"
             for (color, shape), stamp in self._stamps.items()
             if stamp.wearing and self._tires - stamp.last_tire < _IDLE_TIRES

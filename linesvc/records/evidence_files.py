@@ -15,8 +15,6 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
-import numpy as np
-from PIL import Image
 from pydantic import BaseModel
 
 from linesvc.errors import InputError
@@ -46,9 +44,6 @@ class Bundle:
 
     manifest: Manifest
     pictures: dict[str, bytes]
-
-    def patch(self, index: int) -> np.typing.NDArray[np.uint8]:
-        return np.array(Image.open(io.BytesIO(self.pictures[patch_name(index)])))
 
 
 def patch_name(index: int) -> str:

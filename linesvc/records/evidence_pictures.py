@@ -13,7 +13,7 @@ import numpy as np
 from linesvc.findings import Findings
 from linesvc.pictures import FORMAT_KEY, SIMULATED_KEY, Frame, Pixels
 from linesvc.recipe import Recipe
-from linesvc.records.evidence_files import OVERLAY, pack, patch_name
+from linesvc.records.evidence_files import OVERLAY, Bundle, pack, patch_name
 from linesvc.values import Record
 from linesvc.vision.marks import cut_patch
 
@@ -38,6 +38,11 @@ def make_bundle(record: Record, rgb: Pixels, recipe: Recipe) -> bytes:
             pictures[patch_name(index)] = _encode(".png", _bgr(patch))
             origins.append(origin)
     return pack(record, recipe, origins, pictures)
+
+
+def read_patch(bundle: Bundle, index: int) -> Pixels:
+    png = np.frombuffer(bundle.pictures[patch_name(index)], np.uint8)
+    return np.asarray(cv2.imdecode(png, cv2.IMREAD_COLOR_RGB))
 
 
 def encode_frame(frame: Frame, compress: bool) -> bytes:

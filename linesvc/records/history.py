@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from linesvc.errors import InputError
+from linesvc.faults import Fault
 from linesvc.records.database import database_path, decode, from_ms, open_for_reading, to_ms
 from linesvc.values import Record
 
@@ -28,6 +29,10 @@ class Period:
     @property
     def bounds_ms(self) -> tuple[int, int]:
         return to_ms(self.start) if self.start else 0, to_ms(self.end) if self.end else 2**62
+
+    def __contains__(self, moment: datetime) -> bool:
+        start_ms, end_ms = self.bounds_ms
+        return start_ms <= to_ms(moment) < end_ms
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,11 @@ class PastAlarm:
     cleared_at: datetime | None
 
 
+def stops_inspection(fault: Fault) -> bool:
+    """Whether the time for which this fault stands is downtime, and not only a warning."""
+    return fault.reason is not None or fault.code.startswith("PLC")
+
+
 class History:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
@@ -72,14 +82,14 @@ class History:
 
     def during(self, period: Period) -> Iterator[Attempt]:
         """In order of time, a batch in memory at once."""
-        (from_ms_, end_ms), after_id = period.bounds_ms, -1
+        (start_ms, end_ms), after_id = period.bounds_ms, -1
         while rows := self._db.execute(
             f"""{_SELECT} WHERE created_ms >= :from AND created_ms < :end
                 AND (created_ms > :from OR id > :id) ORDER BY created_ms, id LIMIT {_BATCH}""",
-            {"from": from_ms_, "end": end_ms, "id": after_id},
+            {"from": start_ms, "end": end_ms, "id": after_id},
         ).fetchall():
             yield from map(_attempt, rows)
-            after_id, *_, from_ms_ = rows[-1]
+            after_id, *_, start_ms = rows[-1]
 
     def count(self, period: Period) -> int:
         query = "SELECT count(*) FROM records WHERE created_ms >= ? AND created_ms < ?"

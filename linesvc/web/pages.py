@@ -12,13 +12,13 @@ from linesvc.config import Settings
 from linesvc.errors import InputError
 from linesvc.records import history_words
 from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle
-from linesvc.records.history import Attempt, open_history
+from linesvc.records.history import Attempt, open_history, stops_inspection
 from linesvc.status import Status
 from linesvc.text import printable
 from linesvc.values import Verdict
 from linesvc.web.access import guard
 from linesvc.web.metrics import Metrics
-from linesvc.web.state import State, state_of, stops_inspection
+from linesvc.web.state import State, state_of
 
 _LATEST_TIRES = 6
 _ATTEMPTS_SHOWN = 20

@@ -3,7 +3,7 @@
 from enum import Enum
 
 from linesvc import faults
-from linesvc.faults import Fault
+from linesvc.records.history import stops_inspection
 from linesvc.status import Status
 
 _STALE_AFTER_S = 2.0
@@ -35,7 +35,3 @@ def state_of(status: Status, now_s: float) -> State:
     if any(map(stops_inspection, standing)):
         return State.FAULT
     return State.RUNNING if not standing and all(status.links.values()) else State.WARNING
-
-
-def stops_inspection(fault: Fault) -> bool:
-    return fault.reason is not None or fault.code.startswith("PLC")

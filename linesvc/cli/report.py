@@ -1,0 +1,80 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from linesvc.cli import _options
+from linesvc.cli._output import progress_bars
+from linesvc.cli._period import period_options
+from linesvc.config import load_settings
+from linesvc.errors import ConfigError
+from linesvc.quality.golive import Comparison, compare
+from linesvc.quality.judgments import read_opinions
+from linesvc.quality.report import render_report
+from linesvc.records.history import Period, open_history
+
+_PERCENT = click.FloatRange(0.001, 50)
+
+
+@click.command()
+@_options.config
+@click.option("--out", type=_options.PATH, required=True, help="The HTML file to write.")
+@period_options
+@click.option(
+    "--judgments",
+    type=_options.PATH,
+    help="Inspectors' judgments as CSV (barcode, verdict, optional level), for a go-live report.",
+)
+@click.option(
+    "--max-misses",
+    type=_PERCENT,
+    default=1.0,
+    show_default=True,
+    help="Go-live target: percent of bad tires that may pass.",
+)
+@click.option(
+    "--max-false-rejects",
+    type=_PERCENT,
+    default=1.0,
+    show_default=True,
+    help="Go-live target: percent of good tires that may be rejected.",
+)
+def command(
+    config_path: Path,
+    out: Path,
+    period: Period,
+    judgments: Path | None,
+    max_misses: float,
+    max_false_rejects: float,
+) -> None:
+    """Write a quality report: of all records, unless a period is given."""
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"--out {out}: the name must end in .html")
+    settings = load_settings(config_path)
+    targets = max_misses / 100, max_false_rejects / 100
+    with open_history(settings.station.data_dir) as history:
+        comparison = judgments and compare(read_opinions(judgments), history, period, targets)
+        with progress_bars() as progress:
+            page = render_report(history, period, settings, datetime.now(UTC), comparison, progress)
+        records = history.count(period)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(page, encoding="utf-8")
+    if comparison:
+        _print(comparison)
+    click.echo(f"Wrote the report on {records:,} records to {out}")
+
+
+def _print(comparison: Comparison) -> None:
+    for name, rate in (("Misses", comparison.misses), ("False rejects", comparison.false_rejects)):
+        low, high = rate.limits
+        click.echo(f"{name}: {rate.errors} of {rate.tires} (95% limits {low:.2%} to {high:.2%})")
+    kappa = comparison.kappa
+    click.echo(f"Kappa: {'undefined' if kappa is None else format(kappa, '.3f')}")
+    if levels := comparison.levels:
+        click.echo(f"Same level: {comparison.same_levels} of {len(levels)}")
+    if comparison.unknown or comparison.uninspected:
+        click.echo(
+            f"Left out: {len(comparison.unknown)} barcodes with no record in this period, "
+            f"{len(comparison.uninspected)} uninspected"
+        )
+    click.echo(comparison.conclusion[1])

@@ -1,0 +1,187 @@
+"""Compares the station with inspectors, and says what the comparison proves."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from linesvc import confidence
+from linesvc.errors import InputError
+from linesvc.quality.judgments import Opinion
+from linesvc.records.history import History, Period
+from linesvc.values import Record, SurfaceMode, Verdict
+
+_MAX_LOST_ZEROS = 20
+
+Outcome = Literal["proven", "too small", "failed"]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The station's errors among the tires that inspectors called bad, or good."""
+
+    errors: int
+    tires: int
+    target: float
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return confidence.limits(self.errors, self.tires)
+
+    @property
+    def at_most(self) -> float:
+        return confidence.upper_limit(self.errors, self.tires)
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.at_most <= self.target:
+            return "proven"
+        return "failed" if self.limits[0] > self.target else "too small"
+
+    @property
+    def tires_needed(self) -> int:
+        """The sample that would prove the target, if it brought no further error."""
+        low, high = self.errors, math.ceil((2 * self.errors + 5) / self.target)
+        while high - low > 1:
+            middle = (low + high) // 2
+            if confidence.upper_limit(self.errors, middle) <= self.target:
+                high = middle
+            else:
+                low = middle
+        return high
+
+
+@dataclass
+class Comparison:
+    """`pairs` are the judgments that could be compared; the lists hold barcodes."""
+
+    miss_target: float
+    false_reject_target: float
+    pairs: list[tuple[Opinion, Record]] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    uninspected: list[str] = field(default_factory=list)
+    ambiguous: list[str] = field(default_factory=list)
+    zeros_restored: list[str] = field(default_factory=list)
+
+    @property
+    def table(self) -> Counter[tuple[bool, bool]]:
+        """Tires by (good to the inspector, passed by the station)."""
+        return Counter((opinion.good, _passed(record)) for opinion, record in self.pairs)
+
+    @property
+    def misses(self) -> Rate:
+        table = self.table
+        return Rate(table[False, True], table[False, True] + table[False, False], self.miss_target)
+
+    @property
+    def false_rejects(self) -> Rate:
+        table = self.table
+        good = table[True, False] + table[True, True]
+        return Rate(table[True, False], good, self.false_reject_target)
+
+    @property
+    def kappa(self) -> float | None:
+        return kappa([(opinion.good, _passed(record)) for opinion, record in self.pairs])
+
+    @property
+    def levels(self) -> list[tuple[int, int]]:
+        """The inspector's level and the station's, where there are both."""
+        return [
+            (opinion.level, max(mark.level for mark in record.findings.marks))
+            for opinion, record in self.pairs
+            if opinion.level and record.findings and record.findings.marks
+        ]
+
+    @property
+    def same_levels(self) -> int:
+        return sum(theirs == ours for theirs, ours in self.levels)
+
+    @property
+    def disagreements(self) -> list[tuple[Opinion, Record]]:
+        """Misses first."""
+        wrong = (pair for pair in self.pairs if pair[0].good != _passed(pair[1]))
+        return sorted(wrong, key=lambda pair: pair[0].good)
+
+    @property
+    def simulated(self) -> bool:
+        return any(record.simulated for _, record in self.pairs)
+
+    @property
+    def surface_enforced(self) -> bool:
+        return all(record.surface_mode is SurfaceMode.ENFORCE for _, record in self.pairs)
+
+    @property
+    def conclusion(self) -> tuple[Outcome, str]:
+        outcomes = {self.misses.outcome, self.false_rejects.outcome}
+        if "failed" in outcomes:
+            return (
+                "failed",
+                "Not fit to go live: the station errs more often than the target allows.",
+            )
+        if "too small" in outcomes:
+            return "too small", "Not proven: the sample is too small to prove the target."
+        if self.simulated:
+            return "too small", "The targets are met, but simulated tires prove nothing of a line."
+        return "proven", "Both targets are proven with 95% confidence."
+
+
+def kappa(pairs: Sequence[tuple[object, object]]) -> float | None:
+    """Cohen's kappa, or None if both sides gave one and the same answer throughout."""
+    first, second = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
+    by_chance = sum(count * second[answer] for answer, count in first.items())
+    agreed, total = len(pairs) * sum(a == b for a, b in pairs), len(pairs) ** 2
+    return (agreed - by_chance) / (total - by_chance) if total > by_chance else None
+
+
+def compare(
+    opinions: Sequence[Opinion], history: History, period: Period, targets: tuple[float, float]
+) -> Comparison:
+    """`targets` are the highest acceptable shares of misses and of false rejects."""
+    result = Comparison(*targets)
+    by_barcode = defaultdict(list)
+    for opinion in opinions:
+        barcode = _stored_as(opinion.barcode, history)
+        by_barcode[barcode].append(opinion)
+        if barcode != opinion.barcode:
+            result.zeros_restored.append(barcode)
+    for barcode, said in by_barcode.items():
+        records = [a.record for a in history.of_barcode(barcode) if a.record.created_at in period]
+        judged = [each for each in records if each.judgment.verdict is not Verdict.UNINSPECTED]
+        if not judged:
+            (result.uninspected if records else result.unknown).append(barcode)
+            continue
+        if len(said) != len(judged) and len(set(map(_passed, judged))) > 1:
+            result.ambiguous.append(barcode)
+        # The same tire with the same outcome twice is no further proof.
+        result.pairs += {(o.good, _passed(r)): (o, r) for o, r in _pair(said, judged)}.values()
+    if not result.pairs:
+        path = opinions[0].row.path
+        raise InputError(f"{path}: the station inspected none of these barcodes in this period")
+    return result
+
+
+def _pair(said: list[Opinion], judged: list[Record]) -> Iterable[tuple[Opinion, Record]]:
+    """In order if there is a row for each attempt. Else every attempt must bear the one opinion."""
+    if len(said) == len(judged):
+        return zip(said, judged, strict=True)
+    for other in said[1:]:
+        if other.good != said[0].good:
+            raise other.row.error(
+                f"barcode {other.barcode!r} has another verdict on line {said[0].row.line}; "
+                f"keep one row, or one for each of its {len(judged)} inspections"
+            )
+    return [(said[0], record) for record in judged]
+
+
+def _stored_as(barcode: str, history: History) -> str:
+    """Put back the leading zeros that a spreadsheet dropped, if only one barcode fits."""
+    if not barcode.isdigit() or history.of_barcode(barcode, limit=1):
+        return barcode
+    padded = ("0" * zeros + barcode for zeros in range(1, _MAX_LOST_ZEROS))
+    known = [candidate for candidate in padded if history.of_barcode(candidate, limit=1)]
+    return known[0] if len(known) == 1 else barcode
+
+
+def _passed(record: Record) -> bool:
+    return record.judgment.verdict is Verdict.PASS

@@ -1,0 +1,100 @@
+"""Everything known of one tire."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from linesvc.errors import InputError
+from linesvc.records.database import encode
+from linesvc.records.evidence_files import Bundle, bundle_path, find_frame, read_bundle
+from linesvc.records.history import Attempt, open_history
+from linesvc.records.history_words import facts
+from linesvc.text import printable
+from linesvc.values import Route
+
+
+@dataclass(frozen=True)
+class Traced:
+    """An attempt and its pictures. `damage` says why a bundle that exists cannot be read."""
+
+    attempt: Attempt
+    bundle: Bundle | None
+    bundle_file: Path | None
+    frame_file: Path | None
+    damage: str | None
+
+    def as_json(self) -> dict[str, object]:
+        attempt, record = self.attempt, self.attempt.record
+        stored = json.loads(encode(record))
+        findings = stored["findings"] or {"marks": [], "surface": None}
+        marks = zip(
+            findings["marks"], record.findings.marks if record.findings else (), strict=True
+        )
+        surface = record.findings and record.findings.surface
+        return {
+            "barcode": record.tire.barcode,
+            **stored["judgment"],
+            "route": record.route or Route.UNKNOWN,
+            "marks": [{**fields, "qualified": mark.qualified} for fields, mark in marks],
+            "surface": surface and {**findings["surface"], "defective": surface.defective},
+            "tire_no": record.tire.number,
+            **{key: stored[key] for key in _COPIED},
+            "mes": {
+                "state": attempt.delivery,
+                "delivered_at": attempt.delivered_at and attempt.delivered_at.isoformat(),
+                "refusal": attempt.refusal,
+            },
+            "pictures": self.bundle_file and str(self.bundle_file),
+            "frame": self.frame_file and str(self.frame_file),
+        }
+
+    def facts(self) -> dict[str, list[str]]:
+        return {
+            **facts(self.attempt),
+            "Pictures": [str(self.damage or self.bundle_file or "none kept")],
+            "Whole frame": [str(self.frame_file or "not kept")],
+        }
+
+    def copy_pictures(self, folder: Path, prefix: str) -> int:
+        """Write the pictures as ordinary files, and say how many there are."""
+        folder.mkdir(parents=True, exist_ok=True)
+        pictures = self.bundle.pictures if self.bundle else {}
+        for name, data in pictures.items():
+            (folder / f"{prefix}-{name}").write_bytes(data)
+        if self.frame_file:
+            shutil.copyfile(self.frame_file, folder / f"{prefix}-frame.png")
+        return len(pictures) + bool(self.frame_file)
+
+
+_COPIED = (
+    "result_id",
+    "created_at",
+    "station",
+    "expectation",
+    "surface_mode",
+    "simulated",
+    "latency_ms",
+    "versions",
+)
+
+
+def trace(data_dir: Path, barcode: str) -> list[Traced]:
+    """Every attempt, oldest first. Raises `InputError` if there is none."""
+    with open_history(data_dir) as history:
+        attempts = history.of_barcode(barcode) or history.of_barcode(barcode.strip())
+    if not attempts:
+        raise InputError(
+            f"no record of barcode '{printable(barcode)}' (leading zeros and letter case count)"
+        )
+    return [_with_pictures(data_dir, attempt) for attempt in attempts]
+
+
+def _with_pictures(data_dir: Path, attempt: Attempt) -> Traced:
+    record = attempt.record
+    try:
+        bundle, damage = read_bundle(data_dir, record), None
+    except InputError as error:
+        bundle, damage = None, str(error)
+    file = bundle_path(data_dir, record) if bundle else None
+    return Traced(attempt, bundle, file, find_frame(data_dir, record), damage)
