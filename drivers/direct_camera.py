@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from drivers.genicam_device import Shot, Value, unpack
+from drivers.genicam_device import Shot, Value, no_such_camera, unpack
 from linesvc.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, FaultError
 
 _HEADER = struct.Struct("<cQ16sIII")  # Fate, ticks, pixel format, width, height, padding.
@@ -20,7 +20,8 @@ _TIMEOUT_S = 2
 class DirectDevice:
     """Speaks the protocol that `sim.camera.wire` describes."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, serial: str | None) -> None:
+        self._serial = serial
         self._port = port
         self._about: dict[str, Any] = {}
         self._control: socket.socket | None = None
@@ -30,6 +31,8 @@ class DirectDevice:
         self.disconnect()
         self._control = self._dial()
         self._about = self._ask(self._control, "control")
+        if self._serial not in (None, self._about["serial"]):
+            raise no_such_camera(self._serial, [self.identity()])
 
     def identity(self) -> str:
         return "{serial} ({vendor} {model})".format_map(self._about)

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from linesvc.faults import CAMERA_SETUP, FaultError
+from linesvc.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, FaultError
 from linesvc.pictures import Frame
 
 Value = bool | int | float | str
@@ -52,6 +52,13 @@ class Device(Protocol):
 
     def disconnect(self) -> None:
         """Never raises."""
+
+
+def no_such_camera(serial: str | None, found: list[str]) -> FaultError:
+    advice = (
+        f"set camera.serial to one of: {', '.join(found)}" if found else "none was found at all"
+    )
+    return FaultError(CAMERA_LINK_DOWN, f"no camera has serial {serial}; {advice}")
 
 
 def unpack(data: memoryview, pixel_format: str, width: int, height: int, padding: int) -> Frame:

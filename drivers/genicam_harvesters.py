@@ -17,7 +17,7 @@ from genicam import genapi, gentl
 from harvesters.core import Callback, Harvester
 from harvesters.util.pfnc import dict_by_ints
 
-from drivers.genicam_device import Shot, Value, unpack
+from drivers.genicam_device import Shot, Value, no_such_camera, unpack
 from linesvc.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, Fault, FaultError
 
 # The two families share no base class.
@@ -71,9 +71,7 @@ class HarvestersDevice:
         cameras = [info.property_dict for info in self._harvester.device_info_list]
         serials = [camera["serial_number"] for camera in cameras]
         if self._serial not in serials:
-            found = ", ".join(map(_describe, cameras))
-            advice = f"set camera.serial to one of: {found}" if found else "none was found at all"
-            raise FaultError(CAMERA_LINK_DOWN, f"no camera has serial {self._serial}; {advice}")
+            raise no_such_camera(self._serial, [_describe(camera) for camera in cameras])
         index = serials.index(self._serial)
         self._identity = _describe(cameras[index])
         with _translated("opening it (is another program using it?)"), _sigint_kept():

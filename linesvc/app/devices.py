@@ -32,7 +32,7 @@ def _device(camera: CameraConfig) -> Device:
         from drivers.direct_camera import DirectDevice
 
         assert camera.sim_port is not None
-        return DirectDevice(camera.sim_port)
+        return DirectDevice(camera.sim_port, camera.serial)
 
     from drivers.genicam_harvesters import HarvestersDevice
 

@@ -13,7 +13,7 @@ Word = Annotated[int, Field(ge=0, le=65535)]
 
 
 class CameraConfig(Section):
-    """Keys that the chosen driver does not use may stay, so that a swap changes one line."""
+    """Keys that the chosen driver does not use may stay, which keeps a swap short."""
 
     driver: Literal["genicam", "folder", "sim-genicam", "sim-direct"]
     serial: Annotated[str, Field(pattern=r"\S")] | None = None

@@ -1,0 +1,134 @@
+"""Installs linesvc on a PC with no internet. Needs only Python 3.11 or later.
+
+python3 deploy/offline.py pack --for windows --python 3.12     on a connected machine
+python wheelhouse/offline.py install C:\\linesvc                on the line PC
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+THIS_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+THIS_SYSTEM = platform.system().lower()
+MANIFEST = "wheelhouse.json"
+# Linux means glibc 2.28 or later: Debian 10, Ubuntu 20.04, RHEL 8.
+PLATFORM_TAGS = {
+    "windows": ["win_amd64"],
+    "linux": ["manylinux2014_x86_64", *(f"manylinux_2_{n}_x86_64" for n in range(17, 29))],
+}
+
+
+def pack(system: str, python: str, out: Path) -> None:
+    constraints = HERE / "constraints.txt"
+    if not (HERE.parent / "pyproject.toml").is_file():
+        sys.exit("pack runs from the source tree: python3 deploy/offline.py pack")
+    if out.exists() and any(out.iterdir()):
+        sys.exit(f"{out} is not empty. Remove it, or name another folder with --out.")
+    # pip judges "only on Windows" by the machine that it runs on, so ask for those by name.
+    lines = constraints.read_text(encoding="utf-8").splitlines()
+    extras = [line.partition(";")[0] for line in lines if "win32" in line and system == "windows"]
+    with tempfile.TemporaryDirectory() as scratch:
+        wheels = Path(scratch, "wheels")
+        pip("wheel", "--no-deps", "--wheel-dir", str(wheels), str(HERE.parent))
+        pip(
+            "download",
+            *("--dest", str(wheels), "--only-binary", ":all:", "--python-version", python),
+            *(f"--platform={tag}" for tag in PLATFORM_TAGS[system]),
+            *("--constraint", str(constraints), *map(str, wheels.iterdir()), "pip", *extras),
+        )
+        shutil.copytree(wheels, out / "wheels")
+    for folder in ("deploy", "docs"):
+        shutil.copytree(HERE.parent / folder, out / folder, ignore=shutil.ignore_patterns("__*"))
+    shutil.copy(__file__, out)
+    sums = {wheel.name: sha256(wheel) for wheel in sorted((out / "wheels").iterdir())}
+    manifest = {"format": 1, "system": system, "python": python, "sha256": sums}
+    (out / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+    print(f"Packed {len(sums)} wheels for Python {python} on {system} (x86-64) into {out}.")
+    print("Copy that folder to the line PC, and run there: python offline.py install FOLDER")
+
+
+def install(target: Path) -> None:
+    """Writes only `venv`, `deploy` and `docs` in `target`, so an upgrade touches nothing else."""
+    wheels = verified_wheels()
+    target = target.resolve()
+    if target == HERE:
+        sys.exit("Install into a folder of its own, not into this one.")
+    # Without pip, because Debian ships that part of venv separately. Ours runs from its wheel.
+    venv.create(target / "venv", clear=True, symlinks=os.name != "nt")
+    programs = target / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    own_pip = next(wheel for wheel in wheels if wheel.name.startswith("pip-")) / "pip"
+    command: list[str | Path] = [
+        programs / "python",
+        own_pip,
+        "--isolated",
+        "--disable-pip-version-check",
+    ]
+    print(f"Installing {len(wheels)} packages into {target} ...", flush=True)
+    subprocess.run([*command, "install", "--quiet", "--no-index", *wheels], check=True)
+    for folder in ("deploy", "docs"):
+        shutil.copytree(HERE / folder, target / folder, dirs_exist_ok=True)
+    subprocess.run([programs / "linesvc", "--version"], check=True)
+    print(f"Installed. Try: {programs / 'linesvc'} demo")
+
+
+def verified_wheels() -> list[Path]:
+    """Checked before anything is touched, so that a bad copy cannot break a working station."""
+    if not (HERE / MANIFEST).is_file():
+        sys.exit(
+            "install runs from the folder that pack made: python wheelhouse/offline.py install"
+        )
+    manifest = json.loads((HERE / MANIFEST).read_text(encoding="utf-8"))
+    if (manifest["system"], manifest["python"]) != (THIS_SYSTEM, THIS_PYTHON):
+        sys.exit(
+            f"This folder is for Python {manifest['python']} on {manifest['system']}. "
+            f"For this PC, pack again with --for {THIS_SYSTEM} --python {THIS_PYTHON}."
+        )
+    wheels = [HERE / "wheels" / name for name in manifest["sha256"]]
+    for wheel in wheels:
+        if not wheel.is_file() or sha256(wheel) != manifest["sha256"][wheel.name]:
+            sys.exit(f"{wheel} is missing or damaged. Copy the folder again.")
+    return wheels
+
+
+def sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def pip(*arguments: str) -> None:
+    subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    packing = commands.add_parser("pack", help="gather every wheel into one folder")
+    packing.add_argument("--for", dest="system", choices=PLATFORM_TAGS, required=True)
+    packing.add_argument("--python", default=THIS_PYTHON, help="the line PC's version, as 3.12")
+    packing.add_argument("--out", type=Path, default=Path("wheelhouse"))
+    installing = commands.add_parser("install", help="install or upgrade from that folder")
+    installing.add_argument("folder", type=Path, help="where the program goes")
+    options = parser.parse_args()
+    try:
+        if options.command == "pack":
+            pack(options.system, ".".join(options.python.split(".")[:2]), options.out)
+        else:
+            install(options.folder)
+    except subprocess.CalledProcessError:
+        sys.exit(f"{options.command} failed; the messages above say why.")
+    except OSError as error:
+        sys.exit(f"{options.command} failed: {error}")
+
+
+if __name__ == "__main__":
+    main()

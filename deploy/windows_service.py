@@ -1,0 +1,130 @@
+"""Runs linesvc as a Windows service. From an administrator's prompt, with linesvc's own Python:
+
+C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py install CONFIG
+C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py remove
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+NAME = "linesvc"
+ACCOUNT = f"NT SERVICE\\{NAME}"  # Windows makes it for the service: no password, few rights.
+WRONG_CONFIG = 2
+RESTART_AFTER_S = 2.0
+STOP_WITHIN_S = 20.0
+MAX_ERRORS_BYTES = 1_000_000
+
+if sys.platform == "win32":
+    _OWN_GROUP, _STOP = subprocess.CREATE_NEW_PROCESS_GROUP, signal.CTRL_BREAK_EVENT
+else:
+    _OWN_GROUP, _STOP = 0, signal.SIGTERM
+
+
+def keep_running(command: list[str], errors: Path, stop: threading.Event) -> int:
+    """Restart the program whenever it ends, until `stop`. Returns 0, or WRONG_CONFIG."""
+    while True:
+        too_long = errors.exists() and errors.stat().st_size > MAX_ERRORS_BYTES
+        # Its standard output only repeats the operator's log.
+        with errors.open("wb" if too_long else "ab") as log:
+            program = subprocess.Popen(
+                command, stdout=subprocess.DEVNULL, stderr=log, creationflags=_OWN_GROUP
+            )
+        while program.poll() is None:
+            if stop.wait(0.2):
+                _end(program)
+                return 0
+        if program.returncode == WRONG_CONFIG:
+            return WRONG_CONFIG
+        if stop.wait(RESTART_AFTER_S):
+            return 0
+
+
+def _end(program: subprocess.Popen[bytes]) -> None:
+    try:
+        program.send_signal(_STOP)
+        program.wait(STOP_WITHIN_S)
+    except (OSError, subprocess.TimeoutExpired):
+        program.kill()
+        program.wait()
+
+
+def host(config: Path) -> None:
+    """What the service manager starts."""
+    import servicemanager
+    import win32console
+    import win32service
+    import win32serviceutil
+
+    stop = threading.Event()
+
+    class Service(win32serviceutil.ServiceFramework):  # type: ignore[misc]
+        _svc_name_ = _svc_display_name_ = NAME
+
+        def SvcDoRun(self) -> None:  # noqa: N802
+            command = [sys.executable, "-m", "linesvc", "run", "--config", str(config)]
+            errors = config.with_name("service-errors.log")
+            if keep_running(command, errors, stop) == WRONG_CONFIG:
+                servicemanager.LogErrorMsg(f"linesvc refuses its config. See {errors}")
+
+        def SvcStop(self) -> None:  # noqa: N802
+            wait_ms = int(1000 * (STOP_WITHIN_S + 5))
+            self.ReportServiceStatus(win32service.SERVICE_STOP_PENDING, waitHint=wait_ms)
+            stop.set()
+
+        SvcShutdown = SvcStop
+
+    # Ctrl+Break, the one clean stop that Windows offers, only crosses a shared console.
+    with suppress(win32console.error):  # There may be one already.
+        win32console.AllocConsole()
+    servicemanager.Initialize(NAME, None)
+    servicemanager.PrepareToHostSingle(Service)
+    servicemanager.StartServiceCtrlDispatcher()
+
+
+def install_commands(config: Path) -> list[list[str]]:
+    program = subprocess.list2cmdline([sys.executable, Path(__file__).resolve(), "host", config])
+    return [
+        ["sc.exe", "create", NAME, "binPath=", program, "start=", "auto", "obj=", ACCOUNT],
+        ["sc.exe", "description", NAME, "linesvc tire inspection"],
+        ["sc.exe", "failure", NAME, "reset=", "3600", "actions=", "restart/2000"],
+        ["icacls.exe", str(config.parent), "/grant", f"{ACCOUNT}:(OI)(CI)M", "/Q"],
+        ["sc.exe", "start", NAME],
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    actions = parser.add_subparsers(dest="action", required=True)
+    for action in ("install", "host"):
+        actions.add_parser(action).add_argument("config", type=Path)
+    actions.add_parser("remove")
+    options = parser.parse_args()
+    if os.name != "nt":
+        parser.error("this is for Windows; on Linux, use linesvc.service")
+    if options.action == "host":
+        host(options.config)
+        return
+    if options.action == "remove":
+        subprocess.call(["net.exe", "stop", NAME])  # It may be stopped already.
+        commands = [["sc.exe", "delete", NAME]]
+    elif options.config.is_file():
+        commands = install_commands(options.config.resolve())
+    else:
+        parser.error(f"{options.config}: no such file")
+    for command in commands:
+        if subprocess.call(command) != 0:
+            sys.exit(
+                f"Failed: {subprocess.list2cmdline(command)}\nIs this an administrator's prompt?"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What `linesvc check` tries. Nothing here writes to the PLC or reports to the MES."""

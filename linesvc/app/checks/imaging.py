@@ -1,0 +1,129 @@
+"""Checks of the camera and the strobe. They run in a process of their own, which may die."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from drivers.s7_plc import S7Plc
+from linesvc import clock
+from linesvc.app.checks.item import Item, failed
+from linesvc.app.checks.picture import Photo, judge_picture
+from linesvc.app.devices import make_camera, make_strobe
+from linesvc.config import StationConfig
+from linesvc.errors import ConfigError
+from linesvc.faults import FaultError
+from linesvc.pictures import write_frame
+from linesvc.ports import Camera, PlcState, Strobe
+from linesvc.station.attempt import Attempt
+
+_TRIAL_WINDOW_S = 2.0
+_SECOND_PICTURE_AFTER_S = 0.08
+
+
+def check_imaging(
+    config: StationConfig, picture: Path | None, wait_s: float, send: Callable[[Item | None], None]
+) -> None:
+    """Send each item as soon as it is known, and None after the last."""
+    with suppress(KeyboardInterrupt):
+        for item in _items(config, picture, wait_s):
+            send(item)
+        send(None)
+
+
+def _items(config: StationConfig, picture: Path | None, wait_s: float) -> Iterator[Item]:
+    with ExitStack() as stack:
+        strobe = stack.enter_context(closing(make_strobe(config)))
+        yield (strobe_item := _try_strobe(strobe, config))
+        try:
+            camera = stack.enter_context(closing(make_camera(config)))
+        except ConfigError as error:
+            yield Item("camera", False, f"{error}.")
+            return
+        yield (camera_item := _try_camera(camera, config))
+        if picture and strobe_item.ok and camera_item.ok:
+            yield from _test_picture(camera, strobe, config, picture, wait_s)
+
+
+def _try_strobe(strobe: Strobe, config: StationConfig) -> Item:
+    try:
+        strobe.open()
+    except FaultError as error:
+        return failed("strobe", error, strobe.simulated)
+    pulse_ms = config.strobe.pulse_ms
+    message = f"It took {pulse_ms:g} ms at {config.strobe.intensity_percent:g}%."
+    if config.camera.trigger == "software" and 1000 * pulse_ms <= config.camera.exposure_us:
+        remedy = "The flash ends before the exposure does; lengthen strobe.pulse_ms."
+        return Item("strobe", False, f"{message} {remedy}", strobe.simulated)
+    return Item("strobe", True, message, strobe.simulated)
+
+
+def _try_camera(camera: Camera, config: StationConfig) -> Item:
+    try:
+        camera.open()
+        camera.check()
+        if config.camera.trigger == "line0":
+            message = "It took its settings. Add --picture to prove the Line0 wiring."
+        else:
+            frame, exposed_s = camera.capture(clock.now_s(), clock.now_s() + _TRIAL_WINDOW_S)
+            height, width = frame.pixels.shape[:2]
+            took_ms = 1000 * (clock.now_s() - exposed_s)
+            message = f"It sent {width} x {height} {frame.pixel_format} in {took_ms:.0f} ms."
+    except FaultError as error:
+        return failed("camera", error, camera.simulated)
+    return Item("camera", True, message, camera.simulated)
+
+
+def _test_picture(
+    camera: Camera, strobe: Strobe, config: StationConfig, path: Path, wait_s: float
+) -> Iterator[Item]:
+    def take(not_before_s: float, not_after_s: float) -> Photo:
+        time.sleep(max(0.0, not_before_s - clock.now_s()))
+        strobe.fire()
+        return Photo(*camera.capture(not_before_s, not_after_s))
+
+    def take_after(pause_s: float) -> Photo:
+        return take(clock.now_s() + pause_s, clock.now_s() + _TRIAL_WINDOW_S)
+
+    wired = config.camera.trigger == "line0"
+    try:
+        attempt = _next_tire(config, wait_s, strobe)
+        if attempt is None and wired:
+            yield Item("picture", False, f"No tire broke the beam in {wait_s:g} s. Send one.")
+            return
+        if attempt:
+            photo = take(attempt.window.not_before_s, attempt.window.not_after_s)
+        else:
+            photo = take_after(0)
+        # A second look at the same tire gives the belt's speed and direction.
+        later = take_after(_SECOND_PICTURE_AFTER_S) if attempt and not wired else None
+        write_frame(path, photo.developed())
+    except FaultError as error:
+        yield failed("picture", error)
+    except OSError as error:
+        yield Item("picture", False, f"{path} cannot be written: {error.strerror}.")
+    else:
+        yield Item("picture", True, f"Saved as {path}.")
+        yield from judge_picture(config, photo, later, attempt.beam_s if attempt else None)
+
+
+def _next_tire(config: StationConfig, wait_s: float, strobe: Strobe) -> Attempt | None:
+    """The next tire to break the beam. None if none does, or the PLC cannot tell."""
+    give_up_s = clock.now_s() + wait_s
+    with closing(S7Plc(config.plc)) as plc:
+        before = _poll(plc)
+        while before and clock.now_s() < give_up_s and (state := _poll(plc)):
+            if state.trigger and state.trigger.tire != (before.trigger and before.trigger.tire):
+                return Attempt.begin(state.trigger, state, config)
+            if int(state.asked_s) != int(before.asked_s):
+                strobe.check()  # Once a second, or the controller may drop an idle link.
+            before = state
+            time.sleep(config.timing.poll_ms / 1000)
+    return None
+
+
+def _poll(plc: S7Plc) -> PlcState | None:
+    try:
+        return plc.poll()
+    except FaultError:  # The PLC's own item says why.
+        return None

@@ -1,0 +1,28 @@
+"""One line of the check's report."""
+
+from dataclasses import dataclass
+
+from linesvc import faults
+from linesvc.faults import FaultError
+
+# The catalogue speaks to an operator, who is sent here. These speak to whoever came.
+_REMEDIES = {
+    faults.CAMERA_SETUP: "The keys of [camera] are described in docs/devices.md.",
+    faults.STROBE_REFUSES: "Compare [strobe] with the controller's manual.",
+    faults.STROBE_LINK_DOWN: "Check the controller's power, cable and address.",
+    faults.MES_LOOKUP_DOWN: "Check mes.url and the plant network.",
+    faults.MES_BAD_REPLY: "Check mes.url, and compare the reply with docs/mes.md.",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    device: str
+    ok: bool
+    message: str
+    simulated: bool = False
+
+
+def failed(device: str, error: FaultError, simulated: bool = False) -> Item:
+    remedy = _REMEDIES.get(error.fault, error.fault.action)
+    return Item(device, False, f"{error.fault.code} {str(error).rstrip('.')}. {remedy}", simulated)

@@ -1,0 +1,63 @@
+"""Checks of what is on this PC: the model, the disk and the status page's port."""
+
+import os
+import shutil
+import socket
+import tempfile
+
+from linesvc import clock
+from linesvc.app.checks.item import Item
+from linesvc.app.model import surface_model
+from linesvc.config import StationConfig
+from linesvc.records.database import database_path
+
+_COMMITS = 3
+
+
+def check_model(config: StationConfig) -> Item:
+    model, mode = surface_model(config), config.surface.mode
+    if model is None:
+        return Item("model", True, f"None, with surface.mode = {mode}: cracks are NOT checked.")
+    return Item("model", True, f"{model.id} fits the recipe; surface.mode = {mode}.")
+
+
+def check_disk(config: StationConfig) -> Item:
+    folder = config.station.data_dir
+    database = database_path(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        free_gb = shutil.disk_usage(folder).free / 1e9
+        if database.exists() and not os.access(database, os.R_OK | os.W_OK):
+            raise PermissionError(0, f"no permission for {database.name}")
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            start_s = clock.now_s()
+            for _ in range(_COMMITS):
+                file.write(bytes(4096))
+                os.fsync(file.fileno())
+            commit_ms = 1000 * (clock.now_s() - start_s) / _COMMITS
+    except OSError as error:
+        remedy = "Give this account the folder, or correct station.data_dir."
+        return Item("disk", False, f"{folder} cannot be written: {error.strerror}. {remedy}")
+    message = f"{folder} has {free_gb:.0f} GB free; a commit takes {commit_ms:.1f} ms."
+    if free_gb < config.evidence.min_free_gb:
+        remedy = "That is under evidence.min_free_gb, so no picture would be kept. Free some space."
+        return Item("disk", False, f"{message} {remedy}")
+    if commit_ms > (config.timing.deadline_ms - config.timing.delay_ms) / 2:
+        remedy = "Each release waits for one. Put station.data_dir on a local SSD."
+        return Item("disk", False, f"{message} {remedy}")
+    return Item("disk", True, message)
+
+
+def check_web(config: StationConfig, service_running: bool) -> Item:
+    web = config.web
+    if not web.enabled:
+        return Item("web", True, "The status page is switched off.")
+    web.password()
+    if service_running:
+        return Item("web", True, "The running service has the status page.")
+    family = socket.AF_INET6 if ":" in web.host else socket.AF_INET
+    try:
+        socket.create_server((web.host, web.port), family=family).close()
+    except OSError as error:
+        return Item("web", False, f"{error.strerror}. Correct web.host or web.port.")
+    return Item("web", True, f"The status page can listen on {web.host}.")

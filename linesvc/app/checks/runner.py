@@ -1,0 +1,111 @@
+"""Runs every check side by side, so that one dead link cannot hide or hold up another."""
+
+import multiprocessing
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from linesvc import clock, faults
+from linesvc.app.checks.item import Item, failed
+from linesvc.app.checks.links import check_mes, check_plc
+from linesvc.app.checks.local import check_disk, check_model, check_web
+from linesvc.app.lock import only_copy
+from linesvc.config import StationConfig
+from linesvc.errors import ConfigError, InputError
+from linesvc.faults import FaultError
+
+PATIENCE_S = 10.0
+_IMAGING = ("camera", "strobe")
+
+
+def run_checks(
+    config: StationConfig, picture: Path | None, wait_s: float, barcode: str | None
+) -> list[Item]:
+    """With `picture`, also wait up to `wait_s` for a tire, and save and judge its picture."""
+    give_up_s = clock.now_s() + PATIENCE_S
+    with ExitStack() as stack:
+        busy = None
+        try:
+            with suppress(OSError):  # The disk's check reports it.
+                stack.enter_context(only_copy(config.station.data_dir))
+        except InputError as error:
+            busy = error
+        checks = {
+            "plc": partial(check_plc, config),
+            "mes": partial(check_mes, config, barcode),
+            "model": partial(check_model, config),
+            "disk": partial(check_disk, config),
+            "web": partial(check_web, config, busy is not None),
+        }
+        answers = [_start(device, check) for device, check in checks.items()]
+        if busy:  # Opening the strobe would switch off the light of a running line.
+            items = [Item(device, False, f"Not tried: {busy}.") for device in _IMAGING]
+        else:
+            items = _check_imaging(config, picture, wait_s)
+        items[2:2] = [answer(give_up_s) for answer in answers]
+    return items + _mixed_with_real_plc(items)
+
+
+def _start(device: str, check: Callable[[], Item]) -> Callable[[float], Item]:
+    """Returns a way to wait for the item until some time. A name look-up can take for ever."""
+    items = [Item(device, False, f"No answer in {PATIENCE_S:g} s. Check its address or path.")]
+
+    def run() -> None:
+        try:
+            items.append(check())
+        except (ConfigError, InputError) as error:
+            items.append(Item(device, False, str(error)))
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+
+    def answer(give_up_s: float) -> Item:
+        thread.join(max(0.0, give_up_s - clock.now_s()))
+        return items[-1]
+
+    return answer
+
+
+def _check_imaging(config: StationConfig, picture: Path | None, wait_s: float) -> list[Item]:
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_imaging_main, args=(config, picture, wait_s, theirs.send))
+    process.start()
+    theirs.close()
+    give_up_s = clock.now_s() + PATIENCE_S
+    items: dict[str, Item] = {}
+    trouble = "The driver hung. Switch the device off and on, and update its maker's software."
+    try:
+        while ours.poll(max(0.0, give_up_s - clock.now_s())):
+            if (item := ours.recv()) is None:
+                trouble = "Not tried: it needs the camera and the strobe."
+                break
+            items[item.device] = item
+            if item.device == "camera" and picture:
+                give_up_s += wait_s + PATIENCE_S
+    except (EOFError, BrokenPipeError):
+        trouble = "The driver crashed. Install the camera maker's GenTL producer again."
+    finally:
+        process.kill()
+        process.join()
+        ours.close()
+    due = (*_IMAGING, "picture") if picture else _IMAGING
+    return list(({device: Item(device, False, trouble) for device in due} | items).values())
+
+
+def _imaging_main(
+    config: StationConfig, picture: Path | None, wait_s: float, send: Callable[[Item | None], None]
+) -> None:
+    from linesvc.app.checks.imaging import check_imaging  # Its libraries stay in this process.
+
+    check_imaging(config, picture, wait_s, send)
+
+
+def _mixed_with_real_plc(items: list[Item]) -> list[Item]:
+    real_plc = any(item.device == "plc" and item.ok and not item.simulated for item in items)
+    simulated = ", ".join(item.device for item in items if item.simulated)
+    if real_plc and simulated:
+        return [failed("station", FaultError(faults.PLC_REFUSES_SIMULATED, simulated))]
+    return []
