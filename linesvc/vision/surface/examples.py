@@ -1,0 +1,79 @@
+"""Makes training examples of good sidewalls: their own worst tiles, and painted cracks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.svm import LinearSVC
+
+from linesvc.vision.surface.cells import Cells, count_cells
+from linesvc.vision.surface.painting import Path, paint_cracks, paint_harmless
+from linesvc.vision.surface.strip import Strip
+from linesvc.vision.surface.suspects import describe_tiles, worst_tiles
+from linesvc.vision.surface.svm import Features, Floats
+from linesvc.vision.surface.unwrap import CELL_PX, STRIP_MM_PER_PX
+
+_MIN_TRACED_MM = 12.0
+
+
+def fit_screen(strips: Sequence[Strip], rng: np.random.Generator) -> Floats:
+    """A linear SVM on tile histograms: rough, but cheap enough for every tile."""
+    cracked, sound = [], []
+    good = [count_cells(strip) for strip in strips]
+    for strip, cells in zip(strips, good, strict=True):
+        painted, cracks = paint_cracks(strip, rng)
+        painted_cells = count_cells(painted)
+        for crack in cracks:
+            middle = crack[len(crack) // 3 : -len(crack) // 3]
+            cracked.append(painted_cells.around(_tiles_on(middle, cells), 2))
+        sound.append(cells.around(rng.integers(0, cells.counts.shape[:2], (80, 2)), 2))
+    rough = _fit_linear(cracked, sound)
+    sound += [cells.around(worst_tiles(cells.weigh_tiles(rough), 50), 2) for cells in good]
+    return _fit_linear(cracked, sound)
+
+
+def sound_examples(strip: Strip, screen: Floats, count: int, rng: np.random.Generator) -> Features:
+    """The worst tiles of a good sidewall: half as it is, half with harmless things painted on."""
+    parts = []
+    for version in (strip, paint_harmless(strip, rng)):
+        cells = count_cells(version)
+        corners = worst_tiles(cells.weigh_tiles(screen), count // 2)
+        parts.append(describe_tiles(cells, corners).features)
+    return stack(parts)
+
+
+def cracked_examples(strip: Strip, screen: Floats, rng: np.random.Generator) -> Features | None:
+    """One tile for each painted crack: the one that the screen would pick."""
+    painted, cracks = paint_cracks(strip, rng)
+    if not cracks:
+        return None
+    cells = count_cells(painted)
+    scores = cells.weigh_tiles(screen)
+    tiles = [_tiles_on(crack, cells) for crack in cracks]
+    suspects = describe_tiles(cells, np.array([t[scores[tuple(t.T)].argmax()] for t in tiles]))
+    # A line that followed a letter instead would teach that letters are cracks.
+    followed = [
+        _shared_mm(line, crack) >= _MIN_TRACED_MM
+        for line, crack in zip(suspects.lines, cracks, strict=True)
+    ]
+    return Features(*(rows[followed] for rows in suspects.features))
+
+
+def stack(parts: Sequence[Features]) -> Features:
+    return Features(*(np.concatenate(rows) for rows in zip(*parts, strict=True)))
+
+
+def _tiles_on(path: Path, cells: Cells) -> NDArray[np.intp]:
+    last = np.subtract(cells.counts.shape[:2], 1)
+    return np.unique(np.rint(path[:, ::-1] / CELL_PX).astype(np.intp).clip(0, last), axis=0)
+
+
+def _shared_mm(line: Floats, crack: Path) -> float:
+    distances = np.linalg.norm(crack[:, None] - line, axis=2).min(axis=1)
+    return float(np.count_nonzero(distances < 3)) * STRIP_MM_PER_PX
+
+
+def _fit_linear(cracked: list[Floats], sound: list[Floats]) -> Floats:
+    rows = np.concatenate(cracked + sound)
+    defective = np.arange(len(rows)) < sum(map(len, cracked))
+    return np.asarray(LinearSVC(C=0.01, dual=False).fit(rows, defective).coef_[0], np.float32)

@@ -1,0 +1,60 @@
+"""The sidewalls of many frames, kept on disk so that memory does not grow with their number."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from linesvc.errors import InputError
+from linesvc.pictures import Frame
+from linesvc.recipe import Recipe
+from linesvc.vision.marks import find_marks
+from linesvc.vision.surface.strip import Strip, sidewall_strip
+from linesvc.vision.tire import find_tire
+
+_MAX_MASKED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Sidewall:
+    name: str
+    simulated: bool
+    file: Path
+
+    def strip(self) -> Strip:
+        with np.load(self.file) as arrays:
+            return Strip(arrays["pixels"], arrays["masked"])
+
+
+class Shelf:
+    """Takes about 1 MB of a temporary folder for each tire."""
+
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        self._folder = folder
+        self._recipe = recipe
+        self._count = 0
+
+    def add(self, name: str, frame: Frame) -> Sidewall:
+        """Keep a frame's sidewall, or raise an `InputError` if it shows no whole one."""
+        rgb = frame.rgb()
+        tire = find_tire(rgb, self._recipe)
+        if tire is None:
+            raise InputError(f"{name}: no tire found at {self._recipe.mm_per_px:g} mm per pixel")
+        if tire.clipped:
+            raise InputError(f"{name}: the tire is cut off by the edge of the picture")
+        strip, _ = sidewall_strip(rgb, tire, find_marks(rgb, tire, self._recipe))
+        if strip.masked.mean() > _MAX_MASKED_SHARE:
+            raise InputError(f"{name}: most of the sidewall is covered, too dark or too bright")
+        self._count += 1
+        file = self._folder / f"{self._count}.npz"
+        np.savez(file, pixels=strip.pixels, masked=strip.masked)
+        return Sidewall(name, frame.simulated, file)
+
+
+@contextmanager
+def temporary_shelf(recipe: Recipe) -> Iterator[Shelf]:
+    with tempfile.TemporaryDirectory(prefix="linesvc-train-") as folder:
+        yield Shelf(Path(folder), recipe)

@@ -1,0 +1,69 @@
+"""Trained support vector machines as plain arrays, so that scoring needs no scikit-learn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Kernel = Literal["linear", "polynomial", "rbf"]
+
+
+class Features(NamedTuple):
+    """One row a sample in each."""
+
+    hog: Floats
+    lbp: Floats
+
+
+def kernel_matrix(
+    kernel: Kernel, a: Floats, b: Floats, gamma: float, b_squared: Floats | None = None
+) -> Floats:
+    """The kernel between every row of `a` and of `b`, given `b`'s squared lengths if at hand."""
+    products = a @ b.T
+    if kernel == "linear":
+        return products
+    if kernel == "polynomial":
+        return np.asarray((gamma * products + 1) ** 3, np.float32)
+    products *= 2
+    products -= _squared_lengths(a)[:, None]
+    products -= _squared_lengths(b) if b_squared is None else b_squared
+    products *= gamma
+    return np.exp(products, out=products)
+
+
+@dataclass(frozen=True)
+class Svm:
+    """Features are shifted by `mean` and divided by `spread` before they meet `support`."""
+
+    kernel: Kernel
+    gamma: float
+    bias: float
+    mean: Floats
+    spread: Floats
+    support: Floats
+    weights: Floats
+
+    def margins(self, features: Floats) -> Floats:
+        """One value a row, positive on the defective side."""
+        scaled = (features - self.mean) / self.spread
+        near = kernel_matrix(self.kernel, scaled, self.support, self.gamma, self._support_squared)
+        return near @ self.weights + np.float32(self.bias)
+
+    @cached_property
+    def _support_squared(self) -> Floats:
+        return _squared_lengths(self.support)
+
+
+def fuse(hog: Floats, lbp: Floats, hog_weight: float) -> Floats:
+    return np.asarray(hog_weight * hog + (1 - hog_weight) * lbp)
+
+
+def probability(log_odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+
+def _squared_lengths(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
