@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, HttpUrl, PositiveFloat, model_validator
+from pydantic import Field, HttpUrl, PositiveFloat, StringConstraints, model_validator
 
 from linesvc.config.fields import ConfigPath, Host, Port, read_secret
 from linesvc.recipe import Shape
@@ -16,7 +16,7 @@ class CameraConfig(Section):
     """Keys that the chosen driver does not use may stay, which keeps a swap short."""
 
     driver: Literal["genicam", "folder", "sim-genicam", "sim-direct"]
-    serial: Annotated[str, Field(pattern=r"\S")] | None = None
+    serial: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = None
     producer: ConfigPath | None = None
     folder: ConfigPath | None = None
     sim_port: Port | None = None

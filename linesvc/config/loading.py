@@ -93,6 +93,8 @@ def _read(path: Path) -> dict[str, Any]:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigError(f"{path}: larger than {MAX_BYTES:,} bytes, so not a config file")
         text = path.read_text(encoding="utf-8-sig")
+        if not text.strip():  # As a failed copy leaves it. The defaults would be a silent guess.
+            raise ConfigError(f"{path}: the file is empty")
         return tomllib.loads(text)
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None

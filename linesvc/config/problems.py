@@ -57,8 +57,6 @@ class Explainer:
                 return _key(place), f"missing; add the table, with {', '.join(needed)}"
             return _key(place), f"missing; it must be {_allowed(options)}"
         text, value = f"must be {_allowed(options)}", error["input"]
-        if "pattern" in options[0] and isinstance(value, str):
-            text = f"must match the pattern {options[0]['pattern']}"
         if isinstance(value, int | float):
             text += f", not {str(value).lower()}"
         elif isinstance(value, str) and (word := _closest(value, _words(options))):
@@ -152,7 +150,7 @@ def _describe(schema: _Schema) -> str:
 
 
 def _words(options: list[_Schema]) -> list[str]:
-    return [str(word) for option in options for word in option.get("enum", ())]
+    return [word for option in options for word in option.get("enum", ()) if isinstance(word, str)]
 
 
 def _closest(typed: str, known: Iterable[str]) -> str | None:

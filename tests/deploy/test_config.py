@@ -60,6 +60,7 @@ def complaint(tmp_path):
         ("[station]\nname = \u201cnorth\u201d", "straight quotes"),
         ("[web]\nenabled = False", "lower case"),
         ("[web]\n[web]", "appears twice"),
+        ("\r\n", "the file is empty"),
         ("[web]".encode("utf-16"), "not UTF-8"),
         pytest.param("#" * 1_000_001, "larger than", id="huge"),
         pytest.param("a = " + "[" * 5000, "not valid TOML", id="deep"),
