@@ -81,6 +81,7 @@ class Line:
 
     def __enter__(self) -> Self:
         asked, faults = self._asked_ports, self.faults
+        pool.expose(None, 0, 1, self._noise)  # The first exposure is slow: it renders the belt.
         with ExitStack() as stack:
             enter = stack.enter_context
             plc = enter(PlcServer(self._memory, self.paused, faults, asked.plc))

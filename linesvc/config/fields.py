@@ -20,16 +20,20 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 
 def read_secret(key: str, file: Path | None, variable: str | None) -> str | None:
-    """The secret that `<key>_file` or `<key>_env` points at, or None if neither is set."""
+    """The secret that `<key>_file` or `<key>_env` points at, or None if neither is set.
+
+    No message repeats the key's value, in case someone has pasted the secret itself there.
+    """
     if file is not None:
         try:
             secret = file.read_text(encoding="utf-8-sig").strip()
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or "not UTF-8 text"
-            raise ConfigError(f"{key}_file: {file}: {cause}") from None
-        source = f"{key}_file: {file}"
+            raise ConfigError(f"{key}_file: {cause} (looked in {file.parent})") from None
+        source = f"The file that {key}_file names"
     elif variable is not None:
-        secret, source = os.environ.get(variable, "").strip(), f"{key}_env: {variable}"
+        secret = os.environ.get(variable, "").strip()
+        source = f"The environment variable that {key}_env names"
     else:
         return None
     if not secret or not secret.isprintable():

@@ -27,7 +27,7 @@ class Timing(Section):
     deadline_ms: Annotated[float, Field(gt=0, le=10_000)] = 1000
     poll_ms: Annotated[float, Field(ge=1, le=50)] = 5
     route_timeout_s: PositiveFloat = 120
-    hang_limit_s: Annotated[float, Field(ge=1)] = 5
+    hang_limit_s: Annotated[float, Field(ge=2)] = 10
 
     @model_validator(mode="after")
     def _picture_comes_before_deadline(self) -> Self:
