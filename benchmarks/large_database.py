@@ -2,17 +2,18 @@
 
     python benchmarks/large_database.py [--records 3000000]
 
-The records are copies of one two-mark record, one a second, in a temporary folder (5 GB).
+The records are copies of one two-mark record, one a second, in a temporary folder (7 GB).
 Meanwhile a thread commits ten records a second, in the process that also serves the page.
+The control starts the program without touching the database.
 """
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -69,7 +70,8 @@ def fill(data_dir: Path, records: int, start: datetime) -> None:
         db.execute(
             """WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < :count),
                t(code, s) AS (SELECT printf('%010d', i), :start + i FROM n)
-               INSERT INTO records (result_id, created_ms, barcode, verdict, route, delivered_ms, body)
+               INSERT INTO records
+                      (result_id, created_ms, barcode, verdict, route, delivered_ms, body)
                SELECT code, s * 1000, code, 'PASS', 'released', s * 1000,
                       printf(:body, code, strftime('%Y-%m-%dT%H:%M:%S', s, 'unixepoch'), code)
                FROM t""",
@@ -103,8 +105,10 @@ def measure(name: str, job: Callable[[], object], store: Store) -> None:
         times_s.append(clock.now_s() - start_s)
     done.set()
     committer.join()
+    median_ms, slowest_ms = statistics.median(commits_s) * 1e3, max(commits_s) * 1e3
     print(
-        f"{name:<22} slowest {max(times_s):6.3f} s, slowest commit {max(commits_s) * 1e3:4.0f} ms"
+        f"{name:<18} slowest {max(times_s):6.3f} s; "
+        f"commits: median {median_ms:4.1f} ms, slowest {slowest_ms:3.0f} ms"
     )
 
 
@@ -137,7 +141,7 @@ def main() -> None:
             StatusServer(settings, lambda: Status(clock.now_s(), True, True, (), {}, {})) as server,
         ):
             for name, job in {
-                "nothing": lambda: time.sleep(0.001),
+                "control": command("trace", "--help"),
                 "trace": command("trace", barcode),
                 "status page": page(""),
                 "search": page(f"tire?barcode={barcode}"),

@@ -51,9 +51,10 @@ def command(
     if out.suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"--out {out}: the name must end in .html")
     settings = load_settings(config_path)
+    opinions = read_opinions(judgments) if judgments else []
     targets = max_misses / 100, max_false_rejects / 100
     with open_history(settings.station.data_dir) as history:
-        comparison = judgments and compare(read_opinions(judgments), history, period, targets)
+        comparison = compare(opinions, history, period, targets) if opinions else None
         with progress_bars() as progress:
             page = render_report(history, period, settings, datetime.now(UTC), comparison, progress)
         records = history.count(period)

@@ -66,10 +66,11 @@ def render_report(
 
 
 def _extent(history: History, period: Period, now: datetime) -> tuple[datetime, datetime]:
-    """The period, with an open side drawn in to the records."""
+    """An open start is the first record. "Since six" runs up to now, even if the line stands."""
     first, last = history.span(period) or (period.end or now, period.start or now)
     start = period.start or min(first, last)
-    return start, period.end or max(last, start) + timedelta(seconds=1)
+    latest = max(last, start, now if period.start else last)
+    return start, period.end or latest + timedelta(seconds=1)
 
 
 def _charts(tally: Tally, settings: Settings) -> dict[str, object]:
@@ -83,8 +84,9 @@ def _charts(tally: Tally, settings: Settings) -> dict[str, object]:
         limit = settings.recipe.qualified_above(shape)
         lines = {"tail": series.trend(10), "main": series.trend(50)}
         # A spoiled mark in a quiet step must not flatten the trend, so the axis has a floor.
-        floored = {n: {s: max(v, 80) for s, v in line.items()} for n, line in lines.items()}
-        chart = line_chart(timeline, floored, _SMALL, (80, 100), limit)
+        floor = (limit - 5) // 10 * 10
+        floored = {n: {s: max(v, floor) for s, v in line.items()} for n, line in lines.items()}
+        chart = line_chart(timeline, floored, _SMALL, (floor, 100), limit)
         stamps.append((f"{color} {spoken(shape)}", series.overall, chart))
     return {
         "yield_chart": line_chart(timeline, {"main": yields}, _WIDE, (96, 100)),

@@ -1,5 +1,5 @@
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from sklearn.metrics import cohen_kappa_score
@@ -51,6 +51,12 @@ def test_a_shift_is_added_up_and_overlapping_faults_count_once(tmp_path):
 )
 def test_an_empty_period_says_so(tmp_path, period):
     assert "no records in this period" in report(Site(tmp_path), *period)
+
+
+def test_a_fault_that_still_stands_counts_up_to_now(tmp_path):
+    site = Site(tmp_path)
+    site.save(record(), Alarm(faults.PLC_STOPPED, "", datetime.now(UTC) - timedelta(hours=3)))
+    assert "3 h downtime" in words(report(site, "--last", "7d"))
 
 
 def test_go_live_counts_each_kind_of_error_and_admits_a_small_sample(tmp_path):
