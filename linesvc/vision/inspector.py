@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from linesvc.findings import Findings
+from linesvc.findings import Findings, Tire
 from linesvc.pictures import Frame, Pixels
 from linesvc.recipe import Recipe
 from linesvc.values import TireSize
@@ -15,22 +16,31 @@ from linesvc.vision.marks import find_marks
 from linesvc.vision.surface.check import check_surface
 from linesvc.vision.surface.model import SurfaceModel
 from linesvc.vision.tire import find_tire
+from linesvc.vision.tire.scale import guessed_recipe, has_plausible_size
+
+_DUMMY_MM_PER_PX = 0.4
 
 
 class Inspector:
     """Belongs to one thread, since it reuses its buffer. Without a model, no surface is checked.
 
-    `stage_s` holds the time that each stage of the latest inspection took on `clock`.
+    With `guess_scale`, for pictures of unknown origin, a tire of implausible size is taken to
+    show that the recipe's scale does not apply. On a line it is a tire of the wrong size.
+
+    `stage_s` holds the time on `clock` that each stage of the latest inspection took.
     """
 
     def __init__(
         self,
         recipe: Recipe,
         model: SurfaceModel | None,
+        *,
+        guess_scale: bool = False,
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         self._recipe = recipe
         self._model = model
+        self._guess_scale = guess_scale
         self._clock = clock
         self._lap_started_s = 0.0
         self._buffer: Pixels | None = None
@@ -47,36 +57,40 @@ class Inspector:
         self._lap("tire and light")
         if tire is None:
             return Findings(light, None)
-        marks = find_marks(rgb, tire, self._recipe)
+        recipe, model = self.recipe_for(tire), self._model
+        if recipe is not self._recipe:
+            # A model holds at the scale that it was trained at, and this one is only a guess.
+            tire, model = replace(tire, mm_per_px=recipe.mm_per_px), None
+        marks = find_marks(rgb, tire, recipe)
         self._lap("marks")
-        surface = check_surface(rgb, tire, marks, self._model) if self._model else None
+        surface = check_surface(rgb, tire, marks, model) if model else None
         self._lap("surface")
         return Findings(light, tire, marks, surface)
 
+    def recipe_for(self, tire: Tire) -> Recipe:
+        """The recipe by which this tire's marks are graded."""
+        if self._guess_scale and not has_plausible_size(tire, self._recipe):
+            return guessed_recipe(tire, self._recipe)
+        return self._recipe
+
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first tire takes no longer than the rest."""
-        cv2.setNumThreads(1)  # Waking a pool costs more than it saves, and delays the PLC's thread.
-        Inspector(
-            self._recipe.model_copy(update={"mm_per_px": _DUMMY_MM_PER_PX}), self._model
-        ).inspect(_dummy_tire(self._recipe))
+        Inspector(Recipe(mm_per_px=_DUMMY_MM_PER_PX), self._model).inspect(_dummy_tire())
 
     def _lap(self, stage: str) -> None:
         now_s = self._clock()
         self.stage_s[stage], self._lap_started_s = now_s - self._lap_started_s, now_s
 
 
-_DUMMY_MM_PER_PX = 0.4
-
-
-def _dummy_tire(recipe: Recipe) -> Frame:
-    """A gray ring with a white mark of each shape, one of them chipped."""
+def _dummy_tire() -> Frame:
+    """A gray ring with a liner, a crack, and a white mark of each shape, one of them chipped."""
     picture = np.full((1400, 1400), 150, np.uint8)
-    cv2.circle(picture, (700, 700), 680, 45, -1)
-    cv2.circle(picture, (700, 700), 440, 150, -1)
-    radius = round(recipe.stamps.solid_circle_mm / 2 / _DUMMY_MM_PER_PX)
-    cv2.circle(picture, (700, 140), radius, 235, -1)
-    cv2.circle(picture, (700 + radius, 140), radius // 2, 45, -1)
-    cv2.circle(picture, (700, 1260), radius * 3 // 4, 235, radius // 2)
-    cv2.fillPoly(picture, [cv2.ellipse2Poly((140, 700), (18, 18), 0, 0, 360, 90)], 235)
-    cv2.fillPoly(picture, [cv2.ellipse2Poly((1260, 700), (20, 20), 0, 0, 360, 120)], 235)
+    for radius_px, level in ((680, 45), (460, 20), (430, 150)):
+        cv2.circle(picture, (700, 700), radius_px, level, -1)
+    cv2.line(picture, (1060, 1060), (1100, 1150), 8, 3)
+    cv2.circle(picture, (700, 140), 14, 235, -1)
+    cv2.circle(picture, (714, 140), 7, 45, -1)
+    cv2.circle(picture, (700, 1260), 10, 235, 6)
+    cv2.rectangle(picture, (128, 688), (152, 712), 235, -1)
+    cv2.fillPoly(picture, [np.array([(1243, 710), (1277, 710), (1260, 680)])], 235)
     return Frame(picture, "BayerRG8")

@@ -33,7 +33,7 @@ def draw_tire(picture: Pixels, scene: Scene, view: View, rng: np.random.Generato
 
 
 def _fixed(points: Points) -> NDArray[np.int32]:
-    return np.round(points * 2**_SUBPIXEL_BITS).astype(np.int32)
+    return np.asarray(np.round(points * 2**_SUBPIXEL_BITS), np.int32)
 
 
 def _cast_shadow(ground: Pixels, view: View, corner_px: Points, rng: np.random.Generator) -> None:

@@ -20,7 +20,8 @@ def draw_ground(conveyor: Conveyor, camera: Camera) -> Pixels:
         shade = (1 + 0.05 * lengthwise) * _roller(phase.astype(np.float32), rng)
     else:
         stains = 0.08 if conveyor.ground is Ground.DARK_BELT else 0.012
-        shade = 1 + stains * (clouds(rng, (height, width), 90 / camera.mm_per_px) + lengthwise / 2)
+        blotches = clouds(rng, (height, width), 90 / camera.mm_per_px) + lengthwise / 2
+        shade = (1 + stains * blotches).astype(np.float32)
     tint = 255 * conveyor.level * rng.uniform(0.97, 1.03, 3)
     return np.asarray(cv2.merge([cv2.convertScaleAbs(shade, alpha=gain) for gain in tint]))
 

@@ -77,4 +77,4 @@ class View:
         focal_px = camera.distance_mm / camera.mm_per_px
         lens = np.diag([focal_px, focal_px, 1.0])
         lens[:2, 2] = (camera.width_px - 1) / 2, (camera.height_px - 1) / 2
-        return lens @ np.column_stack([rotation[:, :2], position])
+        return np.asarray(lens @ np.column_stack([rotation[:, :2], position]))

@@ -74,7 +74,7 @@ def find_ring(thumbnail: Thumbnail) -> Ring | None:
 
 
 def _conclusive_score(ring: Ring) -> float:
-    """A slanted tire shows its tread and its lower bead, and so several rings that are nearly right."""
+    """A slanted tire, showing its tread and lower bead, has several rings that are nearly right."""
     flaw = max(math.hypot(*ring.bore[3:]), math.hypot(*ring.outer[:2] - ring.bore[:2]) / 5)
     return 0.95 if flaw < 0.01 * ring.bore[2] else 1.45
 

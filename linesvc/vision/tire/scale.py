@@ -2,11 +2,13 @@
 
 import statistics
 
-from linesvc.findings import Ellipse
+from linesvc.findings import Ellipse, Tire
+from linesvc.recipe import Recipe
 from linesvc.values import TireSize
 
 # Widths that differ by 100 mm, under a camera 1.7 m away.
 _MAX_CORRECTION = 0.06
+_MAX_TOLERANCE = 0.25
 
 
 def sidewall_scale(outer: Ellipse, bore: Ellipse, mm_per_px: float, size: TireSize | None) -> float:
@@ -21,3 +23,24 @@ def sidewall_scale(outer: Ellipse, bore: Ellipse, mm_per_px: float, size: TireSi
     by_bore = size.rim_diameter_mm / (2 * bore.semi_major_px)
     agreed = statistics.median([mm_per_px, by_outer, by_bore])
     return agreed if abs(agreed / mm_per_px - 1) <= _MAX_CORRECTION else mm_per_px
+
+
+def has_plausible_size(tire: Tire, recipe: Recipe) -> bool:
+    """Whether the recipe's scale makes this a tire of the recipe's range of sizes."""
+    slack = 1 + _MAX_CORRECTION
+    return recipe.min_tire_mm / slack <= tire.diameter_mm <= recipe.max_tire_mm * slack
+
+
+def guessed_recipe(tire: Tire, recipe: Recipe) -> Recipe:
+    """The recipe for a picture of unknown scale, taking its tire for one of middling size.
+
+    The guess is as uncertain as tires differ, so the stamps' tolerance widens by as much.
+    """
+    middling_mm = (recipe.min_tire_mm + recipe.max_tire_mm) / 2
+    tolerance = min(recipe.stamps.tolerance + recipe.max_tire_mm / middling_mm - 1, _MAX_TOLERANCE)
+    return recipe.model_copy(
+        update={
+            "mm_per_px": middling_mm / (2 * tire.outer.semi_major_px),
+            "stamps": recipe.stamps.model_copy(update={"tolerance": tolerance}),
+        }
+    )

@@ -33,7 +33,7 @@ class Thumbnail:
     step_px: int
 
     def broad_slope(self) -> Plane:
-        """The slope of a blurrier picture, where a notched shoulder or fine rollers leave one edge."""
+        """The slope under more blur, which makes one edge of a notched shoulder."""
         return np.asarray(cv2.GaussianBlur(self.slope, (0, 0), 1.5) * np.float32(1.5))
 
     def enlarged(self, outline: Outline) -> Outline:

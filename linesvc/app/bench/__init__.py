@@ -1,0 +1,1 @@
+"""Times the inspection beside two yardsticks: one demosaic, and a job built from libraries."""

@@ -1,0 +1,49 @@
+"""The surface model of the simulated line: trained once, then kept in the user's cache."""
+
+import hashlib
+from pathlib import Path
+
+import cv2
+import numpy as np
+from filelock import FileLock
+
+import linesvc
+import sim
+from linesvc.cache import cache_folder
+from linesvc.errors import InputError
+from linesvc.progress import Progress
+from linesvc.recipe import Recipe
+from linesvc.vision.surface.model import load_model, save_model
+from sim.pool import good_frames
+
+_TIRES = 60
+_SEED = 0
+_SOURCES = (
+    (linesvc, ("vision/**/*.py", "recipe.py", "app/demo_model.py")),
+    (sim, ("render/*.py", "pool.py")),
+)
+
+
+def demo_model_path(progress: Progress) -> Path:
+    """The model's file. It is trained first if it is missing, damaged, or from other code."""
+    path = cache_folder() / f"demo-{_fingerprint()}.model"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):  # A second demo waits for the first one's model.
+        try:
+            load_model(path)
+        except InputError:
+            # Imported here, since scikit-learn takes a second to load.
+            from linesvc.vision.surface.tire_training import train_from_good_frames
+
+            frames = good_frames(_SEED, _TIRES)
+            save_model(train_from_good_frames(frames, _TIRES, Recipe(), progress), path)
+    return path
+
+
+def _fingerprint() -> str:
+    digest = hashlib.sha256(f"{np.__version__} {cv2.__version__}".encode())
+    for package, patterns in _SOURCES:
+        for pattern in patterns:
+            for source in sorted(Path(package.__path__[0]).glob(pattern)):
+                digest.update(source.read_bytes())
+    return digest.hexdigest()[:12]

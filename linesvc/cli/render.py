@@ -1,0 +1,87 @@
+"""`linesvc render`: simulated tires to try the other commands on."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+from linesvc.cli import _options
+from linesvc.cli._output import print_json, progress_bars
+from linesvc.errors import ConfigError
+from linesvc.pictures import Frame, write_frame
+from linesvc.text import printable
+from sim.render.picture import Truth, render
+from sim.render.presets import any_impression, any_scene, line_scene
+from sim.render.scene import Scene
+
+_TRUTH_FILE = "truth.jsonl"
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--count", type=click.IntRange(1, 5000), default=8, show_default=True)
+@click.option("--seed", type=click.IntRange(0, 10**9), default=0, show_default=True)
+@click.option("--worn", is_flag=True, help="Marks of every level, not only intact ones.")
+@click.option("--cracked", is_flag=True, help="A crack in each tire.")
+@click.option(
+    "--anywhere",
+    is_flag=True,
+    help="Any camera, scale, light, ground, clutter and wear, instead of the simulator's line.",
+)
+@_options.as_json
+def command(
+    folder: Path, count: int, seed: int, worn: bool, cracked: bool, anywhere: bool, as_json: bool
+) -> None:
+    """Write pictures of simulated tires into FOLDER, and the truth about them.
+
+    Without options they are good tires under the default recipe, fit to teach and train from.
+    """
+    if folder.is_dir() and any(folder.iterdir()):
+        raise ConfigError(f"{folder} is not empty; simulated tires get a folder of their own")
+    folder.mkdir(parents=True, exist_ok=True)
+    # Folders of different kinds never share a tire, so a model can be tested on another folder.
+    rng = np.random.default_rng([seed, worn, cracked])
+    lines = []
+    with progress_bars() as progress:
+        for number in range(1, count + 1):
+            scene = (any_scene if anywhere else line_scene)(int(rng.integers(2**40)))
+            if worn:
+                marks = (replace(mark, impression=any_impression(rng)) for mark in scene.marks)
+                scene = replace(scene, marks=tuple(marks))
+            frame, truth = render(replace(scene, cracks=int(cracked)))
+            name = f"tire-{number:04}.png"
+            write_frame(folder / name, Frame(frame.rgb(), simulated=True))
+            lines.append({"file": name, **_truth_fields(scene, truth)})
+            progress("Rendering tires", number, count)
+    text = "".join(f"{json.dumps(line)}\n" for line in lines)
+    (folder / _TRUTH_FILE).write_text(text, encoding="utf-8")
+    if as_json:
+        for line in lines:
+            print_json(line)
+    else:
+        first = f"{lines[0]['file']} shows a tire of {lines[0]['tire_mm']:g} mm"
+        click.echo(printable(f"Wrote the pictures and {_TRUTH_FILE} to {folder}; {first}."))
+
+
+def _truth_fields(scene: Scene, truth: Truth) -> dict[str, object]:
+    return {
+        "simulated": True,
+        "mm_per_px": round(truth.tire.mm_per_px, 5),
+        "tire_mm": scene.size.outer_diameter_mm,
+        "outer": asdict(truth.tire.outer),
+        "bore": asdict(truth.tire.bore),
+        "marks": [
+            {
+                "x": round(mark.x, 2),
+                "y": round(mark.y, 2),
+                "color": mark.impression.color,
+                "shape": mark.impression.shape,
+                "completeness": round(mark.impression.inked, 1),
+            }
+            for mark in truth.marks
+        ],
+        "cracks": [np.round(crack.path_px, 1).tolist() for crack in truth.cracks],
+        "clutter": sorted(scene.clutter),
+    }

@@ -1,0 +1,122 @@
+"""`linesvc teach`: a recipe from pictures of good tires."""
+
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from linesvc.cli import _options
+from linesvc.cli._output import note, print_json
+from linesvc.cli._pictures import Between, with_folders_opened
+from linesvc.config import load_settings
+from linesvc.errors import ConfigError, InputError
+from linesvc.recipe import Recipe
+from linesvc.recipe_file import refuse_to_overwrite, write_recipe
+from linesvc.text import printable
+from linesvc.vision.teaching import Example, Lesson, read_example, teach
+
+MAX_PICTURES = 200
+
+_NOT_SEEN = "not seen; kept"
+
+
+@click.command()
+@click.argument("images", metavar="IMAGE...", nargs=-1, required=True, type=_options.PATH)
+@click.option("--out", type=_options.PATH, required=True, help="The recipe file to write.")
+@click.option(
+    "--tire-mm",
+    type=Between(200, 2000),
+    help="The outer diameter of the tire in the first picture, in millimeters.",
+)
+@_options.optional_config
+@_options.as_json
+def command(
+    images: tuple[Path, ...],
+    out: Path,
+    tire_mm: float | None,
+    config_path: Path | None,
+    as_json: bool,
+) -> None:
+    """Measure scale, inks, stamp sizes and light on a few good tires, and write a recipe."""
+    base = load_settings(config_path).recipe
+    refuse_to_overwrite(out)
+    paths = with_folders_opened(images)
+    if len(paths) > MAX_PICTURES:
+        raise ConfigError(f"{len(paths)} pictures; teach takes at most {MAX_PICTURES}")
+    examples = _read_examples(paths)
+    if tire_mm is not None and examples[0].path != paths[0]:
+        raise InputError(f"--tire-mm is the size of the tire in {paths[0]}, which cannot be used")
+    lesson = teach(examples, base, tire_mm)
+    comments = [f"Taught from {len(examples)} pictures.", f"The scale is {lesson.scale_basis}."]
+    backup = write_recipe(out, lesson.recipe, comments)
+
+    warnings = list(lesson.warnings)
+    if tire_mm is None:
+        warnings.append(
+            f"The scale is {lesson.scale_basis}. Grades do not depend on that, but sizes in "
+            "millimeters do: give --tire-mm before the station compares tires with the MES."
+        )
+    if as_json:
+        recipe = lesson.recipe.model_dump()
+        print_json(
+            {"file": str(out), "pictures": len(examples), "recipe": recipe, "warnings": warnings}
+        )
+    else:
+        Console(markup=False, highlight=False).print(_table(lesson, base, examples))
+        if tire_mm is not None:
+            click.echo(printable(comments[-1]))
+        kept = f", and kept the earlier recipe as {backup}" if backup else ""
+        click.echo(printable(f"Wrote {out}{kept}. Use it as --config, or as station.recipe_file."))
+    for warning in warnings:
+        note(f"Note: {printable(warning)}")
+    if len(examples) < len(paths):
+        raise click.exceptions.Exit(1)
+
+
+def _read_examples(paths: list[Path]) -> list[Example]:
+    examples = []
+    for path in paths:
+        try:
+            examples.append(read_example(path))
+        except InputError as error:
+            note(f"Error: {printable(str(error))}")
+    if not examples:
+        raise InputError("no picture shows a whole tire, so no recipe was written")
+    return examples
+
+
+def _table(lesson: Lesson, base: Recipe, examples: list[Example]) -> Table:
+    recipe = lesson.recipe
+    table = Table(
+        Column("Setting", no_wrap=True), "Was", "Now", "From", box=None, padding=(0, 1, 0, 0)
+    )
+    basis = lesson.scale_basis.partition(":")[0]
+    table.add_row("mm_per_px", f"{base.mm_per_px:g}", f"{recipe.mm_per_px:g}", basis)
+    for name, ink in recipe.inks.items():
+        swatch = Text.assemble(("  ", "on rgb({},{},{})".format(*ink)), " ")
+        count = len(lesson.inks.get(name, ()))
+        source = swatch + (_marks(count) if count else _NOT_SEEN)
+        table.add_row(f"inks.{name}", _rgb(base.inks.get(name, ())), _rgb(ink), source)
+    for key, now_mm in recipe.stamps.model_dump(exclude={"tolerance"}).items():
+        sizes = lesson.sizes_mm.get(key)
+        spread = (
+            f"{_marks(len(sizes))}, {min(sizes):.2f} to {max(sizes):.2f}" if sizes else _NOT_SEEN
+        )
+        table.add_row(f"stamps.{key}", f"{getattr(base.stamps, key):g}", f"{now_mm:g}", spread)
+    levels = [example.light.background_level for example in examples]
+    was, now = (str(each.light.background_level or "") for each in (base, recipe))
+    table.add_row("light.background_level", was, now, f"{min(levels):.3f} to {max(levels):.3f}")
+    sizes_mm = [example.across_px * recipe.mm_per_px for example in examples]
+    was, now = (f"{each.min_tire_mm:g} to {each.max_tire_mm:g}" for each in (base, recipe))
+    table.add_row("min, max_tire_mm", was, now, f"{min(sizes_mm):.0f} to {max(sizes_mm):.0f}")
+    return table
+
+
+def _rgb(ink: tuple[int, ...]) -> str:
+    return " ".join(map(str, ink))
+
+
+def _marks(count: int) -> str:
+    return "1 mark" if count == 1 else f"{count} marks"
