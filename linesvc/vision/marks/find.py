@@ -9,7 +9,7 @@ import numpy as np
 from linesvc.findings import Mark, Tire
 from linesvc.pictures import Pixels
 from linesvc.recipe import Recipe
-from linesvc.vision.marks.clutter import why_not_a_mark
+from linesvc.vision.marks.clutter import marks_among, worth_fitting
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.locate import locate
 from linesvc.vision.marks.reading import Reading, read_patch
@@ -17,7 +17,7 @@ from linesvc.vision.marks.view import View
 
 Origin = tuple[int, int]
 
-_MARGIN_STAMPS = 0.6
+_MARGIN_STAMPS = 1.0
 _SAME_MARK_STAMPS = 0.4
 
 
@@ -64,9 +64,9 @@ def _marks_in(
 ) -> Iterator[tuple[Mark, Reading]]:
     view, (left, top) = View.of(tire), origin
     window_px = (left, top, patch.shape[1], patch.shape[0])
-    for reading in read_patch(patch, view, recipe, margin_px=_margin_px(tire, recipe) * 3 // 4):
-        if why_not_a_mark(reading):
-            continue
+    context_px = _margin_px(tire, recipe) * 5 // 6
+    readings = read_patch(patch, view, recipe, margin_px=context_px, screen=worth_fitting)
+    for reading in marks_among(list(readings)):
         mark = grade(reading, recipe)
         x, y = mark.x + left, mark.y + top
         across, down = view.to_upright @ (x - tire.bore.x, y - tire.bore.y)

@@ -14,37 +14,37 @@ _SIZE_ERROR_PER_TILT = 0.2  # The near side of a slanted tire looks larger than 
 
 def grade(reading: Reading, recipe: Recipe) -> Mark:
     """The mark, placed in the patch's own pixels."""
-    view, coverage = reading.view, reading.coverage
+    view, segment, coverage = reading.view, reading.segment, reading.coverage
     shape = reading.stamp.shape if reading.sure else Shape.UNKNOWN
 
     tolerance = recipe.stamps.tolerance + _SIZE_ERROR_PER_TILT * view.tilt
     play = tolerance + _EDGE_ERROR_PX / reading.stamp.radius_px
     too_small = not reading.scale >= 1 - play
-    faded = not reading.contrast >= recipe.marks.min_contrast
+    faded = not segment.contrast >= recipe.marks.min_contrast
 
     intact_px = _intact_area_px(reading, too_small, tolerance)
     inked = 100 * coverage.inked_px / intact_px
     gap_px = max(coverage.largest_gap_px, intact_px - coverage.outline.area_px)
-    completeness = min(inked, 100.0) * (reading.contrast if faded else 1.0)
+    completeness = min(inked, 100.0) * (segment.contrast if faded else 1.0)
     limit = recipe.qualified_above(shape)
     failed = {
         Flaw.INCOMPLETE: not inked > limit,
         Flaw.FADED: faded,
         Flaw.TOO_SMALL: too_small and reading.sure,
         Flaw.TOO_LARGE: reading.scale > 1 + play and reading.sure,
-        Flaw.UNRECOGNIZED: shape is Shape.UNKNOWN or reading.color == UNKNOWN_COLOR,
+        Flaw.UNRECOGNIZED: shape is Shape.UNKNOWN or segment.color == UNKNOWN_COLOR,
     }
     x, y = reading.center
     mark = Mark(
         x=x,
         y=y,
-        color=reading.color,
+        color=segment.color,
         shape=shape,
         completeness=completeness,
         level=rate(completeness, limit),
         flaws=tuple(flaw for flaw, applies in failed.items() if applies),
         size_mm=coverage.outline.size_px * view.mm_per_px,
-        contrast=reading.contrast,
+        contrast=segment.contrast,
         largest_gap=100 * gap_px / intact_px,
     )
     if min(recipe.stamps.sizes_mm.values()) / view.mm_per_px < MIN_STAMP_PX:

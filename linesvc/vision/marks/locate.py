@@ -8,23 +8,24 @@ import math
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from linesvc.findings import Ellipse, Tire
 from linesvc.pictures import Pixels
 from linesvc.recipe import Stamps
-from linesvc.vision.marks.arrays import Floats, kernel
+from linesvc.vision.marks.arrays import kernel
+from linesvc.vision.marks.spots import Cells, find_spots
 
 Box = tuple[int, int, int, int]
 
 _CELLS_A_STAMP = 6
-_MIN_COLOR = 16
-_MIN_WHITE = 26
-_MAX_SPOTS = 48
+_MIN_COLOR = 15
+_MIN_WHITE = 22
+_NEIGHBOR_STAMPS = 0.6
+_MAX_GROUP_GAPS = 6
 
 
 def locate(rgb: Pixels, tire: Tire, stamps: Stamps, mm_per_px: float) -> list[Box]:
-    """Boxes (left, top, right, bottom) around ink of about a mark's size, colored ink first."""
+    """Boxes (left, top, right, bottom) around ink of about a mark's size."""
     sizes_px = [size_mm / mm_per_px for size_mm in stamps.sizes_mm.values()]
     step = max(round(min(sizes_px) / _CELLS_A_STAMP), 1)
     reach = tire.outer.semi_major_px
@@ -42,22 +43,38 @@ def locate(rgb: Pixels, tire: Tire, stamps: Stamps, mm_per_px: float) -> list[Bo
     side = 2 * math.ceil(0.75 * large) + 1
     boxes: list[Box] = []
     for plane, floor in zip(planes, (_MIN_COLOR, _MIN_WHITE), strict=True):
+        # The top hat takes away the rubber, the light's slope, and all that is wider than a mark.
         raised = cv2.morphologyEx(plane, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
-        spread = cv2.blur(raised, (3, 3))
-        for x0, y0, x1, y1 in _spots(raised, spread, floor, small, large).tolist():
-            box = (left + step * x0, top + step * y0, left + step * x1 + 1, top + step * y1 + 1)
-            if not any(_holds(other, box, step) for other in boxes):
-                boxes.append(box)
-    return boxes
+        for x0, y0, x1, y1 in find_spots(raised, _peaks(raised, floor), small, large).tolist():
+            boxes.append((left + step * x0, top + step * y0, left + step * x1, top + step * y1))
+    return _joined(boxes, _NEIGHBOR_STAMPS * max(sizes_px))
 
 
-def _holds(outer: Box, inner: Box, play: int) -> bool:
-    return all(outer[k] - play <= inner[k] and inner[k + 2] <= outer[k + 2] + play for k in (0, 1))
+def _peaks(raised: Pixels, floor: int) -> Cells:
+    """Where the ink under a stamp-sized box is greatest, strongest first."""
+    spread = cv2.blur(raised, (5, 5))
+    highest = cv2.max(cv2.dilate(spread, np.ones((3, 3), np.uint8)), floor)
+    found = np.flatnonzero(spread == highest)
+    found = found[np.argsort(~spread.ravel()[found], kind="stable")]
+    return np.column_stack(np.divmod(found, raised.shape[1])[::-1])
 
 
-def _crossings(
-    ellipse: Ellipse, ys: NDArray[np.int64], left: int, step: int, columns: int
-) -> NDArray[np.int64]:
+def _joined(boxes: list[Box], gap_px: float) -> list[Box]:
+    """One box for each group of neighbors, so that each is read knowing of the others."""
+    groups: list[Box] = []
+    for box in boxes:
+        for index, group in enumerate(groups):
+            both = (*map(min, group[:2], box[:2]), *map(max, group[2:], box[2:]))
+            near = all(max(group[k] - box[k + 2], box[k] - group[k + 2]) < gap_px for k in (0, 1))
+            if near and max(both[2] - both[0], both[3] - both[1]) < _MAX_GROUP_GAPS * gap_px:
+                groups[index] = (both[0], both[1], both[2], both[3])
+                break
+        else:
+            groups.append(box)
+    return groups
+
+
+def _crossings(ellipse: Ellipse, ys: Cells, left: int, step: int, columns: int) -> Cells:
     """For each row, the first cell inside the ellipse and the first one after it."""
     angle = math.radians(ellipse.angle_deg)
     cos, sin, a, b = math.cos(angle), math.sin(angle), ellipse.semi_major_px, ellipse.semi_minor_px
@@ -76,8 +93,8 @@ def _sample(
     top: int,
     step: int,
     columns: int,
-    outer: NDArray[np.int64],
-    bore: NDArray[np.int64],
+    outer: Cells,
+    bore: Cells,
 ) -> Pixels:
     """Two planes, of chroma and of the darkest channel, that are 0 off the sidewall."""
     planes = np.zeros((2, outer.shape[1], columns), np.uint8)
@@ -92,41 +109,3 @@ def _sample(
                 planes[0, row, column] = max(line[x, 0], line[x, 1], line[x, 2]) - low
                 planes[1, row, column] = low
     return planes
-
-
-@kernel
-def _spots(raised: Pixels, spread: Pixels, floor: int, small: float, large: float) -> Floats:
-    height, width = raised.shape
-    seen = np.zeros((height, width), np.int32)
-    queue = np.empty((height * width, 2), np.int32)
-    boxes = np.empty((_MAX_SPOTS, 4), np.int64)
-    count = visit = 0
-    for row in range(1, height - 1):
-        for column in range(1, width - 1):
-            peak = spread[row, column]
-            if peak < floor or count == _MAX_SPOTS:
-                continue
-            level, y0, x0, highest = 0, row, column, True
-            for y in range(row - 1, row + 2):
-                for x in range(column - 1, column + 2):
-                    highest = highest and spread[y, x] <= peak
-                    if raised[y, x] > level:
-                        level, y0, x0 = int(raised[y, x]), y, x
-            if not highest or seen[y0, x0]:
-                continue
-            visit += 1
-            queue[0, 0], queue[0, 1], seen[y0, x0] = y0, x0, visit
-            head, tail, y1, x1 = 0, 1, y0, x0
-            while head < tail and max(y1 - y0, x1 - x0) < 2.3 * large:
-                at_y, at_x = queue[head, 0], queue[head, 1]
-                head += 1
-                y0, y1, x0, x1 = min(y0, at_y), max(y1, at_y), min(x0, at_x), max(x1, at_x)
-                for y in range(max(at_y - 1, 0), min(at_y + 2, height)):
-                    for x in range(max(at_x - 1, 0), min(at_x + 2, width)):
-                        if seen[y, x] != visit and 2 * int(raised[y, x]) > level:
-                            seen[y, x], queue[tail, 0], queue[tail, 1] = visit, y, x
-                            tail += 1
-            if head == tail and tail > 0.12 * small * small:
-                boxes[count, 0], boxes[count, 1], boxes[count, 2], boxes[count, 3] = x0, y0, x1, y1
-                count += 1
-    return boxes[:count]

@@ -63,7 +63,7 @@ def _around_the_ink(picture: Pixels, recipe: Recipe) -> tuple[Pixels, int, int]:
     reach = math.ceil(_REACH_STAMPS * stamp_px)
     if max(picture.shape[:2]) <= 2 * reach:
         return picture, 0, 0
-    strength = ink_strength(np.require(picture, requirements="CW"), rubber_around(picture)[0])
+    strength = ink_strength(np.require(picture, requirements="CW"), rubber_around(picture).color)
     x, y = strongest_spot(strength, stamp_px) or (0, 0)
     left, top = max(x - reach, 0), max(y - reach, 0)
     return picture[top : y + reach, left : x + reach], left, top
@@ -76,7 +76,7 @@ def _main_reading(patch: Pixels, recipe: Recipe, shape: Shape | None) -> Reading
         if reading.share > _MAIN_SHARE and reading.fit.support > 0.5:
             return reading
         doubtful.append(reading)
-    return max(doubtful, key=lambda each: each.fit.score * each.contrast, default=None)
+    return max(doubtful, key=lambda each: each.fit.score * each.segment.contrast, default=None)
 
 
 def _published(patch: Pixels, seen: Mark, shape: Shape, recipe: Recipe, method: Method) -> Graded:

@@ -1,15 +1,14 @@
 """Reads the pieces of ink in a small patch, one after another, strongest first."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from linesvc.pictures import Pixels
-from linesvc.recipe import Recipe, Shape
-from linesvc.vision.marks.color import contrast, is_neutral, name_color
+from linesvc.recipe import Recipe, Shape, Stamps
 from linesvc.vision.marks.coverage import Coverage, measure_coverage
 from linesvc.vision.marks.fit import Fit
 from linesvc.vision.marks.outline import Outline
@@ -24,7 +23,8 @@ from linesvc.vision.marks.segment import (
 from linesvc.vision.marks.view import View
 
 _FINEST_STAMP_PX = 44  # Finer patches are binned: that costs no accuracy and bounds the time.
-_MAX_READINGS = 3
+_MAX_READINGS = 4
+_FAINTEST_NEIGHBOR = 0.13
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,6 @@ class Reading:
     view: View
     binning: int
     segment: Segment
-    color: str
-    neutral: bool
-    contrast: float
     fit: Fit
     sure: bool
     stamp: Outline
@@ -53,6 +50,11 @@ class Reading:
         return self.coverage.inked_px / self.stamp.area_px
 
     @property
+    def fill(self) -> float:
+        """Its inked area over its own outline's."""
+        return self.coverage.inked_px / self.coverage.outline.area_px
+
+    @property
     def center(self) -> tuple[float, float]:
         """In the patch's own pixels."""
         outline = self.coverage.outline
@@ -61,9 +63,17 @@ class Reading:
 
 
 def read_patch(
-    patch: Pixels, view: View, recipe: Recipe, shape: Shape | None = None, margin_px: int = 0
+    patch: Pixels,
+    view: View,
+    recipe: Recipe,
+    shape: Shape | None = None,
+    margin_px: int = 0,
+    screen: Callable[[Segment, float], bool] | None = None,
 ) -> Iterator[Reading]:
-    """Yield what may be marks. Ink that lies only in the margin is context, and is not read."""
+    """Yield what may be marks. Ink that lies only in the margin is context, and is not read.
+
+    Nor is ink that `screen`, given it and the scale, turns down.
+    """
     stamp_px = min(recipe.stamps.sizes_mm.values()) / view.mm_per_px
     binning = math.ceil(stamp_px / _FINEST_STAMP_PX)
     if min(patch.shape[:2]) < 4 * binning:
@@ -72,44 +82,43 @@ def read_patch(
     view = replace(view, mm_per_px=view.mm_per_px * binning)
     radius_px, margin_px = stamp_px / binning / 2, margin_px // binning
 
-    rubber, texture = rubber_around(patch)
+    rubber = rubber_around(patch)
     height, width, _ = patch.shape
     core = np.s_[margin_px : height - margin_px, margin_px : width - margin_px]
     strength = np.zeros((height, width), np.uint8)
-    strength[core] = ink_strength(patch, rubber)[core]
+    strength[core] = ink_strength(patch, rubber.color)[core]
     taken = np.zeros((height, width), np.bool_)
+    floor = _FAINTEST_NEIGHBOR * float(strength.max())
     for _ in range(_MAX_READINGS):
-        spot = strongest_spot(strength, radius_px)
+        spot = strongest_spot(strength, radius_px, floor)
         if spot is None:
             return
-        segment = segment_ink(patch, strength, taken, spot, radius_px, rubber, texture)
-        seen = recognize(segment, view, recipe.stamps, shape)
-        if seen is None:
+        segment = segment_ink(patch, strength, taken, spot, radius_px, rubber, recipe.inks)
+        if screen and not screen(segment, view.mm_per_px):
+            strength[segment.amount > 0.2] = 0
+            continue
+        reading = _read(segment, view, binning, recipe.stamps, shape)
+        if reading is None:
             return
-        outline = seen.fit.outline
-        distances = outline.distances(strength.shape, seen.view)
-        if not distances.min() < 0:
-            return
-        coverage = measure_coverage(segment, outline, distances, seen.view)
-        ink, base = segment.ink.tolist(), rubber.tolist()
-        color, neutral = name_color(ink, base, recipe.inks), is_neutral(ink, base)
-        stamp = Outline.of_stamp(outline.shape, recipe.stamps, seen.view.mm_per_px)
-        inks = [recipe.inks[color]] if color in recipe.inks else recipe.inks.values()
-        boldness = max(contrast(ink, base, taught) for taught in inks)
-        yield Reading(
-            seen.view,
-            binning,
-            segment,
-            color,
-            neutral,
-            boldness,
-            seen.fit,
-            seen.sure,
-            stamp,
-            coverage,
-        )
-        taken |= (coverage.distances < 1) & (segment.amount > 0.2)
-        strength[coverage.distances < 2 * coverage.blur_px + 0.5] = 0
+        yield reading
+        distances = reading.coverage.distances
+        taken |= (distances < 1) & (segment.amount > 0.2)
+        strength[distances < 2 * reading.coverage.blur_px + 0.5] = 0
+
+
+def _read(
+    segment: Segment, view: View, binning: int, stamps: Stamps, shape: Shape | None
+) -> Reading | None:
+    seen = recognize(segment, view, stamps, shape)
+    if seen is None:
+        return None
+    outline, view = seen.fit.outline, seen.view
+    distances = outline.distances(segment.amount.shape, view)
+    if not distances.min() < 0:
+        return None
+    coverage = measure_coverage(segment, outline, distances, view)
+    stamp = Outline.of_stamp(outline.shape, stamps, view.mm_per_px)
+    return Reading(view, binning, segment, seen.fit, seen.sure, stamp, coverage)
 
 
 def _binned(patch: Pixels, binning: int) -> Pixels:

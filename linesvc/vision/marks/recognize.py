@@ -96,8 +96,14 @@ def _best_fit(
             if abs(scale - 1) > _ODD_SIZE and scale * stamp.radius_px > 1:
                 attempt(stamp, scale)
     score, best = max(ranked, key=lambda item: item[0])
-    rivals = [rival for rival, fit in ranked if fit.outline.shape is not best.outline.shape]
+    rivals = [rival for rival, fit in ranked if _are_rivals(fit.outline, best.outline)]
     return best, best.support > _MIN_SUPPORT and score > _MIN_LEAD * max([0.0, *rivals])
+
+
+def _are_rivals(one: Outline, other: Outline) -> bool:
+    """Whether they name the same ink differently, rather than two marks side by side."""
+    apart_px = math.hypot(one.x - other.x, one.y - other.y)
+    return one.shape is not other.shape and apart_px < 0.7 * (one.radius_px + other.radius_px)
 
 
 def _area_seen(segment: Segment) -> float:
