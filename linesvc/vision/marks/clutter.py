@@ -10,7 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linesvc.recipe import UNKNOWN_COLOR, Shape
+from linesvc.recipe import UNKNOWN_COLOR, Shape, Stamps
+from linesvc.vision.marks.lookalikes import (
+    has_counter,
+    has_moat,
+    is_blob,
+    is_framed_number,
+    is_strip,
+)
 from linesvc.vision.marks.reading import Reading
 from linesvc.vision.marks.segment import Segment
 
@@ -32,27 +39,30 @@ def is_ink(reading: Reading) -> bool:
     return reading.segment.contrast > 0.12 and reading.share > 0.02
 
 
-def worth_fitting(segment: Segment, mm_per_px: float) -> bool:
-    """Film is too faint to be a mark, and glare has no sharp edge."""
+def worth_fitting(segment: Segment, mm_per_px: float, stamps: Stamps) -> bool:
+    """Turns down faint film, glare without a sharp edge, labels and inspectors' stamps."""
     if segment.contrast < _MIN_CONTRAST:
         return False
-    return not segment.neutral or segment.edge_px < max(_SOFT_EDGE_PX, _SOFT_EDGE_MM / mm_per_px)
+    if segment.neutral and segment.edge_px > max(_SOFT_EDGE_PX, _SOFT_EDGE_MM / mm_per_px):
+        return False
+    largest_mm = max(stamps.sizes_mm.values())
+    return not (is_strip(segment, mm_per_px, largest_mm) or is_framed_number(segment))
 
 
 def marks_among(readings: Sequence[Reading]) -> list[Reading]:
     """The readings of one patch that are marks. A mark beside another is not crowded by it."""
-    likely = [each for each in readings if not objection(each, Crowd())]
+    likely = [each for each in readings if not (objection(each, Crowd()) or _is_lookalike(each))]
     while True:
         kept = [each for each in likely if not objection(each, _crowd(each, likely))]
         if len(kept) == len(likely):
-            return [each for each in kept if not _is_inspectors_stamp(each)]
+            return kept
         likely = kept
 
 
 def objection(reading: Reading, crowd: Crowd) -> str | None:
     """Why a reading is no mark, or None."""
     segment, support = reading.segment, reading.fit.support
-    off_size = abs(reading.scale - 1) - 0.25 * reading.view.tilt
+    off_size = _off_size(reading)
     clean = support > 0.6 and reading.fill > 0.75
     if reading.share < (0.35 if segment.neutral else 0.2) or not 0.45 < reading.scale < 1.7:
         return "size"
@@ -60,7 +70,7 @@ def objection(reading: Reading, crowd: Crowd) -> str | None:
         return "faint"
     if segment.color == UNKNOWN_COLOR and not (clean and off_size < 0.15):
         return "color"
-    if off_size > 0.13 and not (clean if segment.neutral else reading.fill > 0.7):
+    if off_size > 0.13 and not (clean if segment.neutral else reading.fill > 0.8):
         return "size"
     if support < _support_needed(reading, crowd) or (crowd.close > 0.2 and off_size > 0.08):
         return "outline"
@@ -70,14 +80,14 @@ def objection(reading: Reading, crowd: Crowd) -> str | None:
 def _support_needed(reading: Reading, crowd: Crowd) -> float:
     """The share of the outline that the edge must follow."""
     if not reading.segment.neutral:
-        lone = 0.15 if reading.fill > 0.45 else 0.33
-        return 0.55 if crowd.close > 0.2 else 0.36 if crowd.close > 0.1 else lone
+        lone = 0.15 if reading.fill > 0.37 else 0.33
+        return 0.52 if crowd.close > 0.2 else 0.36 if crowd.close > 0.1 else lone
     is_ring = reading.stamp.shape is Shape.HOLLOW_CIRCLE  # As are O, D and 0, nearly.
     if crowd.close > 0.2:
-        return 0.85 if is_ring else 0.72
+        return 0.85 if is_ring else 0.75
     if crowd.anywhere > 0.4:
-        return max(0.45, (0.85 if is_ring else 0.72) * reading.fill)
-    return max(0.42 if crowd.close > 0.1 else 0.25, 0.42 * reading.fill)
+        return max(0.45, (0.82 if is_ring else 0.74) * reading.fill)
+    return max(0.42 if crowd.close > 0.1 else 0.21, 0.42 * reading.fill)
 
 
 def _crowd(reading: Reading, marks: Sequence[Reading]) -> Crowd:
@@ -96,23 +106,32 @@ def _excuses(neighbor: Reading) -> bool:
     return support > max(0.42, 0.65 * neighbor.fill) if neighbor.segment.neutral else support > 0.3
 
 
-def _is_inspectors_stamp(reading: Reading) -> bool:
-    """A number in a thin frame: a whole rim, and a moat just within it."""
-    outline = reading.coverage.outline
-    if reading.fit.support < 0.55 or (reading.fill > 0.97 and not outline.hole_px):
+def _is_lookalike(reading: Reading) -> bool:
+    if reading.stamp.shape is Shape.HOLLOW_CIRCLE:
+        return _is_false_ring(reading)
+    segment, outline, support = reading.segment, reading.coverage.outline, reading.fit.support
+    if reading.fill > 0.97:
         return False
-    whole = outline.filled().distances(reading.segment.amount.shape, reading.view)
-    inside = whole < 0
-    bands = np.minimum(-10 * whole[inside] / outline.radius_px, 9).astype(np.intp)
-    ink, area = (np.bincount(bands, each, 10) for each in (reading.segment.amount[inside], None))
-    by_depth = (ink[:-1] + ink[1:]) / np.maximum(area[:-1] + area[1:], 1)
-    rim, moat = by_depth[:2].max(), by_depth[2:5].min()
-    middle = ink[6:].sum() / max(area[6:].sum(), 1)
-    if outline.hole_px:
-        return bool(
-            outline.hole_px > 0.66 * outline.radius_px or (middle > 0.3 and middle > by_depth[5])
-        )
-    return bool(
-        moat < 0.7 * rim
-        or (moat < 0.9 * rim and reading.fit.support > 0.75 and reading.segment.contrast < 0.5)
-    )
+    if segment.neutral:
+        own = segment.solid & (reading.coverage.distances < 1.5)
+        if has_counter(own, outline.area_px) or (support < 0.38 and is_blob(own)):
+            return True
+    # Wear takes its share of the rim too. An inspector's stamp keeps all of it.
+    if support > 0.85 and reading.fill < 0.65:
+        return True
+    is_odd = support > 0.85 or _off_size(reading) > 0.08
+    return is_odd and has_moat(segment.amount, -reading.coverage.distances)
+
+
+def _is_false_ring(reading: Reading) -> bool:
+    """The thin frame of an inspector's stamp, or a white O of another size or with another hole."""
+    outline, stamp, support = reading.coverage.outline, reading.stamp, reading.fit.support
+    wider_hole = outline.hole_px / outline.radius_px - stamp.hole_px / stamp.radius_px
+    if support > 0.7 and (wider_hole > 0.13 or not reading.sure):
+        return True
+    return reading.segment.neutral and _off_size(reading) > 0.1
+
+
+def _off_size(reading: Reading) -> float:
+    """How far its size is from the stamp's, beyond what perspective explains."""
+    return abs(reading.scale - 1) - 0.25 * reading.view.tilt

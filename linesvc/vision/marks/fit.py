@@ -18,6 +18,7 @@ _GUESSES = 24
 _REFINED_GUESSES = 3
 _NARROWING = (3.0, 2.0, 1.4, 1.0, 1.0)  # The band around the outline, in final widths.
 _SAME_DIRECTION = math.cos(math.radians(25))
+_CORNER_PX = 2.0  # Blur rounds this much of the edge off each corner.
 _STRAY_COST = 0.5
 _SIZE_COST = 12.0  # In edge lost, for each pixel of radius: which side of a triangle is the cut?
 _SIZE_PRIOR_PX = 0.5  # The stamp's size has as much say as this length of edge.
@@ -39,7 +40,10 @@ class Fit:
     @property
     def support(self) -> float:
         """The share of the outer outline that the ink's edge follows."""
-        return self.outer_px / self.outline.perimeter_px
+        edges = EDGE_COUNTS[self.outline.shape]
+        perimeter_px = self.outline.perimeter_px
+        rounded_px = _CORNER_PX * edges if edges > RING else 0.0
+        return self.outer_px / max(perimeter_px - rounded_px, perimeter_px / 2)
 
 
 def fit_outline(points: Floats, start: Outline, band_px: float) -> Fit:

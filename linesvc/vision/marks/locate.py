@@ -19,9 +19,9 @@ Box = tuple[int, int, int, int]
 
 _CELLS_A_STAMP = 6
 _MIN_COLOR = 15
-_MIN_WHITE = 22
-_NEIGHBOR_STAMPS = 0.6
-_MAX_GROUP_GAPS = 6
+_MIN_WHITE = 25
+_NEIGHBOR_STAMPS = 1.0
+_MAX_GROUP_GAPS = 4
 
 
 def locate(rgb: Pixels, tire: Tire, stamps: Stamps, mm_per_px: float) -> list[Box]:
@@ -45,7 +45,9 @@ def locate(rgb: Pixels, tire: Tire, stamps: Stamps, mm_per_px: float) -> list[Bo
     for plane, floor in zip(planes, (_MIN_COLOR, _MIN_WHITE), strict=True):
         # The top hat takes away the rubber, the light's slope, and all that is wider than a mark.
         raised = cv2.morphologyEx(plane, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
-        for x0, y0, x1, y1 in find_spots(raised, _peaks(raised, floor), small, large).tolist():
+        for x0, y0, x1, y1 in find_spots(
+            raised, _peaks(raised, floor), floor, small, large
+        ).tolist():
             boxes.append((left + step * x0, top + step * y0, left + step * x1, top + step * y1))
     return _joined(boxes, _NEIGHBOR_STAMPS * max(sizes_px))
 

@@ -65,11 +65,6 @@ class Outline:
         hole_px = max(self.hole_px - by_px, 0.0) if self.hole_px else 0.0
         return replace(self, radius_px=self.radius_px + by_px, hole_px=hole_px)
 
-    def filled(self) -> Self:
-        """The outline without a hole."""
-        is_ring = self.shape is Shape.HOLLOW_CIRCLE
-        return replace(self, shape=Shape.SOLID_CIRCLE, hole_px=0.0) if is_ring else self
-
     def corners(self) -> Floats:
         """Upright x and y, a corner a row. A circle has none."""
         edges = EDGE_COUNTS[self.shape]

@@ -9,6 +9,7 @@ import numpy as np
 
 from linesvc.pictures import Pixels
 from linesvc.recipe import Recipe, Shape, Stamps
+from linesvc.vision.marks.arrays import Mask
 from linesvc.vision.marks.coverage import Coverage, measure_coverage
 from linesvc.vision.marks.fit import Fit
 from linesvc.vision.marks.outline import Outline
@@ -68,11 +69,11 @@ def read_patch(
     recipe: Recipe,
     shape: Shape | None = None,
     margin_px: int = 0,
-    screen: Callable[[Segment, float], bool] | None = None,
+    screen: Callable[[Segment, float, Stamps], bool] | None = None,
 ) -> Iterator[Reading]:
     """Yield what may be marks. Ink that lies only in the margin is context, and is not read.
 
-    Nor is ink that `screen`, given it and the scale, turns down.
+    Nor is ink that `screen`, given it, the scale and the stamps, turns down.
     """
     stamp_px = min(recipe.stamps.sizes_mm.values()) / view.mm_per_px
     binning = math.ceil(stamp_px / _FINEST_STAMP_PX)
@@ -94,8 +95,8 @@ def read_patch(
         if spot is None:
             return
         segment = segment_ink(patch, strength, taken, spot, radius_px, rubber, recipe.inks)
-        if screen and not screen(segment, view.mm_per_px):
-            strength[segment.amount > 0.2] = 0
+        if screen and not screen(segment, view.mm_per_px, recipe.stamps):
+            strength[_piece_at(segment)] = 0
             continue
         reading = _read(segment, view, binning, recipe.stamps, shape)
         if reading is None:
@@ -119,6 +120,14 @@ def _read(
     coverage = measure_coverage(segment, outline, distances, view)
     stamp = Outline.of_stamp(outline.shape, stamps, view.mm_per_px)
     return Reading(view, binning, segment, seen.fit, seen.sure, stamp, coverage)
+
+
+def _piece_at(segment: Segment) -> Mask:
+    """All the ink that hangs on the segment's spot, fringes and small gaps included."""
+    ink = cv2.dilate((segment.amount > 0.25).view(np.uint8), np.ones((5, 5), np.uint8))
+    cv2.circle(ink, (segment.x, segment.y), 3, 1, cv2.FILLED)
+    cv2.floodFill(ink, None, (segment.x, segment.y), 2)
+    return np.asarray(ink == 2)
 
 
 def _binned(patch: Pixels, binning: int) -> Pixels:

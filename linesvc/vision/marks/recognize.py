@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass, replace
 
 import cv2
-import numpy as np
 
 from linesvc.recipe import Shape, Stamps
 from linesvc.vision.marks.arrays import Floats
 from linesvc.vision.marks.edges import trace_edges
 from linesvc.vision.marks.fit import Fit, fit_outline
+from linesvc.vision.marks.lookalikes import piece_at
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.segment import Segment
 from linesvc.vision.marks.slant import local_view
@@ -20,7 +20,7 @@ _MIN_POINTS = 8
 _BAND_PX = 0.6
 _BAND_MM = 0.2
 _BAND_SHARE = 0.07  # Of the smallest stamp: in a wider band, a circle passes for a square.
-_PLAIN_SUPPORT = 0.72  # No stamp follows another's edge this far, so the search can end.
+_PLAIN_SUPPORT = 0.75  # No stamp follows another's edge this far, so the search can end.
 _MIN_SUPPORT = 0.25
 _MIN_LEAD = 1.15
 _ODD_SIZE = 0.1
@@ -108,10 +108,10 @@ def _are_rivals(one: Outline, other: Outline) -> bool:
 
 def _area_seen(segment: Segment) -> float:
     """The area of the convex hull of the piece of ink nearest to the segment's spot."""
-    solid = (segment.amount > 0.5).view(np.uint8)
-    pieces, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    spot = (float(segment.x), float(segment.y))
-    hull = cv2.convexHull(max(pieces, key=lambda piece: cv2.pointPolygonTest(piece, spot, True)))
+    piece = piece_at(segment.amount > 0.5, segment)
+    if piece is None:
+        return 0.0
+    hull = cv2.convexHull(piece)
     return cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2  # It joins pixel centers.
 
 

@@ -11,7 +11,7 @@ from linesvc.vision.marks.view import View
 
 _SHEAR_PER_TILT = 0.06  # Its deviation, for a camera about three tire diameters away.
 _EDGE_ERROR_PX = 0.8  # Generous, since neighboring edge points share their errors.
-_BANDS = (2.5, 2.0, 1.5, 1.2, 1.0)
+_BANDS = (4.0, 3.0, 2.0, 1.4, 1.0)
 
 
 def local_view(points: Floats, outline: Outline, view: View, band_px: float) -> View:

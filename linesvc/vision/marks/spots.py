@@ -18,8 +18,11 @@ _REACH = 2  # Pieces this close belong together: those of a broken mark, or the 
 
 
 @kernel
-def find_spots(raised: Pixels, peaks: Cells, small: float, large: float) -> Cells:
-    """Boxes (left, top, right, bottom) around the peaks (x, y), which come strongest first."""
+def find_spots(raised: Pixels, peaks: Cells, floor: int, small: float, large: float) -> Cells:
+    """Boxes (left, top, right, bottom) around the peaks (x, y), which come strongest first.
+
+    A mark's edge steps by more than `floor` from one cell to the next. Film and glare fade out.
+    """
     height, width = raised.shape
     claimed = np.zeros((height, width), np.bool_)
     cells, boxes = np.empty((height * width, 2), np.int64), np.empty((len(peaks), 4), np.int64)
@@ -31,6 +34,8 @@ def find_spots(raised: Pixels, peaks: Cells, small: float, large: float) -> Cell
             for x in range(max(peak_x - 2, 0), min(peak_x + 3, width)):
                 if raised[y, x] > level:
                     level, cells[0, 0], cells[0, 1] = int(raised[y, x]), x, y
+        if _steepest(raised, peak_x, peak_y, int(small)) < max(1.3 * floor, 0.33 * level):
+            continue
         if not claimed[cells[0, 1], cells[0, 0]]:
             area = _flood(raised, level, claimed, cells, box)
             if _could_be_marks(raised, level, cells[:area], box, small, large):
@@ -39,13 +44,24 @@ def find_spots(raised: Pixels, peaks: Cells, small: float, large: float) -> Cell
         # A solid mark that touches a line or a letter is part of something too large.
         core = _inked_share(raised, level, peak_x, peak_y, 0.0, 0.35 * small)
         if core > 0.85 and (
-            _inked_share(raised, level, peak_x, peak_y, 0.55 * large, 0.8 * large) < 0.17
+            _inked_share(raised, level, peak_x, peak_y, 0.55 * large, 0.8 * large) < 0.14
         ):
             reach = int(small / 2)
             box[0], box[1] = peak_x - reach, peak_y - reach
             box[2], box[3] = peak_x + reach, peak_y + reach
             count += 1
     return boxes[:count]
+
+
+@kernel
+def _steepest(raised: Pixels, at_x: int, at_y: int, reach: int) -> int:
+    height, width = raised.shape
+    steepest = 0
+    for y in range(max(at_y - reach, 1), min(at_y + reach + 2, height)):
+        for x in range(max(at_x - reach, 1), min(at_x + reach + 2, width)):
+            here = np.int64(raised[y, x])
+            steepest = max(steepest, abs(here - raised[y - 1, x]), abs(here - raised[y, x - 1]))
+    return steepest
 
 
 @kernel
@@ -65,6 +81,11 @@ def _flood(raised: Pixels, level: int, claimed: Mask, cells: Cells, box: Cells) 
                 if 2 * int(raised[y, x]) > level and not claimed[y, x]:
                     claimed[y, x], cells[area, 0], cells[area, 1] = True, x, y
                     area += 1
+    # Its blurred fringe must not join a fainter neighbor.
+    for i in range(area):
+        for y in range(max(cells[i, 1] - 1, 0), min(cells[i, 1] + 2, height)):
+            for x in range(max(cells[i, 0] - 1, 0), min(cells[i, 0] + 2, width)):
+                claimed[y, x] = True
     return area
 
 
@@ -74,11 +95,13 @@ def _could_be_marks(
 ) -> bool:
     """Whether the cells have the build of one mark or of two in a row, and room enough."""
     area, stamp_area = len(cells), small * small
-    if area < 0.12 * stamp_area or max(box[2] - box[0], box[3] - box[1]) > 2.3 * large:
+    if area < 0.1 * stamp_area or max(box[2] - box[0], box[3] - box[1]) > 2.3 * large:
         return False
     x, y, length, breadth = _moments(cells)
-    if breadth < 0.08 * small or breadth > 0.31 * large or area < 3.3 * length * breadth:
-        return False  # A stroke, a large letter, or a scatter.
+    if breadth > 0.33 * large or area < 2.6 * length * breadth:
+        return False  # A large letter, or a scatter.
+    if breadth < 0.11 * small and length > 0.33 * large:
+        return False  # A stroke.
     reach = 2 * length + 0.8 * large
     others = _inked_share(raised, level, int(x), int(y), 0.0, reach) * math.pi * reach**2 - area
     if length > 0.38 * large:
