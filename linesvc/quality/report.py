@@ -27,7 +27,8 @@ def render_report(
     progress: Progress = silent,
 ) -> str:
     start, end = _extent(history, period, now)
-    tally, total = Tally(Timeline.covering(start, end)), history.count(period)
+    total = history.count(period)
+    tally = Tally(Timeline.covering(start, end, total))
     for done, attempt in enumerate(history.during(Period(start, period.end or end)), 1):
         tally.add(attempt)
         if done % 1000 == 0 or done == total:

@@ -12,7 +12,8 @@ from linesvc.records.evidence_files import is_suspect
 from linesvc.records.history import Attempt, PastAlarm, stops_inspection
 from linesvc.values import Reason, Route, SurfaceMode, Verdict, Versions
 
-_MAX_STEPS = 60
+_MIN_STEPS, _MAX_STEPS = 10, 60
+_TIRES_A_STEP = 20  # With fewer, a yield is mostly chance.
 _STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 43_200)
 _DAY_S = 86_400
 
@@ -65,8 +66,9 @@ class Timeline:
     steps: int
 
     @classmethod
-    def covering(cls, start: datetime, end: datetime) -> "Timeline":
-        least_s = (end - start).total_seconds() / _MAX_STEPS
+    def covering(cls, start: datetime, end: datetime, tires: int) -> "Timeline":
+        most_steps = min(max(tires // _TIRES_A_STEP, _MIN_STEPS), _MAX_STEPS)
+        least_s = (end - start).total_seconds() / most_steps
         step_s = next((s for s in _STEPS_S if s >= least_s), math.ceil(least_s / _DAY_S) * _DAY_S)
         step = timedelta(seconds=step_s)
         midnight = start.astimezone().replace(hour=0, minute=0, second=0, microsecond=0)

@@ -84,6 +84,7 @@ def _overlay(rgb: Pixels, findings: Findings | None) -> Pixels:
         cv2.ellipse(canvas, at(edge.x, edge.y), axes, edge.angle_deg, 0, 360, color, 1, cv2.LINE_AA)
     for box in findings.surface.regions if findings.surface else ():
         cv2.rectangle(canvas, at(box.x, box.y), at(box.x + box.width, box.y + box.height), _BAD, 3)
+    labels: list[tuple[int, int]] = []
     for mark in findings.marks:
         color = _GOOD if mark.qualified else _BAD
         x, y = at(mark.x, mark.y)
@@ -91,7 +92,10 @@ def _overlay(rgb: Pixels, findings: Findings | None) -> Pixels:
         # The label goes toward the tire's axis, where there is always room.
         inward = math.atan2(tire.outer.y - mark.y, tire.outer.x - mark.x)
         center = x + round(60 * math.cos(inward)), y + round(44 * math.sin(inward))
-        _label(canvas, f"{mark.completeness:.0f}%", center, color)
+        while any(abs(center[0] - u) < 80 and abs(center[1] - v) < 30 for u, v in labels):
+            center = center[0], center[1] + (10 if mark.y < tire.outer.y else -10)
+        labels.append(center)
+        _label(canvas, f"{mark.completeness // 1:.0f}%", center, color)
     return canvas
 
 

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from linesvc.decision import describe_mark
 from linesvc.findings import LEVEL_NAMES, Mark
 from linesvc.records.history import Attempt
 from linesvc.values import Expectation, Record, Route, SurfaceMode
@@ -70,7 +69,8 @@ def _found(record: Record) -> list[str]:
 def _mark(mark: Mark) -> str:
     flaws = ", ".join(map(spoken, mark.flaws))
     return (
-        f"{describe_mark(mark)}, level {mark.level} ({LEVEL_NAMES[mark.level]}), "
+        f"{mark.color} {spoken(mark.shape)} {mark.completeness:.1f}%, "
+        f"level {mark.level} ({LEVEL_NAMES[mark.level]}), "
         f"{mark.size_mm:.1f} mm, at {mark.bearing_deg:.0f} degrees" + (flaws and f": {flaws}")
     )
 

@@ -1,6 +1,8 @@
 import threading
 import time
+import zipfile
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -79,6 +81,26 @@ def test_a_damaged_bundle_is_named_and_a_missing_one_is_none(tmp_path):
     with pytest.raises(InputError, match="damaged"):
         read_bundle(site.data_dir, tire)
     assert read_bundle(site.data_dir, record()) is None
+
+
+def test_format_1_stays_readable_and_a_later_one_is_not_misread(tmp_path):
+    tire = record(result_id="id", created_at=datetime(2026, 3, 14, 6, 7, 8, 9999, UTC))
+    path = tmp_path / "evidence/tires/2026-03-14/060708009-id.zip"
+    path.parent.mkdir(parents=True)
+    manifest = """{"format": %d, "result_id": "id", "barcode": "007", "origins": [[3, 4]],
+        "versions": {"software": "0.1.0", "recipe": "a", "model": null}, "recipe": {"gone": 1}}"""
+
+    def write(version):
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("manifest.json", manifest % version)
+            archive.writestr("overlay.jpg", "")
+            archive.writestr("mark-1.png", "")
+
+    write(1)
+    assert read_bundle(tmp_path, tire).manifest.origins == ((3, 4),)
+    write(2)
+    with pytest.raises(InputError, match="newer linesvc"):
+        read_bundle(tmp_path, tire)
 
 
 def test_a_stuck_disk_costs_frames_first_with_one_alarm_that_clears(tmp_path, monkeypatch):

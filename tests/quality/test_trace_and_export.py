@@ -27,7 +27,7 @@ def test_trace_gives_every_attempt_with_its_delivery_and_pictures(tmp_path):
     copied = sorted(path.name.split("-", 4)[4] for path in (tmp_path / "out").iterdir())
     assert copied == ["frame.png", "mark-1.png", "overlay.jpg"]
     text = site.run("trace", "007").stdout
-    for words in ("attempt 3 of 3", "red solid circle", "red circle 70%", "refused: HTTP 422"):
+    for words in ("attempt 3 of 3", "red solid circle", "circle 70.0%", "refused: HTTP 422"):
         assert words in text
 
 
