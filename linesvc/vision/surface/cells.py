@@ -6,11 +6,11 @@ Overlapping tiles are sums of these cells, so no pixel is visited twice.
 from dataclasses import dataclass
 
 import cv2
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.pictures import Pixels
+from linesvc.vision.surface.compiled import compiled
 from linesvc.vision.surface.strip import PLAIN, Strip
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import CELL_PX
@@ -87,7 +87,7 @@ _DEPTH_BINS, _TONE_BINS, _HIGHLIGHT_BINS = (
 )
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _count(pixels: Pixels, darkness: Pixels, counts: Pixels) -> None:
     """Count every second pixel, as on a chessboard, which also lets a count fit in a byte."""
     width = pixels.shape[1] - 6
@@ -128,7 +128,7 @@ def _count(pixels: Pixels, darkness: Pixels, counts: Pixels) -> None:
                 cell[_HIGHLIGHT + (depth - 1) * 6 + _HIGHLIGHT_BINS[brightest]] += 1
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _tiles(counts: Pixels, corners: NDArray[np.intp], side: int) -> Floats:
     rows, columns, _ = counts.shape
     sums = np.zeros((len(corners), BINS), np.float32)
@@ -144,7 +144,7 @@ def _tiles(counts: Pixels, corners: NDArray[np.intp], side: int) -> Floats:
     return sums
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _weigh_tiles(counts: Pixels, weights: Floats) -> Floats:
     rows, columns, _ = counts.shape
     scores = np.empty((rows, columns), np.float32)

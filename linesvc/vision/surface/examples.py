@@ -10,7 +10,7 @@ from linesvc.vision.surface.cells import Cells, count_cells
 from linesvc.vision.surface.painting import Path, paint_cracks, paint_harmless
 from linesvc.vision.surface.strip import Strip
 from linesvc.vision.surface.suspects import describe_tiles, worst_tiles
-from linesvc.vision.surface.svm import Features, Floats
+from linesvc.vision.surface.svm import Features, Floats, stack
 from linesvc.vision.surface.unwrap import CELL_PX, STRIP_MM_PER_PX
 
 _MIN_TRACED_MM = 12.0
@@ -56,11 +56,7 @@ def cracked_examples(strip: Strip, screen: Floats, rng: np.random.Generator) -> 
         _shared_mm(line, crack) >= _MIN_TRACED_MM
         for line, crack in zip(suspects.lines, cracks, strict=True)
     ]
-    return Features(*(rows[followed] for rows in suspects.features))
-
-
-def stack(parts: Sequence[Features]) -> Features:
-    return Features(*(np.concatenate(rows) for rows in zip(*parts, strict=True)))
+    return suspects.features.rows(np.array(followed))
 
 
 def _tiles_on(path: Path, cells: Cells) -> NDArray[np.intp]:

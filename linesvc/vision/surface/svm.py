@@ -1,5 +1,6 @@
 """Trained support vector machines as plain arrays, so that scoring needs no scikit-learn."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -17,6 +18,13 @@ class Features(NamedTuple):
     hog: Floats
     lbp: Floats
 
+    def rows(self, index: NDArray[np.intp] | NDArray[np.bool_]) -> "Features":
+        return Features(self.hog[index], self.lbp[index])
+
+
+def stack(parts: Sequence[Features]) -> Features:
+    return Features(*(np.concatenate(rows) for rows in zip(*parts, strict=True)))
+
 
 def kernel_matrix(
     kernel: Kernel, a: Floats, b: Floats, gamma: float, b_squared: Floats | None = None
@@ -24,14 +32,14 @@ def kernel_matrix(
     """The kernel between every row of `a` and of `b`, given `b`'s squared lengths if at hand."""
     products = a @ b.T
     if kernel == "linear":
-        return products
+        return np.asarray(gamma * products, np.float32)
     if kernel == "polynomial":
         return np.asarray((gamma * products + 1) ** 3, np.float32)
     products *= 2
     products -= _squared_lengths(a)[:, None]
     products -= _squared_lengths(b) if b_squared is None else b_squared
     products *= gamma
-    return np.exp(products, out=products)
+    return np.asarray(np.exp(products, out=products))
 
 
 @dataclass(frozen=True)

@@ -9,20 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.errors import InputError
-from linesvc.pictures import Frame
+from linesvc.pictures import Frame, Pixels
 from linesvc.progress import Progress
 from linesvc.recipe import Recipe
-from linesvc.vision.surface.cells import count_cells
-from linesvc.vision.surface.examples import cracked_examples, fit_screen, sound_examples, stack
+from linesvc.vision.surface.cells import PAD_PX, count_cells
+from linesvc.vision.surface.examples import cracked_examples, fit_screen, sound_examples
 from linesvc.vision.surface.fitting import Setting, fit_svm
 from linesvc.vision.surface.model import Kind, Origin, SurfaceModel, Thresholds
 from linesvc.vision.surface.sidewalls import Sidewall, temporary_shelf
 from linesvc.vision.surface.suspects import SUSPECTS, find_suspects
-from linesvc.vision.surface.svm import Features, Floats, Svm, fuse
+from linesvc.vision.surface.svm import Features, Floats, Svm, fuse, stack
 from linesvc.vision.surface.threshold import tail_threshold
 
 MIN_GOOD_TIRES = 50
-MAX_TIRES = 5000
 
 _FOLDS = 5
 _HOG_WEIGHT = 0.5
@@ -38,10 +37,14 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True)
 class Training:
-    """`good_scores` are out of fold. `unused` are defective tires on which nothing stood out."""
+    """A model, and how it did out of fold on the good tires and on the cracks painted on them.
+
+    `unused` are the defective tires on which nothing stood out.
+    """
 
     model: SurfaceModel
     good_scores: Floats
+    painted_found: float
     unused: tuple[Sidewall, ...]
 
 
@@ -72,11 +75,7 @@ def train_on_sidewalls(
     progress: Progress,
     source: str = "",
 ) -> Training:
-    if len(good) < MIN_GOOD_TIRES:
-        raise InputError(
-            f"training needs at least {MIN_GOOD_TIRES} usable pictures of whole good tires, "
-            f"and has {len(good)}"
-        )
+    require_enough(len(good))
     rng = np.random.default_rng(0)
     screen = fit_screen([wall.strip() for wall in _spread(good, _SCREEN_TIRES)], rng)
     # Neighbors in a folder are often alike, or one tire twice: keep them in one fold.
@@ -86,11 +85,14 @@ def train_on_sidewalls(
     examples += real
 
     scores = np.empty((3, len(good)), np.float32)
+    painted = []
     for fold in range(_FOLDS):
         svms = _fit([part for part in examples if part.fold != fold])
-        for index in np.flatnonzero(folds == fold):
+        held_out = [part.features for part in examples if part.fold == fold and part.defective]
+        painted.append(_margins(svms, stack(held_out))[0])
+        for index in np.flatnonzero(folds == fold).tolist():
             scores[:, index] = _margins(svms, _suspects(good[index], screen)).max(axis=1)
-            progress("Scoring good tires out of fold", int(index) + 1, len(good))
+            progress("Scoring good tires out of fold", index + 1, len(good))
     fused, hog, lbp = (tail_threshold(row) for row in scores)
     origin = Origin(
         good=len(good),
@@ -101,13 +103,24 @@ def train_on_sidewalls(
     )
     thresholds = Thresholds(fused=fused, hog=hog, lbp=lbp)
     model = SurfaceModel(Kind.WHOLE_TIRE, *_fit(examples), _HOG_WEIGHT, thresholds, origin, screen)
-    return Training(model, scores[0], unused)
+    return Training(model, scores[0], float(np.mean(np.concatenate(painted) > fused)), unused)
 
 
-def score_sidewall(wall: Sidewall, model: SurfaceModel) -> Floats:
-    """A tire's fused, HOG and LBP scores."""
-    margins = _margins((model.hog, model.lbp), _suspects(wall, model.screen), model.hog_weight)
-    return np.asarray(margins.max(axis=1))
+def require_enough(good_count: int) -> None:
+    if good_count < MIN_GOOD_TIRES:
+        raise InputError(
+            f"training needs at least {MIN_GOOD_TIRES} usable pictures of whole good tires, "
+            f"and has {good_count}"
+        )
+
+
+def score_sidewall(wall: Sidewall, model: SurfaceModel) -> tuple[Floats, Pixels]:
+    """A tire's fused, HOG and LBP scores, and the strip around its worst tile."""
+    cells = count_cells(wall.strip())
+    suspects = find_suspects(cells, model.screen)
+    margins = _margins((model.hog, model.lbp), suspects.features, model.hog_weight)
+    left, top = suspects.lines[margins[0].argmax()].mean(axis=0).clip(0).astype(int)
+    return margins.max(axis=1), cells.pixels[top:, left:][: 2 * PAD_PX, : 2 * PAD_PX].copy()
 
 
 def _make_examples(
@@ -142,7 +155,7 @@ def _find_real_defects(
         features = _suspects(wall, screen)
         fused = _margins(svms, features)[0]
         if fused.max() > -0.5:
-            worst = Features(*(rows[[fused.argmax()]] for rows in features))
+            worst = features.rows(fused.argmax(keepdims=True))
             found.append(_Examples(worst, True, fold=_FOLDS))
         else:
             unused.append(wall)

@@ -1,0 +1,61 @@
+"""What `train` and `evaluate` share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from linesvc.cli import _options
+from linesvc.cli._output import note
+from linesvc.cli._pictures import Between
+from linesvc.config import load_settings
+from linesvc.errors import ConfigError
+from linesvc.recipe import MAX_MM_PER_PX, MIN_MM_PER_PX, Recipe
+from linesvc.text import printable
+from linesvc.vision.surface.folders import Picture
+from linesvc.vision.surface.model import Kind
+from linesvc.vision.surface.sidewalls import show_whole_tires
+
+preset = click.option(
+    "--preset",
+    type=click.Choice(["default", "paper"], case_sensitive=False),
+    help="For close-ups: `paper` is the published recipe; the default is more accurate.",
+)
+groups = click.option(
+    "--groups",
+    "groups_file",
+    type=_options.PATH,
+    help="A CSV file with the columns file and group. Pictures of one group are never split.",
+)
+mm_per_px = click.option(
+    "--mm-per-px",
+    type=Between(MIN_MM_PER_PX, MAX_MM_PER_PX),
+    help="For whole tires: the scale on the sidewall, if it is not the config's.",
+)
+
+
+def tell(message: str) -> None:
+    """A note that may hold the names of files."""
+    note(printable(message))
+
+
+def load_recipe(
+    config_path: Path | None, mm_per_px: float | None, else_mm_per_px: float | None = None
+) -> Recipe:
+    recipe = load_settings(config_path).recipe
+    if mm_per_px is None and "mm_per_px" not in recipe.model_fields_set:
+        mm_per_px = else_mm_per_px
+    return recipe.model_copy(update={"mm_per_px": mm_per_px or recipe.mm_per_px})
+
+
+def kind_for(pictures: Sequence[Picture], preset: str | None, recipe: Recipe) -> Kind:
+    if preset == "paper":
+        return Kind.PAPER
+    return Kind.WHOLE_TIRE if show_whole_tires(pictures, recipe) else Kind.CLOSE_UP
+
+
+def prepare_output(path: Path) -> None:
+    """Fail now, not after minutes of work."""
+    if path.is_dir():
+        raise ConfigError(f"{path}: a folder; give the name of the file to write")
+    path.parent.mkdir(parents=True, exist_ok=True)

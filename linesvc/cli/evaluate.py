@@ -1,0 +1,117 @@
+"""`linesvc evaluate`: how well a surface model sorts pictures whose class is known."""
+
+from pathlib import Path
+
+import click
+
+from linesvc.cli import _options, _surface
+from linesvc.cli._output import note, print_json, progress_bars
+from linesvc.cli._surface import tell
+from linesvc.errors import ConfigError
+from linesvc.recipe import Recipe
+from linesvc.vision.surface.evaluation.page import write_page
+from linesvc.vision.surface.evaluation.tally import Errors, Tally
+from linesvc.vision.surface.folders import Picture, sorted_pictures
+from linesvc.vision.surface.jobs import CloseUps, WholeTires, cross_validate
+from linesvc.vision.surface.model import Kind, SurfaceModel, load_model
+from linesvc.vision.surface.sidewalls import show_whole_tires, temporary_shelf
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=_options.PATH)
+@click.option("--model", "model_path", type=_options.PATH, help="The model to score.")
+@click.option("--cv", "folds", type=click.IntRange(2, 20), metavar="K", help="Cross-validate.")
+@_surface.preset
+@_surface.groups
+@click.option(
+    "--out", type=_options.PATH, help="Write an HTML page with the ROC curve and worst mistakes."
+)
+@_surface.mm_per_px
+@_options.optional_config
+@_options.as_json
+def command(
+    folder: Path,
+    model_path: Path | None,
+    folds: int | None,
+    preset: str | None,
+    groups_file: Path | None,
+    out: Path | None,
+    mm_per_px: float | None,
+    config_path: Path | None,
+    as_json: bool,
+) -> None:
+    """Score a surface model, or cross-validate its training.
+
+    DIR has good pictures in a subfolder named good, ok or normal, and defective ones in any
+    other. They may be close-ups or whole tires.
+    """
+    if (model_path is None) == (folds is None):
+        raise click.UsageError("give either --model or --cv")
+    if model_path and (preset or groups_file):
+        raise click.UsageError("--preset and --groups go with --cv; a model is already trained")
+    model = load_model(model_path) if model_path else None
+    recipe = _surface.load_recipe(config_path, mm_per_px, model.origin.mm_per_px if model else None)
+    pictures = sorted_pictures(folder, groups_file, tell)
+    if model and (misfit := _misfit(model, pictures, recipe)):
+        raise ConfigError(f"{model_path}: {misfit}")
+    if folds and not groups_file:
+        note("Without --groups, pictures that overlap fall into different folds and flatter.")
+    if out:
+        _surface.prepare_output(out)
+
+    kind = model.kind if model else _surface.kind_for(pictures, preset, recipe)
+    with temporary_shelf(recipe) as shelf, progress_bars() as progress:
+        read = (
+            WholeTires.read(pictures, shelf, progress, tell)
+            if kind is Kind.WHOLE_TIRE
+            else CloseUps.read(pictures, kind, progress, tell)
+        )
+        if model:
+            tally, method = Tally(list(read.score(model, progress))), f"model {model.id}"
+        else:
+            assert folds
+            tally = cross_validate(read, folds, progress)
+            method = f"{folds} folds by {'group' if groups_file else 'picture'}"
+    skipped = len(pictures) - len(tally.scored)
+    if as_json:
+        print_json({**_fields(tally), "skipped": skipped, "kind": kind})
+    else:
+        click.echo(_describe(tally, skipped))
+    if out:
+        write_page(out, tally, f"{folder.resolve().name}: {kind} features, {method}")
+        tell(f"Wrote {out}")
+
+
+def _misfit(model: SurfaceModel, pictures: list[Picture], recipe: Recipe) -> str | None:
+    if model.kind is Kind.WHOLE_TIRE or show_whole_tires(pictures, recipe):
+        return model.misfit(recipe.mm_per_px, camera_simulated=True)
+    return None
+
+
+def _fields(tally: Tally) -> dict[str, object]:
+    return {
+        "n": len(tally.scored),
+        "accuracy": tally.accuracy,
+        "auroc": tally.auroc,
+        "hog_accuracy": tally.hog_accuracy,
+        "lbp_accuracy": tally.lbp_accuracy,
+        "misses": _error_fields(tally.misses),
+        "false_rejects": _error_fields(tally.false_rejects),
+    }
+
+
+def _error_fields(errors: Errors) -> dict[str, object]:
+    rate = errors.count / errors.out_of if errors.out_of else None
+    return {"count": errors.count, "out_of": errors.out_of, "rate": rate, "limits": errors.limits}
+
+
+def _describe(tally: Tally, skipped: int) -> str:
+    auroc = "needs both classes" if tally.auroc is None else f"{tally.auroc:.3f}"
+    return (
+        f"Pictures        {len(tally.scored)}{f' ({skipped} more skipped)' if skipped else ''}\n"
+        f"Accuracy        {tally.accuracy:.1%} "
+        f"(HOG alone {tally.hog_accuracy:.1%}, LBP alone {tally.lbp_accuracy:.1%})\n"
+        f"AUROC           {auroc}\n"
+        f"Defects missed  {tally.misses}\n"
+        f"False rejects   {tally.false_rejects}"
+    )

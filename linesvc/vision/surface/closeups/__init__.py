@@ -1,0 +1,1 @@
+"""Classifies close-up photographs of rubber, as the published method does."""

@@ -1,0 +1,1 @@
+"""How well a model sorts pictures whose class is known."""
