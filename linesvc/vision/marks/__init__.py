@@ -5,7 +5,7 @@ edge (`recognize`) and measures what is missing (`coverage`). `clutter` drops wh
 and `grade` applies the limits. `paper` is the published method, kept for comparison.
 """
 
-from linesvc.vision.marks.find import cut_patch, find_marks, regrade
+from linesvc.vision.marks.find import cut_patch, find_marks, regrade, warm_up
 from linesvc.vision.marks.panel import explain
 
-__all__ = ["cut_patch", "explain", "find_marks", "regrade"]
+__all__ = ["cut_patch", "explain", "find_marks", "regrade", "warm_up"]

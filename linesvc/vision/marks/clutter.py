@@ -21,7 +21,7 @@ from linesvc.vision.marks.lookalikes import (
 from linesvc.vision.marks.reading import Reading
 from linesvc.vision.marks.segment import Segment
 
-_MIN_CONTRAST = 0.2
+_MIN_CONTRAST = 0.19
 _SOFT_EDGE_PX = 1.8
 _SOFT_EDGE_MM = 0.7
 
@@ -32,11 +32,6 @@ class Crowd:
 
     close: float = 0.0
     anywhere: float = 0.0
-
-
-def is_ink(reading: Reading) -> bool:
-    """Whether it is more than the grain and relief of bare rubber."""
-    return reading.segment.contrast > 0.12 and reading.share > 0.02
 
 
 def worth_fitting(segment: Segment, mm_per_px: float, stamps: Stamps) -> bool:
@@ -64,15 +59,16 @@ def objection(reading: Reading, crowd: Crowd) -> str | None:
     segment, support = reading.segment, reading.fit.support
     off_size = _off_size(reading)
     clean = support > 0.6 and reading.fill > 0.75
-    if reading.share < (0.35 if segment.neutral else 0.2) or not 0.45 < reading.scale < 1.7:
+    if reading.share < (0.4 if segment.neutral else 0.2) or not 0.45 < reading.scale < 1.7:
         return "size"
-    if segment.contrast < (0.35 if segment.neutral else 0.25) and support < 0.55:
+    faint, dull = (0.35, 0.55) if segment.neutral else (0.25, 0.38)
+    if support < (0.55 if segment.contrast < faint else 0.36 if segment.contrast < dull else 0):
         return "faint"
-    if segment.color == UNKNOWN_COLOR and not (clean and off_size < 0.15):
+    if segment.color == UNKNOWN_COLOR and not (clean and off_size < 0.1):
         return "color"
-    if off_size > 0.13 and not (clean if segment.neutral else reading.fill > 0.8):
+    if off_size > 0.08 and not (clean if segment.neutral else reading.fill > 0.8):
         return "size"
-    if support < _support_needed(reading, crowd) or (crowd.close > 0.2 and off_size > 0.08):
+    if support < _support_needed(reading, crowd) or (crowd.close > 0.2 and off_size > 0.03):
         return "outline"
     return None
 
@@ -83,10 +79,11 @@ def _support_needed(reading: Reading, crowd: Crowd) -> float:
         lone = 0.15 if reading.fill > 0.37 else 0.33
         return 0.52 if crowd.close > 0.2 else 0.36 if crowd.close > 0.1 else lone
     is_ring = reading.stamp.shape is Shape.HOLLOW_CIRCLE  # As are O, D and 0, nearly.
+    lost_detail = 0.08 if reading.view.mm_per_px > 0.75 else 0.0
     if crowd.close > 0.2:
-        return 0.85 if is_ring else 0.75
+        return (0.85 if is_ring else 0.75) + lost_detail
     if crowd.anywhere > 0.4:
-        return max(0.45, (0.82 if is_ring else 0.74) * reading.fill)
+        return max(0.45, (0.82 if is_ring else 0.74) * reading.fill) + lost_detail
     return max(0.42 if crowd.close > 0.1 else 0.21, 0.42 * reading.fill)
 
 
@@ -103,7 +100,7 @@ def _crowd(reading: Reading, marks: Sequence[Reading]) -> Crowd:
 def _excuses(neighbor: Reading) -> bool:
     """Whether it is sure enough to be a mark that its ink does not count against the next."""
     support = neighbor.fit.support
-    return support > max(0.42, 0.65 * neighbor.fill) if neighbor.segment.neutral else support > 0.3
+    return support > max(0.45, 0.68 * neighbor.fill) if neighbor.segment.neutral else support > 0.3
 
 
 def _is_lookalike(reading: Reading) -> bool:
@@ -119,7 +116,7 @@ def _is_lookalike(reading: Reading) -> bool:
     # Wear takes its share of the rim too. An inspector's stamp keeps all of it.
     if support > 0.85 and reading.fill < 0.65:
         return True
-    is_odd = support > 0.85 or _off_size(reading) > 0.08
+    is_odd = support > 0.85 or _off_size(reading) > 0.03
     return is_odd and has_moat(segment.amount, -reading.coverage.distances)
 
 
@@ -129,9 +126,9 @@ def _is_false_ring(reading: Reading) -> bool:
     wider_hole = outline.hole_px / outline.radius_px - stamp.hole_px / stamp.radius_px
     if support > 0.7 and (wider_hole > 0.13 or not reading.sure):
         return True
-    return reading.segment.neutral and _off_size(reading) > 0.1
+    return reading.segment.neutral and _off_size(reading) > 0.05
 
 
 def _off_size(reading: Reading) -> float:
-    """How far its size is from the stamp's, beyond what perspective explains."""
-    return abs(reading.scale - 1) - 0.25 * reading.view.tilt
+    """How far its size is from the stamp's, beyond the tolerance."""
+    return abs(reading.scale - 1) - reading.tolerance

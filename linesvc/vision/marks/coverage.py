@@ -57,7 +57,8 @@ def measure_coverage(segment: Segment, outline: Outline, distances: Plane, view:
     spread_px = math.sqrt(max(response.blur_px**2 - 1 / 12, 0.01))  # Less a pixel's own width.
     intact = np.asarray(cv2.GaussianBlur(intact, (0, 0), spread_px))
     inked = response.inked(amount)
-    level, grain = _solid_level(inked[intact > 0.97], segment.noise)
+    core = intact > 0.93 * intact.max()  # In a coarse picture, a ring is never fully inked.
+    level, grain = _solid_level(inked[core] / intact[core], segment.noise)
     lack = intact - inked / level
 
     play = _EDGE_PLAY_PX * 1.6 / response.blur_px * intact * (1 - intact)
@@ -88,7 +89,7 @@ def _sound_edge(amount: Plane, distances: Plane, corners: list[list[int]]) -> Ma
     avoid: Pixels = _dilate(damaged | smeared, 7).view(np.uint8)
     for corner in corners:
         cv2.circle(avoid, corner, _CORNER_PX, 1, cv2.FILLED)
-    return (avoid == 0) & (abs(distances) < _FRINGE_PX)
+    return (abs(distances) < _FRINGE_PX) & ~avoid.view(np.bool_)
 
 
 def _solid_level(inside: Plane, noise: float) -> tuple[float, float]:

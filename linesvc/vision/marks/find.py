@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from linesvc.findings import Mark, Tire
+from linesvc.findings import Ellipse, Mark, Tire
 from linesvc.pictures import Pixels
 from linesvc.recipe import Recipe
 from linesvc.vision.marks.clutter import marks_among, worth_fitting
@@ -26,7 +27,7 @@ def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
     margin_px = _margin_px(tire, recipe)
     marks: list[Mark] = []
     for left, top, right, bottom in locate(
-        np.require(rgb, requirements="CW"), tire, recipe.stamps, tire.mm_per_px
+        np.require(rgb, requirements=["C", "W"]), tire, recipe.stamps, tire.mm_per_px
     ):
         left, top = max(left - margin_px, 0), max(top - margin_px, 0)
         patch = rgb[top : bottom + margin_px, left : right + margin_px]
@@ -55,8 +56,18 @@ def regrade(patch: Pixels, origin: Origin, mark: Mark, tire: Tire, recipe: Recip
 def read_again(
     patch: Pixels, origin: Origin, mark: Mark, tire: Tire, recipe: Recipe
 ) -> tuple[Mark, Reading] | None:
+    """As `regrade`, with the measurements behind the grade; None if it is no longer a mark."""
     found = _marks_in(patch, origin, tire, recipe)
     return next((item for item in found if _same_place(item[0], mark, tire, recipe)), None)
+
+
+def warm_up() -> None:
+    """Compile or load every kernel, those that only a tilted tire needs included."""
+    recipe = Recipe()
+    picture = np.full((200, 200, 3), 40, np.uint8)
+    cv2.ellipse(picture, (50, 100), (14, 12), 0, 0, 360, recipe.inks["red"], cv2.FILLED)
+    outer, bore = Ellipse(100, 100, 100, 87, 0), Ellipse(100, 100, 10, 9, 0)
+    find_marks(picture, Tire(outer, bore, False, recipe.mm_per_px, 80), recipe)
 
 
 def _marks_in(

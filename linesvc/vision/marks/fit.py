@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from linesvc.recipe import Shape
 from linesvc.vision.marks.arrays import Floats, kernel
 from linesvc.vision.marks.least_squares import normal_equations, solve
 from linesvc.vision.marks.outline import EDGE_COUNTS, RING, Outline, nearest_edge
@@ -18,7 +19,7 @@ _GUESSES = 24
 _REFINED_GUESSES = 3
 _NARROWING = (3.0, 2.0, 1.4, 1.0, 1.0)  # The band around the outline, in final widths.
 _SAME_DIRECTION = math.cos(math.radians(25))
-_CORNER_PX = 2.0  # Blur rounds this much of the edge off each corner.
+_ROUNDED_PX = {Shape.TRIANGLE: 6.0, Shape.SQUARE: 5.0}  # What blur takes off all the corners.
 _STRAY_COST = 0.5
 _SIZE_COST = 12.0  # In edge lost, for each pixel of radius: which side of a triangle is the cut?
 _SIZE_PRIOR_PX = 0.5  # The stamp's size has as much say as this length of edge.
@@ -40,9 +41,8 @@ class Fit:
     @property
     def support(self) -> float:
         """The share of the outer outline that the ink's edge follows."""
-        edges = EDGE_COUNTS[self.outline.shape]
         perimeter_px = self.outline.perimeter_px
-        rounded_px = _CORNER_PX * edges if edges > RING else 0.0
+        rounded_px = _ROUNDED_PX.get(self.outline.shape, 0.0)
         return self.outer_px / max(perimeter_px - rounded_px, perimeter_px / 2)
 
 

@@ -7,9 +7,8 @@ from linesvc.recipe import UNKNOWN_COLOR, Recipe, Shape
 from linesvc.vision.marks.rating import WORST_LEVEL, rate
 from linesvc.vision.marks.reading import Reading
 
-MIN_STAMP_PX = 12.0
+MIN_STAMP_PX = 14.0  # With fewer, blur hides enough wear for bad marks to qualify.
 _EDGE_ERROR_PX = 0.25
-_SIZE_ERROR_PER_TILT = 0.2  # The near side of a slanted tire looks larger than the far side.
 
 
 def grade(reading: Reading, recipe: Recipe) -> Mark:
@@ -17,12 +16,11 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
     view, segment, coverage = reading.view, reading.segment, reading.coverage
     shape = reading.stamp.shape if reading.sure else Shape.UNKNOWN
 
-    tolerance = recipe.stamps.tolerance + _SIZE_ERROR_PER_TILT * view.tilt
-    play = tolerance + _EDGE_ERROR_PX / reading.stamp.radius_px
+    play = reading.tolerance + _EDGE_ERROR_PX / reading.stamp.radius_px
     too_small = not reading.scale >= 1 - play
     faded = not segment.contrast >= recipe.marks.min_contrast
 
-    intact_px = _intact_area_px(reading, too_small, tolerance)
+    intact_px = _intact_area_px(reading, too_small)
     inked = 100 * coverage.inked_px / intact_px
     gap_px = max(coverage.largest_gap_px, intact_px - coverage.outline.area_px)
     completeness = min(inked, 100.0) * (segment.contrast if faded else 1.0)
@@ -58,9 +56,9 @@ def no_mark(x: float, y: float) -> Mark:
     return Mark(x, y, UNKNOWN_COLOR, Shape.UNKNOWN, 0.0, WORST_LEVEL, (Flaw.NO_MARK,), 0, 0, 100)
 
 
-def _intact_area_px(reading: Reading, too_small: bool, tolerance: float) -> float:
+def _intact_area_px(reading: Reading, too_small: bool) -> float:
     """The fitted outline's area, as far as the stamp could have made that outline."""
-    outline, stamp = reading.coverage.outline, reading.stamp
+    outline, stamp, tolerance = reading.coverage.outline, reading.stamp, reading.tolerance
     if too_small:
         return max(stamp.area_px, outline.area_px)
     radius_px = max(outline.radius_px, (1 - tolerance) * stamp.radius_px)

@@ -41,10 +41,11 @@ def locate(rgb: Pixels, tire: Tire, stamps: Stamps, mm_per_px: float) -> list[Bo
 
     small, large = min(sizes_px) / step, max(sizes_px) / step
     side = 2 * math.ceil(0.75 * large) + 1
+    block = np.ones((side, side), np.uint8)
     boxes: list[Box] = []
     for plane, floor in zip(planes, (_MIN_COLOR, _MIN_WHITE), strict=True):
         # The top hat takes away the rubber, the light's slope, and all that is wider than a mark.
-        raised = cv2.morphologyEx(plane, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
+        raised = np.asarray(cv2.morphologyEx(plane, cv2.MORPH_TOPHAT, block), np.uint8)
         for x0, y0, x1, y1 in find_spots(
             raised, _peaks(raised, floor), floor, small, large
         ).tolist():
@@ -57,7 +58,7 @@ def _peaks(raised: Pixels, floor: int) -> Cells:
     spread = cv2.blur(raised, (5, 5))
     highest = cv2.max(cv2.dilate(spread, np.ones((3, 3), np.uint8)), floor)
     found = np.flatnonzero(spread == highest)
-    found = found[np.argsort(~spread.ravel()[found], kind="stable")]
+    found = found[np.argsort(255 - spread.ravel()[found], kind="stable")]
     return np.column_stack(np.divmod(found, raised.shape[1])[::-1])
 
 

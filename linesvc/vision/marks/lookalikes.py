@@ -8,6 +8,7 @@ from linesvc.vision.marks.arrays import Mask, Plane
 from linesvc.vision.marks.segment import Segment
 
 _THIN_INK = 0.33  # Blur keeps a thin line from reaching one half.
+_BLURRED_BARS = 0.15
 _BAR_GAP_MM = 2.5
 _BANDS = 10
 
@@ -15,16 +16,22 @@ _BANDS = 10
 def is_strip(segment: Segment, mm_per_px: float, stamp_mm: float) -> bool:
     """A label, a stripe or a streak: long and, once its bars are filled in, without a waist."""
     side = 2 * round(_BAR_GAP_MM / mm_per_px / 2) + 1
-    ink = (segment.amount > _THIN_INK).view(np.uint8)
-    piece = piece_at(cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((side, side))) > 0, segment)
-    if piece is None:
-        return False
-    breadth, length = sorted(cv2.minAreaRect(piece)[1])
-    stamps_long = length * mm_per_px / stamp_mm
-    if stamps_long < 1.3 or length < 1.5 * breadth or solidity(piece) < 0.9:
-        return False
-    # Two marks edge to edge have no waist either, but neither have they bars.
-    return stamps_long > 1.9 or float(np.mean(segment.amount[_filled(piece, ink)] < 0.6)) > 0.25
+    for level in (_BLURRED_BARS, _THIN_INK):
+        ink = (segment.amount > level).view(np.uint8)
+        closed = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+        piece = piece_at(closed > 0, segment)
+        if piece is None:
+            return False
+        breadth, length = sorted(cv2.minAreaRect(piece)[1])
+        stamps_long = length * mm_per_px / stamp_mm
+        if stamps_long < 1.3:
+            return False
+        # Two marks side by side may lack a waist too, but they are no longer and have no bars.
+        if length > 1.5 * breadth and solidity(piece) > 0.9:
+            bars = np.mean(segment.amount[_filled(piece, ink)] < 0.6)
+            if stamps_long > 2.1 or (level == _THIN_INK and bars > 0.3):
+                return True
+    return False
 
 
 def is_framed_number(segment: Segment) -> bool:
@@ -66,7 +73,7 @@ def is_blob(ink: Mask) -> bool:
     points = cv2.findNonZero(ink.view(np.uint8))
     if points is None:
         return False
-    return len(points) > 0.85 * np.count_nonzero(_filled(cv2.convexHull(points), ink))
+    return len(points) > 0.85 * int(np.count_nonzero(_filled(cv2.convexHull(points), ink)))
 
 
 def piece_at(ink: Mask, segment: Segment) -> MatLike | None:

@@ -34,21 +34,19 @@ def draw_reading(patch: Pixels, reading: Reading | None) -> Pixels:
     side_px = 1.8 * max(reading.stamp.size_px, reading.coverage.outline.size_px) * reading.binning
     (x, y), zoom = reading.center, TILE_PX / side_px
 
-    def tile(plane: Pixels | Plane, binning: int) -> Plane:
+    def tile(plane: Pixels | Plane, binning: int, beyond: float = 0.0) -> Plane:
         shift = TILE_PX / 2 + zoom * (binning - 1) / 2
         move = np.array(
             [[zoom * binning, 0, shift - zoom * x], [0, zoom * binning, shift - zoom * y]]
         )
         size = (TILE_PX, TILE_PX)
-        return np.asarray(
-            cv2.warpAffine(plane.astype(np.float32), move, size, borderMode=cv2.BORDER_REPLICATE)
-        )
+        return np.asarray(cv2.warpAffine(plane.astype(np.float32), move, size, borderValue=beyond))
 
     coverage, binning = reading.coverage, reading.binning
     levels = np.clip(200 * tile(reading.segment.amount, binning), 0, 255).astype(np.uint8)
     centers = cluster_centers(levels.flatten())
     clusters = np.digitize(levels, (centers[1:] + centers[:-1]) / 2).astype(np.uint8)
-    inside = tile(coverage.distances, binning) < 0
+    inside = tile(coverage.distances, binning, beyond=1.0) < 0
     missing = np.clip(tile(coverage.missing, binning), 0, 1) * inside
     return draw_panel(tile(patch, 1).astype(np.uint8), clusters, inside, missing)
 

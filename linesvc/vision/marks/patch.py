@@ -12,7 +12,6 @@ from linesvc.findings import Flaw, Mark
 from linesvc.pictures import Pixels
 from linesvc.recipe import Recipe, Shape
 from linesvc.vision.marks import paper
-from linesvc.vision.marks.clutter import is_ink
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.panel import draw_panel, draw_reading
 from linesvc.vision.marks.rating import rate
@@ -21,7 +20,9 @@ from linesvc.vision.marks.segment import ink_strength, rubber_around, strongest_
 from linesvc.vision.marks.view import View
 
 _REACH_STAMPS = 2.0
-_MAIN_SHARE = 0.3  # Of a stamp's area: more than this is the mark, not a speck beside it.
+# Shares of a stamp's area: a speck is less than the first, and only a mark is over the second.
+_MIN_SHARE = 0.03
+_MAIN_SHARE = 0.3
 
 
 class Method(StrEnum):
@@ -63,7 +64,9 @@ def _around_the_ink(picture: Pixels, recipe: Recipe) -> tuple[Pixels, int, int]:
     reach = math.ceil(_REACH_STAMPS * stamp_px)
     if max(picture.shape[:2]) <= 2 * reach:
         return picture, 0, 0
-    strength = ink_strength(np.require(picture, requirements="CW"), rubber_around(picture).color)
+    strength = ink_strength(
+        np.require(picture, requirements=["C", "W"]), rubber_around(picture).color
+    )
     x, y = strongest_spot(strength, stamp_px) or (0, 0)
     left, top = max(x - reach, 0), max(y - reach, 0)
     return picture[top : y + reach, left : x + reach], left, top
@@ -72,10 +75,11 @@ def _around_the_ink(picture: Pixels, recipe: Recipe) -> tuple[Pixels, int, int]:
 def _main_reading(patch: Pixels, recipe: Recipe, shape: Shape | None) -> Reading | None:
     """The first plain mark, or else the ink with the most edge on its outline."""
     doubtful = []
-    for reading in filter(is_ink, read_patch(patch, View(recipe.mm_per_px), recipe, shape)):
+    for reading in read_patch(patch, View(recipe.mm_per_px), recipe, shape):
         if reading.share > _MAIN_SHARE and reading.fit.support > 0.5:
             return reading
-        doubtful.append(reading)
+        if reading.share > _MIN_SHARE:
+            doubtful.append(reading)
     return max(doubtful, key=lambda each: each.fit.score * each.segment.contrast, default=None)
 
 

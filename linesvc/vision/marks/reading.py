@@ -25,12 +25,16 @@ from linesvc.vision.marks.view import View
 
 _FINEST_STAMP_PX = 44  # Finer patches are binned: that costs no accuracy and bounds the time.
 _MAX_READINGS = 4
-_FAINTEST_NEIGHBOR = 0.13
+_FAINTEST_NEIGHBOR = 0.11
+_RELIEF_CONTRAST = 0.12
 
 
 @dataclass(frozen=True)
 class Reading:
-    """One piece of ink, measured on the patch with `binning` pixels a side joined into one."""
+    """One piece of ink, measured on the patch with `binning` pixels a side joined into one.
+
+    `tolerance` is the share by which its size may differ from that of `stamp`.
+    """
 
     view: View
     binning: int
@@ -38,6 +42,7 @@ class Reading:
     fit: Fit
     sure: bool
     stamp: Outline
+    tolerance: float
     coverage: Coverage
 
     @property
@@ -95,6 +100,8 @@ def read_patch(
         if spot is None:
             return
         segment = segment_ink(patch, strength, taken, spot, radius_px, rubber, recipe.inks)
+        if segment.contrast < _RELIEF_CONTRAST:
+            return
         if screen and not screen(segment, view.mm_per_px, recipe.stamps):
             strength[_piece_at(segment)] = 0
             continue
@@ -119,7 +126,8 @@ def _read(
         return None
     coverage = measure_coverage(segment, outline, distances, view)
     stamp = Outline.of_stamp(outline.shape, stamps, view.mm_per_px)
-    return Reading(view, binning, segment, seen.fit, seen.sure, stamp, coverage)
+    tolerance = view.size_tolerance(stamps)
+    return Reading(view, binning, segment, seen.fit, seen.sure, stamp, tolerance, coverage)
 
 
 def _piece_at(segment: Segment) -> Mask:

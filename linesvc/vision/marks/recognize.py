@@ -80,12 +80,13 @@ def _best_fit(
     if len(shapes) > 1 and stamps.hollow_circle_mm != stamps.solid_circle_mm:
         ring_px = stamps.hollow_circle_mm / 2 / view.mm_per_px
         starts.append(Outline(Shape.SOLID_CIRCLE, 0.0, 0.0, ring_px))
+    tolerance = view.size_tolerance(stamps)
     ranked: list[tuple[float, Fit]] = []
 
     def attempt(stamp: Outline, scale: float) -> bool:
         start = Outline(stamp.shape, 0.0, 0.0, scale * stamp.radius_px, scale * stamp.hole_px)
         fit = fit_outline(points, start, band_px)
-        odd = abs(fit.outline.radius_px / stamp.radius_px - 1) > _ODD_SIZE
+        odd = abs(fit.outline.radius_px / stamp.radius_px - 1) > tolerance + _ODD_SIZE / 2
         ranked.append((fit.score * (_ODD_SIZE_CREDIT if odd else 1.0), fit))
         return not odd and fit.support > _PLAIN_SUPPORT and fit.stray_px < 0.05 * fit.outer_px
 
@@ -93,7 +94,7 @@ def _best_fit(
         seen_px = _area_seen(segment) / view.squash
         for stamp in starts:
             scale = math.sqrt(2 * seen_px / (stamp.perimeter_px * stamp.radius_px))
-            if abs(scale - 1) > _ODD_SIZE and scale * stamp.radius_px > 1:
+            if max(abs(scale - 1), tolerance) > _ODD_SIZE and scale * stamp.radius_px > 1:
                 attempt(stamp, scale)
     score, best = max(ranked, key=lambda item: item[0])
     rivals = [rival for rival, fit in ranked if _are_rivals(fit.outline, best.outline)]

@@ -106,8 +106,8 @@ def segment_ink(
     edge_px = _edge_blur_px(amount[_around(spot, 1.3 * radius_px)])
 
     # The color fringes of a demosaic are foreign too, but no more than two pixels wide.
-    other_ink = cv2.dilate(cv2.erode(foreign, _BLOCK), _BLOCK, iterations=2) & foreign
-    amount[other_ink.view(np.bool_)] = 0
+    other_ink = cv2.dilate(cv2.erode(foreign, _BLOCK), _BLOCK, iterations=2)
+    amount[np.logical_and(other_ink, foreign)] = 0
     solid = amount > 0.5
     amount[taken] = 0
     color, neutral, contrast = identify_ink(ink.tolist(), rubber.color.tolist(), inks)
@@ -134,13 +134,13 @@ def _weights(step: list[float], texture: float) -> Floats:
     gray, full = sum(step) / 3, max(sum(each * each for each in step), 1e-6)
     roughness = 3 * texture**2 / (3 * texture**2 + _CAMERA_NOISE**2)
     discount = roughness * min((1 - 3 * gray**2 / full) / _FULL_COLOR, 1.0)
-    return (np.array(step) - discount * gray) / (full - 3 * discount * gray**2)
+    return np.array([(each - discount * gray) / (full - 3 * discount * gray**2) for each in step])
 
 
 def _edge_blur_px(amount: Plane) -> float:
     """The deviation of a Gaussian blur that would leave a step as steep as the steepest here."""
     slopes = cv2.magnitude(cv2.Sobel(amount, -1, 1, 0), cv2.Sobel(amount, -1, 0, 1)) / 8
-    return 1 / math.sqrt(math.tau) / max(_quantile(slopes.ravel(), 0.97), 1e-3)
+    return 1 / math.sqrt(math.tau) / max(_quantile(np.ravel(slopes).astype(np.float32), 0.97), 1e-3)
 
 
 def _quantile(values: Plane, share: float) -> float:

@@ -8,8 +8,10 @@ from typing import Self
 import numpy as np
 
 from linesvc.findings import Tire
+from linesvc.recipe import Stamps
 from linesvc.vision.marks.arrays import Floats
 
+_SIZE_ERROR_PER_TILT = 0.25  # For a camera about three tire diameters away.
 _ROUND_ENOUGH = 0.1  # The sine of a tilt that a tire's outline cannot show for sure.
 
 
@@ -40,6 +42,10 @@ class View:
     @cached_property
     def to_picture(self) -> Floats:
         return self._stretch(self.squash)
+
+    def size_tolerance(self, stamps: Stamps) -> float:
+        """The share by which a good mark may look larger or smaller than its stamp."""
+        return stamps.tolerance + _SIZE_ERROR_PER_TILT * self.tilt
 
     def sheared(self, shear: Floats) -> Self:
         """The view in which upright steps are further multiplied by a matrix."""
