@@ -1,13 +1,13 @@
 """Compiles the C shim that makes a `.cti` file of our Python producer."""
 
 import hashlib
-import os
 import platform
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+from linesvc.cache import cache_folder
 
 _SOURCE = Path(__file__).with_name("shim.c")
 
@@ -24,7 +24,7 @@ def genicam_available() -> bool:
 def build_shim() -> Path:
     """The compiled shim, from the user's cache if it is there. Raises `OSError`."""
     digest = hashlib.sha256(_SOURCE.read_bytes()).hexdigest()[:12]
-    target = _cache_folder() / f"camera-{platform.machine()}-{digest}.cti"
+    target = cache_folder() / f"camera-{platform.machine()}-{digest}.cti"
     if target.is_file():
         return target
     compiler = next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)
@@ -40,8 +40,3 @@ def build_shim() -> Path:
             raise OSError(f"{compiler} cannot build the GenTL shim: {result.stderr.strip()}")
         built.replace(target)
     return target
-
-
-def _cache_folder() -> Path:
-    variable = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"
-    return Path(os.environ.get(variable) or Path.home() / ".cache", "linesvc")

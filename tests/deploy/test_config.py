@@ -111,6 +111,11 @@ def test_the_recipe_has_one_home(complaint, tmp_path):
         load_settings(tmp_path / "line.toml")
 
 
+def test_the_default_data_folder_is_beside_the_config(tmp_path):
+    (tmp_path / "line.toml").write_text("[timing]")
+    assert load_settings(tmp_path / "line.toml").station.data_dir == tmp_path / "data"
+
+
 def test_a_file_as_notepad_saves_it_reads_the_same(tmp_path):
     path = tmp_path / "Prüfstand.toml"
     path.write_text(EXAMPLE.read_text())

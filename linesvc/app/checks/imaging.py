@@ -103,7 +103,8 @@ def _test_picture(
     except OSError as error:
         yield Item("picture", False, f"{path} cannot be written: {error.strerror}.")
     else:
-        yield Item("picture", True, f"Saved as {path}.")
+        barcode = attempt and attempt.tire.barcode
+        yield Item("picture", True, f"Saved {f'tire {barcode} ' if barcode else ''}as {path}.")
         yield from judge_picture(config, photo, later, attempt.beam_s if attempt else None)
 
 
