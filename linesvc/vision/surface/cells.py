@@ -16,7 +16,6 @@ from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import CELL_PX
 
 PAD_PX = 72  # More than a traced line can stray from its cell.
-RING = ((0, 3), (2, 2), (3, 0), (2, -2), (0, -3), (-2, -2), (-3, 0), (-2, 2))  # Down, right.
 
 # The limits between bins, in steps of the strip.
 SLOPES = (6, 11, 19, 32)
@@ -30,8 +29,7 @@ _PATTERN = _TONE + 7 * 7  # The shape of the ring's brighter part, by depth.
 _HIGHLIGHT = _PATTERN + 6 * 7  # The ring's brightest pixel, by depth: relief has a lit side.
 BINS = _HIGHLIGHT + 6 * 6
 DARK = PLAIN - 4
-_STEEPEST = 63
-_FLAT = 255
+_FLAT = HOG_BINS // 2
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,8 @@ def count_cells(strip: Strip) -> Cells:
     darkness = np.zeros_like(pixels)
     counts = np.zeros((*np.floor_divide(strip.pixels.shape, CELL_PX), BINS), np.uint8)
     _count(pixels, darkness, counts)
+    darkness[:, :PAD_PX] = darkness[:, -2 * PAD_PX : -PAD_PX]
+    darkness[:, -PAD_PX:] = darkness[:, PAD_PX : 2 * PAD_PX]
     return Cells(counts, pixels, darkness)
 
 
@@ -74,10 +74,11 @@ def pattern_class(code: int) -> int:
 
 
 def _gradient_bins() -> Pixels:
-    down, right = np.mgrid[-_STEEPEST : _STEEPEST + 1, -_STEEPEST : _STEEPEST + 1]
+    """By the differences downward and to the right, each from -64 to 63."""
+    down, right = np.mgrid[-64:64, -64:64]
     slope = np.digitize(np.hypot(down, right), SLOPES)
     orientation = np.rint(np.arctan2(down, right) * 8 / np.pi) % 8
-    return np.where(slope > 0, (slope - 1) * 8 + orientation, _FLAT).astype(np.uint8)
+    return np.where(slope > 0, (slope - 1) * 8 + orientation, _FLAT).astype(np.uint8).ravel()
 
 
 _GRADIENT_BINS = _gradient_bins()
@@ -89,43 +90,69 @@ _DEPTH_BINS, _TONE_BINS, _HIGHLIGHT_BINS = (
 
 @compiled
 def _count(pixels: Pixels, darkness: Pixels, counts: Pixels) -> None:
-    """Count every second pixel, as on a chessboard, which also lets a count fit in a byte."""
-    width = pixels.shape[1] - 6
-    bank = np.empty(width, np.uint8)
-    for y in range(PAD_PX, pixels.shape[0] - PAD_PX):
-        up3, up2, row, down2, down3 = (
-            pixels[y - 3], pixels[y - 2], pixels[y], pixels[y + 2], pixels[y + 3]
-        )  # fmt: skip
-        dark = darkness[y]
+    """Count every second pixel, as on a chessboard, which also lets a count fit in a byte.
+
+    Whatever can be done for a whole row at once is, and the counting loops do not branch.
+    """
+    width = pixels.shape[1] - 2 * PAD_PX
+    planes = np.empty((3, width), np.uint8)
+    depths, codes, highlights = planes[0], planes[1], planes[2]
+    gradients, valleys = np.empty(width, np.uint16), np.empty(width, np.uint32)
+    for y in range(PAD_PX, len(pixels) - PAD_PX):
+        _measure_row(pixels, y, depths, codes, highlights, gradients, darkness[y][PAD_PX:])
+        row, cells, found = pixels[y][PAD_PX:], counts[(y - PAD_PX) // CELL_PX], np.uint64(0)
+        for pair in range(width // 2):
+            x = np.uint64(2 * pair + (y & 1))
+            cell = x // np.uint64(CELL_PX)
+            gradient = _GRADIENT_BINS[gradients[x]]
+            cells[cell, np.uint8(gradient % _FLAT + (row[x] < DARK) * _FLAT)] += gradient != _FLAT
+            cells[cell, np.uint8(_TONE + _DEPTH_BINS[depths[x]] * 7 + _TONE_BINS[row[x]])] += 1
+            valleys[found] = x
+            found += np.uint64(depths[x] >= DEPTHS[0])
+        for x in valleys[:found]:
+            cell, depth = x // np.uint64(CELL_PX), _DEPTH_BINS[depths[x]] - 1
+            cells[cell, np.uint8(_PATTERN + depth * 7 + _PATTERN_CLASSES[codes[x]])] += 1
+            cells[cell, np.uint8(_HIGHLIGHT + depth * 6 + _HIGHLIGHT_BINS[highlights[x]])] += 1
+
+
+@compiled
+def _measure_row(
+    pixels: Pixels,
+    y: int,
+    depths: Pixels,
+    codes: Pixels,
+    highlights: Pixels,
+    gradients: NDArray[np.uint16],
+    darkness: Pixels,
+) -> None:
+    """Look at a ring of eight neighbors, 3 pixels from each center, named as on a compass."""
+    at = PAD_PX
+    row = pixels[y][at:]
+    e, w, n, s = pixels[y][at + 3 :], pixels[y][at - 3 :], pixels[y - 3][at:], pixels[y + 3][at:]
+    ne, nw = pixels[y - 2][at + 2 :], pixels[y - 2][at - 2 :]
+    se, sw = pixels[y + 2][at + 2 :], pixels[y + 2][at - 2 :]
+    for x in range(len(depths)):
         # A valley is as deep as its lower bank, across the direction in which that is highest.
-        for x in range(width):
-            straight = max(min(row[x], row[x + 6]), min(up3[x + 3], down3[x + 3]))
-            slanted = max(min(up2[x + 1], down2[x + 5]), min(up2[x + 5], down2[x + 1]))
-            bank[x] = max(straight, slanted)
-        for x in range(width):
-            floor, high = np.int16(row[x + 3]), np.int16(bank[x])
-            # The gap between two bright letters counts half, and a gaping crack has no banks.
-            valley = max(high - floor, 0) + max(min(high, PLAIN + 4) - floor, 0)
-            dark[x + 3] = (valley + max(PLAIN - 24 - floor, 0)) >> 1
-        for x in range(PAD_PX + y % 2, pixels.shape[1] - PAD_PX, 2):
-            cell = counts[(y - PAD_PX) // CELL_PX, (x - PAD_PX) // CELL_PX]
-            center = np.int64(row[x])
-            down = min(max(np.int64(pixels[y + 1, x]) - pixels[y - 1, x], -_STEEPEST), _STEEPEST)
-            right = min(max(np.int64(row[x + 1]) - row[x - 1], -_STEEPEST), _STEEPEST)
-            gradient = _GRADIENT_BINS[down + _STEEPEST, right + _STEEPEST]
-            if gradient != _FLAT:
-                cell[gradient + (center < DARK) * (HOG_BINS // 2)] += 1
-            depth = _DEPTH_BINS[max(bank[x - 3] - center, 0)]
-            cell[_TONE + depth * 7 + _TONE_BINS[center]] += 1
-            if depth:
-                halfway = (bank[x - 3] + center) >> 1
-                code = brightest = 0
-                for bit in range(8):
-                    neighbor = pixels[y + RING[bit][0], x + RING[bit][1]]
-                    code |= (neighbor > halfway) << bit
-                    brightest = max(brightest, neighbor)
-                cell[_PATTERN + (depth - 1) * 7 + _PATTERN_CLASSES[code]] += 1
-                cell[_HIGHLIGHT + (depth - 1) * 6 + _HIGHLIGHT_BINS[brightest]] += 1
+        bank = max(min(e[x], w[x]), min(n[x], s[x]), min(ne[x], sw[x]), min(nw[x], se[x]), row[x])
+        depths[x] = bank - row[x]
+    for x in range(len(depths)):
+        highlights[x] = max(e[x], se[x], s[x], sw[x], w[x], nw[x], n[x], ne[x])
+    for x in range(len(depths)):
+        half = np.uint8(row[x] + (depths[x] >> 1))
+        code = (e[x] > half) | (se[x] > half) << 1 | (s[x] > half) << 2 | (sw[x] > half) << 3
+        code |= (w[x] > half) << 4 | (nw[x] > half) << 5 | (n[x] > half) << 6 | (ne[x] > half) << 7
+        codes[x] = code
+    for x in range(len(depths)):
+        # The gap between two bright letters counts half, and a gaping crack has no banks.
+        below_plain = min(depths[x], np.uint8(PLAIN + 4 - min(row[x], np.uint8(PLAIN + 4))))
+        gaping = np.uint8(PLAIN - 24 - min(row[x], np.uint8(PLAIN - 24)))
+        darkness[x] = (depths[x] + below_plain + gaping) >> 1
+    above, below = pixels[y - 1][at:], pixels[y + 1][at:]
+    before, after = pixels[y][at - 1 :], pixels[y][at + 1 :]
+    for x in range(len(depths)):
+        down = min(max(np.int16(64 + below[x] - above[x]), np.int16(0)), np.int16(127))
+        right = min(max(np.int16(64 + after[x] - before[x]), np.int16(0)), np.int16(127))
+        gradients[x] = down * 128 + right
 
 
 @compiled

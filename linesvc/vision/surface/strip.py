@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from linesvc.findings import Mark, Tire
 from linesvc.pictures import Pixels
 from linesvc.vision.surface.compiled import compiled
+from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import SEGMENT_PX, Grid, unwrap
 
 PLAIN = 128
@@ -19,6 +20,7 @@ BLOCK_PX = 4
 _NOISE_FLOOR = 4  # Added to gray, so that the logarithm does not blow up noise in the dark.
 _LOG = np.rint(STEPS_PER_E * np.log1p(np.arange(256) / _NOISE_FLOOR)).astype(np.uint8)
 _TOO_DARK = 6
+_SEGMENT_BLOCKS = SEGMENT_PX // BLOCK_PX
 # Plain rubber is the sixth darkest of 13 segments of 16 mm. A crack along a rib would have to fill
 # six to vanish; and below the median, what is left of lettering and glare is seldom dark.
 _WINDOW_SEGMENTS = 13
@@ -44,20 +46,18 @@ def sidewall_strip(rgb: Pixels, tire: Tire, marks: Sequence[Mark]) -> tuple[Stri
     x, y = grid.blocks_in_picture(BLOCK_PX)
     hidden = (x < 0) | (y < 0) | (x > rgb.shape[1] - 1) | (y > rgb.shape[0] - 1)
     for mark in marks:
-        radius_px = _MARK_RADIUS_SHARE * mark.size_mm / tire.mm_per_px
-        hidden |= (x - mark.x) ** 2 + (y - mark.y) ** 2 < radius_px**2
+        _hide_disk(hidden, x, y, mark.x, mark.y, _MARK_RADIUS_SHARE * mark.size_mm / tire.mm_per_px)
     return flatten(gray, hidden), grid
 
 
 def flatten(gray: Pixels, hidden: NDArray[np.bool_]) -> Strip:
     """Make a `Strip` of an unwrapped sidewall, of which the `hidden` blocks are not rubber."""
     masked: Pixels = np.asarray(cv2.dilate(_too_bright(gray) | hidden, _square(3)))
-    log: Pixels = np.asarray(cv2.GaussianBlur(cv2.LUT(gray, _LOG), (3, 3), 0))
-    plain = _plain_rubber(log, masked)
-    dark = _shrink(plain, BLOCK_PX, 1) < _LOG[_TOO_DARK]
-    masked |= dark.repeat(SEGMENT_PX // BLOCK_PX, axis=1)
-    pixels = cv2.addWeighted(log, 1, cv2.resize(plain, gray.shape[::-1]), -1, PLAIN)
-    return masked_strip(np.asarray(pixels), masked > 0)
+    pixels: Pixels = np.asarray(cv2.GaussianBlur(cv2.LUT(gray, _LOG), (3, 3), 0))
+    plain = plain_rubber(_segment_means(pixels, masked))
+    dark = plain[BLOCK_PX // 2 :: BLOCK_PX] < _LOG[_TOO_DARK]
+    _subtract(pixels, np.concatenate([plain[:, -1:], plain, plain[:, :1]], axis=1))
+    return masked_strip(pixels, (masked > 0) | dark.repeat(_SEGMENT_BLOCKS, axis=1))
 
 
 def masked_strip(pixels: Pixels, masked: NDArray[np.bool_]) -> Strip:
@@ -67,28 +67,11 @@ def masked_strip(pixels: Pixels, masked: NDArray[np.bool_]) -> Strip:
     return Strip(pixels, masked)
 
 
-def _too_bright(gray: Pixels) -> Pixels:
-    """1 for each block of label, paint or glare, and of the dark print between them."""
-    means = _shrink(gray, BLOCK_PX, BLOCK_PX)
-    rubber = float(np.quantile(means[::2, ::8], 0.3))
-    limit = int(min(max(3 * rubber, rubber + 70), (rubber + 255) / 2))
-    solid = (means > limit).view(np.uint8)
-    # A barcode is only half white on average, but a stray speck of white is no label.
-    peaks = cv2.dilate(gray, _square(BLOCK_PX))[
-        BLOCK_PX // 2 :: BLOCK_PX, BLOCK_PX // 2 :: BLOCK_PX
-    ]
-    bright = cv2.dilate(solid, _square(11)) & (peaks > limit)
-    return np.asarray(cv2.morphologyEx(bright, cv2.MORPH_CLOSE, _square(7)))
-
-
-def _plain_rubber(log: Pixels, masked: Pixels) -> Pixels:
-    """What is usual along each row, one value a segment. Ribs are in it and cracks are not."""
-    segments = _shrink(log, 1, SEGMENT_PX)
-    covered = _shrink(masked * np.uint8(255), 1, SEGMENT_PX // BLOCK_PX) > 0
-    _bridge(segments, covered)
-    reach = _WINDOW_SEGMENTS // 2
-    wrapped = np.pad(segments, ((0, 0), (reach, reach)), "wrap").T.copy()
-    window = [wrapped[shift : shift + segments.shape[1]] for shift in range(_WINDOW_SEGMENTS)]
+def plain_rubber(segments: Pixels) -> Pixels:
+    """What is usual around each segment of a row. Ribs are in it and cracks are not."""
+    count, reach = segments.shape[1], _WINDOW_SEGMENTS // 2
+    wrapped = segments.T[np.arange(-reach, count + reach) % count]
+    window = [wrapped[shift : shift + count] for shift in range(_WINDOW_SEGMENTS)]
     # Part of a bubble sort on whole arrays, ten times faster than `np.partition` on so few values.
     for done in range(_PLAIN_RANK + 1):
         for i in reversed(range(done, _WINDOW_SEGMENTS - 1)):
@@ -97,24 +80,75 @@ def _plain_rubber(log: Pixels, masked: Pixels) -> Pixels:
     return np.ascontiguousarray(window[_PLAIN_RANK].T)
 
 
-@compiled
-def _bridge(segments: Pixels, covered: NDArray[np.bool_]) -> None:
-    """Give each covered segment the value of the nearest open one in its row."""
-    count = segments.shape[1]
-    for block_row in range(len(covered)):
-        for column in range(count):
-            for tries in range(count if covered[block_row, column] else 0):
-                other = (column + (tries // 2 + 1) * (1 if tries % 2 else -1)) % count
-                if not covered[block_row, other]:
-                    for row in range(block_row * BLOCK_PX, (block_row + 1) * BLOCK_PX):
-                        segments[row, column] = segments[row, other]
-                    break
+def _too_bright(gray: Pixels) -> Pixels:
+    """1 for each block of label, paint or glare, and of the dark print between them."""
+    means, peaks = _block_means_and_peaks(gray)
+    rubber = int(np.searchsorted(np.bincount(means.flat[::7]).cumsum(), 0.3 * means.size / 7))
+    limit = min(max(3 * rubber, rubber + 70), (rubber + 255) // 2)
+    # A barcode is only half white on average, but a stray speck of white is no label.
+    bright = cv2.dilate((means > limit).view(np.uint8), _square(11)) & (peaks > limit)
+    return np.asarray(cv2.morphologyEx(bright, cv2.MORPH_CLOSE, _square(7)))
 
 
 def _square(side: int) -> Pixels:
     return np.ones((side, side), np.uint8)
 
 
-def _shrink(pixels: Pixels, down: int, across: int) -> Pixels:
-    size = (pixels.shape[1] // across, pixels.shape[0] // down)
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+@compiled
+def _hide_disk(
+    hidden: NDArray[np.bool_], x: Floats, y: Floats, center_x: float, center_y: float, radius: float
+) -> None:
+    for row in range(len(hidden)):
+        for i in range(hidden.shape[1]):
+            hidden[row, i] |= (x[row, i] - center_x) ** 2 + (y[row, i] - center_y) ** 2 < radius**2
+
+
+@compiled
+def _block_means_and_peaks(gray: Pixels) -> tuple[Pixels, Pixels]:
+    rows, columns = gray.shape[0] // BLOCK_PX, gray.shape[1] // BLOCK_PX
+    means, peaks = np.empty((rows, columns), np.uint8), np.empty((rows, columns), np.uint8)
+    sums, tops = np.empty(gray.shape[1], np.uint16), np.empty(gray.shape[1], np.uint8)
+    for row in range(rows):
+        a, b, c, d = gray[4 * row], gray[4 * row + 1], gray[4 * row + 2], gray[4 * row + 3]
+        for x in range(len(sums)):
+            sums[x], tops[x] = a[x] + b[x] + c[x] + d[x], max(a[x], b[x], c[x], d[x])
+        for i in range(columns):
+            means[row, i] = (sums[4 * i] + sums[4 * i + 1] + sums[4 * i + 2] + sums[4 * i + 3]) >> 4
+            peaks[row, i] = max(tops[4 * i], tops[4 * i + 1], tops[4 * i + 2], tops[4 * i + 3])
+    return means, peaks
+
+
+@compiled
+def _segment_means(pixels: Pixels, masked: Pixels) -> Pixels:
+    """Each row's mean by segment. One that touches the mask takes its nearest clear neighbor's."""
+    count = pixels.shape[1] // SEGMENT_PX
+    means = np.empty((len(pixels), count), np.uint8)
+    blocks = masked.view(np.uint64)  # One word for the eight blocks of a segment.
+    for row in range(len(pixels)):
+        for column in range(count):
+            source, tries = column, 0
+            while blocks[row // BLOCK_PX, source] and tries < count:
+                tries += 1
+                source = (column + (tries + 1) // 2 * (1 if tries % 2 else -1)) % count
+            segment, total = pixels[row][source * SEGMENT_PX :], SEGMENT_PX // 2
+            for x in range(SEGMENT_PX):
+                total += segment[x]
+            means[row, column] = total // SEGMENT_PX
+    return means
+
+
+@compiled
+def _subtract(pixels: Pixels, plain: Pixels) -> None:
+    """Take `plain` off in place, linear between segments. It has one more of them at each end."""
+    half = SEGMENT_PX // 2
+    level = np.empty((plain.shape[1] - 1, SEGMENT_PX), np.int16)
+    along = level.reshape(-1)[half:]
+    for row in range(len(pixels)):
+        for column in range(len(level)):
+            left = np.int16(plain[row, column])
+            rise = np.int16(plain[row, column + 1]) - left
+            for x in range(SEGMENT_PX):
+                level[column, x] = left - PLAIN + (np.int16(rise * x + half) // SEGMENT_PX)
+        line = pixels[row]
+        for x in range(len(line)):
+            line[x] = min(max(np.int16(line[x] - along[x]), 0), 255)

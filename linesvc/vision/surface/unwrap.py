@@ -3,16 +3,18 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.findings import Ellipse, Tire
 from linesvc.pictures import Pixels
+from linesvc.vision.surface.compiled import compiled
+from linesvc.vision.surface.svm import Floats
 
 STRIP_MM_PER_PX = 0.5
 CELL_PX = 16
 SEGMENT_PX = 32
+_RUN_PX = 256  # Columns sampled together: their part of the picture stays in the cache.
 _EDGE_MM = 1.0  # Left out at the bore and at the shoulder, where rubber and background mix.
 
 
@@ -42,28 +44,77 @@ class Grid:
 
     def to_picture(self, points: NDArray[np.float32]) -> NDArray[np.float64]:
         """Where points (n, 2) of the strip lie in the picture. Both are x, then y."""
-        bore, outer = self._ends(points[:, 0])
-        return np.transpose(bore + self._outward(points[:, 1]) * (outer - bore))
+        bore, outer = self.ends(points[:, 0])
+        return np.transpose(bore + self.outward(points[:, 1]) * (outer - bore))
 
     def blocks_in_picture(self, block_px: int) -> NDArray[np.float32]:
         """The picture's x and y at the center of each square block: (2, rows, columns)."""
         middle = (block_px - 1) / 2
-        outward = self._outward(np.arange(middle, self.rows, block_px))
-        ends = np.stack(self._ends(np.arange(middle, self.columns, block_px)), 1, dtype=np.float32)
+        outward = self.outward(np.arange(middle, self.rows, block_px))
+        ends = np.stack(self.ends(np.arange(middle, self.columns, block_px)), 1, dtype=np.float32)
         return np.asarray(np.stack([1 - outward, outward], axis=1, dtype=np.float32) @ ends)
 
-    def _outward(self, rows: NDArray[np.floating]) -> NDArray[np.floating]:
+    def outward(self, rows: NDArray[np.floating]) -> NDArray[np.floating]:
+        """How far out rows lie, from 0 at the bore to 1 at the shoulder."""
         return self.edge_share + (rows + 0.5) / self.rows * (1 - 2 * self.edge_share)
 
-    def _ends(self, columns: NDArray[np.floating]) -> list[NDArray[np.float64]]:
+    def ends(self, columns: NDArray[np.floating]) -> list[NDArray[np.float64]]:
+        """Where columns meet the bore and the shoulder in the picture: (2, n) each."""
         turn = (columns + 0.5) * (2 * np.pi / self.columns)
         return [_outline(self.tire.bore, turn), _outline(self.tire.outer, turn)]
 
 
 def unwrap(rgb: Pixels, grid: Grid) -> Pixels:
-    """The sidewall in gray, (rows, columns). What lies outside the picture is 0."""
-    x, y = grid.blocks_in_picture(1)
-    return np.asarray(cv2.remap(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), x, y, cv2.INTER_LINEAR))
+    """The sidewall as (R + 2 G + B) / 4, which weighs a Bayer sensor's pixels alike.
+
+    Sampling is bilinear. What lies outside the picture repeats its edge.
+    """
+    height, width, _ = rgb.shape
+    # Each of these overlapping words starts at a pixel, and holds it and its right neighbor.
+    words = np.ndarray((height * width - 2,), "<u8", np.ascontiguousarray(rgb), strides=(3,))
+    words.flags.writeable = False  # Numba would compile once for each state of the flag.
+    bore, outer = grid.ends(np.arange(0.0, grid.columns))
+    rays = np.concatenate([bore, outer - bore], dtype=np.float32)
+    outward = grid.outward(np.arange(0.0, grid.rows)).astype(np.float32)
+    gray = np.empty((grid.rows, grid.columns), np.uint8)
+    _sample(words, width, height, rays, outward, gray)
+    return gray
+
+
+@compiled
+def _sample(
+    words: NDArray[np.uint64], width: int, height: int, rays: Floats, outward: Floats, gray: Pixels
+) -> None:
+    """Three short loops, so that all but the fetching runs on eight pixels at once."""
+    last_x, last_y, zero = np.float32(width - 3), np.float32(height - 2), np.float32(0)
+    places = np.empty(_RUN_PX, np.uint32)
+    right, down = np.empty(_RUN_PX, np.float32), np.empty(_RUN_PX, np.float32)
+    upper, lower = np.empty(_RUN_PX, np.uint64), np.empty(_RUN_PX, np.uint64)
+    upper_halves, lower_halves = upper.view(np.int32), lower.view(np.int32)
+    for start in range(0, gray.shape[1], _RUN_PX):
+        run = slice(start, start + _RUN_PX)
+        x0, y0, dx, dy = rays[0][run], rays[1][run], rays[2][run], rays[3][run]
+        for row in range(len(outward)):
+            share, out = outward[row], gray[row][run]
+            for i in range(len(out)):
+                x = min(max(zero, x0[i] + share * dx[i]), last_x)
+                y = min(max(zero, y0[i] + share * dy[i]), last_y)
+                right[i], down[i] = x - np.floor(x), y - np.floor(y)
+                places[i] = np.int32(y) * width + np.int32(x)
+            for i in range(len(out)):
+                upper[i], lower[i] = words[places[i]], words[places[i] + np.uint64(width)]
+            for i in range(len(out)):
+                top = _between(upper_halves[2 * i], upper_halves[2 * i + 1], right[i])
+                bottom = _between(lower_halves[2 * i], lower_halves[2 * i + 1], right[i])
+                out[i] = np.int32(top + (bottom - top) * down[i] + np.float32(2)) >> 2
+
+
+@compiled
+def _between(rgbr: int, gb: int, share: float) -> np.float32:
+    """Four times the gray between two pixels whose six bytes come in two words."""
+    first = np.float32(np.int32((rgbr & 255) + (rgbr >> 7 & 510) + (rgbr >> 16 & 255)))
+    second = np.float32(np.int32((rgbr >> 24 & 255) + (gb << 1 & 510) + (gb >> 8 & 255)))
+    return first + (second - first) * share
 
 
 def _outline(ellipse: Ellipse, turn: NDArray[np.floating]) -> NDArray[np.float64]:
