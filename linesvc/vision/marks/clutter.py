@@ -1,8 +1,8 @@
 """Tells marks from the other ink and shine on a sidewall.
 
 Ink of a stamp's size that stands alone is a mark, however damaged. The further a reading departs
-from that (in size, in color, in contrast, or by having more ink around it), the better its edge
-must follow the stamp's outline. White is held to more than a color, since most clutter is white.
+from that (in size, in color, in contrast, or by having more ink around it), the more of the
+stamp's outline its edge must follow. White is held to more than a color, as most clutter is white.
 """
 
 from collections.abc import Sequence
@@ -11,24 +11,46 @@ from dataclasses import dataclass
 import numpy as np
 
 from linesvc.recipe import UNKNOWN_COLOR, Shape, Stamps
-from linesvc.vision.marks.lookalikes import (
-    has_counter,
-    has_moat,
-    is_blob,
-    is_framed_number,
-    is_strip,
-)
+from linesvc.vision.marks import lookalikes
+from linesvc.vision.marks.arrays import Mask
 from linesvc.vision.marks.reading import Reading
 from linesvc.vision.marks.segment import Segment
 
 _MIN_CONTRAST = 0.19
 _SOFT_EDGE_PX = 1.8
 _SOFT_EDGE_MM = 0.7
+_SCALES = (0.45, 1.7)
+_ODD_SIZE = 0.08  # Beyond the recipe's tolerance.
+_COARSE_MM_PER_PX = 0.75  # From here on, letters and stamps look much alike.
+
+# Other ink, as a share of the reading's own.
+_SPECKS = 0.1
+_CROWDED = 0.2
+_IN_COMPANY = 0.4
+_IN_A_WORD = 2.0
 
 
 @dataclass(frozen=True)
-class Crowd:
-    """Ink of the same color that belongs to no mark, as a share of the reading's own."""
+class _Bar:
+    """What white, or colored, ink must show. From `alone` on, shares of the outline."""
+
+    min_share: float
+    faint_below: float
+    dull_below: float
+    alone: float
+    among_specks: float
+    crowded: float
+    faint: float = 0.55
+    dull: float = 0.36
+
+
+_WHITE = _Bar(0.4, 0.35, 0.55, alone=0.21, among_specks=0.42, crowded=0.75)
+_COLORED = _Bar(0.2, 0.25, 0.38, alone=0.15, among_specks=0.36, crowded=0.52)
+
+
+@dataclass(frozen=True)
+class _Crowd:
+    """Ink of the same color that belongs to no mark: within a radius, and in the whole patch."""
 
     close: float = 0.0
     anywhere: float = 0.0
@@ -40,95 +62,124 @@ def worth_fitting(segment: Segment, mm_per_px: float, stamps: Stamps) -> bool:
         return False
     if segment.neutral and segment.edge_px > max(_SOFT_EDGE_PX, _SOFT_EDGE_MM / mm_per_px):
         return False
-    largest_mm = max(stamps.sizes_mm.values())
-    return not (is_strip(segment, mm_per_px, largest_mm) or is_framed_number(segment))
+    stamp_mm = max(stamps.sizes_mm.values())
+    return not (
+        lookalikes.is_strip(segment, mm_per_px, stamp_mm) or lookalikes.is_framed_number(segment)
+    )
 
 
-def marks_among(readings: Sequence[Reading]) -> list[Reading]:
+def marks_among(readings: Sequence[Reading], sidewall: Mask) -> list[Reading]:
     """The readings of one patch that are marks. A mark beside another is not crowded by it."""
-    likely = [each for each in readings if not (objection(each, Crowd()) or _is_lookalike(each))]
+    likely = [each for each in readings if _passes(each, _Crowd()) and not _is_lookalike(each)]
     while True:
-        kept = [each for each in likely if not objection(each, _crowd(each, likely))]
+        kept = [each for each in likely if _passes(each, _crowd(each, likely, sidewall))]
         if len(kept) == len(likely):
             return kept
         likely = kept
 
 
-def objection(reading: Reading, crowd: Crowd) -> str | None:
-    """Why a reading is no mark, or None."""
-    segment, support = reading.segment, reading.fit.support
-    off_size = _off_size(reading)
-    clean = support > 0.6 and reading.fill > 0.75
-    if reading.share < (0.4 if segment.neutral else 0.2) or not 0.45 < reading.scale < 1.7:
-        return "size"
-    faint, dull = (0.35, 0.55) if segment.neutral else (0.25, 0.38)
-    if support < (0.55 if segment.contrast < faint else 0.36 if segment.contrast < dull else 0):
-        return "faint"
-    if segment.color == UNKNOWN_COLOR and not (clean and off_size < 0.1):
-        return "color"
-    if off_size > 0.08 and not (clean if segment.neutral else reading.fill > 0.8):
-        return "size"
-    if support < _support_needed(reading, crowd) or (crowd.close > 0.2 and off_size > 0.03):
-        return "outline"
-    return None
+def _passes(reading: Reading, crowd: _Crowd) -> bool:
+    if not _SCALES[0] < reading.scale < _SCALES[1] or reading.share < _COLORED.min_share:
+        return False
+    if _has_the_build(reading, crowd) and reading.fit.support >= _support_needed(reading, crowd):
+        return True
+    # A round dab of a recipe's color is a mark even if no stamp made it.
+    segment = reading.segment
+    is_vivid = not segment.neutral and segment.contrast > _COLORED.faint_below
+    is_known = segment.color != UNKNOWN_COLOR
+    return is_vivid and is_known and crowd.close < _CROWDED and lookalikes.is_dot(segment)
 
 
-def _support_needed(reading: Reading, crowd: Crowd) -> float:
-    """The share of the outline that the edge must follow."""
-    if not reading.segment.neutral:
-        lone = 0.15 if reading.fill > 0.37 else 0.33
-        return 0.52 if crowd.close > 0.2 else 0.36 if crowd.close > 0.1 else lone
-    is_ring = reading.stamp.shape is Shape.HOLLOW_CIRCLE  # As are O, D and 0, nearly.
-    lost_detail = 0.08 if reading.view.mm_per_px > 0.75 else 0.0
-    if crowd.close > 0.2:
-        return (0.85 if is_ring else 0.75) + lost_detail
-    if crowd.anywhere > 0.4:
-        return max(0.45, (0.82 if is_ring else 0.74) * reading.fill) + lost_detail
-    return max(0.42 if crowd.close > 0.1 else 0.21, 0.42 * reading.fill)
+def _has_the_build(reading: Reading, crowd: _Crowd) -> bool:
+    """A mark may be worn, or of another size, or of another color, but only one of these."""
+    segment, odd_size = reading.segment, _odd_size(reading)
+    whole = reading.fit.support > 0.6 and reading.fill > 0.8
+    if segment.color == UNKNOWN_COLOR:
+        return whole and odd_size < _ODD_SIZE
+    if crowd.close > _CROWDED and odd_size > _ODD_SIZE / 2:
+        return False
+    if odd_size > _ODD_SIZE:
+        return whole and not (segment.neutral and crowd.anywhere > _IN_COMPANY)
+    return reading.share > (_WHITE if segment.neutral else _COLORED).min_share
 
 
-def _crowd(reading: Reading, marks: Sequence[Reading]) -> Crowd:
-    others = reading.segment.solid
+def _support_needed(reading: Reading, crowd: _Crowd) -> float:
+    """The share of the outline that the edge must follow: the most that any doubt calls for."""
+    segment = reading.segment
+    bar = _WHITE if segment.neutral else _COLORED
+    demands = [
+        (True, bar.alone),
+        (crowd.close > _SPECKS, bar.among_specks),
+        (segment.contrast < bar.dull_below or reading.fill < 0.37, bar.dull),
+        (segment.contrast < bar.faint_below, bar.faint),
+    ]
+    if segment.neutral:
+        # Wear takes outline and area alike, whereas a letter fills a stamp that it does not fit.
+        like_a_letter = 0.08 * (reading.stamp.shape is Shape.HOLLOW_CIRCLE)
+        like_a_letter += 0.08 * (reading.view.mm_per_px > _COARSE_MM_PER_PX)
+        demands += [
+            (True, 0.42 * reading.fill),
+            (crowd.anywhere > _IN_COMPANY, max(0.45, (0.74 + like_a_letter) * reading.fill)),
+            (crowd.anywhere > _IN_A_WORD, 0.54 + like_a_letter),
+            (crowd.close > _CROWDED, bar.crowded + like_a_letter),
+        ]
+    else:
+        demands.append((crowd.close > _CROWDED, bar.crowded))
+    return max(support for applies, support in demands if applies)
+
+
+def _crowd(reading: Reading, marks: Sequence[Reading], sidewall: Mask) -> _Crowd:
+    height, width = reading.segment.solid.shape
+    others = sidewall[:: reading.binning, :: reading.binning][:height, :width]
+    others = others & reading.segment.solid
     for mark in marks:
-        if mark is reading or _excuses(mark):
-            others = others & (mark.coverage.distances > 1)
+        if mark is reading:
+            others &= mark.coverage.distances > 1
+        elif _is_plain_enough(mark):  # Beside a faint mark, a bold one's fringe counts as solid.
+            others &= mark.coverage.distances > 1 + mark.coverage.blur_px
     close = others & (reading.coverage.distances < reading.stamp.radius_px)
     own = reading.coverage.inked_px * reading.view.squash
-    return Crowd(np.count_nonzero(close) / own, np.count_nonzero(others) / own)
+    return _Crowd(float(np.count_nonzero(close) / own), float(np.count_nonzero(others) / own))
 
 
-def _excuses(neighbor: Reading) -> bool:
-    """Whether it is sure enough to be a mark that its ink does not count against the next."""
-    support = neighbor.fit.support
-    return support > max(0.45, 0.68 * neighbor.fill) if neighbor.segment.neutral else support > 0.3
+def _is_plain_enough(neighbor: Reading) -> bool:
+    """Whether it is so likely a mark that its ink does not count against the next."""
+    needed = max(0.45, 0.68 * neighbor.fill) if neighbor.segment.neutral else 0.3
+    return neighbor.fit.support > needed
 
 
 def _is_lookalike(reading: Reading) -> bool:
+    """A letter, a glint, or an inspector's stamp whose frame is too broken to be seen sooner."""
+    segment, coverage, support = reading.segment, reading.coverage, reading.fit.support
     if reading.stamp.shape is Shape.HOLLOW_CIRCLE:
         return _is_false_ring(reading)
-    segment, outline, support = reading.segment, reading.coverage.outline, reading.fit.support
     if reading.fill > 0.97:
         return False
     if segment.neutral:
-        own = segment.solid & (reading.coverage.distances < 1.5)
-        if has_counter(own, outline.area_px) or (support < 0.38 and is_blob(own)):
+        own = segment.solid & (coverage.distances < 1.5)
+        if lookalikes.has_counter(own, coverage.outline.area_px):
             return True
-    # Wear takes its share of the rim too. An inspector's stamp keeps all of it.
-    if support > 0.85 and reading.fill < 0.65:
+        if support < 0.38 and lookalikes.is_blob(own):
+            return True
+    whole_rim = support > 0.85
+    if whole_rim and reading.fill < 0.65:
         return True
-    is_odd = support > 0.85 or _off_size(reading) > 0.03
-    return is_odd and has_moat(segment.amount, -reading.coverage.distances)
+    is_odd = whole_rim or _odd_size(reading) > _ODD_SIZE / 2
+    return is_odd and lookalikes.has_moat(segment.amount, -coverage.distances)
 
 
 def _is_false_ring(reading: Reading) -> bool:
-    """The thin frame of an inspector's stamp, or a white O of another size or with another hole."""
-    outline, stamp, support = reading.coverage.outline, reading.stamp, reading.fit.support
+    """A white O of another size or with another hole, or a thin ring around a number."""
+    segment, outline, stamp = reading.segment, reading.coverage.outline, reading.stamp
     wider_hole = outline.hole_px / outline.radius_px - stamp.hole_px / stamp.radius_px
-    if support > 0.7 and (wider_hole > 0.13 or not reading.sure):
-        return True
-    return reading.segment.neutral and _off_size(reading) > 0.05
+    is_thin = reading.fit.support > 0.7 and (wider_hole > 0.13 or not reading.sure)
+    if segment.neutral:
+        return is_thin or _odd_size(reading) > _ODD_SIZE / 2
+    x, y = (round(each / reading.binning) for each in reading.center)
+    reach = round(0.4 * outline.hole_px)
+    middle = segment.amount[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
+    return is_thin and middle.max(initial=0) > 0.4
 
 
-def _off_size(reading: Reading) -> float:
-    """How far its size is from the stamp's, beyond the tolerance."""
+def _odd_size(reading: Reading) -> float:
     return abs(reading.scale - 1) - reading.tolerance

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from linesvc.recipe import UNKNOWN_COLOR, Ink
 
-_NEUTRAL_BELOW = 0.3
+_NEUTRAL_BELOW = 0.25
 _PALING = 1.5  # Gray rubber under thin ink pales the color that the ink shows.
 _HUE_TOLERANCE_DEG = 25.0
 _DEG_PER_SATURATION = 30.0  # Only settles between inks of like hue, such as red and pink.

@@ -10,6 +10,7 @@ import numpy as np
 from linesvc.findings import Ellipse, Mark, Tire
 from linesvc.pictures import Pixels
 from linesvc.recipe import Recipe
+from linesvc.vision.marks.arrays import Mask
 from linesvc.vision.marks.clutter import marks_among, worth_fitting
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.locate import locate
@@ -19,6 +20,7 @@ from linesvc.vision.marks.view import View
 Origin = tuple[int, int]
 
 _MARGIN_STAMPS = 1.0
+_EDGE_PLAY_PX = 3
 _SAME_MARK_STAMPS = 0.4
 
 
@@ -76,13 +78,25 @@ def _marks_in(
     view, (left, top) = View.of(tire), origin
     window_px = (left, top, patch.shape[1], patch.shape[0])
     context_px = _margin_px(tire, recipe) * 5 // 6
-    readings = read_patch(patch, view, recipe, margin_px=context_px, screen=worth_fitting)
-    for reading in marks_among(list(readings)):
+    readings = list(read_patch(patch, view, recipe, margin_px=context_px, screen=worth_fitting))
+    if not readings:
+        return
+    for reading in marks_among(readings, _sidewall(patch, origin, tire)):
         mark = grade(reading, recipe)
         x, y = mark.x + left, mark.y + top
         across, down = view.to_upright @ (x - tire.bore.x, y - tire.bore.y)
         bearing_deg = math.degrees(math.atan2(down, across)) % 360
         yield replace(mark, x=x, y=y, bearing_deg=bearing_deg, window_px=window_px), reading
+
+
+def _sidewall(patch: Pixels, origin: Origin, tire: Tire) -> Mask:
+    """The pixels of a patch that are surely not the conveyor, which may be as white as ink."""
+    mask = np.zeros(patch.shape[:2], np.uint8)
+    for edge, grown_px, value in ((tire.outer, -_EDGE_PLAY_PX, 1), (tire.bore, _EDGE_PLAY_PX, 0)):
+        center = (round(edge.x - origin[0]), round(edge.y - origin[1]))
+        axes = [max(round(px + grown_px), 0) for px in (edge.semi_major_px, edge.semi_minor_px)]
+        cv2.ellipse(mask, center, axes, edge.angle_deg, 0, 360, value, cv2.FILLED)
+    return mask.view(np.bool_)
 
 
 def _margin_px(tire: Tire, recipe: Recipe) -> int:

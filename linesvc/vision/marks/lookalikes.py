@@ -1,5 +1,7 @@
 """Knows labels, inspectors' stamps and letters by their build."""
 
+import math
+
 import cv2
 import numpy as np
 from cv2.typing import MatLike
@@ -26,10 +28,10 @@ def is_strip(segment: Segment, mm_per_px: float, stamp_mm: float) -> bool:
         stamps_long = length * mm_per_px / stamp_mm
         if stamps_long < 1.3:
             return False
-        # Two marks side by side may lack a waist too, but they are no longer and have no bars.
+        # Two marks side by side may lack a waist too, but they are stout and have no bars.
         if length > 1.5 * breadth and solidity(piece) > 0.9:
             bars = np.mean(segment.amount[_filled(piece, ink)] < 0.6)
-            if stamps_long > 2.1 or (level == _THIN_INK and bars > 0.3):
+            if stamps_long > 2.1 or length > 3 * breadth or (level == _THIN_INK and bars > 0.3):
                 return True
     return False
 
@@ -58,7 +60,16 @@ def has_moat(amount: Plane, depth: Plane) -> bool:
     ink, area = np.bincount(bands, amount[inside], _BANDS), np.bincount(bands, minlength=_BANDS)
     by_depth = ((ink[:-1] + ink[1:]) / np.maximum(area[:-1] + area[1:], 1)).tolist()
     rim, moat, middle = max(by_depth[:2]), min(by_depth[2:6]), max(by_depth[6:])
-    return bool(min(by_depth[2:4]) < 0.45 * rim or (moat < 0.75 * rim and middle > moat + 0.1))
+    return bool(moat < 0.75 * rim and middle > moat + 0.1)
+
+
+def is_dot(segment: Segment) -> bool:
+    """Whether the ink's silhouette is about round."""
+    piece = piece_at(segment.amount > 0.4, segment)
+    if piece is None:
+        return False
+    _, radius_px = cv2.minEnclosingCircle(piece)
+    return solidity(piece) > 0.9 and cv2.contourArea(piece) > 0.62 * math.pi * radius_px**2
 
 
 def has_counter(ink: Mask, area_px: float) -> bool:

@@ -14,6 +14,7 @@ from linesvc.vision.marks.clusters import cluster_centers
 from linesvc.vision.marks.color import identify_ink
 
 _MIN_STRENGTH = 9  # Of 255; white ink at a tenth of its contrast, on black rubber.
+_FLOOR_STEP = 80
 _CAMERA_NOISE = 10.0  # Levels. Rubber whose texture is fainter than this counts as plain.
 _FULL_COLOR = 0.25  # The share of an ink's step that lies off the gray axis, as for yellow.
 _OTHER_HUE = math.sin(math.radians(20)) ** 2
@@ -59,7 +60,9 @@ def rubber_around(patch: Pixels) -> Rubber:
     border = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
     border.sort(axis=0, kind="stable")
     low, middle, high = (border[len(border) * k // 4] for k in (1, 2, 3))
-    return Rubber(middle.astype(np.float64), float(high[1] - low[1]) / _QUARTILES_APART)
+    is_mostly_floor = int(middle[1]) - int(low[1]) > _FLOOR_STEP  # As beside a white bore.
+    color = low if is_mostly_floor else middle
+    return Rubber(color.astype(np.float64), float(high[1] - low[1]) / _QUARTILES_APART)
 
 
 @kernel
