@@ -13,12 +13,12 @@ from linesvc.recipe import Recipe
 from linesvc.values import TireSize
 from linesvc.vision.light import measure_light
 from linesvc.vision.marks import find_marks
+from linesvc.vision.marks import warm_up as warm_up_marks
 from linesvc.vision.surface.check import check_surface
 from linesvc.vision.surface.model import SurfaceModel
 from linesvc.vision.tire import find_tire
+from linesvc.vision.tire import warm_up as warm_up_tire
 from linesvc.vision.tire.scale import guessed_recipe, has_plausible_size
-
-_DUMMY_MM_PER_PX = 0.4
 
 
 class Inspector:
@@ -75,22 +75,17 @@ class Inspector:
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first tire takes no longer than the rest."""
-        Inspector(Recipe(mm_per_px=_DUMMY_MM_PER_PX), self._model).inspect(_dummy_tire())
+        warm_up_tire()
+        warm_up_marks()
+        Inspector(Recipe(), self._model).inspect(_plain_tire())
 
     def _lap(self, stage: str) -> None:
         now_s = self._clock()
         self.stage_s[stage], self._lap_started_s = now_s - self._lap_started_s, now_s
 
 
-def _dummy_tire() -> Frame:
-    """A gray ring with a liner, a crack, and a white mark of each shape, one of them chipped."""
-    picture = np.full((1400, 1400), 150, np.uint8)
-    for radius_px, level in ((680, 45), (460, 20), (430, 150)):
-        cv2.circle(picture, (700, 700), radius_px, level, -1)
-    cv2.line(picture, (1060, 1060), (1100, 1150), 8, 3)
-    cv2.circle(picture, (700, 140), 14, 235, -1)
-    cv2.circle(picture, (714, 140), 7, 45, -1)
-    cv2.circle(picture, (700, 1260), 10, 235, 6)
-    cv2.rectangle(picture, (128, 688), (152, 712), 235, -1)
-    cv2.fillPoly(picture, [np.array([(1243, 710), (1277, 710), (1260, 680)])], 235)
+def _plain_tire() -> Frame:
+    picture = np.full((1000, 1000), 150, np.uint8)
+    for radius_px, level in ((480, 45), (320, 20), (295, 150)):
+        cv2.circle(picture, (500, 500), radius_px, level, cv2.FILLED)
     return Frame(picture, "BayerRG8")

@@ -113,7 +113,7 @@ def _surface_notes(rgb: Pixels, surface: Surface | None) -> list[Pixels]:
 def _close_up(rgb: Pixels, region: Region) -> Pixels:
     side_px = max(region.width, region.height) + 16
     center = (region.x + region.width / 2, region.y + region.height / 2)
-    square = np.asarray(cv2.getRectSubPix(rgb, (side_px, side_px), center))
+    square = np.asarray(cv2.getRectSubPix(rgb, (side_px, side_px), center), np.uint8)
     return np.pad(_brightened(square, _CLOSE_UP_PX / side_px), ((0, 0), (0, 4), (0, 0)))
 
 

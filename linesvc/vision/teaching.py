@@ -83,7 +83,7 @@ def teach(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> L
                 "a recipe is for one camera, so teach from its pictures alone"
             )
     mm_per_px, scale_basis = _scale(examples, base, tire_mm)
-    fields = base.model_dump() | {"mm_per_px": float(f"{mm_per_px:.4g}")}
+    fields: dict[str, Any] = base.model_dump() | {"mm_per_px": float(f"{mm_per_px:.4g}")}
     warnings = [*_widen_tire_range(examples, fields), *_set_light(examples, fields)]
     # The first round finds marks that are unlike the base recipe's; the second measures them well.
     for _ in range(2):

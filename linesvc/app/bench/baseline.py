@@ -63,7 +63,7 @@ def _grade_marks(rgb: Pixels, tire: Tire) -> list[float]:
         radius_px = math.hypot(x - tire.outer.x, y - tire.outer.y)
         on_sidewall = tire.bore.semi_major_px < radius_px < tire.outer.semi_minor_px
         if on_sidewall and _MARK_AREA_MM2[0] < area_px * tire.mm_per_px**2 < _MARK_AREA_MM2[1]:
-            patch = np.asarray(cv2.getRectSubPix(rgb, (side_px, side_px), (x, y)))
+            patch = np.asarray(cv2.getRectSubPix(rgb, (side_px, side_px), (x, y)), np.uint8)
             grades.append(evaluate_by_kmeans(patch, Shape.SOLID_CIRCLE, 0).completeness)
     return grades
 

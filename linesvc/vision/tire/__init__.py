@@ -1,6 +1,13 @@
-"""Finds the upper sidewall: search a thumbnail for a ring of rubber, then sharpen its edges."""
+"""Finds the upper sidewall: search a thumbnail for a ring of rubber, then sharpen its edges.
+
+`ring` draws `guesses`, settles them on the thumbnail's `edges` and picks two by `pairing`.
+`rubber` checks their color. `sharpen` and `bead` then work on the picture's own pixels.
+"""
 
 import math
+
+import cv2
+import numpy as np
 
 from linesvc.findings import Ellipse, Tire
 from linesvc.pictures import Pixels
@@ -14,7 +21,9 @@ from linesvc.vision.tire.scale import sidewall_scale
 from linesvc.vision.tire.sharpen import sharpened
 from linesvc.vision.tire.thumbnail import LOG_LEVEL, make_thumbnail
 
-_MIN_SIDE_PX = 48
+_MIN_SIDE_PX, _MIN_RADIUS_PX = 64, 32
+_SMALL_RADIUS = 0.24  # Of the picture's shorter side.
+_LEAST_SMALL_SCORE = 0.52
 
 
 def find_tire(rgb: Pixels, recipe: Recipe, size: TireSize | None = None) -> Tire | None:
@@ -25,11 +34,18 @@ def find_tire(rgb: Pixels, recipe: Recipe, size: TireSize | None = None) -> Tire
     """
     if min(rgb.shape[:2]) < max(_MIN_SIDE_PX, max(rgb.shape[:2]) / 20):
         return None
+    rgb = np.require(rgb, requirements=("C", "W"))  # Another layout would be compiled anew.
     thumbnail = make_thumbnail(rgb)
     ring = find_ring(thumbnail)
+    if ring and ring.outer.outline[2] < _SMALL_RADIUS * min(thumbnail.level.shape):
+        # Small rings also arise by chance. A tire is still one from close by, and a clearer one.
+        thumbnail = make_thumbnail(rgb, thumbnail.enlarged(ring.outer.outline))
+        ring = find_ring(thumbnail, _LEAST_SMALL_SCORE)
     if ring is None:
         return None
-    outer, bore = thumbnail.enlarged(ring.outer), thumbnail.enlarged(ring.bore)
+    outer, bore = thumbnail.enlarged(ring.outer.outline), thumbnail.enlarged(ring.bore.outline)
+    if outer[2] < _MIN_RADIUS_PX:
+        return None
     green = rubber_green(rgb, outer, bore)
     if green is None:
         return None
@@ -38,6 +54,13 @@ def find_tire(rgb: Pixels, recipe: Recipe, size: TireSize | None = None) -> Tire
     if bead is None:
         bead = sharpened(rgb, bore, thumbnail.step_px)
     return _tire(as_ellipse(outer), as_ellipse(bead), rgb, recipe, size)
+
+
+def warm_up() -> None:
+    """Run the search's later rounds, which an ordinary tire never reaches, on a plain disk."""
+    picture = np.full((240, 240, 3), 200, np.uint8)
+    cv2.circle(picture, (120, 120), 90, (40, 40, 40), cv2.FILLED)
+    find_tire(picture, Recipe())
 
 
 def _tire(

@@ -5,16 +5,16 @@ inside of a wheel's bright flange. Neither band is sidewall.
 """
 
 import numpy as np
-from numba import njit
 
 from linesvc.pictures import Pixels
+from linesvc.vision.compiled import kernel
 from linesvc.vision.tire.outline import Numbers, Outline, directions, points_of
 from linesvc.vision.tire.sharpen import RAYS, levels_across, rises, sharpened
 
 _WIDEST_BAND = 0.18  # Of the bore's radius.
 _STEPS = 40
 _MARGIN = 6
-_LEAST_RISE = 0.05
+_LEAST_RISE = 0.1
 _LEAST_CONTRAST = 0.2
 _INK_RAYS = directions(360)
 _INK_LEVEL = 130
@@ -37,7 +37,7 @@ def upper_bead(rgb: Pixels, outer: Outline, bore: Outline, rubber_log: float) ->
     return sharpened(rgb, bead, round(4 * spacing_px))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _boldest_step(levels: Numbers, rise: Numbers, lean: Numbers) -> tuple[int, float, bool]:
     """Find a sharp step all around, from a band unlike rubber to one more like it.
 
@@ -62,7 +62,7 @@ def _boldest_step(levels: Numbers, rise: Numbers, lean: Numbers) -> tuple[int, f
                 total += sharp
                 if abs(sharp) > 0.55 * abs(lasting):  # Shading changes evenly, and fails this.
                     dark += min(sharp, lasting) > _LEAST_RISE and inside < -_LEAST_CONTRAST
-                    bright += max(sharp, lasting) < -4 * _LEAST_RISE and inside > _LEAST_CONTRAST
+                    bright += max(sharp, lasting) < -2 * _LEAST_RISE and inside > _LEAST_CONTRAST
             if max(dark, bright) > 0.6 * max(seen, len(levels) / 2) and abs(total) > best_merit:
                 best, best_merit = (out, share, dark > bright), abs(total)
     return best

@@ -3,25 +3,27 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.tire.edges import rough_support, sureness
-from linesvc.vision.tire.outline import Numbers, Outline, add_equation, solve
+from linesvc.vision.tire.outline import Numbers, Outline, add_equation, directions, solve
 from linesvc.vision.tire.thumbnail import Plane
 
 MIN_RADIUS = 9.0
 MAX_STRETCH = 0.25  # Half the difference of the semi-axes over their mean: 53 degrees off axis.
 BORE_RATIOS = (0.36, 0.88)
 
+_SLANT_DIRECTIONS = directions(36)
+_SLANT_COSINES = np.arange(0.72, 1.01, 0.035)
 _SECTORS = 12
 _SECTOR_SIZE = 1024
-_TRIES = 6000
-_MOST_GUESSES = 300
+_TRIES_A_GUESS = 20
 _LEAST_SLOPE = 0.018
+_LEAST_ROUGH_SUPPORT = 0.13
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def edge_points(slope: Plane) -> tuple[Plane, NDArray[np.int64]]:
     """Points (x, y, nx, ny) on smooth edges, sorted into sectors by direction, and their counts.
 
@@ -31,7 +33,9 @@ def edge_points(slope: Plane) -> tuple[Plane, NDArray[np.int64]]:
     points = np.empty((_SECTORS, _SECTOR_SIZE, 4), np.float32)
     counts = np.zeros(_SECTORS, np.int64)
     for y in range(3, slope.shape[0] - 3):
-        for x in range(3 + y % 2, slope.shape[1] - 3, 2):
+        for x in range(
+            3 + 2 * y % 5, slope.shape[1] - 3, 5
+        ):  # Every fifth pixel, by knight's moves.
             gx, gy = slope[y, x, 0], slope[y, x, 1]
             power = gx * gx + gy * gy
             if power < _LEAST_SLOPE**2:
@@ -66,15 +70,15 @@ def edge_points(slope: Plane) -> tuple[Plane, NDArray[np.int64]]:
     return points, counts
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def through_points(
-    slope: Plane, points: Plane, counts: NDArray[np.int64], seed: int
+    slope: Plane, points: Plane, counts: NDArray[np.int64], seed: int, most: int
 ) -> tuple[Numbers, Numbers]:
     """Outlines (n, 5) that touch three edge points drawn by lot, and their rough support."""
-    outlines, supports = np.empty((_MOST_GUESSES, 5)), np.empty(_MOST_GUESSES)
+    outlines, supports = np.empty((most, 5)), np.empty(most)
     drawn, system = np.empty((3, 4)), np.empty((5, 6))
     found, state = 0, seed + 1
-    for _ in range(_TRIES):
+    for _ in range(_TRIES_A_GUESS * most):
         sector = 0
         for i in range(3):
             state = state * 48271 % 2147483647  # Its own generator: the same picture, same answer.
@@ -88,25 +92,28 @@ def through_points(
                 break
         else:
             outline = outlines[found]
-            if _touch(drawn, system, outline) and is_plausible(slope, outline):
+            _touch(drawn, system, outline)
+            if is_plausible(slope, outline):
                 supports[found] = rough_support(slope, outline)
                 found += 1
-                if found == _MOST_GUESSES:
+                if found == most:
                     break
     return outlines[:found], supports[:found]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def around(slope: Plane, known: Outline) -> tuple[Numbers, Numbers]:
-    """The best outline of each size that could be a known edge's partner, and its rough support.
+@fast_kernel
+def around(
+    slope: Plane, known: Outline, smallest: float, largest: float
+) -> tuple[Numbers, Numbers]:
+    """The best outline of each size that is concentric with a known one, and its rough support.
 
     Perspective shifts the centers of a slanted tire's circles along the minor axis.
     """
     radius, stretch = known[2], math.hypot(known[3], known[4])
     angle = 0.5 * math.atan2(known[4], known[3])
     slant = math.sqrt(4 * stretch * radius) / (radius + stretch)
-    largest = min(radius / BORE_RATIOS[0], 0.7 * max(slope.shape[0], slope.shape[1]))
-    sizes = np.arange(max(radius * BORE_RATIOS[0], MIN_RADIUS), largest, 1.0)
+    largest = min(largest, 0.7 * max(slope.shape[0], slope.shape[1]))
+    sizes = np.arange(max(smallest, MIN_RADIUS), largest, 1.0)
     outlines, supports = np.zeros((len(sizes), 5)), np.zeros(len(sizes))
     outline = np.empty(5)
     for i, size in enumerate(sizes):
@@ -124,15 +131,69 @@ def around(slope: Plane, known: Outline) -> tuple[Numbers, Numbers]:
     return outlines, supports
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
+def faces_within(slope: Plane, silhouette: Outline) -> tuple[Numbers, Numbers]:
+    """The sidewalls that a slanted tire with this silhouette could have, and their rough support.
+
+    Each is as wide as the silhouette and touches it at one end; the rest is tread.
+    """
+    outlines = np.empty((len(_SLANT_DIRECTIONS) * len(_SLANT_COSINES), 5))
+    supports = np.empty(len(outlines))
+    x, y, r, a, b = silhouette[0], silhouette[1], silhouette[2], silhouette[3], silhouette[4]
+    for i in range(len(outlines)):
+        ux, uy = _SLANT_DIRECTIONS[i // len(_SLANT_COSINES)]
+        cos2, sin2 = ux * ux - uy * uy, 2 * ux * uy
+        length, major = r + a * cos2 + b * sin2, r - a * cos2 - b * sin2
+        minor = major * _SLANT_COSINES[i % len(_SLANT_COSINES)]
+        face = outlines[i]
+        face[0], face[1] = x + (length - minor) * ux, y + (length - minor) * uy
+        face[2], stretch = (major + minor) / 2, (major - minor) / 2
+        face[3], face[4] = -stretch * cos2, -stretch * sin2
+        supports[i] = rough_support(slope, face) if length > minor + 2 else 0.0
+    return outlines, supports
+
+
+@fast_kernel
+def best_distinct(
+    guesses: Numbers, supports: Numbers, known: Numbers, count: int
+) -> NDArray[np.int64]:
+    """The indices of the best guesses that differ from each other and from the known outlines."""
+    chosen = np.empty(count, np.int64)
+    for i in range(len(guesses)):
+        for j in range(len(known)):
+            if _distance(guesses[i], known[j]) < 2.0:
+                supports[i] = 0.0
+    for taken in range(count):
+        best, best_support = -1, _LEAST_ROUGH_SUPPORT
+        for i in range(len(guesses)):
+            if supports[i] > best_support:
+                best, best_support = i, supports[i]
+        if best < 0:
+            return chosen[:taken]
+        chosen[taken] = best
+        for i in range(len(guesses)):
+            if _distance(guesses[i], guesses[best]) < 2.5:
+                supports[i] = 0.0
+    return chosen
+
+
+@fast_kernel
+def _distance(one: Outline, other: Outline) -> float:
+    """About the farthest that two outlines get apart."""
+    shift = math.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2)
+    stretch = math.sqrt((one[3] - other[3]) ** 2 + (one[4] - other[4]) ** 2)
+    return max(shift, stretch) + math.fabs(one[2] - other[2])
+
+
+@fast_kernel
 def is_plausible(slope: Plane, outline: Outline) -> bool:
-    return (
+    return bool(
         MIN_RADIUS < outline[2] < 0.7 * max(slope.shape[0], slope.shape[1])
         and math.hypot(outline[3], outline[4]) < MAX_STRETCH * outline[2]
     )
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def _face_alike(drawn: Numbers, i: int, j: int) -> bool:
     """On a circle two normals meet their chord at equal angles; on an ellipse, nearly so."""
     chord = complex(drawn[j, 0] - drawn[i, 0], drawn[i, 1] - drawn[j, 1])
@@ -140,9 +201,9 @@ def _face_alike(drawn: Numbers, i: int, j: int) -> bool:
     return abs(turn.imag) < 0.55 * abs(turn.real)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _touch(drawn: Numbers, system: Numbers, outline: Outline) -> bool:
-    """Fit an outline to three points and their normals. False if it fits them badly."""
+@fast_kernel
+def _touch(drawn: Numbers, system: Numbers, outline: Outline) -> None:
+    """Fit an outline to three points and their normals."""
     mean_x = (drawn[0, 0] + drawn[1, 0] + drawn[2, 0]) / 3
     mean_y = (drawn[0, 1] + drawn[1, 1] + drawn[2, 1]) / 3
     system[:] = 0.0
@@ -157,4 +218,3 @@ def _touch(drawn: Numbers, system: Numbers, outline: Outline) -> bool:
     solve(system)
     for i in range(5):
         outline[i] = system[i, 5]
-    return outline[2] > 0

@@ -7,10 +7,10 @@ for unit vectors u. They are linear in all five, and a circle is no special case
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from linesvc.findings import Ellipse
+from linesvc.vision.compiled import fast_kernel
 
 Outline = NDArray[np.float64]
 Numbers = NDArray[np.float64]
@@ -34,7 +34,7 @@ def as_ellipse(outline: Outline) -> Ellipse:
     return Ellipse(x, y, r + stretch, r - stretch, math.degrees(math.atan2(b, a)) / 2 % 180)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def point_on(outline: Outline, ux: float, uy: float) -> tuple[float, float, float, float]:
     """A point of the outline, and the outward unit normal there."""
     x, y, r, a, b = outline[0], outline[1], outline[2], outline[3], outline[4]
@@ -43,7 +43,7 @@ def point_on(outline: Outline, ux: float, uy: float) -> tuple[float, float, floa
     return x + (r + a) * ux + b * uy, y + b * ux + (r - a) * uy, nx * scale, ny * scale
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def add_equation(
     system: Numbers, row: tuple[float, float, float, float, float], value: float, weight: float
 ) -> None:
@@ -55,7 +55,7 @@ def add_equation(
         system[i, 5] += weighted * value
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def solve(system: Numbers) -> None:
     """Leave the solution of the normal equations in their last column."""
     for i in range(5):
@@ -69,7 +69,7 @@ def solve(system: Numbers) -> None:
                     system[other, j] -= factor * system[i, j]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def moved(
     outline: Outline,
     units: Numbers,

@@ -1,178 +1,178 @@
-"""Picks, among the thumbnail's ellipses, the two between which a sidewall lies."""
+"""Searches the thumbnail for the two outlines between which a sidewall lies."""
 
+import itertools
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from linesvc.vision.tire.edges import in_view, settle, sureness
+from linesvc.vision.tire.edges import settle
 from linesvc.vision.tire.guesses import (
     BORE_RATIOS,
     around,
+    best_distinct,
     edge_points,
+    faces_within,
     is_plausible,
     through_points,
 )
-from linesvc.vision.tire.outline import Numbers, Outline, directions, point_on
+from linesvc.vision.tire.outline import Numbers, Outline
+from linesvc.vision.tire.pairing import best_pair, impurity, mismatch
 from linesvc.vision.tire.thumbnail import Plane, Thumbnail
 
-_ROUNDS, _BROAD_FROM_ROUND = 4, 3
-_SEEDS, _FAMILIES, _PARTNERS = 6, 2, 4
-_LEAST_SUPPORT = 0.2
+_GUESSES, _SEEDS, _PARTNERS = 130, 4, 3
+_LEAST_SUPPORT = 0.17
+_LEAST_SCORE, _ENOUGH_FROM_ABOVE = 0.42, 0.92
 _FREE_SHAPE, _HELD_SHAPE = 0.0, 12.0
-_SPOKES = directions(32)
-_SAMPLES_ACROSS = 8
+# What a ring gains by growing outward or inward, for each factor of e in that radius.
+_OUTWARD_GAIN, _INWARD_GAIN = 3.0, 1.0
+_LEAST_BORE_RATIO, _NARROW_RATIO = 0.43, 0.74
+
+
+@dataclass(frozen=True)
+class Edge:
+    outline: Outline
+    support: float
 
 
 @dataclass(frozen=True)
 class Ring:
-    outer: Outline
-    bore: Outline
+    outer: Edge
+    bore: Edge
     score: float
 
 
-def find_ring(thumbnail: Thumbnail) -> Ring | None:
-    """The most convincing ring, in the thumbnail's pixels. A doubtful one prolongs the search."""
-    slope = thumbnail.slope
-    points, counts = edge_points(slope)
-    outlines: list[Outline] = []
-    supports: list[float] = []
-    explored: set[int] = set()
-    sharp_outlines = 0
+class _Search:
+    """Collects the edges of one thumbnail, each only once."""
 
-    def try_best(guesses: tuple[Numbers, Numbers], count: int, shape_hold: float) -> None:
-        known = np.array(outlines[sharp_outlines:]).reshape(-1, 5)
-        for index in _best_distinct(*guesses, known, count):
-            outline, support = settle(slope, guesses[0][index], shape_hold)
-            if support > _LEAST_SUPPORT and is_plausible(slope, outline):
-                outlines.append(outline)
-                supports.append(support)
+    def __init__(self, thumbnail: Thumbnail) -> None:
+        self._level, self._slope = thumbnail.level, thumbnail.slope
+        self._seeds = itertools.count()
+        self._explored = 0
+        self.edges: list[Edge] = []
 
-    best = None
-    for attempt in range(_ROUNDS):
-        effort = 3 if attempt else 1
-        if attempt == _BROAD_FROM_ROUND:
-            slope = thumbnail.broad_slope()
-            points, counts = edge_points(slope)
-            explored.clear()
-            sharp_outlines = len(outlines)
-        try_best(through_points(slope, points, counts, attempt), effort * _SEEDS, _FREE_SHAPE)
-        ranked = sorted(range(len(outlines)), key=supports.__getitem__, reverse=True)
-        for index in [index for index in ranked if index not in explored][: effort * _FAMILIES]:
-            explored.add(index)
-            try_best(around(slope, outlines[index]), _PARTNERS, _HELD_SHAPE)
-        if len(outlines) > 1:
-            outer, bore, score = _best_pair(
-                thumbnail.level, thumbnail.slope, np.array(outlines), np.array(supports)
+    @cached_property
+    def _points(self) -> tuple[Plane, NDArray[np.int64]]:
+        return edge_points(self._slope)
+
+    def go_on(self, effort: int) -> None:
+        """Try more outlines by lot, then partners for the best of the new ones."""
+        guesses = through_points(self._slope, *self._points, next(self._seeds), effort * _GUESSES)
+        self.edges += self._settled(guesses, effort * _SEEDS, _FREE_SHAPE, self.edges)
+        ranked = sorted(self.edges[self._explored :], key=lambda edge: -edge.support)
+        self._explored = len(self.edges)
+        self._add_partners(ranked[:effort])
+
+    def look_for_slant(self) -> None:
+        """Take the boldest large edges for the silhouette of a slanted tire."""
+        for edge in sorted(self.edges, key=lambda edge: -edge.support * edge.outline[2])[:2]:
+            faces = self._settled(
+                faces_within(self._slope, edge.outline), _SEEDS + 1, _HELD_SHAPE, []
             )
-            best = Ring(outlines[outer], outlines[bore], score)
-            if score > _conclusive_score(best) - 0.1 * attempt:
+            self.edges += faces
+            self._add_partners(faces)
+
+    def _add_partners(self, edges: list[Edge]) -> None:
+        for edge in edges:
+            radius = edge.outline[2]
+            guesses = around(
+                self._slope, edge.outline, radius * BORE_RATIOS[0], radius / BORE_RATIOS[0]
+            )
+            self.edges += self._settled(guesses, _PARTNERS, _HELD_SHAPE, self.edges)
+
+    def concentric(self, outline: Outline, smallest: float, largest: float) -> list[Edge]:
+        return self._settled(
+            around(self._slope, outline, smallest, largest), _PARTNERS, _HELD_SHAPE, []
+        )
+
+    def _settled(
+        self, guesses: tuple[Numbers, Numbers], count: int, shape_hold: float, known: list[Edge]
+    ) -> list[Edge]:
+        edges = (
+            Edge(*settle(self._level, self._slope, guesses[0][index], shape_hold))
+            for index in best_distinct(*guesses, _outlines(known), count)
+        )
+        return [
+            edge
+            for edge in edges
+            if edge.support > _LEAST_SUPPORT and is_plausible(self._slope, edge.outline)
+        ]
+
+
+def find_ring(thumbnail: Thumbnail, least_score: float = _LEAST_SCORE) -> Ring | None:
+    """The most convincing ring, in the thumbnail's pixels. A doubtful one prolongs the search."""
+    searches: list[_Search] = []
+    ring = None
+    for search, enough in _rounds(thumbnail):
+        if search not in searches:
+            searches.append(search)
+        if edges := [edge for search in searches for edge in search.edges]:
+            supports = np.array([edge.support for edge in edges])
+            outer, bore, score = best_pair(
+                thumbnail.level, thumbnail.slope, _outlines(edges), supports
+            )
+            ring = Ring(edges[outer], edges[bore], score)
+            if _is_conclusive(ring, enough, thumbnail.level):
                 break
-    return best if best and best.score > _least_score(best, thumbnail) else None
+    if ring is None or ring.score < least_score:
+        return None
+    if len(searches) == 1 and ring.bore.outline[2] > _NARROW_RATIO * ring.outer.outline[2]:
+        searches.append(_Search(thumbnail.blurred()))
+    return _widest(ring, searches, thumbnail)
 
 
-def _conclusive_score(ring: Ring) -> float:
-    """A slanted tire, showing its tread and lower bead, has several rings that are nearly right."""
-    flaw = max(math.hypot(*ring.bore[3:]), math.hypot(*ring.outer[:2] - ring.bore[:2]) / 5)
-    return 0.95 if flaw < 0.01 * ring.bore[2] else 1.45
+def _rounds(thumbnail: Thumbnail) -> Iterator[tuple[_Search, float]]:
+    """Search harder and harder. Each round says what score is enough to stop after it."""
+    plain = _Search(thumbnail)
+    for enough in (1.6, 1.5):
+        plain.go_on(effort=1)
+        yield plain, enough
+    plain.go_on(effort=3)
+    plain.look_for_slant()
+    yield plain, 1.0
+    for variant, enough in ((thumbnail.filled, 0.9), (thumbnail.blurred, 0.8)):
+        other = _Search(variant())
+        other.go_on(effort=4)
+        yield other, enough
+    plain.go_on(effort=8)
+    yield plain, 0.0
 
 
-def _least_score(ring: Ring, thumbnail: Thumbnail) -> float:
-    """Small rings arise by chance, and from a letter O."""
-    return 0.5 + 3 * max(0.26 - float(ring.outer[2]) / min(thumbnail.level.shape[:2]), 0.0)
+def _widest(ring: Ring, searches: list[_Search], thumbnail: Thumbnail) -> Ring:
+    """A rib can be a bolder circle than the shoulder, but nothing on the ground is concentric."""
+
+    def merit(other: Ring) -> float:
+        outer, bore = other.outer.outline, other.bore.outline
+        size = _OUTWARD_GAIN * math.log(outer[2]) - _INWARD_GAIN * math.log(bore[2])
+        flaws = mismatch(outer, bore) + impurity(thumbnail.level, thumbnail.slope, outer, bore)
+        return other.outer.support + other.bore.support + size - flaws
+
+    outer, bore = ring.outer.outline, ring.bore.outline
+    larger = [
+        replace(ring, outer=edge)
+        for search in searches
+        for edge in search.concentric(outer, outer[2] + 4, bore[2] / _LEAST_BORE_RATIO)
+    ]
+    ring = max([ring, *larger], key=merit)
+    smallest = ring.outer.outline[2] * _LEAST_BORE_RATIO
+    smaller = [
+        replace(ring, bore=edge) for edge in searches[0].concentric(bore, smallest, bore[2] - 4)
+    ]
+    return max([ring, *smaller], key=merit)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _best_distinct(
-    guesses: Numbers, supports: Numbers, known: Numbers, count: int
-) -> NDArray[np.int64]:
-    """The indices of the best guesses that differ from each other and from the known outlines."""
-    chosen = np.empty(count, np.int64)
-    for i in range(len(guesses)):
-        for j in range(len(known)):
-            if _distance(guesses[i], known[j]) < 2.0:
-                supports[i] = 0.0
-    for taken in range(count):
-        best, best_support = -1, 0.6 * _LEAST_SUPPORT
-        for i in range(len(guesses)):
-            if supports[i] > best_support:
-                best, best_support = i, supports[i]
-        if best < 0:
-            return chosen[:taken]
-        chosen[taken] = best
-        for i in range(len(guesses)):
-            if _distance(guesses[i], guesses[best]) < 2.5:
-                supports[i] = 0.0
-    return chosen
+def _outlines(edges: list[Edge]) -> Numbers:
+    return np.array([edge.outline for edge in edges]).reshape(-1, 5)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _distance(one: Outline, other: Outline) -> float:
-    """About the farthest that two outlines get apart."""
-    shift = math.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2)
-    stretch = math.sqrt((one[3] - other[3]) ** 2 + (one[4] - other[4]) ** 2)
-    return max(shift, stretch) + abs(one[2] - other[2])
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _best_pair(
-    level: Plane, slope: Plane, outlines: Numbers, supports: Numbers
-) -> tuple[int, int, float]:
-    best_outer, best_bore, best = 0, 0, -1.0
-    height, width = level.shape
-    for i in range(len(outlines)):
-        outer = outlines[i]
-        # Of two tires, the one that the beam placed under the camera is meant.
-        off_center = math.hypot(outer[0] / width - 0.5, outer[1] / height - 0.5)
-        for j in range(len(outlines)):
-            bore = outlines[j]
-            ratio = bore[2] / outer[2]
-            if BORE_RATIOS[0] < ratio < BORE_RATIOS[1]:
-                score = supports[i] + supports[j] - _mismatch(outer, bore) - 0.3 * off_center
-                # A rib is as round as the bead, so the wider ring wins, up to a tire's proportions.
-                score -= max(ratio - 0.62, 0.0) + 4 * max(ratio - 0.8, 0.5 - ratio, 0.0)
-                score += 0.08
-                if score > best:
-                    score -= _impurity(level, slope, outer, bore)
-                    if score > best:
-                        best_outer, best_bore, best = i, j, score
-    return best_outer, best_bore, best
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _mismatch(outer: Outline, bore: Outline) -> float:
-    """The penalty for not looking like two concentric circles in one plane."""
-    shift = math.hypot(outer[0] - bore[0], outer[1] - bore[1]) / outer[2]
-    a, b = outer[3] / outer[2], outer[4] / outer[2]
-    unlike = math.hypot(a - bore[3] / bore[2], b - bore[4] / bore[2])
-    allowed = 0.08 + 0.4 * math.sqrt(math.hypot(a, b))
-    too_slanted = max(math.hypot(a, b) - 0.08, 0.0)
-    return (shift / allowed) ** 2 + (unlike / 0.05) ** 2 + 2 * too_slanted
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _impurity(level: Plane, slope: Plane, outer: Outline, bore: Outline) -> float:
-    """The penalty for what lies between the outlines and is no sidewall: ground, tread, spokes."""
-    levels = np.empty(len(_SPOKES) * _SAMPLES_ACROSS)
-    seen, crossing, typical = 0, 0.0, 0.0
-    for k in range(len(_SPOKES)):
-        x0, y0, _, _ = point_on(bore, _SPOKES[k, 0], _SPOKES[k, 1])
-        x1, y1, nx, ny = point_on(outer, _SPOKES[k, 0], _SPOKES[k, 1])
-        for step in range(_SAMPLES_ACROSS):
-            across = (step + 0.7) / (_SAMPLES_ACROSS + 0.4)
-            x, y = x0 + across * (x1 - x0), y0 + across * (y1 - y0)
-            if in_view(slope, x, y, 0.0):
-                row, column = int(y + 0.5), int(x + 0.5)
-                crossing += sureness(abs(slope[row, column, 0] * ny - slope[row, column, 1] * nx))
-                levels[seen] = level[row, column]
-                typical += levels[seen]
-                seen += 1
-    if seen < 0.3 * len(levels):
-        return np.inf
-    typical /= seen
-    foreign = 0.0
-    for i in range(seen):
-        foreign += min(max(abs(levels[i] - typical) - 0.3, 0.0) / 0.6, 1.0)
-    return (2.0 * foreign + 1.0 * crossing) / seen
+def _is_conclusive(ring: Ring, enough: float, level: Plane) -> bool:
+    """A slanted tire has several rings that are nearly right. One seen from above does not."""
+    outer, bore = ring.outer.outline, ring.bore.outline
+    off_center = math.dist(outer[:2], (level.shape[1] / 2, level.shape[0] / 2))
+    if off_center > outer[2] and enough > _ENOUGH_FROM_ABOVE:
+        return False  # It may be the next tire.
+    slant = max(math.hypot(*bore[3:]), math.hypot(*outer[3:]), math.dist(outer[:2], bore[:2]) / 5)
+    return ring.score > (min(enough, _ENOUGH_FROM_ABOVE) if slant < 0.006 * outer[2] else enough)

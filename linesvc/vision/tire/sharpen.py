@@ -1,9 +1,9 @@
 """Moves outlines from the thumbnail onto the picture's own edges, to a fraction of a pixel."""
 
 import numpy as np
-from numba import njit
 
 from linesvc.pictures import Pixels
+from linesvc.vision.compiled import fast_kernel, kernel
 from linesvc.vision.tire.outline import Numbers, Outline, directions, moved, point_on
 from linesvc.vision.tire.thumbnail import LOG_LEVEL
 
@@ -27,7 +27,7 @@ def rises(levels: Numbers) -> Numbers:
     return rise
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def levels_across(
     rgb: Pixels, outline: Outline, first_px: float, spacing_px: float, count: int
 ) -> Numbers:
@@ -50,7 +50,7 @@ def levels_across(
     return levels
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def _snap(start: Outline, steps: Numbers, spacing_px: float) -> Outline:
     outline = start
     offsets, weights = np.zeros(len(RAYS)), np.zeros(len(RAYS))
