@@ -13,9 +13,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import psutil
-from linesvc.app.demo_model import demo_model_path
 
 from linesvc import clock
+from linesvc.app.demo_model import demo_model_path
 from linesvc.progress import silent
 from linesvc.records.database import open_for_reading, open_for_writing
 from linesvc.records.outbox import Outbox

@@ -282,7 +282,7 @@ TOO_LATE = Fault(
     "SYS-03",
     "A result was not ready in time",
     _THIS_TIRE,
-    "Close other programs on this PC.",
+    "If no other alarm follows, close other programs on this PC.",
     Reason.TOO_LATE,
 )
 OUTSIDE_WINDOW = Fault(

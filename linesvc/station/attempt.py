@@ -45,7 +45,9 @@ class Attempt:
         if self.disturbance:
             return
         if trigger.tire != self.tire:
-            self.disturbance = FaultError(faults.BELT_TOO_CLOSE)
+            crowded = scanned_after_s - trigger.since_beam_s <= self.window.not_after_s
+            unwatched = FaultError(faults.OUTSIDE_WINDOW, "the PLC answered too slowly")
+            self.disturbance = FaultError(faults.BELT_TOO_CLOSE) if crowded else unwatched
         elif not trigger.belt_ran:
             self.disturbance = FaultError(faults.BELT_STOPPED)
         else:
@@ -85,5 +87,5 @@ class Attempt:
         if self.inspected.exposed_s not in self.window:
             return [FaultError(faults.OUTSIDE_WINDOW)]
         if not self._steady:
-            return [self.disturbance or FaultError(faults.TOO_LATE, "the PLC fell silent")]
+            return [self.disturbance or FaultError(faults.BELT_MISSED, "the PLC fell silent")]
         return []

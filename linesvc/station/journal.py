@@ -21,7 +21,7 @@ _ROUTE_WORDS = {
     Route.DIVERTED: "was diverted: its verdict did not count at the gate",
     Route.BYPASSED: "was released by the bypass key",
     Route.DIVERT_FAILED: "did not reach the reject lane",
-    Route.UNKNOWN: "was not seen to leave by either way",
+    Route.UNKNOWN: "has no known route: the PLC lost track of it, or did not say",
 }
 
 
@@ -99,7 +99,7 @@ class Journal:
     def alarm(self, alarm: Alarm) -> None:
         fault = alarm.fault
         if alarm.cleared_at:
-            message = f"{fault.code} No longer: {fault.summary}."
+            message = f"{fault.code} is over. It was: {fault.summary}."
             self._log.info("cleared", label="CLEARED", message=message, code=fault.code)
         else:
             detail = f" ({alarm.detail})" if alarm.detail else ""
