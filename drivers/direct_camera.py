@@ -100,8 +100,8 @@ class DirectDevice:
     def _translated(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError) as error:
-            detail = f"no simulated camera on port {self._port} ({error}); is linesvc sim running?"
+        except (OSError, ValueError):
+            detail = f"no simulated camera answers on port {self._port}"
             raise FaultError(CAMERA_LINK_DOWN, detail) from None
 
 

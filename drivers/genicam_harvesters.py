@@ -18,7 +18,7 @@ from harvesters.core import Callback, Harvester
 from harvesters.util.pfnc import dict_by_ints
 
 from drivers.genicam_device import Shot, Value, no_such_camera, unpack
-from linesvc.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, Fault, FaultError
+from linesvc.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, FaultError
 
 # The two families share no base class.
 _LIBRARY_ERRORS = (genapi.GenericException, gentl.GenericException)
@@ -190,9 +190,12 @@ def _translated(doing: str) -> Iterator[None]:
     try:
         yield
     except _LIBRARY_ERRORS as error:
-        fault: Fault = CAMERA_SETUP if isinstance(error, _REFUSALS) else CAMERA_LINK_DOWN
-        cause = str(error).split(" : ")[0].strip()  # The rest names the library's source lines.
-        raise FaultError(fault, f"{doing}: {cause}") from None
+        if not isinstance(error, _REFUSALS):
+            kind = type(error).__name__
+            raise FaultError(CAMERA_LINK_DOWN, f"{kind} on {doing}") from None
+        # The rest of the text is boilerplate, and the library's source lines.
+        cause = str(error).split(" : ")[0].split(" (Message")[0].removeprefix("GenTL exception: ")
+        raise FaultError(CAMERA_SETUP, f"{doing}: {cause.strip()}") from None
 
 
 @contextmanager

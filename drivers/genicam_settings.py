@@ -43,7 +43,8 @@ def _settings(device: Device, config: CameraConfig, delay_ms: float) -> Iterator
         if device.has(feature) or key in config.model_fields_set:
             yield feature, getattr(config, key)
     yield from _trigger(device, config, delay_ms)
-    yield from config.features.items()
+    for features in config.features:
+        yield from features.items()
 
 
 def _trigger(device: Device, config: CameraConfig, delay_ms: float) -> Iterator[tuple[str, Value]]:
@@ -54,7 +55,7 @@ def _trigger(device: Device, config: CameraConfig, delay_ms: float) -> Iterator[
         return
     yield "TriggerSelector", "FrameStart"
     yield "TriggerMode", "On"
-    yield "TriggerSource", "Line0" if wired else "Software"
+    yield "TriggerSource", config.trigger_line if wired else "Software"
     delay = _name(device, "TriggerDelay")
     if wired or device.has(delay):
         yield delay, 1000 * delay_ms if wired else 0
@@ -62,7 +63,7 @@ def _trigger(device: Device, config: CameraConfig, delay_ms: float) -> Iterator[
         yield "TriggerActivation", "RisingEdge"
         yield "LineSelector", config.flash_line
         yield "LineMode", "Output"
-        yield "LineSource", "ExposureActive"
+        yield "LineSource", config.flash_source
 
 
 def _name(device: Device, feature: str) -> str:

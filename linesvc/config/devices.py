@@ -21,7 +21,9 @@ class CameraConfig(Section):
     folder: ConfigPath | None = None
     sim_port: Port | None = None
     trigger: Literal["software", "line0"] = "software"
+    trigger_line: str = "Line0"
     flash_line: str = "Line1"
+    flash_source: str = "ExposureActive"
     pixel_format: Literal["BayerRG8", "BayerGR8", "BayerGB8", "BayerBG8", "RGB8", "RGBa8"] = (
         "BayerRG8"
     )
@@ -30,7 +32,8 @@ class CameraConfig(Section):
     exposure_us: Annotated[float, Field(ge=1, le=100_000)] = 500
     gain_db: Annotated[float, Field(ge=0, le=48)] = 0
     frame_timeout_ms: Annotated[float, Field(ge=20, le=5000)] = 300
-    features: dict[str, bool | int | float | str] = Field(default={})
+    # Several tables, because a feature behind a selector is set once for each selection.
+    features: tuple[dict[str, bool | int | float | str], ...] = ()
 
     @model_validator(mode="after")
     def _driver_has_its_address(self) -> Self:

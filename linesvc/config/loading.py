@@ -48,7 +48,8 @@ def load_station_config(path: Path) -> StationConfig:
 
 def _load(path: Path, kind: type[_S]) -> _S:
     problems: list[str] = []
-    tables = {"station": {}} | _read(path)  # So that the default data_dir is beside the file too.
+    tables = _read(path)
+    tables.setdefault("station", {})  # So that the default data_dir is beside the file too.
     settings = _validate(path, tables, kind, problems)
     recipe = _linked_recipe(path, tables, problems)
     if settings is None or problems:

@@ -44,7 +44,7 @@ def complaint(tmp_path):
         ('[surface]\nmode = "Shadow"', 'one of "enforce", "shadow", "off"; did you mean "shadow"?'),
         ('[camera]\ndriver = "genicam"\nserial = 123', "camera.serial: must be text in quotes"),
         ('[camera]\ndriver = "genicam"', 'camera: driver = "genicam" needs the key serial'),
-        (CAMERA + "features = { A = [1] }", "camera.features.A: must be true or false or a"),
+        (CAMERA + "features = [{ A = [1] }]", "camera.features[1].A: must be true or false or a"),
         ('[plc]\nhost = "h"', "plc.db: missing; it must be a whole number (at least 1 and"),
         ("[[plc]]", "plc: must be a table"),
         ('[mes]\nurl = "mes"', "mes.url: must be an address that starts with http://"),
@@ -135,8 +135,7 @@ def test_the_example_shows_every_key_with_its_true_default():
     text = re.sub(r"^# (\w+ = |\[[\w.]+\])", r"\1", EXAMPLE.read_text(), flags=re.MULTILINE)
     shown = dict(_values(tomllib.loads(text)))
     keys = set(Explainer(StationConfig).places())
-    free_names = ("inks", "features")
-    assert {place for place in shown if place[-2:][0] not in free_names} == keys
+    assert {place for place in shown if "inks" not in place[:-1]} == keys
 
     loaded = dict(_values(load_station_config(EXAMPLE).model_dump(mode="json")))
     for place, value in shown.items():

@@ -57,10 +57,12 @@ def test_size_exposure_and_gain_reach_the_camera(driver):
     ("keys", "message"),
     [
         ({"gain_db": 40}, "Gain.*24"),
+        ({"trigger": "line0", "trigger_line": "Line3"}, "TriggerSource cannot be Line3"),
+        ({"trigger": "line0", "flash_source": "Strobe"}, "LineSource cannot be Strobe"),
         ({"pixel_format": "RGB8"}, "only Mono8, BayerGR8"),
-        ({"features": {"Sharpness": 1}}, "no feature Sharpness"),
-        ({"features": {"Gain": "high"}}, "Gain"),
-        ({"features": {"WidthMax": 20}}, "WidthMax"),
+        ({"features": [{"Sharpness": 1}]}, "no feature Sharpness"),
+        ({"features": [{"Gain": "high"}]}, "Gain"),
+        ({"features": [{"WidthMax": 20}]}, "WidthMax"),
     ],
 )
 def test_a_refused_setting_is_named(driver, keys, message):
@@ -178,7 +180,7 @@ def test_an_unplugged_camera_is_noticed_and_set_up_again(driver):
     with camera_rig(driver) as rig:
         for notice in (rig.camera.check, rig.shoot):
             rig.faults.add(SimFault.CAMERA_UNPLUGGED)
-            with raises(faults.CAMERA_LINK_DOWN):
+            with raises(faults.CAMERA_LINK_DOWN, "^.{,100}$"):  # Short enough for a log line.
                 notice()
             rig.camera.close()
             with raises(faults.CAMERA_LINK_DOWN):

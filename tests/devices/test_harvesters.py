@@ -44,6 +44,15 @@ class TestViky:
             assert frames[0].pixels.sum(axis=(0, 1)).argmax() == 1
             assert frames[0].simulated
 
+    def test_further_features_of_each_type_are_set_in_order(self):
+        features = [{"ChunkModeActive": False, "AcquisitionFrameRate": 50.5, "Width": 200}]
+        camera = viky(features=[*features, {"Width": 160}], frame_timeout_ms=3000)
+        camera.open()
+        try:
+            assert camera.capture(now_s(), now_s() + 10)[0].pixels.shape[1] == 160
+        finally:
+            camera.close()
+
     def test_a_wrong_serial_lists_the_cameras_that_are_there(self):
         with raises(faults.CAMERA_LINK_DOWN, r"no camera has serial 9.* 0 \(.*Viky.* 2 \("):
             viky(serial="9").open()

@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import statistics
 import tempfile
 
 from linesvc import clock
@@ -11,7 +12,7 @@ from linesvc.app.model import surface_model
 from linesvc.config import StationConfig
 from linesvc.records.database import database_path
 
-_COMMITS = 3
+_COMMITS = 5
 
 
 def check_model(config: StationConfig) -> Item:
@@ -29,12 +30,8 @@ def check_disk(config: StationConfig) -> Item:
         free_gb = shutil.disk_usage(folder).free / 1e9
         if database.exists() and not os.access(database, os.R_OK | os.W_OK):
             raise PermissionError(0, f"no permission for {database.name}")
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
-            start_s = clock.now_s()
-            for _ in range(_COMMITS):
-                file.write(bytes(4096))
-                os.fsync(file.fileno())
-            commit_ms = 1000 * (clock.now_s() - start_s) / _COMMITS
+        with tempfile.TemporaryFile(dir=folder) as file:
+            commit_ms = statistics.median(_commit_ms(file.fileno()) for _ in range(_COMMITS))
     except OSError as error:
         remedy = "Give this account the folder, or correct station.data_dir."
         return Item("disk", False, f"{folder} cannot be written: {error.strerror}. {remedy}")
@@ -46,6 +43,13 @@ def check_disk(config: StationConfig) -> Item:
         remedy = "Each release waits for one. Put station.data_dir on a local SSD."
         return Item("disk", False, f"{message} {remedy}")
     return Item("disk", True, message)
+
+
+def _commit_ms(descriptor: int) -> float:
+    start_s = clock.now_s()
+    os.write(descriptor, bytes(4096))
+    os.fsync(descriptor)
+    return 1000 * (clock.now_s() - start_s)
 
 
 def check_web(config: StationConfig, service_running: bool) -> Item:
