@@ -5,16 +5,15 @@ import statistics
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from linesvc.findings import Ellipse, Light, Tire
 from linesvc.pictures import Pixels
+from linesvc.vision.tire.outline import as_outline
+from linesvc.vision.tire.rubber import samples_between
 
 _SATURATED = 254
 _CORNER_SHARE = 1 / 12
 _CORNER_ROWS = 16
-_BEARINGS = np.exp(1j * np.linspace(0, math.tau, 128, endpoint=False))
-_ACROSS = np.linspace(0.15, 0.85, 8)[:, None]
 
 
 def measure_light(rgb: Pixels, tire: Tire | None) -> Light:
@@ -54,18 +53,8 @@ def _reaches(outer: Ellipse, left: int, top: int, width: int, height: int) -> bo
 
 
 def _on_sidewall(rgb: Pixels, tire: Tire) -> Pixels:
-    bore = _points(tire.bore)
-    points = (bore + _ACROSS * (_points(tire.outer) - bore)).ravel()
-    x, y = points.real.astype(int), points.imag.astype(int)
-    seen = (x >= 0) & (x < rgb.shape[1]) & (y >= 0) & (y < rgb.shape[0])
-    return rgb[y[seen], x[seen]] if seen.any() else _everywhere(rgb)
-
-
-def _points(ellipse: Ellipse) -> NDArray[np.complex128]:
-    """Points x + iy whose order does not depend on the angle, which on a circle is arbitrary."""
-    radius = (ellipse.semi_major_px + ellipse.semi_minor_px) / 2
-    stretch = (ellipse.semi_major_px - radius) * np.exp(2j * math.radians(ellipse.angle_deg))
-    return np.asarray(complex(ellipse.x, ellipse.y) + radius * _BEARINGS + stretch / _BEARINGS)
+    pixels = np.require(rgb, requirements=("C", "W"))
+    return samples_between(pixels, as_outline(tire.outer), as_outline(tire.bore))
 
 
 def _everywhere(rgb: Pixels) -> Pixels:

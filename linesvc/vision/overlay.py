@@ -8,10 +8,11 @@ import numpy as np
 
 from linesvc.findings import LEVEL_NAMES, Ellipse, Findings, Flaw, Mark, Region, Surface
 from linesvc.pictures import Pixels
-from linesvc.recipe import Recipe
+from linesvc.recipe import Recipe, Shape
 from linesvc.vision.marks import explain
 from linesvc.vision.surface.check import heat_map
 from linesvc.vision.surface.model import SurfaceModel
+from linesvc.vision.tire.outline import as_outline, directions, points_of
 
 Color = tuple[int, int, int]
 
@@ -69,9 +70,9 @@ def _tint(view: Pixels, strength: np.typing.ArrayLike, color: Color) -> None:
 
 
 def _draw_ellipse(view: Pixels, ellipse: Ellipse, zoom: float) -> None:
-    center = ((ellipse.x + 0.5) * zoom - 0.5, (ellipse.y + 0.5) * zoom - 0.5)
-    axes = (2 * zoom * ellipse.semi_major_px, 2 * zoom * ellipse.semi_minor_px)
-    cv2.ellipse(view, (center, axes, ellipse.angle_deg), _EDGE, 1, cv2.LINE_AA)
+    points = (points_of(as_outline(ellipse), directions(360)) + 0.5) * zoom - 0.5
+    sixteenths = np.rint(16 * points).astype(np.int32)
+    cv2.polylines(view, [sixteenths], True, _EDGE, 1, cv2.LINE_AA, shift=4)
 
 
 def _circle_mark(view: Pixels, mark: Mark, number: int, zoom: float, mm_per_px: float) -> None:
@@ -84,7 +85,8 @@ def _circle_mark(view: Pixels, mark: Mark, number: int, zoom: float, mm_per_px: 
 
 
 def _caption(mark: Mark, number: int) -> list[Pixels]:
-    name = f"{number}  {mark.color} {mark.shape.replace('_', ' ')}"
+    shape = "mark" if mark.shape is Shape.UNKNOWN else mark.shape.replace("_", " ")
+    name = f"{number}  {mark.color} {shape}"
     flaws = ", ".join(flaw.replace("_", " ") for flaw in mark.flaws)
     outcome = _line(f"{name}: {flaws or 'qualified'}", _GOOD if mark.qualified else _BAD)
     if Flaw.TOO_FEW_PIXELS in mark.flaws:
@@ -114,7 +116,7 @@ def _close_up(rgb: Pixels, region: Region) -> Pixels:
     side_px = max(region.width, region.height) + 16
     center = (region.x + region.width / 2, region.y + region.height / 2)
     square = np.asarray(cv2.getRectSubPix(rgb, (side_px, side_px), center), np.uint8)
-    return np.pad(_brightened(square, _CLOSE_UP_PX / side_px), ((0, 0), (0, 4), (0, 0)))
+    return _framed(_brightened(square, _CLOSE_UP_PX / side_px), right=4)
 
 
 def _line(text: str, color: Color) -> Pixels:

@@ -6,8 +6,17 @@ import pytest
 
 from linesvc.vision.tire.edges import rough_support, settle
 from linesvc.vision.tire.guesses import around, edge_points, faces_within, through_points
-from linesvc.vision.tire.outline import as_ellipse, directions, moved, point_on, points_of, solve
+from linesvc.vision.tire.outline import (
+    as_ellipse,
+    as_outline,
+    directions,
+    moved,
+    point_on,
+    points_of,
+    solve,
+)
 from linesvc.vision.tire.pairing import impurity
+from linesvc.vision.tire.rubber import samples_between
 from linesvc.vision.tire.sharpen import RAYS, levels_across
 from linesvc.vision.tire.thumbnail import LOG_LEVEL, make_thumbnail
 
@@ -43,6 +52,16 @@ def test_an_outline_is_the_ellipse_that_opencv_fits_to_its_points():
     (x, y), (minor, major), angle = cv2.fitEllipse(points_of(OUTER, directions(60)).astype("f4"))
     expected = (x, y, major / 2, minor / 2, (angle + 90) % 180)
     assert tuple(vars(as_ellipse(OUTER)).values()) == pytest.approx(expected, abs=0.01)
+    assert as_outline(as_ellipse(OUTER)) == pytest.approx(OUTER)
+
+
+def test_samples_between_two_outlines():
+    inner, outer = (points_of(edge, directions(96))[:, None] for edge in (BORE, OUTER))
+    x, y = (
+        (inner + np.linspace(0.15, 0.85, 6)[:, None] * (outer - inner)).reshape(-1, 2).T.astype(int)
+    )
+    seen = y < 150
+    assert np.array_equal(samples_between(NOISE[:150], OUTER, BORE), NOISE[y[seen], x[seen]])
 
 
 def test_the_solver():

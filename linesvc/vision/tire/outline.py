@@ -28,6 +28,15 @@ def points_of(outline: Outline, units: Numbers) -> Numbers:
     return np.asarray(units @ np.array([[r + a, b], [b, r - a]]) + (x, y))
 
 
+def as_outline(ellipse: Ellipse) -> Outline:
+    stretch = (ellipse.semi_major_px - ellipse.semi_minor_px) / 2
+    turn = 2 * math.radians(ellipse.angle_deg)
+    radius = ellipse.semi_major_px - stretch
+    return np.array(
+        [ellipse.x, ellipse.y, radius, stretch * math.cos(turn), stretch * math.sin(turn)]
+    )
+
+
 def as_ellipse(outline: Outline) -> Ellipse:
     x, y, r, a, b = outline.tolist()
     stretch = math.hypot(a, b)
