@@ -50,6 +50,11 @@ _DRIFT_HISTORY = 3000
 def run_service(config: StationConfig, console: Sink, stopping: Callable[[], bool]) -> None:
     """Run until `stopping` says so. A bug ends the process, for its manager to restart."""
     model = surface_model(config)
+    if config.camera.driver == "genicam" and config.recipe.light.background_level is None:
+        raise ConfigError(
+            "recipe.light.background_level is not set, so a failing light would read as faded "
+            "ink. Run 'linesvc teach' on pictures from 'linesvc check --picture'."
+        )
     logging.disable()  # The libraries log every retry. Our alarms say it once.
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
     logs = config.station.data_dir / "logs"

@@ -14,7 +14,7 @@ from sim.demo import Demo
 from sim.faults import SimFault
 from sim.folder import SimFolder
 from sim.line import Line, Pace, Ports
-from sim.pool import render_pool
+from sim.pool import BACKGROUND_LEVEL, render_pool
 from sim.service_process import ServiceProcess
 from tests.line.waiting import eventually
 
@@ -93,9 +93,14 @@ def test_the_demo_sorts_tires_and_leaves_a_usable_config(tmp_path):
     assert len(logs) >= 2
     assert token not in "".join([*logs, demo.stderr])
 
-    config.write_text(config.read_text().replace('model = "sim-surface.model"', ""))
-    refusal = linesvc("run", "--config", config)
-    assert (refusal.returncode, "linesvc train --good-frames" in refusal.stderr) == (2, True)
+    for old, new, cause in (
+        ('"sim-' + score["camera"] + '"', '"genicam"\nserial = "1"', "simulated"),
+        ('model = "sim-surface.model"', "", "linesvc train --good-frames"),
+        ("\n[recipe.light]\nbackground_level", 'mode = "off"\n#', "linesvc teach"),
+    ):
+        config.write_text(config.read_text().replace(old, new))
+        refusal = linesvc("run", "--config", config)
+        assert (refusal.returncode, cause in refusal.stderr) == (2, True), refusal.stderr
     assert linesvc("demo", "--data-dir", folder).returncode == 2
 
 
@@ -130,7 +135,7 @@ def is_alive(process):
 
 
 def test_faults_of_the_picture_divert_tires_under_their_own_names(station):
-    with station() as demo:
+    with station("[web]", f"[recipe.light]\nbackground_level = {BACKGROUND_LEVEL}\n[web]") as demo:
         for fault, code in (
             (SimFault.CAMERA_SAME_PICTURE, "CAM-04"),
             (SimFault.STROBE_DEAD, "LGT-03"),
