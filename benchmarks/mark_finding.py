@@ -4,6 +4,7 @@
 
 Tires come from any camera (1 to 20 MP unless given, tilted up to 30 degrees, any light) with any
 clutter, or with `--line` from the simulator's own line. The tire is found in the picture too.
+The ghost of a wiped-off mark counts neither as missed nor as false.
 Times are processor time on one thread, counted in demosaics of a frame of the same size.
 """
 
@@ -21,6 +22,7 @@ from linesvc.vision.marks import find_marks, warm_up
 from linesvc.vision.tire import find_tire
 from sim.render.picture import Truth, render
 from sim.render.presets import any_scene, line_scene
+from sim.render.scene import Clutter
 
 SAME_MARK_MM = 5.5
 
@@ -42,7 +44,11 @@ def score(found: list[Mark], truth: Truth, recipe: Recipe, errors: list[float]) 
             counts["clear"] += abs(margin) > 3
             counts["wrongly qualified"] += margin < -3 and mark.qualified
             counts["wrongly failed"] += margin > 3 and not mark.qualified
-    counts["with a false mark"] += bool(found)
+    old = [(x, y) for kind, x, y in truth.clutter if kind is Clutter.OLD_MARK]
+    counts["with a false mark"] += any(
+        all(math.dist((mark.x, mark.y), at) * truth.tire.mm_per_px > SAME_MARK_MM for at in old)
+        for mark in found
+    )
     return +counts
 
 

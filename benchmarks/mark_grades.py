@@ -87,20 +87,19 @@ def grades(samples: list[Sample], recipe: Recipe, method: Method) -> np.ndarray:
     return np.array(rows)
 
 
-def report_worn(samples: list[Sample], recipe: Recipe) -> None:
-    for method in Method:
-        started_s = time.process_time()
-        truth, limit, completeness, level, qualified = grades(samples, recipe, method).T
-        each_ms = 1000 * (time.process_time() - started_s) / len(samples)
-        true_level = [rate(*pair) for pair in zip(truth.tolist(), limit.tolist(), strict=True)]
-        clear, far_under = abs(truth - limit) > 3, truth <= limit - 10
-        print(
-            f"  {method:8} mean error {abs(completeness - truth).mean():.2f}, "
-            f"level right {np.mean(level == true_level):.1%}, "
-            f"qualified or not {np.mean((qualified == (truth > limit))[clear]):.2%}, "
-            f"10 under and qualified {qualified[far_under].sum():.0f} of {far_under.sum()}, "
-            f"{each_ms:.1f} ms"
-        )
+def report_worn(name: str, samples: list[Sample], recipe: Recipe, method: Method) -> None:
+    started_s = time.process_time()
+    truth, limit, completeness, level, qualified = grades(samples, recipe, method).T
+    each_ms = 1000 * (time.process_time() - started_s) / len(samples)
+    true_level = [rate(*pair) for pair in zip(truth.tolist(), limit.tolist(), strict=True)]
+    clear, far_under = abs(truth - limit) > 3, truth <= limit - 10
+    print(
+        f"  {name}: mean error {abs(completeness - truth).mean():.2f}, "
+        f"level right {np.mean(level == true_level):.1%}, "
+        f"qualified or not {np.mean((qualified == (truth > limit))[clear]):.2%}, "
+        f"10 under and qualified {qualified[far_under].sum():.0f} of {far_under.sum()}, "
+        f"{each_ms:.1f} ms"
+    )
 
 
 def main() -> None:
@@ -121,7 +120,11 @@ def main() -> None:
 
     for name, gamma in (("linear camera", 1.0), ("camera with gamma 2.2", 2.2)):
         print(f"{options.count} worn marks, {name}")
-        report_worn(draw(options.count, gamma, lambda mark: replace(mark, opacity=1.0)), recipe)
+        samples = draw(options.count, gamma, lambda mark: replace(mark, opacity=1.0))
+        for method in Method:
+            report_worn(method.value, samples, recipe, method)
+        told = recipe.model_copy(update={"camera_gamma": gamma})
+        report_worn("default, told the gamma", samples, told, Method.DEFAULT)
     for name, change in (
         ("shrunken to 35-88%", lambda m: replace(m, inked=100.0, scale=rng.uniform(0.35, 0.88))),
         ("faded to 15-35%", lambda m: replace(m, inked=100.0, opacity=rng.uniform(0.15, 0.35))),

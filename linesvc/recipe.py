@@ -77,6 +77,7 @@ class LightLimits(Section):
 
 class Recipe(Section):
     mm_per_px: Annotated[float, Field(ge=MIN_MM_PER_PX, le=MAX_MM_PER_PX)] = 0.4
+    camera_gamma: Annotated[float, Field(ge=1, le=3)] | None = None
     min_tire_mm: PositiveFloat = 540.0
     max_tire_mm: PositiveFloat = 760.0
     tire_size_tolerance: Share = 0.12

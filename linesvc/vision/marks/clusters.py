@@ -3,7 +3,8 @@
 import numpy as np
 
 from linesvc.pictures import Pixels
-from linesvc.vision.marks.arrays import Floats, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Floats
 
 CLUSTERS = 4
 _MAX_ROUNDS = 50

@@ -27,7 +27,6 @@ _COARSE_MM_PER_PX = 0.75  # From here on, letters and stamps look much alike.
 _SPECKS = 0.1
 _CROWDED = 0.2
 _IN_COMPANY = 0.4
-_IN_A_WORD = 2.0
 
 
 @dataclass(frozen=True)
@@ -40,19 +39,20 @@ class _Bar:
     alone: float
     among_specks: float
     crowded: float
-    faint: float = 0.55
+    faint: float
     dull: float = 0.36
 
 
-_WHITE = _Bar(0.4, 0.35, 0.55, alone=0.21, among_specks=0.42, crowded=0.75)
-_COLORED = _Bar(0.2, 0.25, 0.38, alone=0.15, among_specks=0.36, crowded=0.52)
+_WHITE = _Bar(0.4, 0.35, 0.55, alone=0.21, among_specks=0.42, crowded=0.75, faint=0.65)
+_COLORED = _Bar(0.2, 0.25, 0.38, alone=0.15, among_specks=0.33, crowded=0.52, faint=0.5)
 
 
 @dataclass(frozen=True)
 class _Crowd:
-    """Ink of the same color that belongs to no mark: within a radius, and in the whole patch."""
+    """Ink of the same color that is of no mark: within 0.4 and 0.7 sizes, and in all."""
 
     close: float = 0.0
+    nearby: float = 0.0
     anywhere: float = 0.0
 
 
@@ -71,6 +71,7 @@ def worth_fitting(segment: Segment, mm_per_px: float, stamps: Stamps) -> bool:
 def marks_among(readings: Sequence[Reading], sidewall: Mask) -> list[Reading]:
     """The readings of one patch that are marks. A mark beside another is not crowded by it."""
     likely = [each for each in readings if _passes(each, _Crowd()) and not _is_lookalike(each)]
+    likely = [each for each in likely if not _is_conveyor(each, sidewall)]
     while True:
         kept = [each for each in likely if _passes(each, _crowd(each, likely, sidewall))]
         if len(kept) == len(likely):
@@ -119,27 +120,37 @@ def _support_needed(reading: Reading, crowd: _Crowd) -> float:
         like_a_letter += 0.08 * (reading.view.mm_per_px > _COARSE_MM_PER_PX)
         demands += [
             (True, 0.42 * reading.fill),
-            (crowd.anywhere > _IN_COMPANY, max(0.45, (0.74 + like_a_letter) * reading.fill)),
-            (crowd.anywhere > _IN_A_WORD, 0.54 + like_a_letter),
+            (crowd.nearby > _CROWDED, max(0.5, (0.74 + like_a_letter) * reading.fill)),
+            (crowd.anywhere > _IN_COMPANY, max(0.4, (0.56 + like_a_letter) * reading.fill)),
             (crowd.close > _CROWDED, bar.crowded + like_a_letter),
         ]
     else:
-        demands.append((crowd.close > _CROWDED, bar.crowded))
+        demands += [(crowd.nearby > _IN_COMPANY, 0.42), (crowd.close > _CROWDED, bar.crowded)]
     return max(support for applies, support in demands if applies)
 
 
 def _crowd(reading: Reading, marks: Sequence[Reading], sidewall: Mask) -> _Crowd:
-    height, width = reading.segment.solid.shape
-    others = sidewall[:: reading.binning, :: reading.binning][:height, :width]
-    others = others & reading.segment.solid
+    others = reading.segment.solid & _binned(sidewall, reading)
     for mark in marks:
         if mark is reading:
             others &= mark.coverage.distances > 1
         elif _is_plain_enough(mark):  # Beside a faint mark, a bold one's fringe counts as solid.
             others &= mark.coverage.distances > 1 + mark.coverage.blur_px
-    close = others & (reading.coverage.distances < reading.stamp.radius_px)
+    apart = reading.coverage.distances[others] / reading.stamp.size_px
     own = reading.coverage.inked_px * reading.view.squash
-    return _Crowd(float(np.count_nonzero(close) / own), float(np.count_nonzero(others) / own))
+    return _Crowd(*(float(np.count_nonzero(apart < sizes) / own) for sizes in (0.4, 0.7, np.inf)))
+
+
+def _is_conveyor(reading: Reading, sidewall: Mask) -> bool:
+    """Whether it is white that reaches over the tire's edge."""
+    if not reading.segment.neutral:
+        return False
+    return bool(_binned(sidewall, reading)[reading.coverage.distances < 0].mean() < 0.7)
+
+
+def _binned(mask: Mask, reading: Reading) -> Mask:
+    height, width = reading.segment.solid.shape
+    return mask[:: reading.binning, :: reading.binning][:height, :width]
 
 
 def _is_plain_enough(neighbor: Reading) -> bool:
@@ -149,15 +160,22 @@ def _is_plain_enough(neighbor: Reading) -> bool:
 
 
 def _is_lookalike(reading: Reading) -> bool:
-    """A letter, a glint, or an inspector's stamp whose frame is too broken to be seen sooner."""
+    """Chalk, a letter, a glint, or an inspector's stamp whose frame is too broken."""
     segment, coverage, support = reading.segment, reading.coverage, reading.fit.support
     if reading.stamp.shape is Shape.HOLLOW_CIRCLE:
         return _is_false_ring(reading)
     if reading.fill > 0.97:
         return False
+    own = segment.solid & (coverage.distances < 1.5)
+    area_px = coverage.outline.area_px * reading.view.squash
+    dusty = segment.contrast < 0.65 and reading.fill < 0.5
+    if support < 0.48 and lookalikes.is_stroke(own, area_px, dusty):
+        return True
+    around = segment.other_ink[abs(coverage.distances - 1) < 2]
+    if reading.fill < 0.8 and around.mean() > 0.35:  # Printed on a label.
+        return True
     if segment.neutral:
-        own = segment.solid & (coverage.distances < 1.5)
-        if lookalikes.has_counter(own, coverage.outline.area_px):
+        if lookalikes.has_counter(own, area_px):
             return True
         if support < 0.38 and lookalikes.is_blob(own):
             return True
@@ -172,13 +190,13 @@ def _is_false_ring(reading: Reading) -> bool:
     """A white O of another size or with another hole, or a thin ring around a number."""
     segment, outline, stamp = reading.segment, reading.coverage.outline, reading.stamp
     wider_hole = outline.hole_px / outline.radius_px - stamp.hole_px / stamp.radius_px
-    is_thin = reading.fit.support > 0.7 and (wider_hole > 0.13 or not reading.sure)
+    is_thin = reading.fit.support > 0.5 and (wider_hole > 0.13 or not reading.sure)
     if segment.neutral:
         return is_thin or _odd_size(reading) > _ODD_SIZE / 2
     x, y = (round(each / reading.binning) for each in reading.center)
     reach = round(0.4 * outline.hole_px)
     middle = segment.amount[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
-    return is_thin and middle.max(initial=0) > 0.4
+    return is_thin and reading.fit.support > 0.7 and middle.max(initial=0) > 0.4
 
 
 def _odd_size(reading: Reading) -> float:

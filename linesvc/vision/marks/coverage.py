@@ -44,14 +44,16 @@ class Coverage:
         return max(self.outline.area_px - self.missing_px, 0.0)
 
 
-def measure_coverage(segment: Segment, outline: Outline, distances: Plane, view: View) -> Coverage:
+def measure_coverage(
+    segment: Segment, outline: Outline, distances: Plane, view: View, camera_gamma: float | None
+) -> Coverage:
     """`distances` are those of the outline, which must pass through the patch."""
     left, top, width, height = cv2.boundingRect((distances < _FRINGE_PX).view(np.uint8))
     box = np.s_[top : top + height, left : left + width]
     amount, near = segment.amount[box], distances[box]
     corners = outline.corners() @ view.to_picture - (left, top)
     sound = _sound_edge(amount, near, corners.round().astype(int).tolist())
-    response = measure_response(segment, amount[sound], near[sound])
+    response = measure_response(segment, amount[sound], near[sound], camera_gamma)
 
     intact = np.clip(0.5 + response.shift_px - near, 0, 1)
     spread_px = math.sqrt(max(response.blur_px**2 - 1 / 12, 0.01))  # Less a pixel's own width.

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from linesvc.vision.marks.arrays import Floats, Plane, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Floats, Plane
 
 
 @kernel

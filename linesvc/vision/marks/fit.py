@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from linesvc.recipe import Shape
-from linesvc.vision.marks.arrays import Floats, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Floats
 from linesvc.vision.marks.least_squares import normal_equations, solve
 from linesvc.vision.marks.outline import EDGE_COUNTS, RING, Outline, nearest_edge
 

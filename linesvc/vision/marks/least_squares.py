@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from linesvc.vision.marks.arrays import Floats, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Floats
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from linesvc.findings import Ellipse, Tire
 from linesvc.pictures import Pixels
 from linesvc.recipe import Stamps
-from linesvc.vision.marks.arrays import kernel
+from linesvc.vision.compiled import kernel
 from linesvc.vision.marks.spots import Cells, find_spots
 
 Box = tuple[int, int, int, int]

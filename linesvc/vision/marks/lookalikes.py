@@ -13,13 +13,14 @@ _THIN_INK = 0.33  # Blur keeps a thin line from reaching one half.
 _BLURRED_BARS = 0.15
 _BAR_GAP_MM = 2.5
 _BANDS = 10
+_MIN_FRAME_PX = 4.5  # From rim to middle. Any less, and some bands hold no pixel.
 
 
 def is_strip(segment: Segment, mm_per_px: float, stamp_mm: float) -> bool:
     """A label, a stripe or a streak: long and, once its bars are filled in, without a waist."""
     side = 2 * round(_BAR_GAP_MM / mm_per_px / 2) + 1
     for level in (_BLURRED_BARS, _THIN_INK):
-        ink = (segment.amount > level).view(np.uint8)
+        ink = ((segment.amount > level) | segment.other_ink).view(np.uint8)
         closed = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
         piece = piece_at(closed > 0, segment)
         if piece is None:
@@ -30,8 +31,9 @@ def is_strip(segment: Segment, mm_per_px: float, stamp_mm: float) -> bool:
             return False
         # Two marks side by side may lack a waist too, but they are stout and have no bars.
         if length > 1.5 * breadth and solidity(piece) > 0.9:
-            bars = np.mean(segment.amount[_filled(piece, ink)] < 0.6)
-            if stamps_long > 2.1 or length > 3 * breadth or (level == _THIN_INK and bars > 0.3):
+            bars = np.mean(((segment.amount < 0.6) & ~segment.other_ink)[_filled(piece, ink)])
+            longest = 1.7 if cv2.contourArea(piece) > 0.9 * length * breadth else 2.1
+            if stamps_long > longest or length > 3 * breadth or (level == _THIN_INK and bars > 0.3):
                 return True
     return False
 
@@ -54,11 +56,14 @@ def has_moat(amount: Plane, depth: Plane) -> bool:
     A ring's ink goes half the way in, and its hole is bare.
     """
     inside = depth > 0
-    if np.count_nonzero(inside) < 2 * _BANDS:
+    if depth.max() < _MIN_FRAME_PX:
         return False
     bands = (depth[inside] * (_BANDS - 0.01) / depth.max()).astype(np.intp)
     ink, area = np.bincount(bands, amount[inside], _BANDS), np.bincount(bands, minlength=_BANDS)
-    by_depth = ((ink[:-1] + ink[1:]) / np.maximum(area[:-1] + area[1:], 1)).tolist()
+    pairs = area[:-1] + area[1:]
+    if not pairs[2:6].all():
+        return False
+    by_depth = ((ink[:-1] + ink[1:]) / np.maximum(pairs, 1)).tolist()
     rim, moat, middle = max(by_depth[:2]), min(by_depth[2:6]), max(by_depth[6:])
     return bool(moat < 0.75 * rim and middle > moat + 0.1)
 
@@ -85,6 +90,17 @@ def is_blob(ink: Mask) -> bool:
     if points is None:
         return False
     return len(points) > 0.85 * int(np.count_nonzero(_filled(cv2.convexHull(points), ink)))
+
+
+def is_stroke(ink: Mask, area_px: float, dusty: bool) -> bool:
+    """Whether the ink is a line, as of chalk. What wear leaves of `area_px` is thick or spread."""
+    points = cv2.findNonZero(ink.view(np.uint8))
+    if points is None:
+        return False
+    depth_px = cv2.distanceTransform(ink.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5).max()
+    spread_px = np.count_nonzero(_filled(cv2.convexHull(points), ink))
+    is_thin = 2 * depth_px - 1 < 0.37 * math.sqrt(area_px)
+    return bool(is_thin and spread_px < (0.9 if dusty else 0.72) * area_px)
 
 
 def piece_at(ink: Mask, segment: Segment) -> MatLike | None:

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from linesvc.recipe import Shape, Stamps
-from linesvc.vision.marks.arrays import Floats, Plane, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Floats, Plane
 from linesvc.vision.marks.view import View
 
 DISC, RING = 1, 2

@@ -92,7 +92,8 @@ def read_patch(
     height, width, _ = patch.shape
     core = np.s_[margin_px : height - margin_px, margin_px : width - margin_px]
     strength = np.zeros((height, width), np.uint8)
-    strength[core] = ink_strength(patch, rubber.color)[core]
+    unread = ink_strength(patch, rubber.color)
+    strength[core] = unread[core]
     taken = np.zeros((height, width), np.bool_)
     floor = _FAINTEST_NEIGHBOR * float(strength.max())
     for _ in range(_MAX_READINGS):
@@ -103,20 +104,26 @@ def read_patch(
         if segment.contrast < _RELIEF_CONTRAST:
             return
         if screen and not screen(segment, view.mm_per_px, recipe.stamps):
-            strength[_piece_at(segment)] = 0
+            refused = _piece_at(segment)
+            strength[refused] = unread[refused] = 0
             continue
-        reading = _read(segment, view, binning, recipe.stamps, shape)
+        reading = _read(segment, view, binning, recipe, shape)
         if reading is None:
             return
         yield reading
         distances = reading.coverage.distances
         taken |= (distances < 1) & (segment.amount > 0.2)
-        strength[distances < 2 * reading.coverage.blur_px + 0.5] = 0
+        read = distances < 2 * reading.coverage.blur_px + 0.5
+        strength[read] = unread[read] = 0
+        if reading.fit.support > 0.6:
+            # The coarse search overlooks a faint mark that leans on a bold one.
+            np.copyto(strength, unread, where=distances < radius_px)
 
 
 def _read(
-    segment: Segment, view: View, binning: int, stamps: Stamps, shape: Shape | None
+    segment: Segment, view: View, binning: int, recipe: Recipe, shape: Shape | None
 ) -> Reading | None:
+    stamps = recipe.stamps
     seen = recognize(segment, view, stamps, shape)
     if seen is None:
         return None
@@ -124,7 +131,7 @@ def _read(
     distances = outline.distances(segment.amount.shape, view)
     if not distances.min() < 0:
         return None
-    coverage = measure_coverage(segment, outline, distances, view)
+    coverage = measure_coverage(segment, outline, distances, view, recipe.camera_gamma)
     stamp = Outline.of_stamp(outline.shape, stamps, view.mm_per_px)
     tolerance = view.size_tolerance(stamps)
     return Reading(view, binning, segment, seen.fit, seen.sure, stamp, tolerance, coverage)

@@ -55,10 +55,12 @@ def recognize(
     shapes = (shape,) if shape else _OUTER_SHAPES
     fit, sure = _best_fit(points, segment, view, stamps, shapes, band_px)
     if view.tilt > _MIN_TILT:
-        view = local_view(points, fit.outline, view, band_px)
-        points = edge_points(view)
-        likely_first = sorted(shapes, key=lambda each: each is not fit.outline.shape)
-        fit, sure = _best_fit(points, segment, view, stamps, tuple(likely_first), band_px)
+        local = local_view(points, fit.outline, view, band_px)
+        local_points = edge_points(local)
+        likely_first = tuple(sorted(shapes, key=lambda each: each is not fit.outline.shape))
+        refit, resure = _best_fit(local_points, segment, local, stamps, likely_first, band_px)
+        if refit.score > 0.9 * fit.score:
+            view, points, fit, sure = local, local_points, refit, resure
     if shape:
         return Recognition(fit, view, sure=True)
     if fit.outline.shape is Shape.SOLID_CIRCLE:

@@ -1,7 +1,8 @@
 """Measures, on a mark's own intact edge, how the camera turns ink into levels.
 
 A camera that applies gamma shows a half-inked pixel as about 70% ink, and would hide thin
-scratches. Blur is symmetric and gamma is not, so the profile of the edge tells them apart.
+scratches. Blur is symmetric and gamma is not, so the profile of the edge tells them apart, roughly.
+A gamma given in the recipe is better.
 """
 
 import math
@@ -9,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linesvc.vision.marks.arrays import Floats, Plane, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Floats, Plane
 from linesvc.vision.marks.least_squares import normal_equations, solve
 from linesvc.vision.marks.segment import Segment
 
@@ -52,17 +54,22 @@ class Response:
         return np.interp(amount, levels, shares).astype(np.float32)
 
 
-def measure_response(segment: Segment, amounts: Plane, distances: Plane) -> Response:
+def measure_response(
+    segment: Segment, amounts: Plane, distances: Plane, camera_gamma: float | None
+) -> Response:
     """Fit a blurred step to pixels along an undamaged edge, given their distances from it."""
-    ink, rubber = segment.ink**_GAMMA, segment.rubber**_GAMMA
-    mixed = (rubber + _INKED[:, None] * (ink - rubber)) ** (1 / _GAMMA)
+    exponent = camera_gamma or _GAMMA
+    ink, rubber = segment.ink**exponent, segment.rubber**exponent
+    mixed = (rubber + _INKED[:, None] * (ink - rubber)) ** (1 / exponent)
     bow = (mixed - segment.rubber) @ segment.weights - _INKED
-    shift_px, blur_px, gamma, low, high = _fit_step(amounts, distances, bow).tolist()
+    fitted = _fit_step(amounts, distances, bow, camera_gamma is not None)
+    shift_px, blur_px, gamma, low, high = fitted.tolist()
     return Response(shift_px, blur_px, low + (high - low) * (_INKED + gamma * bow))
 
 
 @kernel
-def _fit_step(amounts: Plane, distances: Plane, bow: Floats) -> Floats:
+def _fit_step(amounts: Plane, distances: Plane, bow: Floats, known: bool) -> Floats:
+    """`bow` is what gamma adds to each level. Unless `known`, only a share of it may apply."""
     fitted, rows = np.empty(5), np.empty((len(amounts), 7))
     for k in range(5):
         fitted[k] = _START[k]
@@ -89,7 +96,8 @@ def _fit_step(amounts: Plane, distances: Plane, bow: Floats) -> Floats:
         free = system.copy()
         solve(free)
         system[2, 2] += 1e9
-        system[2, 5] += 1e9 * (min(max(gamma + free[2, 5], _LOWEST[2]), _HIGHEST[2]) - gamma)
+        wanted = 1.0 if known else gamma + free[2, 5]
+        system[2, 5] += 1e9 * (min(max(wanted, _LOWEST[2]), _HIGHEST[2]) - gamma)
         solve(system)
         for k in range(5):
             fitted[k] = min(max(fitted[k] + system[k, 5], _LOWEST[k]), _HIGHEST[k])

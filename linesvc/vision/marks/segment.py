@@ -9,7 +9,8 @@ import numpy as np
 
 from linesvc.pictures import Pixels
 from linesvc.recipe import Ink
-from linesvc.vision.marks.arrays import Floats, Mask, Plane, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Floats, Mask, Plane
 from linesvc.vision.marks.clusters import cluster_centers
 from linesvc.vision.marks.color import identify_ink
 
@@ -51,6 +52,7 @@ class Segment:
     weights: Floats
     amount: Plane
     solid: Mask
+    other_ink: Mask
     noise: float
     edge_px: float
 
@@ -110,12 +112,24 @@ def segment_ink(
 
     # The color fringes of a demosaic are foreign too, but no more than two pixels wide.
     other_ink = cv2.dilate(cv2.erode(foreign, _BLOCK), _BLOCK, iterations=2)
-    amount[np.logical_and(other_ink, foreign)] = 0
+    other = np.logical_and(other_ink, foreign)
+    amount[other] = 0
     solid = amount > 0.5
     amount[taken] = 0
     color, neutral, contrast = identify_ink(ink.tolist(), rubber.color.tolist(), inks)
     return Segment(
-        *spot, ink, rubber.color, color, neutral, contrast, weights, amount, solid, noise, edge_px
+        *spot,
+        ink,
+        rubber.color,
+        color,
+        neutral,
+        contrast,
+        weights,
+        amount,
+        solid,
+        other,
+        noise,
+        edge_px,
     )
 
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from linesvc.vision.marks.arrays import Floats, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Floats
 from linesvc.vision.marks.least_squares import normal_equations, solve
 from linesvc.vision.marks.outline import EDGE_COUNTS, Outline, nearest_edge
 from linesvc.vision.marks.view import View

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.pictures import Pixels
-from linesvc.vision.marks.arrays import Mask, kernel
+from linesvc.vision.compiled import kernel
+from linesvc.vision.marks.arrays import Mask
 
 Cells = NDArray[np.int64]
 
