@@ -29,11 +29,15 @@ def is_strip(segment: Segment, mm_per_px: float, stamp_mm: float) -> bool:
         stamps_long = length * mm_per_px / stamp_mm
         if stamps_long < 1.3:
             return False
-        # Two marks side by side may lack a waist too, but they are stout and have no bars.
+        if length > 3.2 * breadth:
+            return True
         if length > 1.5 * breadth and solidity(piece) > 0.9:
-            bars = np.mean(((segment.amount < 0.6) & ~segment.other_ink)[_filled(piece, ink)])
+            # Two marks side by side may lack a waist too, but they are short and have no bars.
             longest = 1.7 if cv2.contourArea(piece) > 0.9 * length * breadth else 2.1
-            if stamps_long > longest or length > 3 * breadth or (level == _THIN_INK and bars > 0.3):
+            if stamps_long > longest or _leaves_patch(piece, ink):
+                return True
+            bars = (segment.amount < 0.6) & ~segment.other_ink
+            if level == _THIN_INK and bars[_filled(piece, ink)].mean() > 0.3:
                 return True
     return False
 
@@ -112,6 +116,11 @@ def piece_at(ink: Mask, segment: Segment) -> MatLike | None:
 
 def solidity(contour: MatLike) -> float:
     return cv2.contourArea(contour) / max(cv2.contourArea(cv2.convexHull(contour)), 1.0)
+
+
+def _leaves_patch(contour: MatLike, like: MatLike) -> bool:
+    left, top, width, height = cv2.boundingRect(contour)
+    return min(left, top, like.shape[1] - left - width, like.shape[0] - top - height) == 0
 
 
 def _filled(contour: MatLike, like: MatLike | Mask) -> Mask:
