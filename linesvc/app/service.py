@@ -21,6 +21,7 @@ from linesvc.app.lock import only_copy
 from linesvc.app.model import surface_model
 from linesvc.app.onlookers import Onlookers
 from linesvc.app.watchdog import Watchdog
+from linesvc.app.worker_entry import worker_main
 from linesvc.config import StationConfig
 from linesvc.errors import ConfigError, InputError
 from linesvc.faults import FaultError
@@ -37,7 +38,6 @@ from linesvc.station.messages import Event, Simulated
 from linesvc.station.outputs import Outputs
 from linesvc.station.recorder import Recorder
 from linesvc.station.reporter import Reporter
-from linesvc.station.worker.process import Pipe, die, sender
 from linesvc.station.worker.supervisor import Supervisor
 from linesvc.status import Status
 from linesvc.values import Expectation, Record, Versions
@@ -97,6 +97,7 @@ def _run(
         f"linesvc {__version__} starting: recipe {versions.recipe}, "
         f"surface check {config.surface.mode}, model {versions.model or 'none'}."
     )
+    journal.notice("Warming up: a few seconds, or up to a minute after an installation.")
     inbox: SimpleQueue[Event] = SimpleQueue()
     if config.camera.driver != "genicam":
         inbox.put(Simulated())
@@ -112,8 +113,8 @@ def _run(
             if lost := recorder.close():
                 journal.notice(f"{lost} records could not be written. Their tires were diverted.")
 
-        worker_main = functools.partial(_worker_main, config, model)
-        worker = Supervisor(worker_main, config.timing.hang_limit_s, inbox.put, journal.traceback)
+        main = functools.partial(worker_main, config, model)
+        worker = Supervisor(main, config.timing.hang_limit_s, inbox.put, journal.traceback)
         stack.callback(worker.close)
         onlookers = stack.enter_context(closing(Onlookers(config, history, inbox.put, journal)))
 
@@ -171,14 +172,3 @@ def _start_reporter(
 
     threading.Thread(target=serve, name="reporter", daemon=True).start()
     return awake.set
-
-
-def _worker_main(config: StationConfig, model: SurfaceModel | None, pipe: Pipe) -> None:
-    send = sender(pipe)
-    try:
-        # Imported here, so that the camera's and vision's libraries stay out of the main process.
-        from linesvc.app.worker import run_worker
-
-        run_worker(config, model, pipe, send)
-    except Exception:
-        die(send)
