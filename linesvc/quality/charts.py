@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from linesvc.quality.tally import Timeline
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 42, 22, 10, 24
+_LEFT, _RIGHT, _TOP, _BOTTOM = 42, 30, 10, 24
 
 
 @dataclass(frozen=True)
