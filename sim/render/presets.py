@@ -71,7 +71,7 @@ def any_scene(seed: int, megapixels: float | None = None) -> Scene:
         rubber_level=math.exp(rng.uniform(math.log(0.09), math.log(0.42))),
         marks=marks,
         clutter=frozenset(kind for kind in Clutter if rng.random() < 0.45),
-        next_tire_mm=rng.choice((-1, 1)) * rng.uniform(5, 150) if rng.random() < 0.3 else None,
+        next_tire_mm=_gap_to_next_tire(camera, size, offset_mm[0], rng),
     )
 
 
@@ -140,6 +140,17 @@ def _offset_in_view(
         if (edge > 4).all() and (edge < frame_px - 5).all():
             return offset_mm
     return (0.0, 0.0)
+
+
+def _gap_to_next_tire(
+    camera: Camera, size: TireSize, x_mm: float, rng: np.random.Generator
+) -> float | None:
+    """Sometimes a second tire, but never a whole one: the truth could not say which is meant."""
+    if rng.random() >= 0.3:
+        return None
+    side, gap_mm = float(rng.choice((-1, 1))), rng.uniform(5, 150)
+    from_middle_mm = side * x_mm + size.outer_diameter_mm + gap_mm
+    return side * gap_mm if from_middle_mm > 0.45 * camera.width_px * camera.mm_per_px else None
 
 
 def _spread(impressions: list[Impression], rng: np.random.Generator) -> tuple[PlacedMark, ...]:

@@ -94,6 +94,11 @@ def test_a_bold_rib_is_not_the_shoulder():
     assert find_tire(picture, RECIPE).outer.semi_major_px == pytest.approx(280, abs=2)
 
 
+def test_a_groove_in_shaded_rubber_is_not_the_bead():
+    picture = disks((280, 60), (182, 35), (179, 48), (162, 250))
+    assert find_tire(picture, RECIPE).bore.semi_major_px == pytest.approx(162, abs=2)
+
+
 def test_a_dark_band_inside_the_bead_is_liner_unless_it_bears_a_mark():
     picture = disks((280, 60), (185, 36), (162, 250))
     assert find_tire(picture, RECIPE).bore.semi_major_px == pytest.approx(185, abs=2)

@@ -1,7 +1,8 @@
 """Tells the upper bead from what shows inside it.
 
 The boldest edge in a bore is often the lower bead, seen past a band of dark inner liner, or the
-inside of a wheel's bright flange. Neither band is sidewall.
+inside of a wheel's bright flange. Neither band is sidewall. In doubt a band is kept, since
+rubber that is left out goes unchecked.
 """
 
 import numpy as np
@@ -14,10 +15,11 @@ from linesvc.vision.tire.sharpen import RAYS, levels_across, rises, sharpened
 _WIDEST_BAND = 0.18  # Of the bore's radius.
 _STEPS = 40
 _MARGIN = 6
-_LEAST_RISE = 0.1
-_LEAST_CONTRAST = 0.2
+_LEAST_RISE, _LEAST_LASTING_RISE = 0.1, 0.17
+_LEAST_CONTRAST = 0.27
 _INK_RAYS = directions(360)
 _INK_LEVEL = 130
+_MOST_INKED = 16  # Samples. More than a few marks could cover is ground that shows through.
 
 
 def upper_bead(rgb: Pixels, outer: Outline, bore: Outline, rubber_log: float) -> Outline | None:
@@ -42,30 +44,38 @@ def _boldest_step(levels: Numbers, rise: Numbers, lean: Numbers) -> tuple[int, f
     """Find a sharp step all around, from a band unlike rubber to one more like it.
 
     Returns how far out it is (0 if there is none), the share of `lean` by which it is shifted,
-    and whether the band is darker than rubber. A rib is sharp too, but the same on both sides.
+    and whether the band is darker than rubber. A rib is sharp too, but has rubber on both sides.
     """
     best, best_merit = (0, 0.0, False), 0.0
+    shares = np.linspace(0, 1, min(2 + int(lean.max() / 2), 16))
     for out in range(3, _STEPS + 1):
-        for share in (0.0, 0.35, 0.7, 1.0):
+        for share in shares:
             seen = dark = bright = 0
             total = 0.0
             for k in range(len(levels)):
                 i = _MARGIN + out + round(share * lean[k])
-                if not 4 <= i < levels.shape[1] - 5:
+                if not _MARGIN + 2 < i < levels.shape[1] - 8:
                     continue
-                inside = (levels[k, i - 2] + levels[k, i - 3] + levels[k, i - 4]) / 3
-                lasting = (levels[k, i + 3] + levels[k, i + 4] + levels[k, i + 5]) / 3 - inside
-                if np.isnan(lasting):
-                    continue
-                seen += 1
                 sharp = rise[k, i - 2]
+                seen += not np.isnan(levels[k, i])
+                if abs(sharp) < _LEAST_RISE:
+                    continue
+                band, beyond = _mean(levels[k], _MARGIN + 1, i - 1), _mean(levels[k], i + 2, i + 9)
                 total += sharp
-                if abs(sharp) > 0.55 * abs(lasting):  # Shading changes evenly, and fails this.
-                    dark += min(sharp, lasting) > _LEAST_RISE and inside < -_LEAST_CONTRAST
-                    bright += max(sharp, lasting) < -2 * _LEAST_RISE and inside > _LEAST_CONTRAST
+                if abs(beyond - band) > _LEAST_LASTING_RISE:
+                    dark += sharp > 0 and band < min(-_LEAST_CONTRAST, beyond)
+                    bright += sharp < 0 and band > max(_LEAST_CONTRAST, beyond)
             if max(dark, bright) > 0.6 * max(seen, len(levels) / 2) and abs(total) > best_merit:
                 best, best_merit = (out, share, dark > bright), abs(total)
     return best
+
+
+@kernel
+def _mean(levels: Numbers, start: int, end: int) -> float:
+    total = 0.0
+    for i in range(start, end):
+        total += levels[i]
+    return total / (end - start)
 
 
 def _has_ink(rgb: Pixels, bore: Outline, bead: Outline) -> bool:
@@ -74,4 +84,4 @@ def _has_ink(rgb: Pixels, bore: Outline, bead: Outline) -> bool:
     wide = np.hypot(*(outer - inner).T) > 0.04 * bore[2]
     x, y = (inner + np.array([0.35, 0.65])[:, None, None] * (outer - inner))[:, wide].T.astype(int)
     inked = rgb[y.clip(0, rgb.shape[0] - 1), x.clip(0, rgb.shape[1] - 1)] > _INK_LEVEL
-    return bool(inked.any())
+    return 0 < np.count_nonzero(inked.any(axis=2)) <= _MOST_INKED

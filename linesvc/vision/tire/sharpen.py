@@ -16,8 +16,11 @@ _HALF_SURE_STEP = 0.25
 def sharpened(rgb: Pixels, outline: Outline, step_px: int) -> Outline:
     """`outline` is in the picture's pixels, and within about `step_px` of its edge."""
     spacing_px = max(step_px / 9, 0.5)
-    levels = levels_across(rgb, outline, -(_REACH + 2) * spacing_px, spacing_px, 2 * _REACH + 5)
-    return _snap(outline, np.abs(rises(levels)), spacing_px)
+    levels = levels_across(rgb, outline, -(_REACH + 5) * spacing_px, spacing_px, 2 * _REACH + 11)
+    # The flank of a rib is as steep as an edge, but its rise does not last.
+    rise, lasting = rises(levels[:, 3:-3]), np.nan_to_num(levels[:, 10:] - levels[:, :-10])
+    steps = np.minimum(abs(rise), 0.3 * abs(rise) + np.maximum(lasting * np.sign(rise), 0))
+    return _snap(outline, steps, spacing_px)
 
 
 def rises(levels: Numbers) -> Numbers:
@@ -54,7 +57,7 @@ def levels_across(
 def _snap(start: Outline, steps: Numbers, spacing_px: float) -> Outline:
     outline = start
     offsets, weights = np.zeros(len(RAYS)), np.zeros(len(RAYS))
-    for reach in (12.0, 6.0, 3.0):
+    for reach in (9.0, 5.0, 3.0):
         for k in range(len(RAYS)):
             x0, y0, nx, ny = point_on(start, RAYS[k, 0], RAYS[k, 1])
             x, y, _, _ = point_on(outline, RAYS[k, 0], RAYS[k, 1])
