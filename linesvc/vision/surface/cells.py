@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.pictures import Pixels
-from linesvc.vision.surface.compiled import compiled
+from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.strip import PLAIN, Strip
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import CELL_PX
@@ -45,11 +45,11 @@ class Cells:
 
     def around(self, corners: NDArray[np.intp], side: int) -> Floats:
         """Root histograms of tiles of `side` cells, centered on corners given as row, column."""
-        return np.asarray(_tiles(self.counts, corners, side))
+        return _tiles(self.counts, np.ascontiguousarray(corners), side)
 
     def weigh_tiles(self, weights: Floats) -> Floats:
         """`around(corner, 2) @ weights` at every cell's top left corner: (rows, columns)."""
-        return np.asarray(_weigh_tiles(self.counts, weights))
+        return _weigh_tiles(self.counts, weights.reshape(BINS))  # The kernel checks no bounds.
 
 
 def count_cells(strip: Strip) -> Cells:
@@ -88,7 +88,7 @@ _DEPTH_BINS, _TONE_BINS, _HIGHLIGHT_BINS = (
 )
 
 
-@compiled
+@fast_kernel
 def _count(pixels: Pixels, darkness: Pixels, counts: Pixels) -> None:
     """Count every second pixel, as on a chessboard, which also lets a count fit in a byte.
 
@@ -115,7 +115,7 @@ def _count(pixels: Pixels, darkness: Pixels, counts: Pixels) -> None:
             cells[cell, np.uint8(_HIGHLIGHT + depth * 6 + _HIGHLIGHT_BINS[highlights[x]])] += 1
 
 
-@compiled
+@fast_kernel
 def _measure_row(
     pixels: Pixels,
     y: int,
@@ -155,7 +155,7 @@ def _measure_row(
         gradients[x] = down * 128 + right
 
 
-@compiled
+@fast_kernel
 def _tiles(counts: Pixels, corners: NDArray[np.intp], side: int) -> Floats:
     rows, columns, _ = counts.shape
     sums = np.zeros((len(corners), BINS), np.float32)
@@ -171,7 +171,7 @@ def _tiles(counts: Pixels, corners: NDArray[np.intp], side: int) -> Floats:
     return sums
 
 
-@compiled
+@fast_kernel
 def _weigh_tiles(counts: Pixels, weights: Floats) -> Floats:
     rows, columns, _ = counts.shape
     scores = np.empty((rows, columns), np.float32)

@@ -53,10 +53,7 @@ def _score_suspects(strip: Strip, model: SurfaceModel) -> tuple[Suspects, Floats
         raise InputError("the surface model was trained on close-ups and cannot judge whole tires")
     suspects = find_suspects(count_cells(strip), model.screen)
     hog, lbp = suspects.features
-    scores = fuse(model.hog.margins(hog), model.lbp.margins(lbp), model.hog_weight)
-    if not np.isfinite(scores).all():
-        raise FloatingPointError("the surface model gave a score that is not a number")
-    return suspects, scores
+    return suspects, fuse(model.hog.margins(hog), model.lbp.margins(lbp), model.hog_weight)
 
 
 def _coverage(strip: Strip, tire: Tire) -> float:

@@ -1,19 +1,31 @@
 """Makes training examples of good sidewalls: their own worst tiles, and painted cracks."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from sklearn.svm import LinearSVC
 
 from linesvc.vision.surface.cells import Cells, count_cells
 from linesvc.vision.surface.painting import Path, paint_cracks, paint_harmless
 from linesvc.vision.surface.strip import Strip
-from linesvc.vision.surface.suspects import describe_tiles, worst_tiles
+from linesvc.vision.surface.suspects import Suspects, describe_tiles, worst_tiles
 from linesvc.vision.surface.svm import Features, Floats, stack
 from linesvc.vision.surface.unwrap import CELL_PX, STRIP_MM_PER_PX
 
 _MIN_TRACED_MM = 12.0
+_GRADED_PX = 32
+_TARGET_BY_STRENGTH = ((30, 1), (60, 2.2), (130, 4))
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Tiles, each with the score that it should reach: -1 if sound, and 1 or more if cracked."""
+
+    features: Features
+    targets: Floats
 
 
 def fit_screen(strips: Sequence[Strip], rng: np.random.Generator) -> Floats:
@@ -32,17 +44,18 @@ def fit_screen(strips: Sequence[Strip], rng: np.random.Generator) -> Floats:
     return _fit_linear(cracked, sound)
 
 
-def sound_examples(strip: Strip, screen: Floats, count: int, rng: np.random.Generator) -> Features:
-    """The worst tiles of a good sidewall: half as it is, half with harmless things painted on."""
+def sound_examples(strip: Strip, screen: Floats, count: int, rng: np.random.Generator) -> Examples:
+    """The worst tiles of a good sidewall as it is, and of two harmless variations."""
     parts = []
-    for version in (strip, paint_harmless(strip, rng)):
+    for version in (strip, paint_harmless(strip, rng), paint_harmless(strip, rng)):
         cells = count_cells(version)
-        corners = worst_tiles(cells.weigh_tiles(screen), count // 2)
+        corners = worst_tiles(cells.weigh_tiles(screen), count // 3)
         parts.append(describe_tiles(cells, corners).features)
-    return stack(parts)
+    features = stack(parts)
+    return Examples(features, np.full(len(features.hog), -1, np.float32))
 
 
-def cracked_examples(strip: Strip, screen: Floats, rng: np.random.Generator) -> Features | None:
+def cracked_examples(strip: Strip, screen: Floats, rng: np.random.Generator) -> Examples | None:
     """One tile for each painted crack: the one that the screen would pick."""
     painted, cracks = paint_cracks(strip, rng)
     if not cracks:
@@ -56,7 +69,19 @@ def cracked_examples(strip: Strip, screen: Floats, rng: np.random.Generator) -> 
         _shared_mm(line, crack) >= _MIN_TRACED_MM
         for line, crack in zip(suspects.lines, cracks, strict=True)
     ]
-    return suspects.features.rows(np.array(followed))
+    return as_cracks(suspects, np.flatnonzero(followed))
+
+
+def as_cracks(suspects: Suspects, rows: NDArray[np.intp]) -> Examples:
+    """The darker a crack, the higher its target.
+
+    A faint crack is much like a letter's shadow. If all had the same target, a strong shadow
+    would score as high as a gaping crack, and a threshold safe from one would miss the other.
+    """
+    stretches = sliding_window_view(suspects.strength[rows], _GRADED_PX, axis=1)
+    lasting = np.sort(stretches)[..., _GRADED_PX // 4].max(axis=1)
+    targets = np.interp(lasting, *zip(*_TARGET_BY_STRENGTH, strict=True))
+    return Examples(suspects.features.rows(rows), targets.astype(np.float32))
 
 
 def _tiles_on(path: Path, cells: Cells) -> NDArray[np.intp]:

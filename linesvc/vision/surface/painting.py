@@ -3,18 +3,21 @@
 Nobody knows what this line's cracks will look like, so every trait is drawn from a wide range.
 """
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from linesvc.pictures import Pixels
 from linesvc.vision.surface.strip import BLOCK_PX, PLAIN, STEPS_PER_E, Strip, masked_strip
 from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX
+from linesvc.vision.surface.unwrap import CELL_PX, STRIP_MM_PER_PX
 
 Path = NDArray[np.float64]
 """Points (n, 2) as x and y in the strip, about one pixel apart."""
 
-_SPACING_PX = 200  # No tile sees two cracks.
+_SLOT_CELLS = 12  # So far apart that a tile seldom sees two cracks.
 _FINE = 4  # Lines are drawn this many times too large, for widths between whole pixels.
 _MARGIN_PX = 12
 
@@ -22,25 +25,30 @@ _MARGIN_PX = 12
 def paint_cracks(strip: Strip, rng: np.random.Generator) -> tuple[Strip, list[Path]]:
     """A copy with cracks all around, and the part of each crack that is in view."""
     canvas = strip.pixels.astype(np.float32)
-    rows, columns = canvas.shape
     cracks = []
-    for x in np.arange(rng.uniform(0.5, 1.5) * _SPACING_PX, columns - _SPACING_PX / 2, _SPACING_PX):
+    for place in _places(canvas, rng):
         path = _wander(rng, _log_uniform(rng, 17, 60))
-        path += (x, rng.uniform(0, rows)) - path.mean(axis=0)
-        path[:, 1] -= min(path[:, 1].min(), 0) + max(path[:, 1].max() - rows + 1, 0)
+        path += place - path.mean(axis=0)
+        path[:, 1] -= min(path[:, 1].min(), 0) + max(path[:, 1].max() - len(canvas) + 1, 0)
         _paint_crack(canvas, path, rng)
         seen = _in_view(path, strip)
         if len(seen) * STRIP_MM_PER_PX >= 14:
             cracks.append(seen)
-    return _as_strip(canvas, strip), cracks
+    return masked_strip(_as_pixels(canvas), strip.masked), cracks
 
 
 def paint_harmless(strip: Strip, rng: np.random.Generator) -> Strip:
-    """A copy with deeper relief, and specks, hairs and chalk that are no reason to reject.
+    """A copy with larger and deeper relief, and specks, hairs and chalk that are no reason to reject.
 
     A hundred tires show only some of what the next thousand will.
     """
-    canvas = PLAIN + (strip.pixels - np.float32(PLAIN)) * np.float32(rng.uniform(1, 1.4))
+    rows, columns = strip.pixels.shape
+    wider, taller = rng.uniform(0.9, 1.3), rng.uniform(1, 1.3)
+    top, left = rng.uniform(0, rows * (taller - 1)), rng.uniform(0, columns)
+    zoom = np.array([[wider, 0, -left], [0, taller, -top]])
+    zoomed = cv2.warpAffine(strip.pixels, zoom, (columns, rows), borderMode=cv2.BORDER_WRAP)
+    gain = np.float32(rng.uniform(1, 1.6))
+    canvas = PLAIN + (np.asarray(zoomed, np.float32) - PLAIN) * gain
     for _ in range(12):
         dark = rng.random() < 0.7
         path = _wander(rng, rng.uniform(1, 7) if dark else rng.uniform(5, 50))
@@ -48,11 +56,25 @@ def paint_harmless(strip: Strip, rng: np.random.Generator) -> Strip:
         widths_mm = np.full(len(path), _log_uniform(rng, 0.6, 3))
         area, cover = _draw(canvas, [(path, widths_mm)], rng.uniform(0.7, 1.1))
         area += STEPS_PER_E * np.log1p(cover * rng.uniform(*((-0.8, -0.2) if dark else (0.3, 2))))
-    return _as_strip(canvas, strip)
+    return Strip(_as_pixels(canvas), np.zeros_like(strip.masked))
 
 
-def _as_strip(canvas: Floats, original: Strip) -> Strip:
-    return masked_strip(np.rint(canvas).clip(0, 255).astype(np.uint8), original.masked)
+def _as_pixels(canvas: Floats) -> Pixels:
+    return np.asarray(cv2.convertScaleAbs(np.maximum(canvas, 0)))
+
+
+def _places(canvas: Floats, rng: np.random.Generator) -> Iterator[NDArray[np.float64]]:
+    """An x and y in each slot of the strip, more often than not on lettering or other relief.
+
+    The sound examples all come from there. If cracks did not, letters would vouch for any line.
+    """
+    size = (canvas.shape[1] // CELL_PX, canvas.shape[0] // CELL_PX)
+    slopes = np.abs(cv2.Laplacian(canvas, -1, ksize=5))
+    busy = cv2.resize(slopes, size, interpolation=cv2.INTER_AREA).astype(float) ** 6 + 1
+    for left in range(rng.integers(4, _SLOT_CELLS), size[0] - _SLOT_CELLS // 2, _SLOT_CELLS):
+        odds = busy[:, left : left + 3] ** (rng.random() < 0.7)
+        row, column = divmod(rng.choice(odds.size, p=odds.ravel() / odds.sum()), odds.shape[1])
+        yield (np.array([left + column, row]) + rng.uniform(-0.5, 1.5, 2)) * CELL_PX
 
 
 def _wander(rng: np.random.Generator, length_mm: float) -> Path:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.vision.surface.compiled import compiled
+from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.svm import Floats
 
 STRETCHES_PX = (16, 32, 56)
@@ -48,7 +48,7 @@ def describe_lines(straight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     return strength, hog, lbp, stretches
 
 
-@compiled
+@fast_kernel
 def gradient_histograms(stretch: Floats) -> tuple[Floats, Floats]:
     """HOG in bands along the line, and the mean and deviation of each row.
 
@@ -75,7 +75,7 @@ def gradient_histograms(stretch: Floats) -> tuple[Floats, Floats]:
     return histograms, profiles
 
 
-@compiled
+@fast_kernel
 def patterns(stretch: Floats) -> tuple[Floats, Floats]:
     """LBP across the line: how often both banks, or either, are above the floor by each limit.
 
@@ -102,7 +102,7 @@ def patterns(stretch: Floats) -> tuple[Floats, Floats]:
     return shares, contrasts
 
 
-@compiled
+@fast_kernel
 def _cut(straight: Floats, starts: NDArray[np.intp], length: int) -> Floats:
     """Each tile's stretch, mirrored if need be so that its darker side comes first."""
     tiles, rows, _ = straight.shape

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from linesvc.findings import Mark, Tire
 from linesvc.pictures import Pixels
-from linesvc.vision.surface.compiled import compiled
+from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import SEGMENT_PX, Grid, unwrap
 
@@ -86,7 +86,8 @@ def _too_bright(gray: Pixels) -> Pixels:
     rubber = int(np.searchsorted(np.bincount(means.flat[::7]).cumsum(), 0.3 * means.size / 7))
     limit = min(max(3 * rubber, rubber + 70), (rubber + 255) // 2)
     # A barcode is only half white on average, but a stray speck of white is no label.
-    bright = cv2.dilate((means > limit).view(np.uint8), _square(11)) & (peaks > limit)
+    near_solid = cv2.dilate((means > limit).view(np.uint8), _square(11)) > 0
+    bright = (near_solid & (peaks > limit)).view(np.uint8)
     return np.asarray(cv2.morphologyEx(bright, cv2.MORPH_CLOSE, _square(7)))
 
 
@@ -94,7 +95,7 @@ def _square(side: int) -> Pixels:
     return np.ones((side, side), np.uint8)
 
 
-@compiled
+@fast_kernel
 def _hide_disk(
     hidden: NDArray[np.bool_], x: Floats, y: Floats, center_x: float, center_y: float, radius: float
 ) -> None:
@@ -103,7 +104,7 @@ def _hide_disk(
             hidden[row, i] |= (x[row, i] - center_x) ** 2 + (y[row, i] - center_y) ** 2 < radius**2
 
 
-@compiled
+@fast_kernel
 def _block_means_and_peaks(gray: Pixels) -> tuple[Pixels, Pixels]:
     rows, columns = gray.shape[0] // BLOCK_PX, gray.shape[1] // BLOCK_PX
     means, peaks = np.empty((rows, columns), np.uint8), np.empty((rows, columns), np.uint8)
@@ -118,7 +119,7 @@ def _block_means_and_peaks(gray: Pixels) -> tuple[Pixels, Pixels]:
     return means, peaks
 
 
-@compiled
+@fast_kernel
 def _segment_means(pixels: Pixels, masked: Pixels) -> Pixels:
     """Each row's mean by segment. One that touches the mask takes its nearest clear neighbor's."""
     count = pixels.shape[1] // SEGMENT_PX
@@ -137,7 +138,7 @@ def _segment_means(pixels: Pixels, masked: Pixels) -> Pixels:
     return means
 
 
-@compiled
+@fast_kernel
 def _subtract(pixels: Pixels, plain: Pixels) -> None:
     """Take `plain` off in place, linear between segments. It has one more of them at each end."""
     half = SEGMENT_PX // 2

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from linesvc.vision.surface.cells import HOG_BINS, PAD_PX, Cells
 from linesvc.vision.surface.stretches import ACROSS_PX, describe_lines
 from linesvc.vision.surface.strip import PLAIN
-from linesvc.vision.surface.svm import Features, Floats
+from linesvc.vision.surface.svm import Features, Floats, finite
 from linesvc.vision.surface.tracing import trace_lines
 
 SUSPECTS = 32
@@ -40,7 +40,7 @@ class Suspects:
 
 def find_suspects(cells: Cells, screen: Floats) -> Suspects:
     """Score every tile with the linear SVM `screen`, and describe the worst."""
-    return describe_tiles(cells, worst_tiles(cells.weigh_tiles(screen)))
+    return describe_tiles(cells, worst_tiles(cells.weigh_tiles(finite(screen))))
 
 
 def worst_tiles(scores: Floats, count: int = SUSPECTS) -> NDArray[np.intp]:
@@ -53,7 +53,7 @@ def describe_tiles(cells: Cells, corners: NDArray[np.intp]) -> Suspects:
     lines = _smooth(trace_lines(cells, corners), 5, 1.0)
     straight, headings = _straighten(cells, lines)
     strength, hog, lbp, best = describe_lines(straight)
-    course = _course(headings, lines[..., 1] / (len(cells.pixels) - 2 * PAD_PX), best)
+    course = _course(headings, lines[..., 1] / np.float32(len(cells.pixels) - 2 * PAD_PX), best)
     context = cells.around(corners, _CONTEXT_CELLS)
     features = Features(
         np.hstack([context[:, :HOG_BINS], hog, course]),
@@ -68,7 +68,7 @@ def _smooth(lines: Floats, points: int, sigma: float) -> Floats:
 
 def _straighten(cells: Cells, lines: Floats) -> tuple[Floats, Floats]:
     """Samples across each line, (tiles, across, points) with 0 for plain, and its unit headings."""
-    headings = np.gradient(_smooth(lines, 9, 1.8), axis=1)
+    headings: Floats = np.gradient(_smooth(lines, 9, 1.8), axis=1)
     headings /= np.hypot(headings[..., :1], headings[..., 1:])
     x, y, dx, dy = np.concatenate([lines + PAD_PX, headings], axis=2).transpose(2, 0, 1).copy()
     xs, ys = (

@@ -66,7 +66,14 @@ class Svm:
 
 
 def fuse(hog: Floats, lbp: Floats, hog_weight: float) -> Floats:
-    return np.asarray(hog_weight * hog + (1 - hog_weight) * lbp)
+    return finite(np.asarray(hog_weight * hog + (1 - hog_weight) * lbp))
+
+
+def finite(values: Floats) -> Floats:
+    """A NaN is above no threshold, so it would read as sound rubber if it got any further."""
+    if not np.isfinite(values).all():
+        raise FloatingPointError("the surface model gave a score that is not a number")
+    return values
 
 
 def probability(log_odds: Floats) -> Floats:

@@ -5,28 +5,41 @@ scores is fitted, and followed out to a rate that 100 tires cannot show.
 """
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
 from linesvc.vision.surface.svm import Floats
 
 AIMED_FALSE_REJECT_RATE = 0.002
-MARGIN = 0.1
+MARGIN = 0.25
+LOWEST = 0.2  # However alike the good tires score, stay on the cracks' side of the SVMs' boundary.
 
 _TAIL_SHARE = 0.25
 _MAX_TAIL_TIRES = 100  # The more tires there are, the farther out the fit can start.
-_STRAY_ODDS = 0.001
+_STRAY_SIGMAS = 4.5
+_SURE_CRACK = 1.0  # No score below this is taken for a stray.
 
 
 def tail_threshold(scores: Floats) -> float:
-    """A threshold above the fitted tail, every good score and the SVMs' own boundary."""
+    """A threshold with a margin over both the fitted tail and the good scores themselves.
+
+    The tail is taken as that of a normal law. On rendered tires an exponential one overshot,
+    and missed cracks for nothing.
+    """
     ranked = np.sort(scores)[::-1].astype(float)
     count = min(math.ceil(len(ranked) * _TAIL_SHARE), _MAX_TAIL_TIRES)
-    start, excess = ranked[count], ranked[:count] - ranked[count]
+    sigmas = np.array([_sigmas((rank + 0.5) / len(ranked)) for rank in range(count + 1)])
+    excess, expected = ranked[:count] - ranked[count], sigmas[:count] - sigmas[count]
     # A cracked tire among the good ones must not lift the threshold over every crack. The median
     # is deaf to it, and tells which scores the tail could not have produced.
-    stray = excess > np.median(excess) / math.log(2) * math.log(count / _STRAY_ODDS)
-    ordinary = excess[~stray]
-    reach = ordinary.mean() * math.log(count / len(ranked) / AIMED_FALSE_REJECT_RATE)
-    highest = ordinary[min(int(len(ranked) * AIMED_FALSE_REJECT_RATE), len(ordinary) - 1)]
-    return float(max(start + reach, start + highest, 0) + MARGIN)
+    rough = np.median(excess) / np.median(expected)
+    ordinary = excess <= max(rough * (_STRAY_SIGMAS - sigmas[count]), _SURE_CRACK - ranked[count])
+    deviation = excess[ordinary].sum() / expected[ordinary].sum()
+    reach = deviation * (_sigmas(AIMED_FALSE_REJECT_RATE) - sigmas[count])
+    highest = excess[ordinary][: int(len(ranked) * AIMED_FALSE_REJECT_RATE) + 1][-1]
+    return float(max(ranked[count] + max(reach, highest) + MARGIN, LOWEST))
+
+
+def _sigmas(share_above: float) -> float:
+    return -NormalDist().inv_cdf(share_above)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -13,11 +14,17 @@ from linesvc.pictures import Frame, Pixels
 from linesvc.progress import Progress
 from linesvc.recipe import Recipe
 from linesvc.vision.surface.cells import PAD_PX, count_cells
-from linesvc.vision.surface.examples import cracked_examples, fit_screen, sound_examples
-from linesvc.vision.surface.fitting import Setting, fit_svm
+from linesvc.vision.surface.examples import (
+    Examples,
+    as_cracks,
+    cracked_examples,
+    fit_screen,
+    sound_examples,
+)
+from linesvc.vision.surface.fitting import Setting, fit_graded_svm
 from linesvc.vision.surface.model import Kind, Origin, SurfaceModel, Thresholds
 from linesvc.vision.surface.sidewalls import Sidewall, temporary_shelf
-from linesvc.vision.surface.suspects import SUSPECTS, find_suspects
+from linesvc.vision.surface.suspects import Suspects, find_suspects
 from linesvc.vision.surface.svm import Features, Floats, Svm, fuse, stack
 from linesvc.vision.surface.threshold import tail_threshold
 
@@ -25,12 +32,14 @@ MIN_GOOD_TIRES = 50
 
 _FOLDS = 5
 _HOG_WEIGHT = 0.5
-_SETTING = Setting(penalty=10, width=0.6)
+_SETTING = Setting(penalty=20, width=0.6)
+_LENIENCE = 5  # Some painted cracks are beyond finding, and every good tile really is good.
 # Shared among the tires, so that memory and fitting time do not grow with their number.
 _SCREEN_TIRES = 20
-_SOUND_EXAMPLES = 16_000
+_SOUND_EXAMPLES = 30_000
 _PAINTINGS = 400
 _MAX_PAINTINGS_A_TIRE = 4
+_MAX_SOUND_A_TIRE = 72
 
 _Item = TypeVar("_Item")
 
@@ -46,13 +55,6 @@ class Training:
     good_scores: Floats
     painted_found: float
     unused: tuple[Sidewall, ...]
-
-
-@dataclass(frozen=True)
-class _Examples:
-    features: Features
-    defective: bool
-    fold: int
 
 
 def train_from_good_frames(
@@ -80,18 +82,17 @@ def train_on_sidewalls(
     screen = fit_screen([wall.strip() for wall in _spread(good, _SCREEN_TIRES)], rng)
     # Neighbors in a folder are often alike, or one tire twice: keep them in one fold.
     folds = np.arange(len(good)) * _FOLDS // len(good)
-    examples = _make_examples(good, folds, screen, rng, progress)
-    real, unused = _find_real_defects(defective, examples, screen)
-    examples += real
+    by_fold = _make_examples(good, folds, screen, rng, progress)
+    painted = list(chain(*by_fold))
+    real, unused = _find_real_defects(defective, painted, screen)
 
     scores = np.empty((3, len(good)), np.float32)
-    painted = []
-    for fold in range(_FOLDS):
-        svms = _fit([part for part in examples if part.fold != fold])
-        held_out = [part.features for part in examples if part.fold == fold and part.defective]
-        painted.append(_margins(svms, stack(held_out))[0])
+    crack_scores = []
+    for fold, held_out in enumerate(by_fold):
+        svms = _fit(list(chain(real, *by_fold[:fold], *by_fold[fold + 1 :])))
+        crack_scores += [_margins(svms, e.features)[0] for e in held_out if e.targets.min() > 0]
         for index in np.flatnonzero(folds == fold).tolist():
-            scores[:, index] = _margins(svms, _suspects(good[index], screen)).max(axis=1)
+            scores[:, index] = _margins(svms, _suspects(good[index], screen).features).max(axis=1)
             progress("Scoring good tires out of fold", index + 1, len(good))
     fused, hog, lbp = (tail_threshold(row) for row in scores)
     origin = Origin(
@@ -102,8 +103,9 @@ def train_on_sidewalls(
         mm_per_px=recipe.mm_per_px,
     )
     thresholds = Thresholds(fused=fused, hog=hog, lbp=lbp)
-    model = SurfaceModel(Kind.WHOLE_TIRE, *_fit(examples), _HOG_WEIGHT, thresholds, origin, screen)
-    return Training(model, scores[0], float(np.mean(np.concatenate(painted) > fused)), unused)
+    svms = _fit(painted + real)
+    model = SurfaceModel(Kind.WHOLE_TIRE, *svms, _HOG_WEIGHT, thresholds, origin, screen)
+    return Training(model, scores[0], float(np.mean(np.concatenate(crack_scores) > fused)), unused)
 
 
 def require_enough(good_count: int) -> None:
@@ -129,47 +131,49 @@ def _make_examples(
     screen: Floats,
     rng: np.random.Generator,
     progress: Progress,
-) -> list[_Examples]:
-    sound_a_tire = min(max(_SOUND_EXAMPLES // len(good), 2), 2 * SUSPECTS)
-    painted = _spread(sorted([*range(len(good))] * _MAX_PAINTINGS_A_TIRE), _PAINTINGS)
-    examples = []
+) -> list[list[Examples]]:
+    """The examples of each fold."""
+    sound_a_tire = min(_SOUND_EXAMPLES // len(good), _MAX_SOUND_A_TIRE)
+    paintings = _spread(sorted([*range(len(good))] * _MAX_PAINTINGS_A_TIRE), _PAINTINGS)
+    by_fold: list[list[Examples]] = [[] for _ in range(_FOLDS)]
     for index, (wall, fold) in enumerate(zip(good, folds.tolist(), strict=True)):
         strip = wall.strip()
-        examples.append(_Examples(sound_examples(strip, screen, sound_a_tire, rng), False, fold))
-        for _ in range(painted.count(index)):
-            if cracked := cracked_examples(strip, screen, rng):
-                examples.append(_Examples(cracked, True, fold))
+        by_fold[fold].append(sound_examples(strip, screen, sound_a_tire, rng))
+        for _ in range(paintings.count(index)):
+            cracked = cracked_examples(strip, screen, rng)
+            if cracked and cracked.targets.size:
+                by_fold[fold].append(cracked)
         progress("Painting cracks", index + 1, len(good))
-    return examples
+    return by_fold
 
 
 def _find_real_defects(
-    defective: Sequence[Sidewall], examples: list[_Examples], screen: Floats
-) -> tuple[list[_Examples], tuple[Sidewall, ...]]:
+    defective: Sequence[Sidewall], painted: list[Examples], screen: Floats
+) -> tuple[list[Examples], tuple[Sidewall, ...]]:
     """Nobody says where a tire's defect is: take its worst tile, unless that looks sound."""
     if not defective:
         return [], ()
-    svms = _fit(examples)
+    svms = _fit(painted)
     found, unused = [], []
     for wall in defective:
-        features = _suspects(wall, screen)
-        fused = _margins(svms, features)[0]
+        suspects = _suspects(wall, screen)
+        fused = _margins(svms, suspects.features)[0]
         if fused.max() > -0.5:
-            worst = features.rows(fused.argmax(keepdims=True))
-            found.append(_Examples(worst, True, fold=_FOLDS))
+            found.append(as_cracks(suspects, fused.argmax(keepdims=True)))
         else:
             unused.append(wall)
     return found, tuple(unused)
 
 
-def _suspects(wall: Sidewall, screen: Floats) -> Features:
-    return find_suspects(count_cells(wall.strip()), screen).features
+def _suspects(wall: Sidewall, screen: Floats) -> Suspects:
+    return find_suspects(count_cells(wall.strip()), screen)
 
 
-def _fit(examples: list[_Examples]) -> tuple[Svm, Svm]:
-    hog, lbp = stack([part.features for part in examples])
-    defective = np.concatenate([np.full(len(e.features.hog), e.defective) for e in examples])
-    return fit_svm(hog, defective, _SETTING), fit_svm(lbp, defective, _SETTING)
+def _fit(examples: list[Examples]) -> tuple[Svm, Svm]:
+    targets = np.concatenate([part.targets for part in examples])
+    features = stack([part.features for part in examples])
+    hog, lbp = (fit_graded_svm(rows, targets, _SETTING, _LENIENCE) for rows in features)
+    return hog, lbp
 
 
 def _margins(svms: tuple[Svm, Svm], tiles: Features, hog_weight: float = _HOG_WEIGHT) -> Floats:

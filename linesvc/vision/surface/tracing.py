@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.pictures import Pixels
+from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.cells import PAD_PX, Cells
-from linesvc.vision.surface.compiled import compiled
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import CELL_PX
 
@@ -30,7 +30,7 @@ def trace_lines(cells: Cells, corners: NDArray[np.intp]) -> Floats:
     return lines - PAD_PX
 
 
-@compiled
+@fast_kernel
 def _start(darkness: Pixels, corner_y: int, corner_x: int) -> tuple[int, int, int]:
     """Of the darkest pixel in each of the four cells, the one on the best line, and its heading."""
     best, start = -1.0, (0, 0, 0)
@@ -51,7 +51,7 @@ def _start(darkness: Pixels, corner_y: int, corner_x: int) -> tuple[int, int, in
     return start
 
 
-@compiled
+@fast_kernel
 def follow(
     darkness: Pixels, x: int, y: int, dx: float, dy: float, line: Floats, order: int
 ) -> None:

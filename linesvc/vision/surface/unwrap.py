@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from linesvc.findings import Ellipse, Tire
 from linesvc.pictures import Pixels
-from linesvc.vision.surface.compiled import compiled
+from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.svm import Floats
 
 STRIP_MM_PER_PX = 0.5
@@ -81,7 +81,7 @@ def unwrap(rgb: Pixels, grid: Grid) -> Pixels:
     return gray
 
 
-@compiled
+@fast_kernel
 def _sample(
     words: NDArray[np.uint64], width: int, height: int, rays: Floats, outward: Floats, gray: Pixels
 ) -> None:
@@ -109,7 +109,7 @@ def _sample(
                 out[i] = np.int32(top + (bottom - top) * down[i] + np.float32(2)) >> 2
 
 
-@compiled
+@fast_kernel
 def _between(rgbr: int, gb: int, share: float) -> np.float32:
     """Four times the gray between two pixels whose six bytes come in two words."""
     first = np.float32(np.int32((rgbr & 255) + (rgbr >> 7 & 510) + (rgbr >> 16 & 255)))

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from linesvc.pictures import Pixels
-from linesvc.vision.surface.compiled import compiled
+from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.svm import Features, Floats
 
 PATCHES = 5  # Along each side.
@@ -29,10 +29,10 @@ def texture_features(rgb: Pixels) -> Features:
     hog, lbp = [], []
     for side, radii in _RADII_PX.items():
         log = np.log(cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA) + 10)
-        hog += _gradient_pairs(np.asarray(cv2.GaussianBlur(log, (0, 0), max(side / largest, 0.6))))
+        hog += gradient_pairs(np.asarray(cv2.GaussianBlur(log, (0, 0), max(side / largest, 0.6))))
         for radius in radii:
             smooth = log if radius == 1 else cv2.GaussianBlur(log, (0, 0), 0.35 * radius)
-            for patches in _patterns(smooth, radius):
+            for patches in _patterns(np.asarray(smooth), radius):
                 # The mean tells of crazing all over, the maximum of one crack in a corner.
                 lbp += [patches.mean(axis=0), patches.max(axis=0)]
     return Features(*(np.sqrt(np.concatenate(parts))[None] for parts in (hog, lbp)))
@@ -66,11 +66,11 @@ def _patterns(log: Floats, radius: int) -> Iterator[Floats]:
             codes = np.zeros(log.shape, np.uint8)
             for bit, rise in enumerate(rises):
                 codes += beyond(rise, signed_limit).view(np.uint8) * np.uint8(1 << bit)
-            yield _count_by_patch(codes)
+            yield count_by_patch(codes)
 
 
-@compiled
-def _count_by_patch(codes: Pixels) -> Floats:
+@fast_kernel
+def count_by_patch(codes: Pixels) -> Floats:
     side = len(codes) // PATCHES
     counts = np.zeros((PATCHES * PATCHES, _CLASSES), np.float32)
     for y in range(len(codes)):
@@ -81,18 +81,18 @@ def _count_by_patch(codes: Pixels) -> Floats:
     return counts / np.float32(side * side)
 
 
-def _gradient_pairs(log: Floats) -> list[Floats]:
+def gradient_pairs(log: Floats) -> list[Floats]:
     """HOG of the angle between a gradient and its neighbors, which no rotation changes.
 
     Molded edges run on straight; a crack wavers, and its two banks face each other.
     """
-    right, down = np.asarray(cv2.Sobel(log, -1, 1, 0)), np.asarray(cv2.Sobel(log, -1, 0, 1))
-    slope, angle = (np.asarray(part) for part in cv2.cartToPolar(right, down))
+    right, down = (np.asarray(cv2.Sobel(log, -1, x, 1 - x), np.float32) for x in (1, 0))
+    slope, angle = (np.asarray(part, np.float32) for part in cv2.cartToPolar(right, down))
     levels = np.digitize(slope / (slope.mean() + 1e-3), _SLOPE_LIMITS).astype(np.uint8)
     return [_count_pairs(right, down, slope, angle, levels, d) for d in _PAIR_DISTANCES_PX]
 
 
-@compiled
+@fast_kernel
 def _count_pairs(
     right: Floats, down: Floats, slope: Floats, angle: Floats, levels: Pixels, distance: int
 ) -> Floats:
