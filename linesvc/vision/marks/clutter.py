@@ -43,7 +43,7 @@ class _Bar:
     dull: float = 0.36
 
 
-_WHITE = _Bar(0.4, 0.35, 0.55, alone=0.21, among_specks=0.42, crowded=0.75, faint=0.65)
+_WHITE = _Bar(0.4, 0.35, 0.55, alone=0.15, among_specks=0.42, crowded=0.75, faint=0.65)
 _COLORED = _Bar(0.2, 0.25, 0.38, alone=0.15, among_specks=0.33, crowded=0.52, faint=0.5)
 
 
@@ -119,7 +119,7 @@ def _support_needed(reading: Reading, crowd: _Crowd) -> float:
         like_a_letter = 0.08 * (reading.stamp.shape is Shape.HOLLOW_CIRCLE)
         like_a_letter += 0.08 * (reading.view.mm_per_px > _COARSE_MM_PER_PX)
         demands += [
-            (True, 0.42 * reading.fill),
+            (True, 0.33 * reading.fill),
             (crowd.nearby > _CROWDED, max(0.5, (0.74 + like_a_letter) * reading.fill)),
             (crowd.anywhere > _IN_COMPANY, max(0.4, (0.56 + like_a_letter) * reading.fill)),
             (crowd.close > _CROWDED, bar.crowded + like_a_letter),
@@ -190,9 +190,11 @@ def _is_false_ring(reading: Reading) -> bool:
     """A white O of another size or with another hole, or a thin ring around a number."""
     segment, outline, stamp = reading.segment, reading.coverage.outline, reading.stamp
     wider_hole = outline.hole_px / outline.radius_px - stamp.hole_px / stamp.radius_px
-    is_thin = reading.fit.support > 0.5 and (wider_hole > 0.13 or not reading.sure)
+    is_thin = wider_hole > 0.13 or not reading.sure
     if segment.neutral:
-        return is_thin or _odd_size(reading) > _ODD_SIZE / 2
+        own = segment.solid & (reading.coverage.distances < 1.5)
+        is_letter = is_thin and lookalikes.has_counter(own, outline.area_px)
+        return is_letter or _odd_size(reading) > _ODD_SIZE / 2
     x, y = (round(each / reading.binning) for each in reading.center)
     reach = round(0.4 * outline.hole_px)
     middle = segment.amount[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]

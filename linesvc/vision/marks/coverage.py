@@ -59,6 +59,8 @@ def measure_coverage(
     spread_px = math.sqrt(max(response.blur_px**2 - 1 / 12, 0.01))  # Less a pixel's own width.
     intact = np.asarray(cv2.GaussianBlur(intact, (0, 0), spread_px))
     inked = response.inked(amount)
+    if segment.ceiling < math.inf:
+        inked = _unclipped(inked, intact, amount > segment.ceiling)
     core = intact > 0.93 * intact.max()  # In a coarse picture, a ring is never fully inked.
     level, grain = _solid_level(inked[core] / intact[core], segment.noise)
     lack = intact - inked / level
@@ -92,6 +94,13 @@ def _sound_edge(amount: Plane, distances: Plane, corners: list[list[int]]) -> Ma
     for corner in corners:
         cv2.circle(avoid, corner, _CORNER_PX, 1, cv2.FILLED)
     return (abs(distances) < _FRINGE_PX) & ~avoid.view(np.bool_)
+
+
+def _unclipped(inked: Plane, intact: Plane, clipped: Mask) -> Plane:
+    """Take overexposed pixels as fully inked, or as halfway to that where they border a gap."""
+    fringe = _dilate(~clipped & (intact - inked > _BARE_BELOW), 3)
+    guess = np.where(fringe, (inked + intact) / 2, intact)
+    return np.where(clipped, guess, inked)
 
 
 def _solid_level(inside: Plane, noise: float) -> tuple[float, float]:

@@ -17,7 +17,9 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
     shape = reading.stamp.shape if reading.sure else Shape.UNKNOWN
 
     play = reading.tolerance + _EDGE_ERROR_PX / reading.stamp.radius_px
-    too_small = not reading.scale >= 1 - play
+    # Gamma moves the edge, and is only estimated: judge the size between the two readings of it.
+    scale = (reading.scale + reading.fit.outline.radius_px / reading.stamp.radius_px) / 2
+    too_small = not scale >= 1 - play
     faded = not segment.contrast >= recipe.marks.min_contrast
 
     intact_px = _intact_area_px(reading, too_small)
@@ -29,7 +31,7 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
         Flaw.INCOMPLETE: not inked > limit,
         Flaw.FADED: faded,
         Flaw.TOO_SMALL: too_small and reading.sure,
-        Flaw.TOO_LARGE: reading.scale > 1 + play and reading.sure,
+        Flaw.TOO_LARGE: scale > 1 + play and reading.sure,
         Flaw.UNRECOGNIZED: shape is Shape.UNKNOWN or segment.color == UNKNOWN_COLOR,
     }
     x, y = reading.center

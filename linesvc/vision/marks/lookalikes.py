@@ -29,7 +29,7 @@ def is_strip(segment: Segment, mm_per_px: float, stamp_mm: float) -> bool:
         stamps_long = length * mm_per_px / stamp_mm
         if stamps_long < 1.3:
             return False
-        if length > 3.2 * breadth:
+        if length > 3.2 * breadth and solidity(piece) > 0.75:
             return True
         if length > 1.5 * breadth and solidity(piece) > 0.9:
             # Two marks side by side may lack a waist too, but they are short and have no bars.

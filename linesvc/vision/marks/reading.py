@@ -26,6 +26,7 @@ from linesvc.vision.marks.view import View
 _FINEST_STAMP_PX = 44  # Finer patches are binned: that costs no accuracy and bounds the time.
 _MAX_READINGS = 4
 _FAINTEST_NEIGHBOR = 0.11
+_NO_STAMP_SCALE = 1.7
 _RELIEF_CONTRAST = 0.12
 
 
@@ -114,6 +115,8 @@ def read_patch(
         distances = reading.coverage.distances
         taken |= (distances < 1) & (segment.amount > 0.2)
         read = distances < 2 * reading.coverage.blur_px + 0.5
+        if reading.scale > _NO_STAMP_SCALE:
+            read |= _piece_at(segment)  # The rest of a large letter is no mark either.
         strength[read] = unread[read] = 0
         if reading.fit.support > 0.6:
             # The coarse search overlooks a faint mark that leans on a bold one.

@@ -18,7 +18,9 @@ from linesvc.vision.marks.segment import Segment
 _GAMMA = 2.2
 _STEPS = 32
 _INKED = np.linspace(0.0, 1.0, _STEPS + 1)
-_OUTLIER_LEVELS = (0.4, 0.25, 0.15, 0.12, 0.12)  # For each round of the fit.
+# For each round of the fit: the error beyond which a pixel has no say, and how far gamma may move.
+# Gamma is the finest detail of the profile, so it waits until the rest has settled.
+_ROUNDS = ((0.4, 0.0), (0.25, 0.0), (0.15, 0.4), (0.12, 0.3), (0.12, 0.15), (0.12, 0.0))
 
 # The normal distribution from -4 to 4, in rows of its integral and its density.
 _PER_SIGMA = 128
@@ -30,10 +32,10 @@ _NORMAL = np.array(
 )
 
 # Shift, blur, share of gamma, rubber level and ink level: where each starts, and how firmly.
-_START = (0.0, 0.9, 0.4, 0.0, 1.0)
-_FIRMNESS = (0.05, 0.02, 0.002, 0.5, 0.5)
+_START = (0.0, 0.9, 0.3, 0.0, 1.0)
+_FIRMNESS = (0.003, 0.02, 0.002, 0.5, 0.5)
 _LOWEST = (-1.5, 0.3, 0.0, -0.3, 0.7)
-_HIGHEST = (1.5, 4.0, 1.0, 0.3, 1.3)
+_HIGHEST = (1.5, 4.0, 1.0, 0.3, 1.5)
 
 
 @dataclass(frozen=True)
@@ -62,18 +64,23 @@ def measure_response(
     ink, rubber = segment.ink**exponent, segment.rubber**exponent
     mixed = (rubber + _INKED[:, None] * (ink - rubber)) ** (1 / exponent)
     bow = (mixed - segment.rubber) @ segment.weights - _INKED
-    fitted = _fit_step(amounts, distances, bow, camera_gamma is not None)
+    # With no sound edge left, what remains known is that the outline was fitted at one half.
+    amounts, distances = np.append(amounts, np.float32(0.5)), np.append(distances, np.float32(0))
+    fitted = _fit_step(amounts, distances, bow, camera_gamma is not None, segment.ceiling)
     shift_px, blur_px, gamma, low, high = fitted.tolist()
     return Response(shift_px, blur_px, low + (high - low) * (_INKED + gamma * bow))
 
 
 @kernel
-def _fit_step(amounts: Plane, distances: Plane, bow: Floats, known: bool) -> Floats:
-    """`bow` is what gamma adds to each level. Unless `known`, only a share of it may apply."""
+def _fit_step(amounts: Plane, distances: Plane, bow: Floats, known: bool, ceiling: float) -> Floats:
+    """`bow` is what gamma adds to each level. Unless `known`, only a share of it may apply.
+
+    An amount over `ceiling` says only that the true one is no lower.
+    """
     fitted, rows = np.empty(5), np.empty((len(amounts), 7))
     for k in range(5):
         fitted[k] = _START[k]
-    for outlier in _OUTLIER_LEVELS:
+    for outlier, stride in _ROUNDS:
         shift, blur, gamma, low, high = fitted[0], fitted[1], fitted[2], fitted[3], fitted[4]
         for i in range(len(amounts)):
             z = min(max((shift - distances[i]) / blur, -4.0), 4.0)
@@ -84,6 +91,8 @@ def _fit_step(amounts: Plane, distances: Plane, bow: Floats, known: bool) -> Flo
             bend = bow[index] + rise * (inked - index / _STEPS)
             level = inked + gamma * bend
             error = amounts[i] - low - (high - low) * level
+            if amounts[i] > ceiling and error < 0:
+                error = outlier
             rows[i, 0] = (high - low) * (1 + gamma * rise) * density / blur
             rows[i, 1], rows[i, 2] = -z * rows[i, 0], (high - low) * bend
             rows[i, 3], rows[i, 4], rows[i, 5] = 1 - level, level, error
@@ -96,7 +105,7 @@ def _fit_step(amounts: Plane, distances: Plane, bow: Floats, known: bool) -> Flo
         free = system.copy()
         solve(free)
         system[2, 2] += 1e9
-        wanted = 1.0 if known else gamma + free[2, 5]
+        wanted = 1.0 if known else gamma + min(max(free[2, 5], -stride), stride)
         system[2, 5] += 1e9 * (min(max(wanted, _LOWEST[2]), _HIGHEST[2]) - gamma)
         solve(system)
         for k in range(5):

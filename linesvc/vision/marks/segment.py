@@ -15,6 +15,7 @@ from linesvc.vision.marks.clusters import cluster_centers
 from linesvc.vision.marks.color import identify_ink
 
 _MIN_STRENGTH = 9  # Of 255; white ink at a tenth of its contrast, on black rubber.
+_SATURATED = 251
 _FLOOR_STEP = 80
 _CAMERA_NOISE = 10.0  # Levels. Rubber whose texture is fainter than this counts as plain.
 _FULL_COLOR = 0.25  # The share of an ink's step that lies off the gray axis, as for yellow.
@@ -55,6 +56,11 @@ class Segment:
     other_ink: Mask
     noise: float
     edge_px: float
+
+    @property
+    def ceiling(self) -> float:
+        """The amount over which a pixel may be brighter than the sensor could say."""
+        return 0.95 if self.ink.max() >= _SATURATED else math.inf
 
 
 def rubber_around(patch: Pixels) -> Rubber:
