@@ -1,6 +1,8 @@
 """The surface model of the simulated line: trained once, then kept in the user's cache."""
 
 import hashlib
+import multiprocessing
+import signal
 from pathlib import Path
 
 import cv2
@@ -13,11 +15,13 @@ from linesvc.cache import cache_folder
 from linesvc.errors import InputError
 from linesvc.progress import Progress
 from linesvc.recipe import Recipe
+from linesvc.vision import marks, tire
 from linesvc.vision.surface.model import load_model, save_model
 from sim.pool import good_frames
 
 _TIRES = 60
 _SEED = 0
+_COMPILING = "Compiling the inspection"
 _SOURCES = (
     (linesvc, ("vision/**/*.py", "recipe.py", "app/demo_model.py")),
     (sim, ("render/*.py", "pool.py")),
@@ -35,9 +39,26 @@ def demo_model_path(progress: Progress) -> Path:
             # Imported here, since scikit-learn takes a second to load.
             from linesvc.vision.surface.tire_training import train_from_good_frames
 
+            _compile_kernels(progress)
             frames = good_frames(_SEED, _TIRES)
             save_model(train_from_good_frames(frames, _TIRES, Recipe(), progress), path)
     return path
+
+
+def _compile_kernels(progress: Progress) -> None:
+    """On a first run, let a second core fill numba's cache for the marks meanwhile."""
+    progress(_COMPILING, 0, 2)
+    helper = multiprocessing.get_context("spawn").Process(target=_compile_marks, daemon=True)
+    helper.start()
+    tire.warm_up()
+    progress(_COMPILING, 1, 2)
+    helper.join()
+    progress(_COMPILING, 2, 2)
+
+
+def _compile_marks() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends this process.
+    marks.warm_up()
 
 
 def _fingerprint() -> str:

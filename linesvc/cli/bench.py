@@ -41,6 +41,10 @@ def command(tires: int, rounds: int, megapixels: float, cpu_time: bool, as_json:
         _print_lines(timings)
     else:
         _print_table(timings)
+        if model.misfit(timings.camera.mm_per_px, camera_simulated=True):
+            click.echo(
+                "The model is for 5 megapixels: here its time counts, and its scores do not."
+            )
 
 
 def _percentile(times_ms: list[float], percent: int) -> float:
