@@ -109,6 +109,13 @@ def test_an_old_mark_beside_a_new_one_is_reported(color, apart_mm):
     assert [mark.qualified for mark in marks_on(wall)] == [True, False]
 
 
+def test_a_mark_on_a_patch_of_film_is_found():
+    wall = Sidewall()
+    cv2.ellipse(wall.sharp, wall.at(), (70, 28), 60, 0, 360, (88,) * 3, cv2.FILLED)
+    (mark,) = marks_on(wall.stamp(Impression("white", Shape.SOLID_CIRCLE)))
+    assert mark.qualified
+
+
 def test_a_mark_under_a_chalk_line_is_found():
     wall = Sidewall()
     cv2.line(wall.sharp, wall.at(-30, 0), wall.at(30, 4), (190,) * 3, 3)

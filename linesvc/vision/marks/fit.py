@@ -67,9 +67,17 @@ def _search(points: Floats, edges: int, start: Floats, band: float) -> Floats:
         for guess in range(_GUESSES):
             if scores[guess] > scores[top]:
                 top = guess
+        if scores[top] == -math.inf:
+            break
         scores[top] = -math.inf
         for widths in _NARROWING:
             _refine(points, edges, start, poses[top], widths * band, rows)
+        for guess in range(_GUESSES):  # Those that would end up here too need no turn.
+            if (
+                math.hypot(poses[guess, 0] - poses[top, 0], poses[guess, 1] - poses[top, 1])
+                < 2 * band
+            ):
+                scores[guess] = -math.inf
         outer, inner, stray = _lengths(points, edges, poses[top], band)
         misfit = _SIZE_COST * abs(poses[top, 2] - start[2])
         if outer + inner - _STRAY_COST * stray - misfit > best_score:

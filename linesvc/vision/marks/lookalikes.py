@@ -19,9 +19,9 @@ _MIN_FRAME_PX = 4.5  # From rim to middle. Any less, and some bands hold no pixe
 def is_strip(segment: Segment, mm_per_px: float, stamp_mm: float) -> bool:
     """A label, a stripe or a streak: long and, once its bars are filled in, without a waist."""
     side = 2 * round(_BAR_GAP_MM / mm_per_px / 2) + 1
-    for level in (_BLURRED_BARS, _THIN_INK):
-        ink = ((segment.amount > level) | segment.other_ink).view(np.uint8)
-        closed = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+    bold = (segment.amount > _THIN_INK) | segment.other_ink
+    for ink in (bold | (segment.amount > _BLURRED_BARS), bold):
+        closed = cv2.morphologyEx(ink.view(np.uint8), cv2.MORPH_CLOSE, np.ones((side, side)))
         piece = piece_at(closed > 0, segment)
         if piece is None:
             return False
@@ -29,15 +29,17 @@ def is_strip(segment: Segment, mm_per_px: float, stamp_mm: float) -> bool:
         stamps_long = length * mm_per_px / stamp_mm
         if stamps_long < 1.3:
             return False
+        inside = _filled(piece, ink)
+        if length < 1.5 * breadth or _length(bold & inside) < 0.8 * length:
+            continue  # Such as a mark on a patch of film.
         if length > 3.2 * breadth and solidity(piece) > 0.75:
             return True
-        if length > 1.5 * breadth and solidity(piece) > 0.9:
-            # Two marks side by side may lack a waist too, but they are short and have no bars.
-            longest = 1.7 if cv2.contourArea(piece) > 0.9 * length * breadth else 2.1
-            if stamps_long > longest or _leaves_patch(piece, ink):
-                return True
-            bars = (segment.amount < 0.6) & ~segment.other_ink
-            if level == _THIN_INK and bars[_filled(piece, ink)].mean() > 0.3:
+        if solidity(piece) > 0.9 and (stamps_long > 2.1 or _leaves_patch(piece, closed)):
+            return True
+        # Two squares edge to edge make a rectangle too, but a short one without bars.
+        if cv2.contourArea(piece) > 0.88 * length * breadth:
+            bars = ((segment.amount < 0.6) & ~segment.other_ink)[inside].mean()
+            if stamps_long > 1.7 or (ink is bold and bars > 0.3):
                 return True
     return False
 
@@ -116,6 +118,11 @@ def piece_at(ink: Mask, segment: Segment) -> MatLike | None:
 
 def solidity(contour: MatLike) -> float:
     return cv2.contourArea(contour) / max(cv2.contourArea(cv2.convexHull(contour)), 1.0)
+
+
+def _length(ink: Mask) -> float:
+    points = cv2.findNonZero(ink.view(np.uint8))
+    return 0.0 if points is None else max(cv2.minAreaRect(points)[1])
 
 
 def _leaves_patch(contour: MatLike, like: MatLike) -> bool:

@@ -99,8 +99,9 @@ def _fit_step(amounts: Plane, distances: Plane, bow: Floats, known: bool, ceilin
             rows[i, 6] = max(1 - (error / outlier) ** 2, 0.0) ** 2
         system = normal_equations(rows, len(amounts))
         for k in range(5):
-            system[k, k] += _FIRMNESS[k]
-            system[k, 5] += _FIRMNESS[k] * (_START[k] - fitted[k])
+            firmness = _FIRMNESS[k] / 20 if k == 4 and ceiling < 1 else _FIRMNESS[k]
+            system[k, k] += firmness
+            system[k, 5] += firmness * (_START[k] - fitted[k])
         # Shift and gamma trade against each other, so the rest must follow a gamma that is cut.
         free = system.copy()
         solve(free)
