@@ -21,6 +21,7 @@ _REFINED_GUESSES = 3
 _NARROWING = (3.0, 2.0, 1.4, 1.0, 1.0)  # The band around the outline, in final widths.
 _SAME_DIRECTION = math.cos(math.radians(25))
 _ROUNDED_PX = {Shape.TRIANGLE: 6.0, Shape.SQUARE: 5.0}  # What blur takes off all the corners.
+_STRAY_BANDS = 8.0  # So that a small outline cannot disown the pieces around it.
 _STRAY_COST = 0.5
 _SIZE_COST = 12.0  # In edge lost, for each pixel of radius: which side of a triangle is the cut?
 _SIZE_PRIOR_PX = 0.5  # The stamp's size has as much say as this length of edge.
@@ -114,7 +115,7 @@ def _lengths(points: Floats, edges: int, pose: Floats, band: float) -> tuple[flo
         x, y = points[i, 0] - pose[0], points[i, 1] - pose[1]
         off, normal_x, normal_y = nearest_edge(edges, x, y, pose[2], pose[3], cos, sin)
         if off > band:
-            if off < 0.6 * pose[2]:
+            if off < max(0.6 * pose[2], _STRAY_BANDS * band):
                 stray += points[i, 4]
         elif off > -band and normal_x * points[i, 2] + normal_y * points[i, 3] > _SAME_DIRECTION:
             length = points[i, 4] * (1 - (off / band) ** 2)

@@ -25,6 +25,7 @@ _MIN_SUPPORT = 0.25
 _MIN_LEAD = 1.15
 _ODD_SIZE = 0.1
 _ODD_SIZE_CREDIT = 0.8
+_ARC_CREDIT = 1.1  # A straight edge may be a cut, and proves less than an arc.
 _MIN_TILT = 0.06
 
 
@@ -89,7 +90,8 @@ def _best_fit(
         start = Outline(stamp.shape, 0.0, 0.0, scale * stamp.radius_px, scale * stamp.hole_px)
         fit = fit_outline(points, start, band_px)
         odd = abs(fit.outline.radius_px / stamp.radius_px - 1) > tolerance + _ODD_SIZE / 2
-        ranked.append((fit.score * (_ODD_SIZE_CREDIT if odd else 1.0), fit))
+        credit = _ARC_CREDIT if stamp.shape is Shape.SOLID_CIRCLE else 1.0
+        ranked.append((fit.score * credit * (_ODD_SIZE_CREDIT if odd else 1.0), fit))
         return not odd and fit.support > _PLAIN_SUPPORT and fit.stray_px < 0.05 * fit.outer_px
 
     if not any(attempt(stamp, 1.0) for stamp in starts):
