@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from linesvc.findings import Ellipse, Tire
 from linesvc.vision.surface import cells, stretches, tracing
 from linesvc.vision.surface.closeups import texture
-from linesvc.vision.surface.fitting import Setting, fit_svm
+from linesvc.vision.surface.fitting import Setting, fit_graded_svm, fit_svm
 from linesvc.vision.surface.strip import PLAIN, STEPS_PER_E, Strip, flatten
 from linesvc.vision.surface.unwrap import Grid, unwrap
 from tests.surface.samples import rubber
@@ -157,3 +157,18 @@ def test_fitting_in_batches_gives_the_svm_of_scikit_learn(ours, theirs):
     reference = SVC(C=3, kernel=theirs, gamma=svm.gamma, coef0=1).fit(centered, defective)
     expected = reference.decision_function(centered)
     assert np.median(np.abs(svm.margins(rows) - expected)) < 0.03 * expected.std()
+
+
+def test_a_graded_svm_meets_the_conditions_of_its_optimum():
+    rows = np.random.default_rng(8).normal(size=(600, 3)).astype(np.float32)
+    targets = np.where(rows[:, 0] > 0.5, 1 + rows[:, 0], -1)
+    svm = fit_graded_svm(rows, targets, Setting(penalty=10, damping=None), lenience=5)
+    weights = np.zeros(600)
+    weights[[np.abs(rows - svm.mean - row).sum(axis=1).argmin() for row in svm.support]] = (
+        svm.weights
+    )
+    slack = np.sign(targets) * (svm.margins(rows) - targets)
+    capped = (weights == 2) | (weights == -10)
+    assert (weights * targets >= 0).all() and weights.max() <= 2 and weights.min() >= -10
+    assert (slack[~capped] > -0.05).all()
+    assert (slack[weights != 0] < 0.05).all()

@@ -17,12 +17,12 @@ from linesvc.vision.surface.unwrap import CELL_PX, STRIP_MM_PER_PX
 
 _MIN_TRACED_MM = 12.0
 _GRADED_PX = 32
-_TARGET_BY_STRENGTH = ((30, 1), (60, 2.2), (130, 4))
+_TARGET_BY_STRENGTH = ((10, 0.7), (30, 1.2), (60, 2.2), (130, 4))
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Tiles, each with the score that it should reach: -1 if sound, and 1 or more if cracked."""
+    """Tiles, each with the score that it should reach: -1 if sound, and about 1 to 4 if cracked."""
 
     features: Features
     targets: Floats

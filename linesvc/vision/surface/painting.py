@@ -38,7 +38,7 @@ def paint_cracks(strip: Strip, rng: np.random.Generator) -> tuple[Strip, list[Pa
 
 
 def paint_harmless(strip: Strip, rng: np.random.Generator) -> Strip:
-    """A copy with larger and deeper relief, and specks, hairs and chalk that are no reason to reject.
+    """A copy with larger and deeper relief, and with specks, hairs and chalk.
 
     A hundred tires show only some of what the next thousand will.
     """
@@ -56,7 +56,19 @@ def paint_harmless(strip: Strip, rng: np.random.Generator) -> Strip:
         widths_mm = np.full(len(path), _log_uniform(rng, 0.6, 3))
         area, cover = _draw(canvas, [(path, widths_mm)], rng.uniform(0.7, 1.1))
         area += STEPS_PER_E * np.log1p(cover * rng.uniform(*((-0.8, -0.2) if dark else (0.3, 2))))
+    _paint_edge_streak(canvas, rng)
     return Strip(_as_pixels(canvas), np.zeros_like(strip.masked))
+
+
+def _paint_edge_streak(canvas: Floats, rng: np.random.Generator) -> None:
+    """What is left of the tire's edge where it strays a little from the fitted ellipse."""
+    length = min(int(rng.uniform(70, 200) / STRIP_MM_PER_PX), canvas.shape[1])
+    along = np.linspace(-1, 1, length)
+    middle = rng.uniform(0, 8) + rng.normal(0, 1) * along
+    across = (np.arange(CELL_PX)[:, None] - middle) / rng.uniform(0.9, 2.2)
+    streak = _log_uniform(rng, 10, 70) * (1 - along**2) * np.exp(-(across**2) / 2)
+    left = rng.integers(canvas.shape[1] - length + 1)
+    canvas[:: rng.choice([1, -1])][:CELL_PX, left : left + length] -= streak
 
 
 def _as_pixels(canvas: Floats) -> Pixels:
@@ -92,7 +104,8 @@ def _wander(rng: np.random.Generator, length_mm: float) -> Path:
 def _paint_crack(canvas: Floats, path: Path, rng: np.random.Generator) -> None:
     gaping = rng.random() < 0.12
     width_mm = _log_uniform(rng, 1.6, 5) if gaping else _log_uniform(rng, 0.6, 1.6)
-    darkening = rng.uniform(0.5 if gaping else 0.3 / min(width_mm, 1), 0.92)
+    faintest = 0.5 if gaping else 0.22 / min(width_mm, 1)
+    darkening = faintest + (0.95 - faintest) * rng.random() ** 1.4
     along = np.linspace(0, 1, len(path))
     taper = np.sin(np.pi * (0.03 + 0.94 * along)) ** rng.choice([0, 0, 0.3, 0.7])
     swell = np.exp(np.interp(along, np.linspace(0, 1, 8), rng.normal(0, rng.uniform(0, 0.3), 8)))
@@ -105,7 +118,7 @@ def _paint_crack(canvas: Floats, path: Path, rng: np.random.Generator) -> None:
             other = path[: rng.integers(len(path) // 3, len(path))] + rng.normal(0, 14, 2)
             other += _wander(rng, len(other) * STRIP_MM_PER_PX) * rng.uniform(0, 0.5)
             lines.append((other, np.full(len(other), min(width_mm, 1.2))))
-    area, cover = _draw(canvas, lines, rng.uniform(0.2, 0.7))
+    area, cover = _draw(canvas, lines, rng.uniform(0.2, 0.85))
     # A crack either dims whatever it crosses or has a floor of its own.
     if rng.random() < 0.4:
         area -= cover * (area - PLAIN)

@@ -88,7 +88,7 @@ def _too_bright(gray: Pixels) -> Pixels:
     # A barcode is only half white on average, but a stray speck of white is no label.
     near_solid = cv2.dilate((means > limit).view(np.uint8), _square(11)) > 0
     bright = (near_solid & (peaks > limit)).view(np.uint8)
-    return np.asarray(cv2.morphologyEx(bright, cv2.MORPH_CLOSE, _square(7)))
+    return np.asarray(cv2.morphologyEx(bright, cv2.MORPH_CLOSE, _square(5)))
 
 
 def _square(side: int) -> Pixels:

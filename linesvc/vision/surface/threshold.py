@@ -38,7 +38,7 @@ def tail_threshold(scores: Floats) -> float:
     deviation = excess[ordinary].sum() / expected[ordinary].sum()
     reach = deviation * (_sigmas(AIMED_FALSE_REJECT_RATE) - sigmas[count])
     highest = excess[ordinary][: int(len(ranked) * AIMED_FALSE_REJECT_RATE) + 1][-1]
-    return float(max(ranked[count] + max(reach, highest) + MARGIN, LOWEST))
+    return float(max(ranked[count] + max(reach + MARGIN, highest + MARGIN / 4), LOWEST))
 
 
 def _sigmas(share_above: float) -> float:

@@ -32,7 +32,7 @@ MIN_GOOD_TIRES = 50
 
 _FOLDS = 5
 _HOG_WEIGHT = 0.5
-_SETTING = Setting(penalty=20, width=0.6)
+_SETTING = Setting(penalty=20, width=1.0)
 _LENIENCE = 5  # Some painted cracks are beyond finding, and every good tile really is good.
 # Shared among the tires, so that memory and fitting time do not grow with their number.
 _SCREEN_TIRES = 20
