@@ -182,7 +182,7 @@ def test_the_panel_tints_what_is_missing():
         wall = Sidewall().stamp(Impression("yellow", Shape.SQUARE, inked))
         (mark,) = marks_on(wall)
         red, green, blue = explain(wall.picture(), mark, wall.tire, RECIPE).transpose(2, 0, 1)
-        tinted.append(np.count_nonzero((red > 130) & (green < 70) & (blue > 100)))
+        tinted.append(np.count_nonzero((red < 70) & (green < 130) & (blue > 150)))
     assert tinted[0] == 0
     assert tinted[2] == pytest.approx(2 * tinted[1], rel=0.2)
     assert tinted[1] > 0

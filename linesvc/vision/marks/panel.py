@@ -18,7 +18,7 @@ _CLUSTER_COLORS = np.array(
     [(24, 24, 32), (60, 84, 140), (120, 170, 200), (245, 245, 235)], np.uint8
 )
 _OUTLINE = (0, 230, 120)
-_MISSING = np.array((255, 0, 200))
+_MISSING = np.array((0, 130, 255))
 
 
 def explain(rgb: Pixels, mark: Mark, tire: Tire, recipe: Recipe) -> Pixels:
@@ -31,7 +31,7 @@ def explain(rgb: Pixels, mark: Mark, tire: Tire, recipe: Recipe) -> Pixels:
 def draw_reading(patch: Pixels, reading: Reading | None) -> Pixels:
     if reading is None:
         return draw_nothing(patch)
-    side_px = 1.8 * max(reading.stamp.size_px, reading.coverage.outline.size_px) * reading.binning
+    side_px = 1.6 * max(reading.stamp.size_px, reading.coverage.outline.size_px) * reading.binning
     (x, y), zoom = reading.center, TILE_PX / side_px
 
     def tile(plane: Pixels | Plane, binning: int, beyond: float = 0.0) -> Plane:
@@ -46,8 +46,12 @@ def draw_reading(patch: Pixels, reading: Reading | None) -> Pixels:
     levels = np.clip(200 * tile(reading.segment.amount, binning), 0, 255).astype(np.uint8)
     centers = cluster_centers(levels.flatten())
     clusters = np.digitize(levels, (centers[1:] + centers[:-1]) / 2).astype(np.uint8)
-    inside = tile(coverage.distances, binning, beyond=1.0) < 0
-    missing = np.clip(tile(coverage.missing, binning), 0, 1) * inside
+    # A shrunken mark is held against the stamp, so its lost rim is shown as missing.
+    shrunken = reading.scale < 1 - reading.tolerance
+    rim_px = reading.stamp.radius_px - coverage.outline.radius_px if shrunken else 0.0
+    distances = tile(coverage.distances, binning, beyond=side_px)
+    inside = distances < rim_px
+    missing = np.where(distances < 0, np.clip(tile(coverage.missing, binning), 0, 1), 1) * inside
     return draw_panel(tile(patch, 1).astype(np.uint8), clusters, inside, missing)
 
 
