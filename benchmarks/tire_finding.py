@@ -66,7 +66,7 @@ def main() -> None:
             )
             shares.append(errors_px[-1] / (drawn.outer.semi_major_px - drawn.bore.semi_major_px))
     print(f"found {len(errors_px)} of {options.tires}")
-    print("error in pixels at p50, p90, p100:", np.percentile(errors_px, [50, 90, 100]).round(1))
+    print("error in pixels at p50, p90:", np.percentile(errors_px, [50, 90]).round(1))
     for limit in (0.1, 0.2):
         print(
             f"off by over {limit:.0%} of the sidewall's width:",

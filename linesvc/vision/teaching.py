@@ -12,12 +12,13 @@ import numpy as np
 from pydantic import ValidationError
 
 from linesvc.errors import InputError
-from linesvc.findings import Flaw, Light, Tire
+from linesvc.findings import Light, Tire
 from linesvc.pictures import read_frame
 from linesvc.recipe import UNKNOWN_COLOR, Recipe, Shape
 from linesvc.vision.light import measure_light
 from linesvc.vision.marks import cut_patch, find_marks
 from linesvc.vision.marks.find import read_again
+from linesvc.vision.marks.grade import MIN_STAMP_PX
 from linesvc.vision.tire import find_tire
 from linesvc.vision.tire.scale import guessed_recipe, has_plausible_size
 
@@ -95,6 +96,11 @@ def teach(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> L
         for key, sizes in sizes_mm.items():
             fields["stamps"][key] = round(statistics.median(sizes), 2)
     recipe = _validated(fields)
+    if min(recipe.stamps.sizes_mm.values()) / recipe.mm_per_px < MIN_STAMP_PX:
+        warnings.append(
+            f"At this scale a stamp has under {MIN_STAMP_PX:g} pixels across: its size is rough, "
+            "and no mark will be graded. Move the camera closer, or use one with more pixels."
+        )
     if not inks:
         warnings.append("No intact mark was found, so inks and stamps are not taught.")
     warnings += [
@@ -160,11 +166,6 @@ def _measure_marks(
             replace(example.tire, mm_per_px=recipe.mm_per_px),
         )
         for mark in find_marks(rgb, tire, recipe):
-            if Flaw.TOO_FEW_PIXELS in mark.flaws:
-                raise InputError(
-                    f"{example.path}: at {recipe.mm_per_px:g} mm per pixel "
-                    "its marks have too few pixels to be measured"
-                )
             found = read_again(*cut_patch(rgb, mark, tire), mark, tire, recipe)
             if found is None or mark.shape is Shape.UNKNOWN:
                 continue

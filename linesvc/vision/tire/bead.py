@@ -84,4 +84,4 @@ def _has_ink(rgb: Pixels, bore: Outline, bead: Outline) -> bool:
     wide = np.hypot(*(outer - inner).T) > 0.04 * bore[2]
     x, y = (inner + np.array([0.35, 0.65])[:, None, None] * (outer - inner))[:, wide].T.astype(int)
     inked = rgb[y.clip(0, rgb.shape[0] - 1), x.clip(0, rgb.shape[1] - 1)] > _INK_LEVEL
-    return 0 < np.count_nonzero(inked.any(axis=2)) <= _MOST_INKED
+    return 0 < int(inked.any(axis=2).sum()) <= _MOST_INKED
