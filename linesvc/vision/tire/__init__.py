@@ -23,7 +23,7 @@ from linesvc.vision.tire.thumbnail import LOG_LEVEL, make_thumbnail
 
 _MIN_SIDE_PX, _MIN_RADIUS_PX = 64, 32
 _SMALL_RADIUS = 0.24  # Of the picture's shorter side.
-_LEAST_SMALL_SCORE = 0.52
+_LEAST_SMALL_SCORE = 0.4
 
 
 def find_tire(rgb: Pixels, recipe: Recipe, size: TireSize | None = None) -> Tire | None:

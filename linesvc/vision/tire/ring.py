@@ -25,10 +25,10 @@ from linesvc.vision.tire.thumbnail import Plane, Thumbnail
 
 _GUESSES, _SEEDS, _PARTNERS = 130, 4, 3
 _LEAST_SUPPORT = 0.17
-_LEAST_SCORE, _ENOUGH_FROM_ABOVE = 0.42, 0.82
+_LEAST_SCORE, _ENOUGH_FROM_ABOVE = 0.3, 0.82
 _FREE_SHAPE, _HELD_SHAPE = 0.0, 12.0
 # What a ring gains by growing outward or inward, for each factor of e in that radius.
-_OUTWARD_GAIN, _INWARD_GAIN = 3.0, 1.6
+_OUTWARD_GAIN, _INWARD_GAIN = 3.0, 1.4
 _LEAST_BORE_RATIO, _NARROW_RATIO = 0.43, 0.74
 
 
