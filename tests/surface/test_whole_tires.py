@@ -81,13 +81,16 @@ def test_the_region_and_the_heat_lie_on_the_crack(model, seed):
 
 
 @pytest.mark.parametrize(
-    ("middle_deg", "length_mm", "width_px"), [(0, 30, 2), (130, 50, 2), (250, 40, 10), (70, 150, 3)]
+    ("middle_deg", "length_mm", "width_px", "waver_px"),
+    [(0, 30, 2, 0), (130, 50, 2, 0), (70, 200, 2, 1.5), (250, 40, 12, 0), (190, 40, 30, 0)],
+    ids=["across the seam", "concentric", "long", "gaping", "a gash"],
 )
-def test_a_crack_along_the_ribs_is_found(model, bare, middle_deg, length_mm, width_px):
+def test_a_crack_along_the_ribs_is_found(model, bare, middle_deg, length_mm, width_px, waver_px):
     rgb, found = bare[0].copy(), bare[1]
     radius = (found.outer.semi_major_px + 2 * found.bore.semi_major_px) / 3
     turn = np.radians(middle_deg) + np.linspace(-0.5, 0.5, 40) * length_mm / 0.4 / radius
-    arc = radius * np.column_stack([np.cos(turn), np.sin(turn)]) + (found.bore.x, found.bore.y)
+    radii = np.random.default_rng(0).normal(radius, waver_px, (40, 1))
+    arc = radii * np.column_stack([np.cos(turn), np.sin(turn)]) + (found.bore.x, found.bore.y)
     assert not check_surface(rgb, found, (), model).defective
     cv2.polylines(rgb, [np.rint(arc).astype(np.int32)], False, (12, 12, 12), width_px)
     assert check_surface(rgb, found, (), model).defective

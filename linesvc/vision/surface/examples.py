@@ -16,6 +16,7 @@ from linesvc.vision.surface.svm import Features, Floats, stack
 from linesvc.vision.surface.unwrap import CELL_PX, STRIP_MM_PER_PX
 
 _MIN_TRACED_MM = 12.0
+_PAINTED_STEPS = np.int16(4)
 _GRADED_PX = 32
 _TARGET_BY_STRENGTH = ((10, 0.7), (30, 1.2), (60, 2.2), (130, 4))
 
@@ -65,10 +66,10 @@ def cracked_examples(strip: Strip, screen: Floats, rng: np.random.Generator) -> 
     tiles = [_tiles_on(crack, cells) for crack in cracks]
     suspects = describe_tiles(cells, np.array([t[scores[tuple(t.T)].argmax()] for t in tiles]))
     # A line that followed a letter instead would teach that letters are cracks.
-    followed = [
-        _shared_mm(line, crack) >= _MIN_TRACED_MM
-        for line, crack in zip(suspects.lines, cracks, strict=True)
-    ]
+    x, y = np.rint(suspects.lines).astype(np.intp).transpose(2, 0, 1)
+    at = y.clip(0, len(strip.pixels) - 1), x % strip.pixels.shape[1]
+    on_paint = (painted.pixels[at] + _PAINTED_STEPS <= strip.pixels[at]) & (at[0] == y)
+    followed = on_paint.sum(axis=1) * STRIP_MM_PER_PX >= _MIN_TRACED_MM
     return as_cracks(suspects, np.flatnonzero(followed))
 
 
@@ -87,11 +88,6 @@ def as_cracks(suspects: Suspects, rows: NDArray[np.intp]) -> Examples:
 def _tiles_on(path: Path, cells: Cells) -> NDArray[np.intp]:
     last = np.subtract(cells.counts.shape[:2], 1)
     return np.unique(np.rint(path[:, ::-1] / CELL_PX).astype(np.intp).clip(0, last), axis=0)
-
-
-def _shared_mm(line: Floats, crack: Path) -> float:
-    distances = np.linalg.norm(crack[:, None] - line, axis=2).min(axis=1)
-    return float(np.count_nonzero(distances < 3)) * STRIP_MM_PER_PX
 
 
 def _fit_linear(cracked: list[Floats], sound: list[Floats]) -> Floats:

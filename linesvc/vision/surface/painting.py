@@ -19,7 +19,7 @@ Path = NDArray[np.float64]
 
 _SLOT_CELLS = 12  # So far apart that a tile seldom sees two cracks.
 _FINE = 4  # Lines are drawn this many times too large, for widths between whole pixels.
-_MARGIN_PX = 12
+_MARGIN_PX = 8
 
 
 def paint_cracks(strip: Strip, rng: np.random.Generator) -> tuple[Strip, list[Path]]:
@@ -102,10 +102,10 @@ def _wander(rng: np.random.Generator, length_mm: float) -> Path:
 
 
 def _paint_crack(canvas: Floats, path: Path, rng: np.random.Generator) -> None:
-    gaping = rng.random() < 0.12
-    width_mm = _log_uniform(rng, 1.6, 5) if gaping else _log_uniform(rng, 0.6, 1.6)
+    gaping = rng.random() < 0.15
+    width_mm = _log_uniform(rng, 1.6, 20) if gaping else _log_uniform(rng, 0.6, 1.6)
     faintest = 0.5 if gaping else 0.22 / min(width_mm, 1)
-    darkening = faintest + (0.95 - faintest) * rng.random() ** 1.4
+    darkening = faintest + (0.95 - faintest) * rng.random() ** (0.6 if gaping else 1.4)
     along = np.linspace(0, 1, len(path))
     taper = np.sin(np.pi * (0.03 + 0.94 * along)) ** rng.choice([0, 0, 0.3, 0.7])
     swell = np.exp(np.interp(along, np.linspace(0, 1, 8), rng.normal(0, rng.uniform(0, 0.3), 8)))
@@ -137,8 +137,9 @@ def _draw(
 ) -> tuple[Floats, Floats]:
     """A view of the canvas around lines of given widths in mm, and how much of it they cover."""
     points = np.concatenate([path for path, _ in lines])
-    left, top = np.maximum(points.min(axis=0).astype(int) - _MARGIN_PX, 0)
-    right, bottom = points.max(axis=0).astype(int) + _MARGIN_PX
+    margin_px = _MARGIN_PX + int(max(widths.max() for _, widths in lines) / STRIP_MM_PER_PX / 2)
+    left, top = np.maximum(points.min(axis=0).astype(int) - margin_px, 0)
+    right, bottom = points.max(axis=0).astype(int) + margin_px
     area = canvas[top:bottom, left:right]
     fine = np.zeros(np.multiply(area.shape, _FINE), np.uint8)
     for path, widths_mm in lines:
