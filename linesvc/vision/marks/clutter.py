@@ -40,11 +40,11 @@ class _Bar:
     among_specks: float
     crowded: float
     faint: float
-    dull: float = 0.36
+    dull: float
 
 
-_WHITE = _Bar(0.4, 0.35, 0.55, alone=0.15, among_specks=0.42, crowded=0.75, faint=0.65)
-_COLORED = _Bar(0.2, 0.25, 0.38, alone=0.15, among_specks=0.33, crowded=0.52, faint=0.5)
+_WHITE = _Bar(0.4, 0.35, 0.55, alone=0.15, among_specks=0.42, crowded=0.75, faint=0.65, dull=0.36)
+_COLORED = _Bar(0.2, 0.25, 0.55, alone=0.15, among_specks=0.33, crowded=0.52, faint=0.5, dull=0.42)
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,8 @@ def _support_needed(reading: Reading, crowd: _Crowd) -> float:
     demands = [
         (True, bar.alone),
         (crowd.close > _SPECKS, bar.among_specks),
-        (segment.contrast < bar.dull_below or reading.fill < 0.37, bar.dull),
+        (reading.fill < 0.37, 0.36),
+        (segment.contrast < bar.dull_below, bar.dull),
         (segment.contrast < bar.faint_below, bar.faint),
     ]
     if segment.neutral:
@@ -142,10 +143,9 @@ def _crowd(reading: Reading, marks: Sequence[Reading], sidewall: Mask) -> _Crowd
 
 
 def _is_conveyor(reading: Reading, sidewall: Mask) -> bool:
-    """Whether it is white that reaches over the tire's edge."""
-    if not reading.segment.neutral:
-        return False
-    return bool(_binned(sidewall, reading)[reading.coverage.distances < 0].mean() < 0.7)
+    """Whether too much of it lies beyond the tire's edge."""
+    on_tire = _binned(sidewall, reading)[reading.coverage.distances < 0]
+    return bool(on_tire.sum() < (0.7 if reading.segment.neutral else 0.3) * on_tire.size)
 
 
 def _binned(mask: Mask, reading: Reading) -> Mask:
@@ -172,17 +172,17 @@ def _is_lookalike(reading: Reading) -> bool:
     if support < 0.48 and lookalikes.is_stroke(own, area_px, dusty):
         return True
     around = segment.other_ink[abs(coverage.distances - 1) < 2]
-    if reading.fill < 0.8 and around.mean() > 0.35:  # Printed on a label.
+    if reading.fill < 0.8 and around.mean() > 0.55:  # Printed on a label.
         return True
     if segment.neutral:
         if lookalikes.has_counter(own, area_px):
             return True
         if support < 0.38 and lookalikes.is_blob(own):
             return True
-    whole_rim = support > 0.85
-    if whole_rim and reading.fill < 0.65:
+    # Wear takes its share of the rim too, whereas a frame is all rim.
+    if support > 0.75 and reading.fill < support - 0.3:
         return True
-    is_odd = whole_rim or _odd_size(reading) > _ODD_SIZE / 2
+    is_odd = (support > 0.85 and reading.fill < 0.78) or _odd_size(reading) > _ODD_SIZE / 2
     return is_odd and lookalikes.has_moat(segment.amount, -coverage.distances)
 
 

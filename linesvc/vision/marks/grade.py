@@ -63,8 +63,10 @@ def _intact_area_px(reading: Reading, too_small: bool) -> float:
     outline, stamp, tolerance = reading.coverage.outline, reading.stamp, reading.tolerance
     if too_small:
         return max(stamp.area_px, outline.area_px)
-    radius_px = max(outline.radius_px, (1 - tolerance) * stamp.radius_px)
-    hole_px = stamp.hole_px * reading.scale
-    if outline.hole_px < hole_px * (1 + tolerance) + 2 * _EDGE_ERROR_PX:
+    # An overestimated gamma thins the ink all round. That alone must not count as a loss.
+    fitted = reading.fit.outline
+    short_px = (1 - tolerance) * stamp.radius_px - max(outline.radius_px, fitted.radius_px)
+    hole_px = stamp.hole_px * fitted.radius_px / stamp.radius_px
+    if min(outline.hole_px, fitted.hole_px) < hole_px * (1 + tolerance) + 2 * _EDGE_ERROR_PX:
         hole_px = outline.hole_px
-    return replace(outline, radius_px=radius_px, hole_px=hole_px).area_px
+    return replace(outline, radius_px=outline.radius_px + max(short_px, 0), hole_px=hole_px).area_px

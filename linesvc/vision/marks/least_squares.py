@@ -1,4 +1,4 @@
-"""Small weighted least-squares problems, for kernels. Numba's own solver would load SciPy."""
+"""Small weighted least-squares problems, for kernels. Numba's solver compiles slowly."""
 
 import numpy as np
 
