@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,6 +33,12 @@ def test_a_model_comes_back_the_same(path):
     assert (model.id, model.origin) == (tiny_model().id, tiny_model().origin)
     assert np.array_equal(model.hog.margins(rows), tiny_model().hog.margins(rows))
     assert model.id != replace(model, hog_weight=0.4).id
+
+
+def test_a_file_of_the_first_format_still_opens():
+    model = load_model(Path(__file__).with_name("format-1.model"))
+    assert model.misfit(0.4, camera_simulated=False) is None
+    assert np.array_equal(model.lbp.support, tiny_model().lbp.support)
 
 
 def test_no_damage_gives_another_model(path):

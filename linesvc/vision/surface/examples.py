@@ -18,7 +18,8 @@ from linesvc.vision.surface.unwrap import CELL_PX, STRIP_MM_PER_PX
 _MIN_TRACED_MM = 12.0
 _PAINTED_STEPS = np.int16(4)
 _GRADED_PX = 32
-_TARGET_BY_STRENGTH = ((10, 0.7), (30, 1.2), (60, 2.2), (130, 4))
+_STRENGTHS = (10, 30, 60, 130)
+_TARGETS = (0.7, 1.2, 2.2, 4.0)
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def as_cracks(suspects: Suspects, rows: NDArray[np.intp]) -> Examples:
     """
     stretches = sliding_window_view(suspects.strength[rows], _GRADED_PX, axis=1)
     lasting = np.sort(stretches)[..., _GRADED_PX // 4].max(axis=1)
-    targets = np.interp(lasting, *zip(*_TARGET_BY_STRENGTH, strict=True))
+    targets = np.interp(lasting, _STRENGTHS, _TARGETS)
     return Examples(suspects.features.rows(rows), targets.astype(np.float32))
 
 

@@ -99,7 +99,7 @@ def _descend(kernel: Floats, targets: Floats, most_defective: float, most_sound:
             change = np.float32(min(max(wanted, low), high) - weights[i])
             if change:
                 weights[i] += change
-                largest = max(largest, abs(change))
+                largest = max(largest, abs(float(change)))
                 for j in range(count):
                     scores[j] += change * kernel[i, j]
         if largest < 0.005:

@@ -110,7 +110,7 @@ def _read_groups(file: Path, names: Sequence[Path], notify: Notify) -> list[int]
         by_file_name[key[-1]].append(index)
     listed: dict[int, str] = {}
     for row in read_rows(file, ("file", "group")):
-        given, group = _key(row["file"]), row["group"].casefold()
+        given, group = _key(row["file"]), unicodedata.normalize("NFKC", row["group"]).casefold()
         found = [
             index
             for index in by_file_name[given[-1]]

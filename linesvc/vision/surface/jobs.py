@@ -73,7 +73,7 @@ class WholeTires:
         return WholeTires(self.recipe, pictures, walls)
 
     def of_class(self, defective: bool) -> list[Sidewall]:
-        """With the pictures of a group side by side, which training keeps in one fold."""
+        """A group's pictures come side by side, since training folds keep neighbors together."""
         pairs = sorted(zip(self.pictures, self.walls, strict=True), key=lambda pair: pair[0].group)
         return [wall for picture, wall in pairs if picture.defective == defective]
 

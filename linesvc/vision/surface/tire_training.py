@@ -31,6 +31,7 @@ from linesvc.vision.surface.threshold import tail_threshold
 MIN_GOOD_TIRES = 50
 
 _FOLDS = 5
+_MIN_PAINTED_FOUND = 0.3  # Below this the model would only seem to check.
 _HOG_WEIGHT = 0.5
 _SETTING = Setting(penalty=20, width=1.0)
 _LENIENCE = 5  # Some painted cracks are beyond finding, and every good tile really is good.
@@ -80,7 +81,7 @@ def train_on_sidewalls(
     require_enough(len(good))
     rng = np.random.default_rng(0)
     screen = fit_screen([wall.strip() for wall in _spread(good, _SCREEN_TIRES)], rng)
-    # Neighbors in a folder are often alike, or one tire twice: keep them in one fold.
+    # Neighbors in a folder are often alike, or one tire twice: keep them together.
     folds = np.arange(len(good)) * _FOLDS // len(good)
     by_fold = _make_examples(good, folds, screen, rng, progress)
     painted = list(chain(*by_fold))
@@ -95,6 +96,12 @@ def train_on_sidewalls(
             scores[:, index] = _margins(svms, _suspects(good[index], screen).features).max(axis=1)
             progress("Scoring good tires out of fold", index + 1, len(good))
     fused, hog, lbp = (tail_threshold(row) for row in scores)
+    found = float(np.mean(np.concatenate(crack_scores) > fused))
+    if found < _MIN_PAINTED_FOUND:
+        raise InputError(
+            f"a threshold that passes these good tires finds only {found:.0%} of painted cracks; "
+            "take out any cracked tires, and check the focus and the light"
+        )
     origin = Origin(
         good=len(good),
         defective=len(real),
@@ -105,7 +112,7 @@ def train_on_sidewalls(
     thresholds = Thresholds(fused=fused, hog=hog, lbp=lbp)
     svms = _fit(painted + real)
     model = SurfaceModel(Kind.WHOLE_TIRE, *svms, _HOG_WEIGHT, thresholds, origin, screen)
-    return Training(model, scores[0], float(np.mean(np.concatenate(crack_scores) > fused)), unused)
+    return Training(model, scores[0], found, unused)
 
 
 def require_enough(good_count: int) -> None:

@@ -90,7 +90,7 @@ def _sample(
     places = np.empty(_RUN_PX, np.uint32)
     right, down = np.empty(_RUN_PX, np.float32), np.empty(_RUN_PX, np.float32)
     upper, lower = np.empty(_RUN_PX, np.uint64), np.empty(_RUN_PX, np.uint64)
-    upper_halves, lower_halves = upper.view(np.int32), lower.view(np.int32)
+    upper_halves, lower_halves = upper.view(np.uint32), lower.view(np.uint32)
     for start in range(0, gray.shape[1], _RUN_PX):
         run = slice(start, start + _RUN_PX)
         x0, y0, dx, dy = rays[0][run], rays[1][run], rays[2][run], rays[3][run]
@@ -112,8 +112,8 @@ def _sample(
 @fast_kernel
 def _between(rgbr: int, gb: int, share: float) -> np.float32:
     """Four times the gray between two pixels whose six bytes come in two words."""
-    first = np.float32(np.int32((rgbr & 255) + (rgbr >> 7 & 510) + (rgbr >> 16 & 255)))
-    second = np.float32(np.int32((rgbr >> 24 & 255) + (gb << 1 & 510) + (gb >> 8 & 255)))
+    first = np.float32(np.int32(np.uint8(rgbr) + 2 * np.uint8(rgbr >> 8) + np.uint8(rgbr >> 16)))
+    second = np.float32(np.int32(np.uint8(rgbr >> 24) + 2 * np.uint8(gb) + np.uint8(gb >> 8)))
     return first + (second - first) * share
 
 
