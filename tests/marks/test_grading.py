@@ -67,9 +67,10 @@ def test_size_is_free_within_the_tolerance(shape, scale, flaws):
     assert (mark.level, mark.flaws) == (1, flaws)
 
 
-def test_a_triangle_that_lost_a_fifth_along_one_side_fails():
-    mark = graded(patch_of(Impression("red", Shape.TRIANGLE, scale=0.8**0.5)))
-    assert mark.completeness == pytest.approx(80, abs=2)
+@pytest.mark.parametrize("size", [0.97, 1.0, 1.03])
+def test_a_triangle_that_lost_a_fifth_along_one_side_fails(size):
+    mark = graded(patch_of(Impression("red", Shape.TRIANGLE, scale=size * 0.8**0.5)))
+    assert mark.completeness == pytest.approx(80 * size**2, abs=2)
     assert not mark.qualified
 
 

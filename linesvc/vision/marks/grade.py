@@ -19,7 +19,9 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
     play = reading.tolerance + _EDGE_ERROR_PX / reading.stamp.radius_px
     # Gamma moves the edge, and is only estimated: judge the size between the two readings of it.
     scale = (reading.scale + reading.fit.outline.radius_px / reading.stamp.radius_px) / 2
-    too_small = not scale >= 1 - play
+    # A triangle that lost a strip along one side is a smaller triangle, so it gets half the play.
+    least = (play + recipe.stamps.tolerance) / 2 if shape is Shape.TRIANGLE else play
+    too_small = not scale >= 1 - least
     faded = not segment.contrast >= recipe.marks.min_contrast
 
     intact_px = _intact_area_px(reading, too_small)
