@@ -1,4 +1,4 @@
-"""Both presets on a folder of close-ups, by group and by the paper's own protocol.
+"""Both presets on a folder of close-ups, by group, and the paper's by its own protocol too.
 
     python benchmarks/surface_close_ups.py DIR GROUPS.csv
 
@@ -46,7 +46,8 @@ def main() -> None:
     for kind in (Kind.PAPER, Kind.CLOSE_UP):
         close_ups = CloseUps.read(pictures, kind, silent, print)
         report(f"{kind}, 5 folds by group", cross_validate(close_ups, 5, silent))
-        report(f"{kind}, random splits", random_splits(close_ups))
+        if kind is Kind.PAPER:
+            report(f"{kind}, random splits", random_splits(close_ups))
 
 
 if __name__ == "__main__":

@@ -126,6 +126,11 @@ def test_a_model_of_close_ups_is_refused(bare):
         check_surface(*bare, (), tiny_model(Kind.CLOSE_UP))
 
 
+def test_copies_of_one_picture_are_no_training_set():
+    with pytest.raises(InputError, match="copies of only 1"):
+        train_from_good_frames([tire(0)[0]] * 50, 50, Recipe(), silent)
+
+
 def test_too_few_usable_frames_is_a_clear_error():
     frames = [tire(0)[0], *[EMPTY_BELT] * 59]
     with pytest.raises(InputError, match=r"at least 50 .* has 1$"):

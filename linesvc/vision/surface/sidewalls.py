@@ -1,6 +1,7 @@
 """The sidewalls of many frames, kept on disk so that memory does not grow with their number."""
 
 import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -22,7 +23,10 @@ _MAX_MASKED_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Sidewall:
+    """Copies of one picture have the same `checksum`."""
+
     name: str
+    checksum: int
     simulated: bool
     file: Path
 
@@ -58,7 +62,7 @@ class Shelf:
         self._count += 1
         file = self._folder / f"{self._count}.npz"
         np.savez(file, pixels=strip.pixels, masked=strip.masked)
-        return Sidewall(name, frame.simulated, file)
+        return Sidewall(name, zlib.crc32(strip.pixels.tobytes()), frame.simulated, file)
 
 
 @contextmanager

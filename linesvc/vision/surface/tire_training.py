@@ -79,10 +79,9 @@ def train_on_sidewalls(
     source: str = "",
 ) -> Training:
     require_enough(len(good))
+    folds = _assign_folds(good)
     rng = np.random.default_rng(0)
     screen = fit_screen([wall.strip() for wall in _spread(good, _SCREEN_TIRES)], rng)
-    # Neighbors in a folder are often alike, or one tire twice: keep them together.
-    folds = np.arange(len(good)) * _FOLDS // len(good)
     by_fold = _make_examples(good, folds, screen, rng, progress)
     painted = list(chain(*by_fold))
     real, unused = _find_real_defects(defective, painted, screen)
@@ -130,6 +129,18 @@ def score_sidewall(wall: Sidewall, model: SurfaceModel) -> tuple[Floats, Pixels]
     margins = _margins((model.hog, model.lbp), suspects.features, model.hog_weight)
     left, top = suspects.lines[margins[0].argmax()].mean(axis=0).clip(0).astype(int)
     return margins.max(axis=1), cells.pixels[top:, left:][: 2 * PAD_PX, : 2 * PAD_PX].copy()
+
+
+def _assign_folds(good: Sequence[Sidewall]) -> NDArray[np.intp]:
+    """Keep copies together, and neighbors, which are often one tire twice.
+
+    A tire on both sides would score too well, and pull the threshold down.
+    """
+    order: dict[int, int] = {}
+    ranks = np.array([order.setdefault(wall.checksum, len(order)) for wall in good], np.intp)
+    if len(order) < _FOLDS:
+        raise InputError(f"the good pictures are copies of only {len(order)}; use different tires")
+    return ranks * _FOLDS // len(order)
 
 
 def _make_examples(

@@ -60,7 +60,8 @@ class Grid:
 
     def ends(self, columns: NDArray[np.floating]) -> list[NDArray[np.float64]]:
         """Where columns meet the bore and the shoulder in the picture: (2, n) each."""
-        turn = (columns + 0.5) * (2 * np.pi / self.columns)
+        # Single precision is good to a thousandth of a pixel, and its sines are far faster.
+        turn = ((columns + 0.5) * (2 * np.pi / self.columns)).astype(np.float32)
         return [_outline(self.tire.bore, turn), _outline(self.tire.outer, turn)]
 
 

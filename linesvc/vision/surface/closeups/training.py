@@ -21,6 +21,8 @@ from linesvc.vision.surface.svm import Features, Floats, Svm, fuse, probability
 Rows = NDArray[np.intp]
 
 _INNER_FOLDS = 5
+# Near its least the loss is too flat to justify doing without either feature.
+_HOG_WEIGHTS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 _SETTINGS = {
     Kind.PAPER: [
         Setting(kernel, penalty, damping=None)
@@ -53,7 +55,7 @@ def train_on_close_ups(
         fused = fuse(probability(hog_odds), probability(lbp_odds), hog_weight)
         return float(log_loss(defective, fused.clip(1e-6, 1 - 1e-6)))
 
-    weight = paper.HOG_WEIGHT if kind is Kind.PAPER else min((n / 10 for n in range(11)), key=loss)
+    weight = paper.HOG_WEIGHT if kind is Kind.PAPER else min(_HOG_WEIGHTS, key=loss)
     origin = Origin(good=int((~defective).sum()), defective=int(defective.sum()), source=source)
     return SurfaceModel(kind, hog, lbp, weight, Thresholds(), origin, np.empty(0, np.float32))
 
