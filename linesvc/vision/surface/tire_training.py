@@ -128,7 +128,8 @@ def score_sidewall(wall: Sidewall, model: SurfaceModel) -> tuple[Floats, Pixels]
     suspects = find_suspects(cells, model.screen)
     margins = _margins((model.hog, model.lbp), suspects.features, model.hog_weight)
     left, top = suspects.lines[margins[0].argmax()].mean(axis=0).clip(0).astype(int)
-    return margins.max(axis=1), cells.pixels[top:, left:][: 2 * PAD_PX, : 2 * PAD_PX].copy()
+    around = cells.pixels[top:, left:][: 2 * PAD_PX, : 2 * PAD_PX]
+    return margins.max(axis=1), around[::-1].copy()  # Shoulder up, so that lettering reads.
 
 
 def _assign_folds(good: Sequence[Sidewall]) -> NDArray[np.intp]:
