@@ -158,3 +158,9 @@ def test_any_picture_gets_a_finite_and_repeatable_grade(height, width, cells, me
     assert 0 <= mark.completeness <= 100
     assert np.isfinite([mark.x, mark.y, mark.size_mm, mark.contrast, mark.largest_gap]).all()
     assert first.explain().ndim == 3
+
+
+def test_what_lies_beyond_the_picture_does_not_count_as_inked():
+    mark = graded(np.ascontiguousarray(patch_of(DISC)[:31]))
+    assert not mark.qualified
+    assert mark.completeness == pytest.approx(79, abs=4)

@@ -73,7 +73,7 @@ def measure_coverage(
 
     _, labels = cv2.connectedComponents(_dilate(gaps & (lack > 0.5 * intact), 3).view(np.uint8))
     largest = float(np.bincount(labels.ravel(), lost.ravel())[1:].max(initial=0.0))
-    total = max(float(lost.sum()), 0.0)
+    total = max(float(lost.sum()), 0.0) + _unseen_px(outline.area_px * view.squash, distances)
     missing = np.zeros_like(distances)
     missing[box] = lost
     return Coverage(
@@ -84,6 +84,13 @@ def measure_coverage(
         total / view.squash,
         min(largest, total) / view.squash,
     )
+
+
+def _unseen_px(area_px: float, distances: Plane) -> float:
+    """The part of the outline that lies beyond the patch, and so cannot count as inked."""
+    if min(distances[[0, -1]].min(), distances[:, [0, -1]].min()) >= 0:
+        return 0.0
+    return max(area_px - float(np.clip(0.5 - distances, 0, 1).sum()), 0.0)
 
 
 def _sound_edge(amount: Plane, distances: Plane, corners: list[list[int]]) -> Mask:
