@@ -228,7 +228,6 @@ class Control:
         )
 
     def _count(self, record: Record) -> None:
-        verdict = record.judgment.verdict
-        self._counts[verdict] += 1
+        self._counts[record.judgment.verdict] += 1
         self._outputs.show_verdict(record)
-        self._alarms.report("rejects", self._rejects.observe(verdict), self._now_s)
+        self._alarms.report("rejects", self._rejects.observe(record.judgment), self._now_s)

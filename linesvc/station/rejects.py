@@ -5,7 +5,7 @@ from collections import deque
 from linesvc import faults
 from linesvc.config.tables import AlarmLimits
 from linesvc.faults import FaultError
-from linesvc.values import Verdict
+from linesvc.values import Judgment, Reason, Verdict
 
 
 class RejectWatch:
@@ -17,9 +17,11 @@ class RejectWatch:
         self._run = 0
         self._rate_high = False
 
-    def observe(self, verdict: Verdict) -> list[FaultError]:
+    def observe(self, judgment: Judgment) -> list[FaultError]:
         """Count one tire, and return the warnings that stand."""
-        if verdict is not Verdict.UNINSPECTED:
+        verdict = judgment.verdict
+        # Only good tires are overruled for want of a record. Leaving them out would skew the count.
+        if verdict is not Verdict.UNINSPECTED or Reason.NOT_RECORDED in judgment.reasons:
             self._rejected.append(verdict is Verdict.REJECT)
             self._run = self._run + 1 if verdict is Verdict.REJECT else 0
         errors = []

@@ -7,7 +7,7 @@ from linesvc.config.tables import AlarmLimits
 from linesvc.faults import FaultError
 from linesvc.station.alarms import Alarms
 from linesvc.station.rejects import RejectWatch
-from linesvc.values import Verdict
+from linesvc.values import Judgment, Reason, Verdict
 from tests.station.fault_table import with_current_table
 
 
@@ -23,8 +23,16 @@ def test_a_flapping_link_is_one_alarm():
     assert [bool(alarm.cleared_at) for alarm in shown] == [False, True]
 
 
-def codes_after(watch, verdicts):
-    return [{error.fault.code for error in watch.observe(verdict)} for verdict in verdicts][-1]
+def codes_after(watch, verdicts, reasons=()):
+    warnings = [watch.observe(Judgment(verdict, reasons, "")) for verdict in verdicts]
+    return {error.fault.code for error in warnings[-1]}
+
+
+def test_a_full_disk_does_not_turn_scattered_rejects_into_a_run():
+    watch = RejectWatch(AlarmLimits(rejects_in_a_row=2))
+    codes_after(watch, [Verdict.REJECT])
+    codes_after(watch, [Verdict.UNINSPECTED], (Reason.NOT_RECORDED,))
+    assert not codes_after(watch, [Verdict.REJECT])
 
 
 def test_rejects_in_a_row_look_through_uninspected_tires():
