@@ -44,6 +44,8 @@ class Frame:
 
 def read_frame(path: Path) -> Frame:
     """Read a PNG, JPEG, BMP or TIFF file, upright, or raise an `InputError` that names it."""
+    if path.is_dir():
+        raise InputError(f"{path}: a folder with no PNG, JPEG, BMP or TIFF pictures")
     try:
         with (
             warnings.catch_warnings(action="ignore"),

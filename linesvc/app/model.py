@@ -27,5 +27,5 @@ def surface_model(settings: Settings) -> SurfaceModel | None:
     real_camera = settings.camera is not None and settings.camera.driver == "genicam"
     misfit = model.misfit(settings.recipe.mm_per_px, not (real_camera and enforced))
     if misfit:
-        raise ConfigError(f"surface.model: {surface.model}: {misfit.rstrip('.')}. {_HOW_TO_TRAIN}")
+        raise ConfigError(f"surface.model: {surface.model}: {misfit}")
     return model

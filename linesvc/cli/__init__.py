@@ -31,7 +31,12 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (ConfigError, InputError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
+            named = (
+                isinstance(error, OSError)
+                and error.filename
+                and f"{error.filename}: {error.strerror}"
+            )
+            click.echo(f"Error: {named or error}", err=True)
             ctx.exit(2 if isinstance(error, ConfigError) else 1)
 
 

@@ -1,6 +1,6 @@
 """`linesvc inspect`: pictures of whole tires."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
@@ -12,7 +12,8 @@ from linesvc.cli import _options
 from linesvc.cli._marks import describe, mark_fields
 from linesvc.cli._output import note, print_json
 from linesvc.cli._pictures import Between, OverlayNames, with_folders_opened
-from linesvc.config import load_settings
+from linesvc.config import Settings, load_settings
+from linesvc.decision import light_fault
 from linesvc.errors import ConfigError, InputError
 from linesvc.findings import Findings, Surface
 from linesvc.pictures import Frame, read_frame, write_frame
@@ -49,7 +50,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Find the tire, its marks and its cracks in pictures, or in folders of them."""
-    recipe, model, scale_is_given = _set_up(config_path, model_path, mm_per_px)
+    settings = load_settings(config_path)
+    recipe, model, scale_is_given = _set_up(settings, model_path, mm_per_px)
     paths = with_folders_opened(images)
     names = OverlayNames(overlay, "overlay", paths) if overlay else None
     inspector = Inspector(recipe, model, guess_scale=not scale_is_given)
@@ -71,7 +73,13 @@ def command(
         findings = inspector.inspect(frame)
         elapsed_ms = 1000 * sum(inspector.stage_s.values())
         applied = inspector.recipe_for(findings.tire) if findings.tire else recipe
-        for warning in _warnings(frame, findings, recipe, applied, model):
+        warnings = _picture_warnings(frame, findings, recipe)
+        warnings += _scale_warnings(frame, findings, recipe, applied, model)
+        surface = findings.surface
+        if surface and not surface.defective and surface.coverage < settings.surface.min_coverage:
+            warnings.append(f"only {surface.coverage:.0%} of the sidewall could be checked.")
+            findings = replace(findings, surface=None)
+        for warning in warnings:
             note(f"{printable(str(path))}: {warning}")
         if as_json:
             fields = _fields(findings, applied, scale_guessed=applied is not recipe)
@@ -86,10 +94,9 @@ def command(
 
 
 def _set_up(
-    config_path: Path | None, model_path: Path | None, mm_per_px: float | None
+    settings: Settings, model_path: Path | None, mm_per_px: float | None
 ) -> tuple[Recipe, SurfaceModel | None, bool]:
     """The recipe, the model, and whether the user has said what the scale is."""
-    settings = load_settings(config_path)
     if mm_per_px is None and "mm_per_px" in settings.recipe.model_fields_set:
         mm_per_px = settings.recipe.mm_per_px
     if model_path is None and settings.surface.mode is not SurfaceMode.OFF:
@@ -101,7 +108,19 @@ def _set_up(
     return settings.recipe.model_copy(update={"mm_per_px": scale}), model, mm_per_px is not None
 
 
-def _warnings(
+def _picture_warnings(frame: Frame, findings: Findings, recipe: Recipe) -> list[str]:
+    warnings = []
+    if error := light_fault(findings.light, recipe.light, findings.tire is not None):
+        warnings.append(f"{error}. A station would leave this tire uninspected.")
+    sample = frame.pixels[::8, ::8]
+    if frame.pixel_format == "RGB8" and (sample == sample[..., :1]).all():
+        warnings.append(
+            "the picture is gray, so colors and grades are wrong for any ink but white."
+        )
+    return warnings
+
+
+def _scale_warnings(
     frame: Frame, findings: Findings, recipe: Recipe, applied: Recipe, model: SurfaceModel | None
 ) -> list[str]:
     tire = findings.tire

@@ -43,6 +43,8 @@ def command(
     """Run the simulated devices alone, and write a config that points at them."""
     if expect and not pictures:
         raise ConfigError("--expect goes with --pictures; rendered tires bring their own marks")
+    if pictures and not expect:
+        click.echo("Without --expect, the MES expects no marks: a tire with one is rejected.")
     folder, pace = SimFolder(data_dir), Pace(interval_ms)
     with folder.claimed():
         if folder.config_edited and not folder.has_run:

@@ -154,3 +154,10 @@ def test_the_baseline_grades_every_mark_and_scores_the_sidewall():
     scratched = frame.pixels.copy()
     scratched[::40] //= 4
     assert baseline.inspect(replace(frame, pixels=scratched), truth.tire)[1] != score
+
+
+def test_a_crack_in_the_dark_is_not_checked_rather_than_ok(cli, tires, demo_model, tmp_path):
+    Image.fromarray(read_frame(tires[1][0]).rgb() // 10).save(tmp_path / "dark.bmp")
+    result = cli("inspect", tmp_path / "dark.bmp", "--model", demo_model, "--json")
+    assert result.lines[0]["surface"] is None
+    assert "too dark" in result.stderr

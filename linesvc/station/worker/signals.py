@@ -19,5 +19,9 @@ class Pulse:
 class Traceback:
     text: str
 
+    @property
+    def gist(self) -> str:
+        return self.text.splitlines()[-1][:200]
+
 
 Send = Callable[[Event | Pulse | Traceback], None]

@@ -82,11 +82,13 @@ class Supervisor:
         """Relay events until the worker fails, and say how; None if we are closing."""
         give_up_s = clock.now_s() + START_LIMIT_S
         pulses_s: dict[str, float] = {}
+        last_words = ""
         while not self._closing.is_set():
             try:
                 message = pipe.recv() if pipe.poll(0.2) else None
             except (EOFError, OSError):
-                return "it crashed"
+                return f"it crashed{last_words}"
+            last_words = f": {message.gist}" if isinstance(message, Traceback) else ""
             if isinstance(message, Pulse):
                 pulses_s[message.thread] = clock.now_s()
                 if pulses_s.keys() == _THREADS:

@@ -124,7 +124,7 @@ def _read_groups(file: Path, names: Sequence[Path], notify: Notify) -> list[int]
     if not listed:
         raise InputError(f"{file}: names none of the pictures, such as {names[0].as_posix()}")
     if unlisted := [name.as_posix() for index, name in enumerate(names) if index not in listed]:
-        notify(f"{len(unlisted)} pictures, such as {unlisted[0]}, are in no group of {file}")
+        notify(f"In no group of {file}: {len(unlisted)} of the pictures, such as {unlisted[0]}")
     # Numbered by their first picture, so that the rows' order and spelling do not move the folds.
     first: dict[str | int, int] = {}
     return [first.setdefault(listed.get(index, index), index) for index in range(len(names))]
