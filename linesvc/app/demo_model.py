@@ -3,6 +3,7 @@
 import hashlib
 import multiprocessing
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -21,6 +22,9 @@ from sim.pool import good_frames
 
 _TIRES = 60
 _SEED = 0
+# The demo scores the line, not the limits of vision. Its cracks score over 4, while deep lettering
+# now and then passes the trained threshold, and each of its tires comes round many times.
+_EXTRA_MARGIN = 0.75
 _COMPILING = "Compiling the inspection"
 _SOURCES = (
     (linesvc, ("vision/**/*.py", "recipe.py", "app/demo_model.py")),
@@ -41,7 +45,9 @@ def demo_model_path(progress: Progress) -> Path:
 
             _compile_kernels(progress)
             frames = good_frames(_SEED, _TIRES)
-            save_model(train_from_good_frames(frames, _TIRES, Recipe(), progress), path)
+            model = train_from_good_frames(frames, _TIRES, Recipe(), progress)
+            raised = {"fused": model.thresholds.fused + _EXTRA_MARGIN}
+            save_model(replace(model, thresholds=model.thresholds.model_copy(update=raised)), path)
     return path
 
 
