@@ -1,13 +1,16 @@
 """What the commands that take picture files share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from linesvc.pictures import pictures_in
+from linesvc.recipe import MAX_MM_PER_PX, MIN_MM_PER_PX
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 class Between(click.FloatRange):
@@ -20,6 +23,10 @@ class Between(click.FloatRange):
         if math.isnan(number):
             self.fail("not a number", param, ctx)
         return number
+
+
+def mm_per_px_option(words: str) -> Callable[[_Command], _Command]:
+    return click.option("--mm-per-px", type=Between(MIN_MM_PER_PX, MAX_MM_PER_PX), help=words)
 
 
 def with_folders_opened(paths: Iterable[Path]) -> list[Path]:

@@ -7,10 +7,10 @@ import click
 
 from linesvc.cli import _options
 from linesvc.cli._output import note
-from linesvc.cli._pictures import Between
+from linesvc.cli._pictures import mm_per_px_option
 from linesvc.config import load_settings
 from linesvc.errors import ConfigError
-from linesvc.recipe import MAX_MM_PER_PX, MIN_MM_PER_PX, Recipe
+from linesvc.recipe import Recipe
 from linesvc.text import printable
 from linesvc.vision.surface.folders import Picture
 from linesvc.vision.surface.model import Kind
@@ -27,10 +27,8 @@ groups = click.option(
     type=_options.PATH,
     help="A CSV file with the columns file and group. Pictures of one group are never split.",
 )
-mm_per_px = click.option(
-    "--mm-per-px",
-    type=Between(MIN_MM_PER_PX, MAX_MM_PER_PX),
-    help="For whole tires: the scale on the sidewall, if it is not the config's.",
+mm_per_px = mm_per_px_option(
+    "For whole tires: the scale on the sidewall, if it is not the config's."
 )
 
 

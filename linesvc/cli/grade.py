@@ -7,11 +7,11 @@ import click
 from linesvc.cli import _options
 from linesvc.cli._marks import describe, mark_fields
 from linesvc.cli._output import note, print_json
-from linesvc.cli._pictures import Between, OverlayNames, with_folders_opened
+from linesvc.cli._pictures import OverlayNames, mm_per_px_option, with_folders_opened
 from linesvc.config import load_settings
 from linesvc.errors import InputError
 from linesvc.pictures import Frame, read_frame, write_frame
-from linesvc.recipe import MAX_MM_PER_PX, MIN_MM_PER_PX, Shape
+from linesvc.recipe import Shape
 from linesvc.text import printable
 from linesvc.vision.marks.patch import Method, grade_patch
 
@@ -31,11 +31,7 @@ _SHAPES = [shape.value for shape in Shape if shape is not Shape.UNKNOWN]
     default=Method.DEFAULT.value,
     help="`paper` is the published method and `otsu` its baseline. Both pass shrunken marks.",
 )
-@click.option(
-    "--mm-per-px",
-    type=Between(MIN_MM_PER_PX, MAX_MM_PER_PX),
-    help="The scale of the pictures; else the recipe's.",
-)
+@mm_per_px_option("The scale of the pictures; else the recipe's.")
 @click.option(
     "--overlay",
     type=click.Path(file_okay=False, path_type=Path),

@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_limits
 from linesvc.cli import _options
 from linesvc.cli._marks import describe, mark_fields
 from linesvc.cli._output import note, print_json
-from linesvc.cli._pictures import Between, OverlayNames, with_folders_opened
+from linesvc.cli._pictures import OverlayNames, mm_per_px_option, with_folders_opened
 from linesvc.config import Settings, load_settings
 from linesvc.decision import light_fault
 from linesvc.errors import ConfigError, InputError
 from linesvc.findings import Findings, Surface
 from linesvc.pictures import Frame, read_frame, write_frame
-from linesvc.recipe import MAX_MM_PER_PX, MIN_MM_PER_PX, Recipe
+from linesvc.recipe import Recipe
 from linesvc.text import printable
 from linesvc.values import SurfaceMode
 from linesvc.vision.inspector import Inspector
@@ -29,11 +29,7 @@ from linesvc.vision.tire.scale import has_plausible_size
 @click.command()
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True, type=_options.PATH)
 @click.option("--model", "model_path", type=_options.PATH, help="A surface model, to find cracks.")
-@click.option(
-    "--mm-per-px",
-    type=Between(MIN_MM_PER_PX, MAX_MM_PER_PX),
-    help="The scale on the sidewall; else the config's, the model's, or a guess.",
-)
+@mm_per_px_option("The scale on the sidewall; else the config's, the model's, or a guess.")
 @click.option(
     "--overlay",
     type=click.Path(file_okay=False, path_type=Path),
