@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 
-from linesvc.values import Expectation, TireId
+from linesvc.domain.expectation import Expectation
+from linesvc.domain.values import TireId
 from sim.faults import SimFault, Switches
 from sim.plc.program import Exit, Geometry, Program, Tracked
 
@@ -119,7 +120,7 @@ class Belt(Generic[_P]):
         self.plc.scan(now_s, self._mm, self._running)
 
     def _work_panel(self, now_s: float) -> None:
-        """What people and mishaps do to the PLC."""
+        """What people and faults do to the PLC."""
         on = self._faults.copy()
         began, ended, self._was_on = on - self._was_on, self._was_on - on, on
         if SimFault.PLC_RESTART in began or SimFault.PLC_STOP in ended:

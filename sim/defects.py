@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from linesvc.values import Expectation, ExpectedMark, Reason
+from linesvc.domain.expectation import Expectation, ExpectedMark
+from linesvc.domain.values import Reason
 from sim.render.presets import COLORS, good_impression
 from sim.render.scene import PlacedMark, Scene
 from sim.render.stamp import SHAPES

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from linesvc import clock
-from linesvc.errors import InputError
+from linesvc.domain import clock
+from linesvc.domain.errors import InputError
+from linesvc.domain.values import Record
 from linesvc.records.database import database_path, decode, open_for_reading, open_for_writing
 from linesvc.records.outbox import Outbox
-from linesvc.values import Record
 from sim.belt import BeltTire
+from sim.fault_injection import injections
 from sim.folder import SimFolder
 from sim.line import Line, Pace, Ports
-from sim.mishaps import mishaps
 from sim.pool import PoolTire
 from sim.score import Score, score
 from sim.service_process import ServiceProcess
@@ -50,17 +50,17 @@ class Demo:
             self.line.belt.to_feed = count
 
     def inject_faults(self, seed: int, announce: Callable[[str], None]) -> None:
-        """One mishap after another, with a calm stretch between, until the last tire is fed."""
+        """One fault after another, with a calm stretch between, until the last tire is fed."""
         belt, rng = self.line.belt, random.Random(seed)
         database = database_path(self.data_dir)
-        for name, mishap in mishaps(seed, self.line.faults, self.service, database):
+        for name, injected in injections(seed, self.line.faults, self.service, database):
             self.wait(lambda: belt.plc.station_ready, _SETTLE_LIMIT_S)
             self._let_pass(_CALM_TIRES if self.faults_injected else 3)
             if belt.to_feed <= 0 or self._stopping():
                 return
             announce(name)
             self.faults_injected += 1
-            with mishap():
+            with injected():
                 self.wait(lambda: False, rng.uniform(1, 2.5))
 
     def finish(self) -> Score:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from linesvc.errors import ConfigError
+from linesvc.domain.errors import ConfigError
 from sim import pool
 from sim.faults import SimFault
 from sim.line import Pace, Ports

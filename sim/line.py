@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from linesvc import clock
-from linesvc.pictures import Pixels
+from linesvc.domain import clock
+from linesvc.domain.frame import Pixels
 from sim import pool
 from sim.belt import Belt
 from sim.camera.server import CameraServer

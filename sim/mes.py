@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any, cast
 from urllib.parse import parse_qs, urlsplit
 
-from linesvc.values import Expectation
+from linesvc.domain.expectation import Expectation
 from sim.faults import SimFault, Switches
 from sim.listener import Listener
 

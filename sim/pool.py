@@ -9,10 +9,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from linesvc.errors import InputError
-from linesvc.pictures import Frame, Pixels, pictures_in, read_frame
-from linesvc.progress import Progress, silent
-from linesvc.values import Expectation
+from linesvc.domain.errors import InputError
+from linesvc.domain.expectation import Expectation
+from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.progress import Progress, silent
+from linesvc.files.pictures import pictures_in, read_frame
 from sim.defects import DEFECTS, expectation_of, spoiled
 from sim.render.ground import draw_ground
 from sim.render.paint import Points

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from linesvc.values import Record, Route, Verdict
+from linesvc.domain.values import Record, Route, Verdict
 from sim.belt import BeltTire
 from sim.plc.program import Exit
 

@@ -11,7 +11,7 @@ from pymodbus.constants import ExcCodes
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from linesvc.clock import now_s
+from linesvc.domain.clock import now_s
 from sim.faults import SimFault, Switches
 
 MODE, INTENSITY, PULSE_HIGH, PULSE_LOW, FIRE = range(5)

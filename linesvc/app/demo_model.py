@@ -12,12 +12,12 @@ from filelock import FileLock
 
 import linesvc
 import sim
-from linesvc.cache import cache_folder
-from linesvc.errors import InputError
-from linesvc.progress import Progress
-from linesvc.recipe import Recipe
+from linesvc.domain.errors import InputError
+from linesvc.domain.progress import Progress
+from linesvc.domain.recipe import Recipe
+from linesvc.files.cache import cache_folder
+from linesvc.training.model_file import load_model, save_model
 from linesvc.vision import marks, tire
-from linesvc.vision.surface.model import load_model, save_model
 from sim.pool import good_frames
 
 _TIRES = 60
@@ -41,7 +41,7 @@ def demo_model_path(progress: Progress) -> Path:
             load_model(path)
         except InputError:
             # Imported here, since scikit-learn takes a second to load.
-            from linesvc.vision.surface.tire_training import train_from_good_frames
+            from linesvc.training.tire_training import train_from_good_frames
 
             _compile_kernels(progress)
             frames = good_frames(_SEED, _TIRES)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from linesvc.errors import InputError
+from linesvc.domain.errors import InputError
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """Decides which surface model a station may use."""
 
 from linesvc.config import Settings
-from linesvc.errors import ConfigError, InputError
-from linesvc.values import SurfaceMode
-from linesvc.vision.surface.model import SurfaceModel, load_model
+from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.training.model_file import load_model
+from linesvc.vision.surface.model import SurfaceModel
 
 _HOW_TO_TRAIN = (
     'Collect pictures of 50 or more good tires with surface.mode = "shadow", run '
@@ -23,8 +24,8 @@ def surface_model(settings: Settings) -> SurfaceModel | None:
         model = load_model(surface.model)
     except InputError as error:
         raise ConfigError(f"surface.model: {error}. {_HOW_TO_TRAIN}") from None
-    # Only the genicam driver can reach a real camera, and in shadow nothing is at stake.
-    real_camera = settings.camera is not None and settings.camera.driver == "genicam"
+    # In shadow nothing is at stake.
+    real_camera = settings.camera is not None and settings.camera.is_real
     misfit = model.misfit(settings.recipe.mm_per_px, not (real_camera and enforced))
     if misfit:
         raise ConfigError(f"surface.model: {surface.model}: {misfit}")

@@ -8,13 +8,14 @@ import sys
 import cv2
 from threadpoolctl import threadpool_limits
 
-from linesvc.app.devices import make_camera, make_strobe
+from linesvc.app.factories.camera import make_camera
+from linesvc.app.factories.strobe import make_strobe
 from linesvc.config import StationConfig
-from linesvc.faults import FaultError
+from linesvc.domain.faults import FaultError
 from linesvc.records.evidence import EvidenceWriter
 from linesvc.station.messages import Health
-from linesvc.station.worker.examiner import Examiner
-from linesvc.station.worker.photographer import Photographer
+from linesvc.station.worker.acquisition import Acquisition
+from linesvc.station.worker.inspection import Inspection
 from linesvc.station.worker.process import Pipe, serve
 from linesvc.station.worker.signals import Send
 from linesvc.vision.inspector import Inspector
@@ -39,7 +40,7 @@ def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, se
     on_evidence_health(None)
     data_dir, patience_s = config.station.data_dir, config.timing.deadline_ms / 1000
     with EvidenceWriter(data_dir, config.evidence, config.recipe, on_evidence_health) as evidence:
-        photographer = Photographer(make_camera(config), make_strobe(config), send)
-        examiner = Examiner(inspector.inspect, evidence.submit, send, patience_s)
-        serve(pipe, send, photographer, examiner)
+        acquisition = Acquisition(make_camera(config), make_strobe(config), send)
+        inspection = Inspection(inspector.inspect, evidence.submit, send, patience_s)
+        serve(pipe, send, acquisition, inspection)
     os._exit(0)  # A thread may be stuck in the camera's library.

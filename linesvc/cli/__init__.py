@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from linesvc import __version__
-from linesvc.errors import ConfigError, InputError
+from linesvc.domain.errors import ConfigError, InputError
 
 
 class _Commands(click.Group):

@@ -1,7 +1,7 @@
 """How commands report a mark."""
 
-from linesvc.findings import LEVEL_NAMES, Flaw, Mark
-from linesvc.recipe import Recipe
+from linesvc.domain.findings import LEVEL_NAMES, Flaw, Mark
+from linesvc.domain.recipe import Recipe
 from linesvc.vision.marks.grade import MIN_STAMP_PX
 
 

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import Progress as Bars
 from rich.progress import TaskID
 
-from linesvc.progress import Progress
+from linesvc.domain.progress import Progress
 
 
 def print_json(item: Mapping[str, object]) -> None:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
-from linesvc.pictures import pictures_in
-from linesvc.recipe import MAX_MM_PER_PX, MIN_MM_PER_PX
+from linesvc.domain.recipe import MAX_MM_PER_PX, MIN_MM_PER_PX
+from linesvc.files.pictures import pictures_in
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

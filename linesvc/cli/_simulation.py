@@ -2,7 +2,7 @@
 
 import click
 
-from linesvc.errors import ConfigError
+from linesvc.domain.errors import ConfigError
 from sim.camera.shim import genicam_available
 
 POOL_SIZE = 30

@@ -9,12 +9,12 @@ from linesvc.cli import _options
 from linesvc.cli._output import note
 from linesvc.cli._pictures import mm_per_px_option
 from linesvc.config import load_settings
-from linesvc.errors import ConfigError
-from linesvc.recipe import Recipe
-from linesvc.text import printable
-from linesvc.vision.surface.folders import Picture
+from linesvc.domain.errors import ConfigError
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.text import printable
+from linesvc.training.datasets import Picture
+from linesvc.training.sidewalls import show_whole_tires
 from linesvc.vision.surface.model import Kind
-from linesvc.vision.surface.sidewalls import show_whole_tires
 
 preset = click.option(
     "--preset",

@@ -12,7 +12,7 @@ from linesvc.app.demo_model import demo_model_path
 from linesvc.cli import _options
 from linesvc.cli._output import print_json, progress_bars
 from linesvc.cli._pictures import Between
-from linesvc.vision.surface.model import load_model
+from linesvc.training.model_file import load_model
 
 
 @click.command()

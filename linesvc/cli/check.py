@@ -9,8 +9,8 @@ from linesvc.app.checks.runner import run_checks
 from linesvc.cli import _options
 from linesvc.cli._output import note, print_json
 from linesvc.config import load_station_config
-from linesvc.errors import ConfigError
-from linesvc.text import printable
+from linesvc.domain.errors import ConfigError
+from linesvc.domain.text import printable
 
 
 @click.command("check")

@@ -9,7 +9,7 @@ from linesvc.app.demo_model import demo_model_path
 from linesvc.cli import _options, _simulation
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._signals import stop_requested
-from linesvc.errors import ConfigError, InputError
+from linesvc.domain.errors import ConfigError, InputError
 from sim.camera.server import TRANSFER_S
 from sim.demo import running_demo
 from sim.folder import SimFolder

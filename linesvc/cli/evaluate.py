@@ -7,14 +7,15 @@ import click
 from linesvc.cli import _options, _surface
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._surface import tell
-from linesvc.errors import ConfigError
-from linesvc.recipe import Recipe
-from linesvc.vision.surface.evaluation.page import write_page
-from linesvc.vision.surface.evaluation.tally import Errors, Tally
-from linesvc.vision.surface.folders import Picture, sorted_pictures
-from linesvc.vision.surface.jobs import CloseUps, WholeTires, cross_validate
-from linesvc.vision.surface.model import Kind, SurfaceModel, load_model
-from linesvc.vision.surface.sidewalls import show_whole_tires, temporary_shelf
+from linesvc.domain.errors import ConfigError
+from linesvc.domain.recipe import Recipe
+from linesvc.training.datasets import Picture, sorted_pictures
+from linesvc.training.evaluation.metrics import Errors, Metrics
+from linesvc.training.evaluation.page import write_page
+from linesvc.training.jobs import CloseUps, WholeTires, cross_validate
+from linesvc.training.model_file import load_model
+from linesvc.training.sidewalls import show_whole_tires, temporary_shelf
+from linesvc.vision.surface.model import Kind, SurfaceModel
 
 
 @click.command()
@@ -67,18 +68,18 @@ def command(
             else CloseUps.read(pictures, kind, progress, tell)
         )
         if model:
-            tally, method = Tally(list(read.score(model, progress))), f"model {model.id}"
+            metrics, method = Metrics(list(read.score(model, progress))), f"model {model.id}"
         else:
             assert folds
-            tally = cross_validate(read, folds, progress)
+            metrics = cross_validate(read, folds, progress)
             method = f"{folds} folds by {'group' if groups_file else 'picture'}"
-    skipped = len(pictures) - len(tally.scored)
+    skipped = len(pictures) - len(metrics.scored)
     if as_json:
-        print_json({**_fields(tally), "skipped": skipped, "kind": kind})
+        print_json({**_fields(metrics), "skipped": skipped, "kind": kind})
     else:
-        click.echo(_describe(tally, skipped))
+        click.echo(_describe(metrics, skipped))
     if out:
-        write_page(out, tally, f"{folder.resolve().name}: {kind} features, {method}")
+        write_page(out, metrics, f"{folder.resolve().name}: {kind} features, {method}")
         tell(f"Wrote {out}")
 
 
@@ -88,15 +89,15 @@ def _misfit(model: SurfaceModel, pictures: list[Picture], recipe: Recipe) -> str
     return None
 
 
-def _fields(tally: Tally) -> dict[str, object]:
+def _fields(metrics: Metrics) -> dict[str, object]:
     return {
-        "n": len(tally.scored),
-        "accuracy": tally.accuracy,
-        "auroc": tally.auroc,
-        "hog_accuracy": tally.hog_accuracy,
-        "lbp_accuracy": tally.lbp_accuracy,
-        "misses": _error_fields(tally.misses),
-        "false_rejects": _error_fields(tally.false_rejects),
+        "n": len(metrics.scored),
+        "accuracy": metrics.accuracy,
+        "auroc": metrics.auroc,
+        "hog_accuracy": metrics.hog_accuracy,
+        "lbp_accuracy": metrics.lbp_accuracy,
+        "misses": _error_fields(metrics.misses),
+        "false_rejects": _error_fields(metrics.false_rejects),
     }
 
 
@@ -105,13 +106,13 @@ def _error_fields(errors: Errors) -> dict[str, object]:
     return {"count": errors.count, "out_of": errors.out_of, "rate": rate, "limits": errors.limits}
 
 
-def _describe(tally: Tally, skipped: int) -> str:
-    auroc = "needs both classes" if tally.auroc is None else f"{tally.auroc:.3f}"
+def _describe(metrics: Metrics, skipped: int) -> str:
+    auroc = "needs both classes" if metrics.auroc is None else f"{metrics.auroc:.3f}"
     return (
-        f"Pictures        {len(tally.scored)}{f' ({skipped} more skipped)' if skipped else ''}\n"
-        f"Accuracy        {tally.accuracy:.1%} "
-        f"(HOG alone {tally.hog_accuracy:.1%}, LBP alone {tally.lbp_accuracy:.1%})\n"
+        f"Pictures        {len(metrics.scored)}{f' ({skipped} more skipped)' if skipped else ''}\n"
+        f"Accuracy        {metrics.accuracy:.1%} "
+        f"(HOG alone {metrics.hog_accuracy:.1%}, LBP alone {metrics.lbp_accuracy:.1%})\n"
         f"AUROC           {auroc}\n"
-        f"Defects missed  {tally.misses}\n"
-        f"False rejects   {tally.false_rejects}"
+        f"Defects missed  {metrics.misses}\n"
+        f"False rejects   {metrics.false_rejects}"
     )

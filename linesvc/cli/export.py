@@ -6,7 +6,7 @@ from linesvc.cli import _options
 from linesvc.cli._output import note
 from linesvc.cli._period import period_options
 from linesvc.config import load_settings
-from linesvc.errors import ConfigError
+from linesvc.domain.errors import ConfigError
 from linesvc.quality.export import EXCEL_ROWS, write_csv
 from linesvc.records.history import Period, open_history
 

@@ -9,10 +9,11 @@ from linesvc.cli._marks import describe, mark_fields
 from linesvc.cli._output import note, print_json
 from linesvc.cli._pictures import OverlayNames, mm_per_px_option, with_folders_opened
 from linesvc.config import load_settings
-from linesvc.errors import InputError
-from linesvc.pictures import Frame, read_frame, write_frame
-from linesvc.recipe import Shape
-from linesvc.text import printable
+from linesvc.domain.errors import InputError
+from linesvc.domain.frame import Frame
+from linesvc.domain.recipe import Shape
+from linesvc.domain.text import printable
+from linesvc.files.pictures import read_frame, write_frame
 from linesvc.vision.marks.patch import Method, grade_patch
 
 _SHAPES = [shape.value for shape in Shape if shape is not Shape.UNKNOWN]

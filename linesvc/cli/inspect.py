@@ -13,16 +13,18 @@ from linesvc.cli._marks import describe, mark_fields
 from linesvc.cli._output import note, print_json
 from linesvc.cli._pictures import OverlayNames, mm_per_px_option, with_folders_opened
 from linesvc.config import Settings, load_settings
-from linesvc.decision import light_fault
-from linesvc.errors import ConfigError, InputError
-from linesvc.findings import Findings, Surface
-from linesvc.pictures import Frame, read_frame, write_frame
-from linesvc.recipe import Recipe
-from linesvc.text import printable
-from linesvc.values import SurfaceMode
+from linesvc.domain.decision import light_fault
+from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.findings import Findings, Surface
+from linesvc.domain.frame import Frame
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.text import printable
+from linesvc.files.pictures import read_frame, write_frame
+from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.overlay import draw_overlay
-from linesvc.vision.surface.model import SurfaceModel, load_model
+from linesvc.vision.surface.model import SurfaceModel
 from linesvc.vision.tire.scale import has_plausible_size
 
 

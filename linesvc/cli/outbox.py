@@ -6,9 +6,9 @@ import click
 from linesvc.cli import _options
 from linesvc.cli._output import print_json
 from linesvc.config import load_settings
+from linesvc.domain.text import printable
 from linesvc.records.database import open_for_reading, open_for_writing
 from linesvc.records.outbox import Outbox
-from linesvc.text import printable
 
 _REFUSALS_SHOWN = 20
 

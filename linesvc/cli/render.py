@@ -9,9 +9,10 @@ import numpy as np
 
 from linesvc.cli import _options
 from linesvc.cli._output import print_json, progress_bars
-from linesvc.errors import ConfigError
-from linesvc.pictures import Frame, write_frame
-from linesvc.text import printable
+from linesvc.domain.errors import ConfigError
+from linesvc.domain.frame import Frame
+from linesvc.domain.text import printable
+from linesvc.files.pictures import write_frame
 from sim.render.picture import Truth, render
 from sim.render.presets import any_impression, any_scene, line_scene
 from sim.render.scene import Scene

@@ -8,12 +8,12 @@ from linesvc.cli import _options
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._period import period_options
 from linesvc.config import Settings, load_settings
+from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.text import printable
 from linesvc.quality.proposal import differences, propose
+from linesvc.quality.record_words import local_time
 from linesvc.quality.replay import Basis, Replayed, Replayer
 from linesvc.records.history import Period, open_history
-from linesvc.records.history_words import local_time
-from linesvc.text import printable
-from linesvc.values import SurfaceMode
 
 _MEANINGS = {
     Basis.FRAME: "inspected again from the whole frame",

@@ -7,9 +7,9 @@ from linesvc.cli import _options
 from linesvc.cli._output import progress_bars
 from linesvc.cli._period import period_options
 from linesvc.config import load_settings
-from linesvc.errors import ConfigError
+from linesvc.domain.errors import ConfigError
 from linesvc.quality.golive import Comparison, compare
-from linesvc.quality.judgments import read_opinions
+from linesvc.quality.inspector_labels import read_labels
 from linesvc.quality.report import render_report
 from linesvc.records.history import Period, open_history
 
@@ -51,10 +51,10 @@ def command(
     if out.suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"--out {out}: the name must end in .html")
     settings = load_settings(config_path)
-    opinions = read_opinions(judgments) if judgments else []
+    labels = read_labels(judgments) if judgments else []
     targets = max_misses / 100, max_false_rejects / 100
     with open_history(settings.station.data_dir) as history:
-        comparison = compare(opinions, history, period, targets) if opinions else None
+        comparison = compare(labels, history, period, targets) if labels else None
         with progress_bars() as progress:
             page = render_report(history, period, settings, datetime.now(UTC), comparison, progress)
         records = history.count(period)

@@ -7,9 +7,9 @@ from linesvc.app.demo_model import demo_model_path
 from linesvc.cli import _options, _simulation
 from linesvc.cli._output import progress_bars
 from linesvc.cli._signals import stop_requested
-from linesvc.errors import ConfigError
-from linesvc.recipe import Shape
-from linesvc.values import Expectation, ExpectedMark
+from linesvc.domain.errors import ConfigError
+from linesvc.domain.expectation import Expectation, ExpectedMark
+from linesvc.domain.recipe import Shape
 from sim.belt import BeltTire
 from sim.faults import SimFault
 from sim.folder import SimFolder

@@ -11,11 +11,11 @@ from linesvc.cli import _options
 from linesvc.cli._output import note, print_json
 from linesvc.cli._pictures import Between, with_folders_opened
 from linesvc.config import load_settings
-from linesvc.errors import ConfigError, InputError
-from linesvc.recipe import Recipe
-from linesvc.recipe_file import refuse_to_overwrite, write_recipe
-from linesvc.text import printable
-from linesvc.vision.teaching import Example, Lesson, read_example, teach
+from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.text import printable
+from linesvc.files.recipe_file import refuse_to_overwrite, write_recipe
+from linesvc.training.teaching import Example, Lesson, read_example, teach
 
 MAX_PICTURES = 200
 

@@ -5,10 +5,10 @@ import click
 from linesvc.cli import _options
 from linesvc.cli._output import note, print_json
 from linesvc.config import load_settings
+from linesvc.domain.text import printable
+from linesvc.quality.record_words import local_time
 from linesvc.quality.trace import Traced, trace
 from linesvc.records.evidence_files import day_and_time
-from linesvc.records.history_words import local_time
-from linesvc.text import printable
 
 
 @click.command()

@@ -7,17 +7,18 @@ import click
 from linesvc.cli import _options, _surface
 from linesvc.cli._output import print_json, progress_bars
 from linesvc.cli._surface import tell
-from linesvc.confidence import upper_limit
-from linesvc.errors import InputError
-from linesvc.recipe import Recipe
-from linesvc.text import printable
-from linesvc.vision.surface import folders
-from linesvc.vision.surface.folders import Picture
-from linesvc.vision.surface.jobs import CloseUps, WholeTires
-from linesvc.vision.surface.model import Kind, SurfaceModel, save_model
-from linesvc.vision.surface.sidewalls import temporary_shelf
-from linesvc.vision.surface.threshold import AIMED_FALSE_REJECT_RATE
-from linesvc.vision.surface.tire_training import require_enough
+from linesvc.domain.confidence import upper_limit
+from linesvc.domain.errors import InputError
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.text import printable
+from linesvc.training import datasets as folders
+from linesvc.training.datasets import Picture
+from linesvc.training.jobs import CloseUps, WholeTires
+from linesvc.training.model_file import save_model
+from linesvc.training.sidewalls import temporary_shelf
+from linesvc.training.threshold import AIMED_FALSE_REJECT_RATE
+from linesvc.training.tire_training import require_enough
+from linesvc.vision.surface.model import Kind, SurfaceModel
 
 Outcome = tuple[SurfaceModel, dict[str, object], str]
 """A model, and what to say of it to programs and to people."""

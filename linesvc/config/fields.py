@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
-from linesvc.errors import ConfigError
+from linesvc.domain.errors import ConfigError
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from linesvc.config.problems import Explainer
 from linesvc.config.tables import Settings, StationConfig
-from linesvc.errors import ConfigError
-from linesvc.recipe import Recipe
-from linesvc.section import Section
-from linesvc.text import printable
+from linesvc.domain.errors import ConfigError
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.section import Section
+from linesvc.domain.text import printable
 
 MAX_BYTES = 1_000_000
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic_core import ErrorDetails
 
-from linesvc.section import Section
+from linesvc.domain.section import Section
 
 _Schema = dict[str, Any]
 _Place = tuple[str | int, ...]

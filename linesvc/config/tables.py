@@ -5,12 +5,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from linesvc.config.devices import CameraConfig, MesConfig, PlcConfig, StrobeConfig
+from linesvc.config.camera import CameraConfig
+from linesvc.config.evidence import EvidenceConfig
 from linesvc.config.fields import ConfigPath
-from linesvc.config.quality import EvidenceConfig, WebConfig
-from linesvc.recipe import Recipe, Share
-from linesvc.section import Section
-from linesvc.values import SurfaceMode
+from linesvc.config.mes import MesConfig
+from linesvc.config.plc import PlcConfig
+from linesvc.config.strobe import StrobeConfig
+from linesvc.config.web import WebConfig
+from linesvc.domain.recipe import Recipe, Share
+from linesvc.domain.section import Section
+from linesvc.domain.surface_policy import SurfacePolicy
 
 
 class StationTable(Section):
@@ -36,10 +40,8 @@ class Timing(Section):
         return self
 
 
-class SurfaceConfig(Section):
-    mode: SurfaceMode = SurfaceMode.ENFORCE
+class SurfaceConfig(SurfacePolicy):
     model: ConfigPath | None = None
-    min_coverage: Share = 0.7
 
 
 class AlarmLimits(Section):

@@ -4,11 +4,11 @@ import math
 import statistics
 from collections import deque
 
-from linesvc import faults
-from linesvc.faults import FaultError
-from linesvc.findings import Mark
-from linesvc.recipe import LightLimits, Recipe, Shape
-from linesvc.values import Record, Verdict
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.findings import Mark
+from linesvc.domain.recipe import LightLimits, Recipe, Shape
+from linesvc.domain.values import Record, Verdict
 
 _MEMORY_MARKS = 2048
 _WINDOWS = (12, 24, 48, 96, 192)

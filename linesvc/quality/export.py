@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 from typing import TextIO
 
-from linesvc.decision import describe_mark
-from linesvc.records.history import Attempt
-from linesvc.records.history_words import local_time
-from linesvc.text import printable
+from linesvc.domain.decision import describe_mark
+from linesvc.domain.text import printable
+from linesvc.quality.record_words import local_time
+from linesvc.records.history import StoredRecord
 
 EXCEL_ROWS = 1_048_575
 _COLUMNS = """time barcode verdict reasons summary route product expected_marks found_marks
@@ -17,7 +17,7 @@ _COLUMNS = """time barcode verdict reasons summary route product expected_marks 
 _PLAIN_CODE = re.compile(r"[0-9A-Za-z][0-9A-Za-z ./:_-]{0,250}")
 
 
-def write_csv(attempts: Iterable[Attempt], file: TextIO, separator: str) -> int:
+def write_csv(attempts: Iterable[StoredRecord], file: TextIO, separator: str) -> int:
     """Return the number of rows. Where ';' separates, the decimal mark is a comma."""
     writer = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
     writer.writerow(_COLUMNS)
@@ -28,7 +28,7 @@ def write_csv(attempts: Iterable[Attempt], file: TextIO, separator: str) -> int:
     return rows
 
 
-def _row(attempt: Attempt, decimal_mark: str) -> list[str]:
+def _row(attempt: StoredRecord, decimal_mark: str) -> list[str]:
     def number(value: float | None, places: int) -> str:
         return "" if value is None else f"{value:.{places}f}".replace(".", decimal_mark)
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from linesvc import confidence
-from linesvc.errors import InputError
-from linesvc.quality.judgments import Opinion
+from linesvc.domain import confidence
+from linesvc.domain.errors import InputError
+from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.values import Record, Verdict
+from linesvc.quality.inspector_labels import InspectorLabel
 from linesvc.records.history import History, Period
-from linesvc.values import Record, SurfaceMode, Verdict
 
 _MAX_LOST_ZEROS = 20
 
@@ -58,7 +59,7 @@ class Comparison:
 
     miss_target: float
     false_reject_target: float
-    pairs: list[tuple[Opinion, Record]] = field(default_factory=list)
+    pairs: list[tuple[InspectorLabel, Record]] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     uninspected: list[str] = field(default_factory=list)
     ambiguous: list[str] = field(default_factory=list)
@@ -67,7 +68,7 @@ class Comparison:
     @property
     def table(self) -> Counter[tuple[bool, bool]]:
         """Tires by (good to the inspector, passed by the station)."""
-        return Counter((opinion.good, _passed(record)) for opinion, record in self.pairs)
+        return Counter((label.good, _passed(record)) for label, record in self.pairs)
 
     @property
     def misses(self) -> Rate:
@@ -82,15 +83,15 @@ class Comparison:
 
     @property
     def kappa(self) -> float | None:
-        return kappa([(opinion.good, _passed(record)) for opinion, record in self.pairs])
+        return kappa([(label.good, _passed(record)) for label, record in self.pairs])
 
     @property
     def levels(self) -> list[tuple[int, int]]:
         """The inspector's level and the station's, where there are both."""
         return [
-            (opinion.level, max(mark.level for mark in record.findings.marks))
-            for opinion, record in self.pairs
-            if opinion.level and record.findings and record.findings.marks
+            (label.level, max(mark.level for mark in record.findings.marks))
+            for label, record in self.pairs
+            if label.level and record.findings and record.findings.marks
         ]
 
     @property
@@ -98,7 +99,7 @@ class Comparison:
         return sum(theirs == ours for theirs, ours in self.levels)
 
     @property
-    def disagreements(self) -> list[tuple[Opinion, Record]]:
+    def disagreements(self) -> list[tuple[InspectorLabel, Record]]:
         """Misses first."""
         wrong = (pair for pair in self.pairs if pair[0].good != _passed(pair[1]))
         return sorted(wrong, key=lambda pair: pair[0].good)
@@ -135,15 +136,15 @@ def kappa(pairs: Sequence[tuple[object, object]]) -> float | None:
 
 
 def compare(
-    opinions: Sequence[Opinion], history: History, period: Period, targets: tuple[float, float]
+    labels: Sequence[InspectorLabel], history: History, period: Period, targets: tuple[float, float]
 ) -> Comparison:
     """`targets` are the highest acceptable shares of misses and of false rejects."""
     result = Comparison(*targets)
     by_barcode = defaultdict(list)
-    for opinion in opinions:
-        barcode = _stored_as(opinion.barcode, history)
-        by_barcode[barcode].append(opinion)
-        if barcode != opinion.barcode:
+    for label in labels:
+        barcode = _stored_as(label.barcode, history)
+        by_barcode[barcode].append(label)
+        if barcode != label.barcode:
             result.zeros_restored.append(barcode)
     for barcode, said in by_barcode.items():
         records = [a.record for a in history.of_barcode(barcode) if a.record.created_at in period]
@@ -156,13 +157,15 @@ def compare(
         # The same tire with the same outcome twice is no further proof.
         result.pairs += {(o.good, _passed(r)): (o, r) for o, r in _pair(said, judged)}.values()
     if not result.pairs:
-        path = opinions[0].row.path
+        path = labels[0].row.path
         raise InputError(f"{path}: the station inspected none of these barcodes in this period")
     return result
 
 
-def _pair(said: list[Opinion], judged: list[Record]) -> Iterable[tuple[Opinion, Record]]:
-    """In order if there is a row for each attempt. Else every attempt must bear the one opinion."""
+def _pair(
+    said: list[InspectorLabel], judged: list[Record]
+) -> Iterable[tuple[InspectorLabel, Record]]:
+    """In order if there is a row for each attempt. Else every attempt must bear the one label."""
     if len(said) == len(judged):
         return zip(said, judged, strict=True)
     for other in said[1:]:

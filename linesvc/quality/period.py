@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta
 
-from linesvc.errors import ConfigError
+from linesvc.domain.errors import ConfigError
 from linesvc.records.history import Period
 
 _DAY = timedelta(days=1)

@@ -5,13 +5,14 @@ from enum import StrEnum
 from pathlib import Path
 
 from linesvc.config import Settings
-from linesvc.decision import judge
-from linesvc.errors import InputError
-from linesvc.findings import Findings
-from linesvc.pictures import read_frame
+from linesvc.domain.decision import judge
+from linesvc.domain.errors import InputError
+from linesvc.domain.findings import Findings
+from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.values import Judgment, Record, Verdict
+from linesvc.files.pictures import read_frame
 from linesvc.records.evidence_files import Bundle, find_frame, read_bundle
 from linesvc.records.evidence_pictures import read_patch
-from linesvc.values import Judgment, Record, SurfaceMode, Verdict
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.marks import regrade
 from linesvc.vision.surface.model import SurfaceModel

@@ -6,14 +6,14 @@ import jinja2
 
 from linesvc import __version__
 from linesvc.config import Settings
-from linesvc.progress import Progress, silent
+from linesvc.domain.progress import Progress, silent
+from linesvc.domain.text import printable
+from linesvc.domain.values import Verdict
 from linesvc.quality.charts import line_chart
 from linesvc.quality.golive import Comparison
+from linesvc.quality.record_words import local_time, spoken
 from linesvc.quality.tally import Tally, Timeline, downtime_s, outages, yield_percent
-from linesvc.records.history import History, Period, stops_inspection
-from linesvc.records.history_words import local_time, spoken
-from linesvc.text import printable
-from linesvc.values import Verdict
+from linesvc.records.history import History, Period
 
 _WIDE, _SMALL = (940, 200), (300, 150)
 
@@ -59,7 +59,6 @@ def render_report(
         yield_percent=yield_percent(tally.verdicts),
         outages=outages(alarms, start, until),
         downtime_s=downtime_s(alarms, start, until),
-        stops_inspection=stops_inspection,
         deadline_ms=settings.timing.deadline_ms,
         comparison=comparison,
         **_charts(tally, settings),

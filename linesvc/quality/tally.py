@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from linesvc.faults import CATALOGUE, Fault
-from linesvc.recipe import UNKNOWN_COLOR, Shape
+from linesvc.domain.faults import CATALOGUE, Fault
+from linesvc.domain.recipe import UNKNOWN_COLOR, Shape
+from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.values import Reason, Route, Verdict, Versions
 from linesvc.records.evidence_files import is_suspect
-from linesvc.records.history import Attempt, PastAlarm, stops_inspection
-from linesvc.values import Reason, Route, SurfaceMode, Verdict, Versions
+from linesvc.records.history import PastAlarm, StoredRecord
 
 _MIN_STEPS, _MAX_STEPS = 10, 60
 _TIRES_A_STEP = 20  # With fewer, a yield is mostly chance.
@@ -92,7 +93,7 @@ class Tally:
         self.completeness: defaultdict[tuple[str, Shape], Series] = defaultdict(lambda: Series(0.1))
         self.simulated = self.surface_not_enforced = self.passed_with_defect = 0
 
-    def add(self, attempt: Attempt) -> None:
+    def add(self, attempt: StoredRecord) -> None:
         record = attempt.record
         step, verdict = self.timeline.index(record.created_at), record.judgment.verdict
         self.verdicts[verdict] += 1
@@ -141,7 +142,7 @@ def outages(alarms: Iterable[PastAlarm], start: datetime, end: datetime) -> list
 
 
 def downtime_s(alarms: Iterable[PastAlarm], start: datetime, end: datetime) -> float:
-    return standing_s([a for a in alarms if stops_inspection(_fault(a.code))], start, end)
+    return standing_s([a for a in alarms if _fault(a.code).stops_inspection], start, end)
 
 
 def standing_s(alarms: Iterable[PastAlarm], start: datetime, end: datetime) -> float:

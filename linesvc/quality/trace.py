@@ -5,20 +5,20 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from linesvc.errors import InputError
+from linesvc.domain.errors import InputError
+from linesvc.domain.text import printable
+from linesvc.domain.values import Route
+from linesvc.quality.record_words import facts
 from linesvc.records.database import encode
 from linesvc.records.evidence_files import Bundle, bundle_path, find_frame, read_bundle
-from linesvc.records.history import Attempt, open_history
-from linesvc.records.history_words import facts
-from linesvc.text import printable
-from linesvc.values import Route
+from linesvc.records.history import StoredRecord, open_history
 
 
 @dataclass(frozen=True)
 class Traced:
     """An attempt and its pictures. `damage` says why a bundle that exists cannot be read."""
 
-    attempt: Attempt
+    attempt: StoredRecord
     bundle: Bundle | None
     bundle_file: Path | None
     frame_file: Path | None
@@ -90,7 +90,7 @@ def trace(data_dir: Path, barcode: str) -> list[Traced]:
     return [_with_pictures(data_dir, attempt) for attempt in attempts]
 
 
-def _with_pictures(data_dir: Path, attempt: Attempt) -> Traced:
+def _with_pictures(data_dir: Path, attempt: StoredRecord) -> Traced:
     record = attempt.record
     try:
         bundle, damage = read_bundle(data_dir, record), None

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter
 
-from linesvc.errors import InputError
-from linesvc.values import Record
+from linesvc.domain.errors import InputError
+from linesvc.domain.values import Record
 
 # One script for each schema version. Never edit a released one: append another.
 # Times are milliseconds since 1970, UTC. `body` is the whole record; the columns before it

@@ -12,15 +12,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
-from linesvc import clock, faults
-from linesvc.config.quality import EvidenceConfig
-from linesvc.faults import FaultError
-from linesvc.pictures import Frame
-from linesvc.recipe import Recipe
+from linesvc.config.evidence import EvidenceConfig
+from linesvc.domain import clock, faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.frame import Frame
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.values import Record, Verdict
 from linesvc.records.evidence_files import bundle_path, evidence_root, frame_path, is_suspect
 from linesvc.records.evidence_pictures import encode_frame, make_bundle
 from linesvc.records.retention import Archive
-from linesvc.values import Record, Verdict
 
 _UNCUT_BYTES = 21_000_000
 _FRAME_BYTES = 31_000_000

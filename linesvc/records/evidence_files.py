@@ -17,9 +17,9 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from linesvc.errors import InputError
-from linesvc.recipe import Recipe
-from linesvc.values import Record, Verdict, Versions
+from linesvc.domain.errors import InputError
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.values import Record, Verdict, Versions
 
 BUNDLE_SHELF = "tires"
 FRAME_SHELVES = ("frames/pass", "frames/suspect", "frames/reject", "frames/uninspected")

@@ -10,11 +10,12 @@ import zlib
 import cv2
 import numpy as np
 
-from linesvc.findings import Findings
-from linesvc.pictures import FORMAT_KEY, SIMULATED_KEY, Frame, Pixels
-from linesvc.recipe import Recipe
+from linesvc.domain.findings import Findings
+from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.values import Record
+from linesvc.files.pictures import FORMAT_KEY, SIMULATED_KEY
 from linesvc.records.evidence_files import OVERLAY, Bundle, pack, patch_name
-from linesvc.values import Record
 from linesvc.vision.marks import cut_patch
 
 _OVERLAY_WIDTH_PX = 612

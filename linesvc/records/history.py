@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from linesvc.errors import InputError
-from linesvc.faults import Fault
+from linesvc.domain.errors import InputError
+from linesvc.domain.values import Record
 from linesvc.records.database import database_path, decode, from_ms, open_for_reading, to_ms
-from linesvc.values import Record
 
 _BATCH = 2000
 _SELECT = """SELECT id, body, delivered_ms, refusal, created_ms
@@ -36,7 +35,7 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class StoredRecord:
     """A record, and what became of its report to the MES."""
 
     id: int
@@ -58,29 +57,24 @@ class PastAlarm:
     cleared_at: datetime | None
 
 
-def stops_inspection(fault: Fault) -> bool:
-    """Whether the time for which this fault stands is downtime, and not only a warning."""
-    return fault.reason is not None or fault.code.startswith("PLC")
-
-
 class History:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def of_barcode(self, barcode: str, limit: int = -1) -> list[Attempt]:
+    def of_barcode(self, barcode: str, limit: int = -1) -> list[StoredRecord]:
         """The latest attempts at one tire, oldest first."""
         # A terminal can hand over bytes that are no text, which SQLite refuses.
         text = barcode.encode(errors="replace").decode()
         return self._select("WHERE barcode = ? ORDER BY id DESC LIMIT ?", text, limit)[::-1]
 
-    def by_id(self, record_id: int) -> Attempt | None:
+    def by_id(self, record_id: int) -> StoredRecord | None:
         return next(iter(self._select("WHERE id = ?", record_id)), None)
 
-    def latest(self, count: int) -> list[Attempt]:
+    def latest(self, count: int) -> list[StoredRecord]:
         """Newest first."""
         return self._select("ORDER BY id DESC LIMIT ?", count)
 
-    def during(self, period: Period) -> Iterator[Attempt]:
+    def during(self, period: Period) -> Iterator[StoredRecord]:
         """In order of time, a batch in memory at once."""
         (start_ms, end_ms), after_id = period.bounds_ms, -1
         while rows := self._db.execute(
@@ -122,17 +116,17 @@ class History:
         ).fetchone()
         return {"waiting": unsent - refused, "refused": refused}
 
-    def _select(self, clause: str, *values: object) -> list[Attempt]:
+    def _select(self, clause: str, *values: object) -> list[StoredRecord]:
         return [_attempt(row) for row in self._db.execute(f"{_SELECT} {clause}", values).fetchall()]
 
 
-def _attempt(row: _Row) -> Attempt:
+def _attempt(row: _Row) -> StoredRecord:
     record_id, body, delivered_ms, refusal, _ = row
     try:
         record = decode(body)
     except ValueError:
         raise InputError(f"record {record_id} is damaged, or from a newer linesvc") from None
-    return Attempt(record_id, record, from_ms(delivered_ms) if delivered_ms else None, refusal)
+    return StoredRecord(record_id, record, from_ms(delivered_ms) if delivered_ms else None, refusal)
 
 
 @contextmanager

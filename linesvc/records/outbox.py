@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from linesvc.domain.values import Record
 from linesvc.records.database import decode, to_ms
-from linesvc.values import Record
 
 _ID = "(SELECT id FROM records WHERE result_id = :id)"
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from linesvc.config.quality import EvidenceConfig
+from linesvc.config.evidence import EvidenceConfig
 from linesvc.records.evidence_files import BUNDLE_SHELF, FRAME_SHELVES, day_and_time
 
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"

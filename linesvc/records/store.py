@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Iterable
 from datetime import datetime
 
+from linesvc.domain.status import Alarm
+from linesvc.domain.values import Record
 from linesvc.records.database import decode, encode, to_ms
-from linesvc.status import Alarm
-from linesvc.values import Record
 
 
 class Store:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from linesvc.faults import Fault, FaultError
+from linesvc.domain.faults import Fault, FaultError
+from linesvc.domain.status import Alarm
 from linesvc.station.outputs import Outputs
-from linesvc.status import Alarm
 
 # A cause must stay away this long, so that a flapping link is one alarm and not a flood.
 CLEAR_AFTER_S = 3.0

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from linesvc import decision, faults
 from linesvc.config import Settings
-from linesvc.faults import FaultError
-from linesvc.ports import PlcState, Trigger
+from linesvc.domain import decision, faults
+from linesvc.domain.expectation import Expectation
+from linesvc.domain.faults import FaultError
+from linesvc.domain.ports.plc import PlcState, Trigger
+from linesvc.domain.values import Judgment, TireId
 from linesvc.station.messages import Sight, Window
-from linesvc.values import Expectation, Judgment, TireId
 
 
 @dataclass

@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from linesvc import decision, faults
 from linesvc.config import Settings
-from linesvc.faults import FaultError
-from linesvc.findings import Findings
-from linesvc.ports import Passage, Plc, PlcState, Trigger
+from linesvc.domain import decision, faults
+from linesvc.domain.expectation import Expectation
+from linesvc.domain.faults import FaultError
+from linesvc.domain.findings import Findings
+from linesvc.domain.ports.plc import Passage, Plc, PlcState, Trigger
+from linesvc.domain.status import Status
+from linesvc.domain.values import Judgment, Record, Route, TireId, Verdict, Versions
 from linesvc.station import messages
 from linesvc.station.alarms import Alarms
 from linesvc.station.attempt import Attempt
@@ -15,8 +18,6 @@ from linesvc.station.ledger import Ledger
 from linesvc.station.outputs import Outputs
 from linesvc.station.plc_watch import PlcWatch
 from linesvc.station.rejects import RejectWatch
-from linesvc.status import Status
-from linesvc.values import Expectation, Judgment, Record, Route, TireId, Verdict, Versions
 
 _NEEDED_TO_INSPECT = ("plc", "worker", "camera", "strobe", "disk")
 

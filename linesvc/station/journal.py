@@ -9,9 +9,9 @@ from typing import Any
 
 import structlog
 
-from linesvc.status import Alarm
-from linesvc.text import printable
-from linesvc.values import Record, Route, Verdict
+from linesvc.domain.status import Alarm
+from linesvc.domain.text import printable
+from linesvc.domain.values import Record, Route, Verdict
 
 Sink = Callable[[bytes], object]
 

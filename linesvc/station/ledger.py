@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from linesvc import decision, faults
-from linesvc.faults import FaultError
-from linesvc.ports import Passage, PlcState
+from linesvc.domain import decision, faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.ports.plc import Passage, PlcState
+from linesvc.domain.values import Record, Route, TireId, Verdict
 from linesvc.station.messages import Keep
 from linesvc.station.outputs import Outputs
-from linesvc.values import Record, Route, TireId, Verdict
 
 # Far more than the PLC's ring holds, so that no tire in the ring is ever recorded twice.
 REMEMBERED_TIRES = 256

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Thread
 
-from linesvc import clock
-from linesvc.faults import FaultError
+from linesvc.domain import clock
+from linesvc.domain.expectation import Expectation
+from linesvc.domain.faults import FaultError
+from linesvc.domain.values import TireId
 from linesvc.station.messages import Event, LookedUp
-from linesvc.values import Expectation, TireId
 
 # Enough that a slow answer for one tire does not hold up the next at five tires a second.
 _THREADS = 4

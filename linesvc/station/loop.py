@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
-from linesvc import clock
+from linesvc.domain import clock
+from linesvc.domain.status import Status
 from linesvc.station.control import Control
 from linesvc.station.messages import Event
-from linesvc.status import Status
 
 _STATUS_EVERY_S = 0.1
 

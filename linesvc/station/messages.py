@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
-from linesvc.faults import FaultError
-from linesvc.findings import Findings
-from linesvc.values import Expectation, Record, TireId, TireSize
+from linesvc.domain.expectation import Expectation, TireSize
+from linesvc.domain.faults import FaultError
+from linesvc.domain.findings import Findings
+from linesvc.domain.values import Record, TireId
 
 
 @dataclass(frozen=True)
 class Window:
-    """When a picture shows the right tire, on `linesvc.clock`."""
+    """When a picture shows the right tire, on `linesvc.domain.clock`."""
 
     not_before_s: float
     not_after_s: float

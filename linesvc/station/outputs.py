@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from linesvc.domain.status import Alarm
+from linesvc.domain.values import Record, TireId
 from linesvc.station.messages import Order
-from linesvc.status import Alarm
-from linesvc.values import Record, TireId
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Keeps the conversation with the PLC going, and knows whether its program runs."""
 
-from linesvc import faults
-from linesvc.faults import FaultError
-from linesvc.ports import Plc, PlcState
-from linesvc.values import Record
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.ports.plc import Plc, PlcState
+from linesvc.domain.values import Record
 
 RECONNECT_AFTER_S = 0.5
 HEARTBEAT_EVERY_S = 0.25

@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Callable
 from threading import Condition, Thread
 
-from linesvc import faults
-from linesvc.faults import FaultError
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.status import Alarm
+from linesvc.domain.values import Record
 from linesvc.records.store import Store
 from linesvc.station.messages import Committed, Event, Health
-from linesvc.status import Alarm
-from linesvc.values import Record
 
 # Two days of a busy line, in about 100 MB. Past that the oldest survive only in the JSON log.
 MAX_HELD = 20_000

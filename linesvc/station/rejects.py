@@ -2,10 +2,10 @@
 
 from collections import deque
 
-from linesvc import faults
 from linesvc.config.tables import AlarmLimits
-from linesvc.faults import FaultError
-from linesvc.values import Judgment, Reason, Verdict
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.values import Judgment, Reason, Verdict
 
 
 class RejectWatch:

@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from linesvc import faults
-from linesvc.faults import FaultError
-from linesvc.ports import Mes, MesBusyError
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.ports.mes import Mes, MesBusyError
 from linesvc.records.outbox import Outbox
 from linesvc.station.messages import Event, Health
 

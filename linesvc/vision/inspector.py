@@ -7,10 +7,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from linesvc.findings import Findings, Tire
-from linesvc.pictures import Frame, Pixels
-from linesvc.recipe import Recipe
-from linesvc.values import TireSize
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.findings import Findings, Tire
+from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.recipe import Recipe
 from linesvc.vision.light import measure_light
 from linesvc.vision.marks import find_marks
 from linesvc.vision.marks import warm_up as warm_up_marks

@@ -6,8 +6,8 @@ import statistics
 import cv2
 import numpy as np
 
-from linesvc.findings import Ellipse, Light, Tire
-from linesvc.pictures import Pixels
+from linesvc.domain.findings import Ellipse, Light, Tire
+from linesvc.domain.frame import Pixels
 from linesvc.vision.tire.outline import as_outline
 from linesvc.vision.tire.rubber import samples_between
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from prometheus_client import CollectorRegistry, Counter, Histogram, Summary, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from linesvc.faults import CATALOGUE
-from linesvc.status import Status
-from linesvc.values import Reason, Record, Route, Verdict
+from linesvc.domain.faults import CATALOGUE
+from linesvc.domain.status import Status
+from linesvc.domain.values import Reason, Record, Route, Verdict
 from linesvc.web.state import State
 
 _LATENCY_BUCKETS_S = (0.1, 0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 2, 5)

@@ -7,15 +7,16 @@ from datetime import UTC, datetime
 
 from flask import Flask, Response, abort, jsonify, render_template, request
 
-from linesvc import __version__, clock
+from linesvc import __version__
 from linesvc.config import Settings
-from linesvc.errors import InputError
-from linesvc.records import history_words
+from linesvc.domain import clock
+from linesvc.domain.errors import InputError
+from linesvc.domain.status import Status
+from linesvc.domain.text import printable
+from linesvc.domain.values import Verdict
+from linesvc.quality import record_words
 from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle
-from linesvc.records.history import Attempt, open_history, stops_inspection
-from linesvc.status import Status
-from linesvc.text import printable
-from linesvc.values import Verdict
+from linesvc.records.history import StoredRecord, open_history
 from linesvc.web.access import guard
 from linesvc.web.metrics import Metrics
 from linesvc.web.state import State, state_of
@@ -32,13 +33,12 @@ def make_app(settings: Settings, status: Callable[[], Status], metrics: Metrics)
     # The Windows registry may call these plain text, and browsers would then ignore them.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
-    app.jinja_env.filters.update(printable=printable, spoken=history_words.spoken)
+    app.jinja_env.filters.update(printable=printable, spoken=record_words.spoken)
     app.jinja_env.globals.update(
         station=settings.station.name,
         version=__version__,
-        words=history_words,
+        words=record_words,
         verdicts=tuple(Verdict),
-        stops_inspection=stops_inspection,
         has_pictures=lambda record: bundle_path(data_dir, record).is_file(),
         find_frame=lambda record: find_frame(data_dir, record),
     )
@@ -49,7 +49,7 @@ def make_app(settings: Settings, status: Callable[[], Status], metrics: Metrics)
 
     @app.get("/")
     def overview() -> str:
-        latest: list[Attempt] = []
+        latest: list[StoredRecord] = []
         backlog, trouble = {}, None
         try:
             with open_history(data_dir) as history:

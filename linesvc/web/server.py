@@ -10,8 +10,8 @@ import waitress
 from waitress import wasyncore
 
 from linesvc.config import Settings
-from linesvc.status import Status
-from linesvc.values import Record
+from linesvc.domain.status import Status
+from linesvc.domain.values import Record
 from linesvc.web.metrics import Metrics
 from linesvc.web.pages import make_app
 

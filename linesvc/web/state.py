@@ -2,9 +2,8 @@
 
 from enum import Enum
 
-from linesvc import faults
-from linesvc.records.history import stops_inspection
-from linesvc.status import Status
+from linesvc.domain import faults
+from linesvc.domain.status import Status
 
 _STALE_AFTER_S = 2.0
 
@@ -32,6 +31,6 @@ def state_of(status: Status, now_s: float) -> State:
         return State.BYPASSED
     if not status.ready:
         return State.NOT_READY
-    if any(map(stops_inspection, standing)):
+    if any(fault.stops_inspection for fault in standing):
         return State.FAULT
     return State.RUNNING if not standing and all(status.links.values()) else State.WARNING

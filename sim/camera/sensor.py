@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from linesvc.clock import now_s
-from linesvc.pictures import Pixels
+from linesvc.domain.clock import now_s
+from linesvc.domain.frame import Pixels
 from sim.camera.features import NOMINAL_EXPOSURE_US, Value, feature_table
 from sim.camera.wire import RefusedError
 

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
-from linesvc.clock import now_s
-from linesvc.pictures import Pixels
+from linesvc.domain.clock import now_s
+from linesvc.domain.frame import Pixels
 from sim.camera.features import MODEL, SERIAL, VENDOR, Value
 from sim.camera.sensor import Sensor
 from sim.camera.wire import HEADER, Fate, RefusedError, encode_reply
@@ -34,7 +34,7 @@ _Exposures = queue.SimpleQueue[float | None]
 
 
 class CameraServer(socketserver.ThreadingTCPServer):
-    """`expose(at_s)` gives the scene at that time on `linesvc.clock`, as an RGGB mosaic."""
+    """`expose(at_s)` gives the scene at that time on `linesvc.domain.clock`, as an RGGB mosaic."""
 
     allow_reuse_address = sys.platform != "win32"  # There it would share a busy port.
     daemon_threads = True

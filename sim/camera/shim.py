@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from linesvc.cache import cache_folder
+from linesvc.files.cache import cache_folder
 
 _SOURCE = Path(__file__).with_name("shim.c")
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from sim.render.paint import Points
 from sim.render.scene import Clutter, Scene
 from sim.render.sidewall import draw_sidewall

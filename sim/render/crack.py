@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from sim.render.paint import paint, turn
 from sim.render.scene import Scene
 from sim.render.view import View

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from sim.render.paint import Color, Field, clouds, lettering, paint, turn
 from sim.render.scene import Clutter, PlacedMark, Scene
 from sim.render.stamp import Wear, paint_mark

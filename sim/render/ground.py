@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from sim.render.paint import Field, clouds, paint, turn
 from sim.render.scene import Camera, Conveyor, Ground
 

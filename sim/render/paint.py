@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 
 Field = NDArray[np.float32]
 Points = NDArray[np.float64]

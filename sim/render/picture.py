@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linesvc.findings import Tire
-from linesvc.pictures import Frame, Pixels
+from linesvc.domain.findings import Tire
+from linesvc.domain.frame import Frame, Pixels
 from sim.render.body import draw_tire
 from sim.render.crack import TrueCrack, draw_crack
 from sim.render.decals import draw_decals

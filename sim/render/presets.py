@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from linesvc.recipe import Recipe
-from linesvc.values import TireSize
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.recipe import Recipe
 from sim.render.scene import Camera, Clutter, Conveyor, Ground, PlacedMark, Scene
 from sim.render.stamp import SHAPES, Impression, Wear
 from sim.render.view import View

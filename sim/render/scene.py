@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from linesvc.values import TireSize
+from linesvc.domain.expectation import TireSize
 from sim.render.paint import Color
 from sim.render.stamp import Impression
 

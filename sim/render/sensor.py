@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from linesvc.pictures import Frame, Pixels
+from linesvc.domain.frame import Frame, Pixels
 from sim.render.scene import Camera
 
 _UNIT_GAIN = 160  # Gains travel as bytes, which OpenCV multiplies fastest.

@@ -6,8 +6,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from linesvc.pictures import Pixels
-from linesvc.recipe import Recipe, Shape, Stamps
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Recipe, Shape, Stamps
 from sim.render.paint import Color, Field, Points, clouds, paint, turn
 
 SHAPES = tuple(shape for shape in Shape if shape is not Shape.UNKNOWN)

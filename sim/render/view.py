@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linesvc.findings import Ellipse
-from linesvc.values import TireSize
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.findings import Ellipse
 from sim.render.paint import Field, Points, turn
 from sim.render.scene import Camera
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from deploy import windows_service
-from tests.devices.rig import wait_until
+from tests.waiting import eventually
 
 UNIT = Path(windows_service.__file__).with_name("linesvc.service")
 
@@ -54,7 +54,7 @@ print("clean", file=sys.stderr)
     host = threading.Thread(target=windows_service.keep_running, args=arguments)
     host.start()
     try:
-        wait_until(lambda: errors.exists() and errors.read_text())
+        eventually(lambda: errors.exists() and errors.read_text())
     finally:
         stop.set()
         host.join()

@@ -10,24 +10,15 @@ from click.testing import CliRunner
 
 from linesvc.cli import main
 from linesvc.config import load_settings
-from linesvc.findings import Ellipse, Findings, Light, Mark, Tire
-from linesvc.pictures import Frame
-from linesvc.recipe import Shape
+from linesvc.domain.expectation import Expectation, ExpectedMark
+from linesvc.domain.findings import Ellipse, Findings, Light, Mark, Tire
+from linesvc.domain.frame import Frame
+from linesvc.domain.recipe import Shape
+from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.values import Judgment, Reason, Record, Route, TireId, Verdict, Versions
 from linesvc.records.database import open_for_writing
 from linesvc.records.evidence import EvidenceWriter
 from linesvc.records.store import Store
-from linesvc.values import (
-    Expectation,
-    ExpectedMark,
-    Judgment,
-    Reason,
-    Record,
-    Route,
-    SurfaceMode,
-    TireId,
-    Verdict,
-    Versions,
-)
 
 NOON = (datetime.now(UTC) - timedelta(days=2)).replace(hour=12, minute=0, second=0, microsecond=0)
 HOSTILE = (

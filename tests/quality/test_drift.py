@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from linesvc import faults
+from linesvc.domain import faults
+from linesvc.domain.recipe import LightLimits, Recipe
 from linesvc.quality.drift import DriftWatch
-from linesvc.recipe import LightLimits, Recipe
 from tests.quality.samples import mark, record
 
 

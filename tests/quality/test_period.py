@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from linesvc.errors import ConfigError
+from linesvc.domain.errors import ConfigError
 from linesvc.quality.period import parse_period
 
 NOW = datetime(2026, 3, 14, 7, 30).astimezone()

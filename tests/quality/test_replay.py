@@ -4,12 +4,13 @@ from dataclasses import replace
 import pytest
 
 from linesvc.config.tables import SurfaceConfig
-from linesvc.decision import judge, uninspected
-from linesvc.faults import STROBE_LINK_DOWN, TOO_LATE, FaultError
-from linesvc.findings import Surface
-from linesvc.recipe import Recipe, Shape
+from linesvc.domain.decision import judge, uninspected
+from linesvc.domain.faults import STROBE_LINK_DOWN, TOO_LATE, FaultError
+from linesvc.domain.findings import Surface
+from linesvc.domain.recipe import Recipe, Shape
+from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.values import Versions
 from linesvc.records.evidence_files import bundle_path
-from linesvc.values import SurfaceMode, Versions
 from linesvc.vision.inspector import Inspector
 from sim.defects import expectation_of
 from sim.render.picture import render

@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from linesvc import faults
+from linesvc.domain import faults
+from linesvc.domain.status import Alarm
 from linesvc.quality.golive import Rate, kappa
 from linesvc.quality.tally import Spread
-from linesvc.status import Alarm
 from tests.quality.samples import HOSTILE, NOON, Site, record
 
 

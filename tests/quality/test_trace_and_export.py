@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
+from linesvc.files.csv_input import read_rows
 from linesvc.records import history
 from linesvc.records.database import to_ms
-from linesvc.sheets import read_rows
 from tests.quality.samples import HOSTILE, NOON, Site, mark, record
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from linesvc.faults import CATALOGUE
+from linesvc.domain.faults import CATALOGUE
 
 HEAD = "| Code | At the PLC | What happened | What it does to tires | What to do |\n"
 

@@ -2,12 +2,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
-from linesvc import faults
 from linesvc.config.tables import AlarmLimits
-from linesvc.faults import FaultError
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.values import Judgment, Reason, Verdict
 from linesvc.station.alarms import Alarms
 from linesvc.station.rejects import RejectWatch
-from linesvc.values import Judgment, Reason, Verdict
 from tests.station.fault_table import with_current_table
 
 

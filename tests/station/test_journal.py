@@ -2,12 +2,12 @@ import json
 import threading
 from datetime import UTC, datetime
 
-from linesvc import faults
+from linesvc.domain import faults
+from linesvc.domain.status import Alarm
+from linesvc.domain.values import Route
 from linesvc.station import log_files
 from linesvc.station.journal import Journal
-from linesvc.status import Alarm
-from linesvc.values import Route
-from tests.line.samples import record
+from tests.samples import record
 
 
 def logged(write):

@@ -2,9 +2,9 @@
 
 from urllib.parse import urlsplit
 
-from linesvc import clock
-from linesvc.status import Alarm, Status
-from linesvc.values import Verdict
+from linesvc.domain import clock
+from linesvc.domain.status import Alarm, Status
+from linesvc.domain.values import Verdict
 from tests.quality.samples import NOON
 
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from linesvc import faults
+from linesvc.domain import faults
 from linesvc.web.server import StatusServer
 from tests.quality.samples import HOSTILE, Site, record
 from tests.web.station import Loop, on_port_of

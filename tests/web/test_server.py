@@ -6,8 +6,8 @@ import pytest
 import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
-from linesvc import faults
-from linesvc.errors import ConfigError
+from linesvc.domain import faults
+from linesvc.domain.errors import ConfigError
 from linesvc.records.database import database_path
 from linesvc.web.server import StatusServer
 from tests.quality.samples import Site, record

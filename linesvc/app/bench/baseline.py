@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from skimage.feature import hog, local_binary_pattern
 from sklearn.svm import SVC
 
-from linesvc.findings import Tire
-from linesvc.pictures import Frame, Pixels
-from linesvc.recipe import Shape
+from linesvc.domain.findings import Tire
+from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.recipe import Shape
 from linesvc.vision.marks.paper import evaluate_by_kmeans
 from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX
 

@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from linesvc.errors import InputError
-from linesvc.pictures import Frame
-from linesvc.progress import Progress
-from linesvc.recipe import Recipe
+from linesvc.domain.errors import InputError
+from linesvc.domain.frame import Frame
+from linesvc.domain.progress import Progress
+from linesvc.domain.recipe import Recipe
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.model import SurfaceModel
 from sim.render.picture import Truth, render

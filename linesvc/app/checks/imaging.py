@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from drivers.s7_plc import S7Plc
-from linesvc import clock
 from linesvc.app.checks.item import Item, failed
 from linesvc.app.checks.picture import Photo, judge_picture
-from linesvc.app.devices import make_camera, make_strobe
+from linesvc.app.factories.camera import make_camera
+from linesvc.app.factories.plc import make_plc
+from linesvc.app.factories.strobe import make_strobe
 from linesvc.config import StationConfig
-from linesvc.errors import ConfigError
-from linesvc.faults import FaultError
-from linesvc.pictures import write_frame
-from linesvc.ports import Camera, PlcState, Strobe
+from linesvc.domain import clock
+from linesvc.domain.errors import ConfigError
+from linesvc.domain.faults import FaultError
+from linesvc.domain.ports.imaging import Camera, Strobe
+from linesvc.domain.ports.plc import Plc, PlcState
+from linesvc.files.pictures import write_frame
 from linesvc.station.attempt import Attempt
 
 _TRIAL_WINDOW_S = 2.0
@@ -111,7 +113,7 @@ def _test_picture(
 def _next_tire(config: StationConfig, wait_s: float, strobe: Strobe) -> Attempt | None:
     """The next tire to break the beam. None if none does, or the PLC cannot tell."""
     give_up_s = clock.now_s() + wait_s
-    with closing(S7Plc(config.plc)) as plc:
+    with closing(make_plc(config)) as plc:
         before = _poll(plc)
         while before and clock.now_s() < give_up_s and (state := _poll(plc)):
             if state.trigger and state.trigger.tire != (before.trigger and before.trigger.tire):
@@ -123,7 +125,7 @@ def _next_tire(config: StationConfig, wait_s: float, strobe: Strobe) -> Attempt 
     return None
 
 
-def _poll(plc: S7Plc) -> PlcState | None:
+def _poll(plc: Plc) -> PlcState | None:
     try:
         return plc.poll()
     except FaultError:  # The PLC's own item says why.

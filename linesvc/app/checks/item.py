@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from linesvc import faults
-from linesvc.faults import FaultError
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
 
 # The catalogue speaks to an operator, who is sent here. These speak to whoever came.
 _REMEDIES = {

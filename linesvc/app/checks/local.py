@@ -6,10 +6,10 @@ import socket
 import statistics
 import tempfile
 
-from linesvc import clock
 from linesvc.app.checks.item import Item
 from linesvc.app.model import surface_model
 from linesvc.config import StationConfig
+from linesvc.domain import clock
 from linesvc.records.database import database_path
 
 _COMMITS = 5

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from linesvc import faults
 from linesvc.app.checks.item import Item
 from linesvc.config import StationConfig
-from linesvc.decision import light_fault
-from linesvc.findings import Light, Tire
-from linesvc.pictures import Frame
+from linesvc.domain import faults
+from linesvc.domain.decision import light_fault
+from linesvc.domain.findings import Light, Tire
+from linesvc.domain.frame import Frame
 from linesvc.vision.light import measure_light
 from linesvc.vision.tire import find_tire
 

@@ -7,14 +7,15 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from linesvc import clock, faults
 from linesvc.app.checks.item import Item, failed
-from linesvc.app.checks.links import check_mes, check_plc
 from linesvc.app.checks.local import check_disk, check_model, check_web
+from linesvc.app.checks.mes import check_mes
+from linesvc.app.checks.plc import check_plc
 from linesvc.app.lock import only_copy
 from linesvc.config import StationConfig
-from linesvc.errors import ConfigError, InputError
-from linesvc.faults import FaultError
+from linesvc.domain import clock, faults
+from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.faults import FaultError
 
 PATIENCE_S = 10.0
 _IMAGING = ("camera", "strobe")

@@ -8,12 +8,12 @@ from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from typing import Any, Protocol
 
-from linesvc import clock
-from linesvc.faults import FaultError
+from linesvc.domain import clock
+from linesvc.domain.faults import FaultError
 from linesvc.station.messages import Inspect, Inspected, Keep, Shoot
-from linesvc.station.worker.examiner import Examiner
-from linesvc.station.worker.photographer import Photographer, Picture
-from linesvc.station.worker.signals import PULSE_EVERY_S, Pulse, Send, Traceback
+from linesvc.station.worker.acquisition import Acquisition, Picture
+from linesvc.station.worker.inspection import Inspection
+from linesvc.station.worker.signals import HEARTBEAT_EVERY_S, Heartbeat, Send, Traceback
 
 _IDLE_S = 0.1
 
@@ -44,24 +44,24 @@ def die(send: Send) -> None:
     os._exit(1)
 
 
-def serve(pipe: Pipe, send: Send, photographer: Photographer, examiner: Examiner) -> None:
+def serve(pipe: Pipe, send: Send, acquisition: Acquisition, inspection: Inspection) -> None:
     """Carry out orders until told to stop, or until the parent dies."""
     shots: SimpleQueue[Shoot | None] = SimpleQueue()
     work: SimpleQueue[Picture | Inspect | Keep | None] = SimpleQueue()
 
     def shoot(order: Shoot) -> None:
         try:
-            work.put(photographer.shoot(order))
+            work.put(acquisition.shoot(order))
         except FaultError as error:
             send(Inspected(order.tire, error))
 
     def tend_devices() -> None:
-        photographer.tend()
-        _work_through(shots, shoot, photographer.tend, "devices", send)
-        photographer.close()
+        acquisition.tend()
+        _work_through(shots, shoot, acquisition.tend, "devices", send)
+        acquisition.close()
 
     def run_vision() -> None:
-        _work_through(work, examiner.take, lambda: None, "vision", send)
+        _work_through(work, inspection.take, lambda: None, "vision", send)
 
     threads = [
         Thread(target=_or_die, args=(job, send), daemon=True) for job in (tend_devices, run_vision)
@@ -94,11 +94,11 @@ def _work_through(
     name: str,
     send: Send,
 ) -> None:
-    pulse_due_s = 0.0
+    heartbeat_due_s = 0.0
     while True:
-        if clock.now_s() >= pulse_due_s:
-            pulse_due_s = clock.now_s() + PULSE_EVERY_S
-            send(Pulse(name))
+        if clock.now_s() >= heartbeat_due_s:
+            heartbeat_due_s = clock.now_s() + HEARTBEAT_EVERY_S
+            send(Heartbeat(name))
         with contextlib.suppress(Empty):
             if (item := queue.get(timeout=_IDLE_S)) is None:
                 return

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from linesvc.station.messages import Event
 
-PULSE_EVERY_S = 0.5
+HEARTBEAT_EVERY_S = 0.5
 
 
 @dataclass(frozen=True)
-class Pulse:
+class Heartbeat:
     """One of the worker's threads is not stuck. The first one ends the start-up."""
 
     thread: str
@@ -24,4 +24,4 @@ class Traceback:
         return self.text.splitlines()[-1][:200]
 
 
-Send = Callable[[Event | Pulse | Traceback], None]
+Send = Callable[[Event | Heartbeat | Traceback], None]

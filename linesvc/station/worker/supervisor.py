@@ -6,11 +6,11 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
-from linesvc import clock, faults
-from linesvc.faults import FaultError
+from linesvc.domain import clock, faults
+from linesvc.domain.faults import FaultError
 from linesvc.station.messages import Event, Health, Order
 from linesvc.station.worker.process import Pipe
-from linesvc.station.worker.signals import Pulse, Traceback
+from linesvc.station.worker.signals import Heartbeat, Traceback
 
 # The first start after an install compiles the vision kernels, and a camera search is slow.
 START_LIMIT_S = 120.0
@@ -81,7 +81,7 @@ class Supervisor:
     def _listen(self, pipe: Pipe, orders: SimpleQueue[Order | None]) -> str | None:
         """Relay events until the worker fails, and say how; None if we are closing."""
         give_up_s = clock.now_s() + START_LIMIT_S
-        pulses_s: dict[str, float] = {}
+        heartbeats_s: dict[str, float] = {}
         last_words = ""
         while not self._closing.is_set():
             try:
@@ -89,10 +89,10 @@ class Supervisor:
             except (EOFError, OSError):
                 return f"it crashed{last_words}"
             last_words = f": {message.gist}" if isinstance(message, Traceback) else ""
-            if isinstance(message, Pulse):
-                pulses_s[message.thread] = clock.now_s()
-                if pulses_s.keys() == _THREADS:
-                    give_up_s = min(pulses_s.values()) + self._hang_limit_s
+            if isinstance(message, Heartbeat):
+                heartbeats_s[message.thread] = clock.now_s()
+                if heartbeats_s.keys() == _THREADS:
+                    give_up_s = min(heartbeats_s.values()) + self._hang_limit_s
                     if self._orders is None:
                         self._orders = orders
                         self._post(Health("worker"))
@@ -100,7 +100,7 @@ class Supervisor:
                 self._log_traceback(message.text)
             elif message is not None:
                 self._post(message)
-            # Unread messages may hold a pulse: then this process stalled, not the worker.
+            # Unread messages may hold a heartbeat: then this process stalled, not the worker.
             if clock.now_s() > give_up_s and not pipe.poll(0):
                 return "it hung"
         return None

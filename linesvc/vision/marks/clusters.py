@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import kernel
 from linesvc.vision.marks.arrays import Floats
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linesvc.recipe import UNKNOWN_COLOR, Shape, Stamps
+from linesvc.domain.recipe import UNKNOWN_COLOR, Shape, Stamps
 from linesvc.vision.marks import lookalikes
 from linesvc.vision.marks.arrays import Mask
 from linesvc.vision.marks.reading import Reading

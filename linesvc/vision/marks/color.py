@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from linesvc.recipe import UNKNOWN_COLOR, Ink
+from linesvc.domain.recipe import UNKNOWN_COLOR, Ink
 
 _NEUTRAL_BELOW = 0.25
 _PALING = 1.5  # Gray rubber under thin ink pales the color that the ink shows.

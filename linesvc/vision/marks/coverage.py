@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.vision.marks.arrays import Mask, Plane
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.response import measure_response

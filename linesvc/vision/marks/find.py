@@ -7,9 +7,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from linesvc.findings import Ellipse, Mark, Tire
-from linesvc.pictures import Pixels
-from linesvc.recipe import Recipe
+from linesvc.domain.findings import Ellipse, Mark, Tire
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Recipe
 from linesvc.vision.marks.arrays import Mask
 from linesvc.vision.marks.clutter import marks_among, worth_fitting
 from linesvc.vision.marks.grade import grade, no_mark

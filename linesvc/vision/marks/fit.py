@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linesvc.recipe import Shape
+from linesvc.domain.recipe import Shape
 from linesvc.vision.compiled import kernel
 from linesvc.vision.marks.arrays import Floats
 from linesvc.vision.marks.least_squares import normal_equations, solve

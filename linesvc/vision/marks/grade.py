@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from linesvc.findings import Flaw, Mark
-from linesvc.recipe import UNKNOWN_COLOR, Recipe, Shape
+from linesvc.domain.findings import Flaw, Mark
+from linesvc.domain.recipe import UNKNOWN_COLOR, Recipe, Shape
 from linesvc.vision.marks.rating import WORST_LEVEL, rate
 from linesvc.vision.marks.reading import Reading
 

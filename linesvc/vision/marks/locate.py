@@ -9,9 +9,9 @@ import math
 import cv2
 import numpy as np
 
-from linesvc.findings import Ellipse, Tire
-from linesvc.pictures import Pixels
-from linesvc.recipe import Stamps
+from linesvc.domain.findings import Ellipse, Tire
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Stamps
 from linesvc.vision.compiled import kernel
 from linesvc.vision.marks.spots import Cells, find_spots
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from linesvc.recipe import Shape, Stamps
+from linesvc.domain.recipe import Shape, Stamps
 from linesvc.vision.compiled import kernel
 from linesvc.vision.marks.arrays import Floats, Plane
 from linesvc.vision.marks.view import View

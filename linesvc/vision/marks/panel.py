@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from linesvc.findings import Mark, Tire
-from linesvc.pictures import Pixels
-from linesvc.recipe import Recipe
+from linesvc.domain.findings import Mark, Tire
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Recipe
 from linesvc.vision.marks.arrays import Mask, Plane
 from linesvc.vision.marks.clusters import cluster_centers
 from linesvc.vision.marks.find import cut_patch, read_again

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linesvc.pictures import Pixels
-from linesvc.recipe import Shape
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Shape
 from linesvc.vision.marks.arrays import Floats, Mask, Plane
 from linesvc.vision.marks.clusters import CLUSTERS
 from linesvc.vision.marks.outline import Outline

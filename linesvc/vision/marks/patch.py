@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from linesvc.findings import Flaw, Mark
-from linesvc.pictures import Pixels
-from linesvc.recipe import Recipe, Shape
+from linesvc.domain.findings import Flaw, Mark
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Recipe, Shape
 from linesvc.vision.marks import paper
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.panel import draw_panel, draw_reading

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from linesvc.pictures import Pixels
-from linesvc.recipe import Recipe, Shape, Stamps
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Recipe, Shape, Stamps
 from linesvc.vision.marks.arrays import Mask
 from linesvc.vision.marks.coverage import Coverage, measure_coverage
 from linesvc.vision.marks.fit import Fit

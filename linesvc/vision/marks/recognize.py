@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 
-from linesvc.recipe import Shape, Stamps
+from linesvc.domain.recipe import Shape, Stamps
 from linesvc.vision.marks.arrays import Floats
 from linesvc.vision.marks.edges import trace_edges
 from linesvc.vision.marks.fit import Fit, fit_outline

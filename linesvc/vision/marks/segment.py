@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linesvc.pictures import Pixels
-from linesvc.recipe import Ink
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Ink
 from linesvc.vision.compiled import kernel
 from linesvc.vision.marks.arrays import Floats, Mask, Plane
 from linesvc.vision.marks.clusters import cluster_centers

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from linesvc.findings import Tire
-from linesvc.recipe import Stamps
+from linesvc.domain.findings import Tire
+from linesvc.domain.recipe import Stamps
 from linesvc.vision.marks.arrays import Floats
 
 _SIZE_ERROR_PER_TILT = 0.25  # For a camera about three tire diameters away.

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.strip import PLAIN, Strip
 from linesvc.vision.surface.svm import Floats

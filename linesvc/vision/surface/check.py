@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.errors import InputError
-from linesvc.findings import Mark, Region, Surface, Tire
-from linesvc.pictures import Pixels
+from linesvc.domain.errors import InputError
+from linesvc.domain.findings import Mark, Region, Surface, Tire
+from linesvc.domain.frame import Pixels
+from linesvc.vision.surface.candidates import Candidates, find_candidates
 from linesvc.vision.surface.cells import count_cells
 from linesvc.vision.surface.model import Kind, SurfaceModel
 from linesvc.vision.surface.strip import BLOCK_PX, Strip, sidewall_strip
-from linesvc.vision.surface.suspects import Suspects, find_suspects
 from linesvc.vision.surface.svm import Floats, fuse
 from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX, Grid
 
@@ -23,11 +23,11 @@ _REGION_MARGIN_MM = 4.0
 def check_surface(rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel) -> Surface:
     """The tire's score is that of its worst tile: about -1 if sound, and over 1 for a crack."""
     strip, grid = sidewall_strip(rgb, tire, marks)
-    suspects, scores = _score_suspects(strip, model)
+    candidates, scores = _score_candidates(strip, model)
     threshold = model.thresholds.fused
     regions: list[Region] = []
     for index in np.argsort(-scores)[: np.count_nonzero(scores > threshold)]:
-        _add_region(regions, grid.to_picture(suspects.crack(index)), float(scores[index]), tire)
+        _add_region(regions, grid.to_picture(candidates.crack(index)), float(scores[index]), tire)
     regions = [_crop(region, rgb) for region in regions]
     return Surface(float(scores.max()), threshold, _coverage(strip, tire), tuple(regions))
 
@@ -37,23 +37,23 @@ def heat_map(
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """For each pixel: from 0 if sound to 1 at the threshold, and whether it went unchecked."""
     strip, grid = sidewall_strip(rgb, tire, marks)
-    suspects, scores = _score_suspects(strip, model)
+    candidates, scores = _score_candidates(strip, model)
     warmth = ((scores - _SOUND_SCORE) / (model.thresholds.fused - _SOUND_SCORE)).clip(0, 1)
     heat = np.zeros(rgb.shape[:2], np.float32)
     width_px = max(round(3 * _REGION_MARGIN_MM / tire.mm_per_px), 1)
     for index in np.argsort(scores):
-        line = np.rint(grid.to_picture(suspects.crack(index))).astype(np.int32)
+        line = np.rint(grid.to_picture(candidates.crack(index))).astype(np.int32)
         cv2.polylines(heat, [line], False, float(warmth[index]), width_px)
     soft = cv2.blur(heat, (width_px // 2 + 1,) * 2)
     return np.asarray(soft).clip(0, 1), _masked_in_picture(strip, grid, rgb)
 
 
-def _score_suspects(strip: Strip, model: SurfaceModel) -> tuple[Suspects, Floats]:
+def _score_candidates(strip: Strip, model: SurfaceModel) -> tuple[Candidates, Floats]:
     if model.kind is not Kind.WHOLE_TIRE:
         raise InputError("the surface model was trained on close-ups and cannot judge whole tires")
-    suspects = find_suspects(count_cells(strip), model.screen)
-    hog, lbp = suspects.features
-    return suspects, fuse(model.hog.margins(hog), model.lbp.margins(lbp), model.hog_weight)
+    candidates = find_candidates(count_cells(strip), model.screen)
+    hog, lbp = candidates.features
+    return candidates, fuse(model.hog.margins(hog), model.lbp.margins(lbp), model.hog_weight)
 
 
 def _coverage(strip: Strip, tire: Tire) -> float:

@@ -1,15 +1,9 @@
-"""A trained surface model, and its file: a NumPy archive of plain arrays and a JSON header."""
+"""A trained surface model, and its form as plain arrays with a JSON header."""
 
 import hashlib
-import io
-import json
-import os
-import zipfile
-import zlib
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,17 +11,14 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from linesvc import __version__
-from linesvc.errors import InputError
-from linesvc.section import Section
+from linesvc.domain.section import Section
 from linesvc.vision.surface.svm import Floats, Kernel, Svm
 
-# Features are part of the format: a release that computes them otherwise needs a new `Kind`.
-FORMAT_VERSION = 1
-MAX_MEGABYTES = 500
 SCALE_TOLERANCE = 0.05
 
-_TRAIN = "train one with `linesvc train --good-frames DIR --out MODEL`"
+FORMAT_VERSION = 1
 _SVM_ARRAYS = ("mean", "spread", "support", "weights")
+_TRAIN = "train one with `linesvc train --good-frames DIR --out MODEL`"
 
 
 class Kind(StrEnum):
@@ -59,7 +50,7 @@ class Origin(Section):
 
 @dataclass(frozen=True, eq=False)
 class SurfaceModel:
-    """`screen` weighs a tile's histograms to pick the suspects, and is empty for close-ups."""
+    """`screen` weighs a tile's histograms to pick the candidates, and is empty for close-ups."""
 
     kind: Kind
     hog: Svm
@@ -73,7 +64,7 @@ class SurfaceModel:
     def id(self) -> str:
         """A name that changes whenever anything in the model does."""
         digest = hashlib.sha256()
-        for array in _to_arrays(self).values():
+        for array in to_arrays(self).values():
             digest.update(array.tobytes())
         return digest.hexdigest()[:12]
 
@@ -98,7 +89,7 @@ class _SvmHeader(Section):
     bias: float
 
 
-class _Header(Section):
+class Header(Section):
     format_version: int
     kind: Kind
     hog: _SvmHeader
@@ -108,55 +99,9 @@ class _Header(Section):
     origin: Origin
 
 
-def save_model(model: SurfaceModel, path: Path) -> None:
-    """Replace the file in one step, so that a power cut leaves the old model or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, **_to_arrays(model))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def load_model(path: Path) -> SurfaceModel:
-    """Read a model, or raise an `InputError` that says why the file is not one."""
-    try:
-        arrays = _read_arrays(path)
-        fields = json.loads(arrays["header"].tobytes())
-        if fields["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path}: a model in format {fields['format_version']}, from a newer release; "
-                f"this one reads up to {FORMAT_VERSION}. Update linesvc or train again"
-            )
-        return _from_arrays(_Header.model_validate(fields), arrays)
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, MemoryError,
-            KeyError, TypeError, ValueError):  # fmt: skip
-        raise InputError(
-            f"{path}: not a surface model, or a damaged one; copy it again or train a new one"
-        ) from None
-
-
-def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_MEGABYTES * 10**6:
-            raise InputError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB for a model")
-        # Reading an entry whole has its checksum tested before anything in it is believed.
-        entries = {name: io.BytesIO(archive.read(name)) for name in archive.namelist()}
-    return {
-        name.removesuffix(".npy"): np.lib.format.read_array(entry, allow_pickle=False)
-        for name, entry in entries.items()
-    }
-
-
-def _to_arrays(model: SurfaceModel) -> dict[str, NDArray[Any]]:
+def to_arrays(model: SurfaceModel) -> dict[str, NDArray[Any]]:
     svms = {"hog": model.hog, "lbp": model.lbp}
-    header = _Header(
+    header = Header(
         format_version=FORMAT_VERSION,
         kind=model.kind,
         hog_weight=model.hog_weight,
@@ -174,7 +119,7 @@ def _to_arrays(model: SurfaceModel) -> dict[str, NDArray[Any]]:
     }
 
 
-def _from_arrays(header: _Header, arrays: dict[str, NDArray[Any]]) -> SurfaceModel:
+def from_arrays(header: Header, arrays: dict[str, NDArray[Any]]) -> SurfaceModel:
     def floats(name: str) -> Floats:
         if arrays[name].dtype != np.float32 or not np.isfinite(arrays[name]).all():
             raise ValueError(name)

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.findings import Mark, Tire
-from linesvc.pictures import Pixels
+from linesvc.domain.findings import Mark, Tire
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import SEGMENT_PX, Grid, unwrap

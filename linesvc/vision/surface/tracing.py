@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.cells import PAD_PX, Cells
 from linesvc.vision.surface.svm import Floats

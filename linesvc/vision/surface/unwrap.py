@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.findings import Ellipse, Tire
-from linesvc.pictures import Pixels
+from linesvc.domain.findings import Ellipse, Tire
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.svm import Floats
 

@@ -9,10 +9,10 @@ import math
 import cv2
 import numpy as np
 
-from linesvc.findings import Ellipse, Tire
-from linesvc.pictures import Pixels
-from linesvc.recipe import Recipe
-from linesvc.values import TireSize
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.findings import Ellipse, Tire
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Recipe
 from linesvc.vision.tire.bead import upper_bead
 from linesvc.vision.tire.outline import as_ellipse
 from linesvc.vision.tire.ring import find_ring

@@ -7,7 +7,7 @@ rubber that is left out goes unchecked.
 
 import numpy as np
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import kernel
 from linesvc.vision.tire.outline import Numbers, Outline, directions, points_of
 from linesvc.vision.tire.sharpen import RAYS, levels_across, rises, sharpened

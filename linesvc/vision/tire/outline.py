@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.findings import Ellipse
+from linesvc.domain.findings import Ellipse
 from linesvc.vision.compiled import fast_kernel
 
 Outline = NDArray[np.float64]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.tire.outline import Outline, directions, point_on
 

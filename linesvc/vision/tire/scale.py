@@ -2,9 +2,9 @@
 
 import statistics
 
-from linesvc.findings import Ellipse, Tire
-from linesvc.recipe import Recipe
-from linesvc.values import TireSize
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.findings import Ellipse, Tire
+from linesvc.domain.recipe import Recipe
 
 # Widths that differ by 100 mm, under a camera 1.7 m away.
 _MAX_CORRECTION = 0.06

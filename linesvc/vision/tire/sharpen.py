@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel, kernel
 from linesvc.vision.tire.outline import Numbers, Outline, directions, moved, point_on
 from linesvc.vision.tire.thumbnail import LOG_LEVEL

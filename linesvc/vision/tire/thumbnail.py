@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.pictures import Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import kernel
 from linesvc.vision.tire.outline import Outline
 

@@ -1,0 +1,1 @@
+"""Cameras: any GenICam device, or a folder of pictures."""

@@ -1,0 +1,1 @@
+"""A Siemens PLC, over S7."""

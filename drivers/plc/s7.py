@@ -1,0 +1,122 @@
+"""The PC's side of the handshake with a Siemens PLC."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from drivers.plc import layout
+from drivers.plc.link import S7Link
+from linesvc.config.plc import PlcConfig
+from linesvc.domain import clock, faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.ports.plc import Passage, PlcState
+from linesvc.domain.values import Judgment, TireId
+
+# Four entries fit one reply at an S7-1200's PDU of 240 bytes.
+_PAGE_SIZE = 4 * layout.RING_ENTRY.size
+_PAGES = layout.RING_LENGTH // 4
+_READS_OF_A_TORN_ENTRY = 5
+
+
+class S7Plc:
+    """Implements `linesvc.domain.ports.Plc`."""
+
+    def __init__(self, config: PlcConfig, link: S7Link | None = None) -> None:
+        self._block = f"DB{config.db}"
+        self._link = link or S7Link(config)
+        self._connected = False
+        self._heartbeats = 0
+        self._ring_changes: int | None = None
+        self._page = 0
+        self._pages_due = 0
+
+    def poll(self) -> PlcState:
+        with self._closing_on_fault():
+            if not self._connected:
+                self._connect()
+            # The ring first, so that it cannot hold a tire newer than the current one.
+            passages = self._read_ring_page() if self._pages_due else ()
+            for _ in range(_READS_OF_A_TORN_ENTRY):
+                try:
+                    return self._read_state(passages)
+                except layout.TornReadError:
+                    continue
+            raise FaultError(faults.PLC_WRONG_LAYOUT, "the current tire's two numbers disagree")
+
+    def send_verdict(self, tire: TireId, judgment: Judgment, simulated: bool) -> None:
+        self._write(layout.RESULT_AT, layout.pack_result(tire, judgment, simulated))
+
+    def send_heartbeat(self, ready: bool, alarm_number: int) -> None:
+        self._heartbeats += 1
+        self._write(
+            layout.HEARTBEAT_AT, layout.pack_heartbeat(self._heartbeats, ready, alarm_number)
+        )
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _connect(self) -> None:
+        self._link.connect()
+        self._check_layout(int.from_bytes(self._link.read(0, 2)))
+        try:
+            self._link.read(layout.BLOCK_SIZE - 2, 2)
+        except FaultError as error:
+            if error.fault != faults.PLC_BLOCK_UNUSABLE:
+                raise
+            detail = f"{self._block} needs {layout.BLOCK_SIZE} bytes"
+            raise FaultError(faults.PLC_BLOCK_SHORT, detail) from None
+        self._connected = True
+        self._ring_changes = None
+
+    def _check_layout(self, version: int) -> None:
+        if version != layout.LAYOUT_VERSION:
+            detail = f"{self._block} has 16#{version:04X}, not 16#{layout.LAYOUT_VERSION:04X}"
+            raise FaultError(faults.PLC_WRONG_LAYOUT, detail)
+
+    def _read_state(self, passages: tuple[Passage, ...]) -> PlcState:
+        asked_s = clock.now_s()
+        data = self._link.read(0, layout.HEARTBEAT_AT)
+        answered_s = clock.now_s()
+        header = layout.unpack_header(data)
+        self._check_layout(header.layout)
+        if header.ring_changes != self._ring_changes:
+            self._ring_changes, self._pages_due = header.ring_changes, _PAGES
+        return PlcState(
+            asked_s=asked_s,
+            answered_s=answered_s,
+            heartbeat=header.heartbeat,
+            simulated=header.flag(layout.SIMULATED_BIT),
+            bypass=header.flag(layout.BYPASS_BIT),
+            divert_failed=header.flag(layout.DIVERT_FAILED_BIT),
+            alarm_reset=header.flag(layout.ALARM_RESET_BIT),
+            acknowledged=(header.acknowledged_boot, header.acknowledged_number),
+            trigger=layout.unpack_trigger(data),
+            passages=passages,
+        )
+
+    def _read_ring_page(self) -> tuple[Passage, ...]:
+        """One page a poll: the whole ring at once would hold up a trigger on a slow CPU."""
+        data = self._link.read(layout.RING_AT + self._page * _PAGE_SIZE, _PAGE_SIZE)
+        try:
+            passages = layout.unpack_passages(data)
+        except layout.TornReadError:
+            return ()
+        self._page = (self._page + 1) % _PAGES
+        self._pages_due -= 1
+        return passages
+
+    def _write(self, start: int, data: bytes) -> None:
+        # Only a poll connects, so nothing is ever written to a block of unproven layout.
+        if not self._connected:
+            raise FaultError(faults.PLC_LINK_DOWN)
+        with self._closing_on_fault():
+            self._link.write(start, data)
+
+    @contextmanager
+    def _closing_on_fault(self) -> Iterator[None]:
+        """After a timeout snap7 still calls itself connected, with a stale reply on its way."""
+        try:
+            yield
+        except FaultError:
+            self._connected = False
+            self._link.disconnect()
+            raise

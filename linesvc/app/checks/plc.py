@@ -1,0 +1,36 @@
+"""The check of the PLC."""
+
+import time
+from contextlib import closing
+
+from linesvc.app.checks.item import Item, failed
+from linesvc.app.factories.plc import make_plc
+from linesvc.config import StationConfig
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+
+_HEARTBEAT_WAIT_S = 0.3
+
+
+def check_plc(config: StationConfig) -> Item:
+    try:
+        with closing(make_plc(config)) as plc:
+            before = plc.poll()
+            time.sleep(_HEARTBEAT_WAIT_S)
+            state = plc.poll()
+    except FaultError as error:
+        return failed("plc", error)
+    for stands, fault in (
+        (state.heartbeat == before.heartbeat, faults.PLC_STOPPED),
+        (state.divert_failed, faults.PLC_DIVERT_FAILED),
+        (state.bypass, faults.PLC_BYPASS),
+    ):
+        if stands:
+            return failed("plc", FaultError(fault), state.simulated)
+    reply_ms = 1000 * min(each.answered_s - each.asked_s for each in (before, state))
+    message = f"DB{config.plc.db} at {config.plc.host} is running; a read takes {reply_ms:.1f} ms."
+    # The beam's time is uncertain by one read, and the window loses that much.
+    if reply_ms >= config.timing.window_ms / 2:
+        remedy = "That uses up timing.window_ms; raise the CPU's communication load, or the window."
+        return Item("plc", False, f"{message} {remedy}", state.simulated)
+    return Item("plc", True, message, state.simulated)

@@ -1,0 +1,62 @@
+"""The parts that watch the line without steering it: the status page and the drift warnings."""
+
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from queue import SimpleQueue
+from threading import Thread
+
+from linesvc.config import Settings
+from linesvc.domain import clock
+from linesvc.domain.status import Status
+from linesvc.domain.values import Record
+from linesvc.quality.drift import DriftWatch
+from linesvc.station.journal import Journal
+from linesvc.station.messages import Event, Health
+from linesvc.web.server import StatusServer
+
+
+class Monitoring:
+    """They run on their own thread, and no failure of theirs stops the line."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        history: Iterable[Record],
+        post: Callable[[Event], None],
+        journal: Journal,
+    ) -> None:
+        self.status = Status(clock.now_s(), False, False, (), {}, {})
+        self._post = post
+        self._journal = journal
+        self._records: SimpleQueue[Record] = SimpleQueue()
+        self._drift = DriftWatch(settings.recipe)
+        for record in history:
+            self._drift.observe(record)
+        self._stack = ExitStack()
+        self._page: StatusServer | None = None
+        if settings.web.enabled:
+            try:
+                self._page = self._stack.enter_context(StatusServer(settings, lambda: self.status))
+            except OSError as error:
+                journal.notice(f"No status page, check web.port: {error.strerror or error}.")
+            else:
+                journal.notice(f"Status page: {self._page.url}")
+        Thread(target=self._serve, name="monitoring", daemon=True).start()
+
+    def observe(self, record: Record) -> None:
+        """Call once a tire, when its route is known."""
+        self._records.put(record)
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _serve(self) -> None:
+        while True:
+            record = self._records.get()
+            try:
+                self._post(Health("drift", tuple(self._drift.observe(record))))
+                if self._page:
+                    self._page.observe(record)
+            except Exception:
+                self._journal.traceback(traceback.format_exc())

@@ -1,0 +1,1 @@
+"""The station's vocabulary and rules. Nothing here touches a file or a device."""

@@ -1,0 +1,183 @@
+"""Compares findings with the expectation. Pure, and written so that doubt never passes."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
+
+from linesvc.domain import faults
+from linesvc.domain.expectation import Expectation, ExpectedMark
+from linesvc.domain.faults import FaultError
+from linesvc.domain.findings import LEVEL_NAMES, Findings, Flaw, Light, Mark, Surface
+from linesvc.domain.recipe import LightLimits, Recipe, Shape
+from linesvc.domain.surface_policy import SurfaceMode, SurfacePolicy
+from linesvc.domain.values import Judgment, Reason, Verdict
+
+_Defect = tuple[Reason, str]
+
+_SHAPE_WORDS = {Shape.SOLID_CIRCLE: "circle", Shape.HOLLOW_CIRCLE: "ring", Shape.UNKNOWN: "mark"}
+
+# From the closest likeness to the loosest, so that a near miss never takes an exact match's mark.
+_LIKENESSES: tuple[Callable[[ExpectedMark, Mark], bool], ...] = (
+    lambda wanted, mark: mark.color == wanted.color and mark.shape == wanted.shape,
+    lambda wanted, mark: mark.color == wanted.color,
+    lambda wanted, mark: mark.shape == wanted.shape,
+)
+
+
+def judge(
+    findings: Findings, expectation: Expectation, recipe: Recipe, surface: SurfacePolicy
+) -> Judgment:
+    """Give the verdict with all its reasons."""
+    if obstacles := list(obstacles_to_judging(findings, expectation, recipe, surface)):
+        return uninspected(obstacles)
+    defects = [
+        *_size_defects(findings, expectation, recipe),
+        *_mark_defects(findings.marks, expectation.marks, recipe),
+        *_angle_defects(findings.marks, expectation, recipe),
+    ]
+    surface_words = _describe_surface(findings.surface, surface)
+    if surface.mode is SurfaceMode.ENFORCE and findings.surface and findings.surface.defective:
+        defects.append((Reason.SURFACE_DEFECT, surface_words))
+    if defects:
+        reasons = tuple(dict.fromkeys(reason for reason, _ in defects))
+        return Judgment(Verdict.REJECT, reasons, "; ".join(words for _, words in defects))
+    marks = [describe_mark(mark) for mark in findings.marks] or ["no marks, as expected"]
+    return Judgment(Verdict.PASS, (), ", ".join([*marks, surface_words]))
+
+
+def uninspected(errors: Sequence[FaultError]) -> Judgment:
+    """The judgment on a tire that these faults kept the station from judging."""
+    reasons = (error.fault.reason or Reason.INSPECTION_FAILED for error in errors)
+    words = (f"{error.fault.code} {error}" for error in errors)
+    return Judgment(Verdict.UNINSPECTED, tuple(dict.fromkeys(reasons)), "; ".join(words))
+
+
+def obstacles_to_judging(
+    findings: Findings, expectation: Expectation, recipe: Recipe, surface: SurfacePolicy
+) -> Iterator[FaultError]:
+    """Yield each fault of the station that would make a verdict on the tire a guess."""
+    for wanted in expectation.marks:
+        if wanted.color not in recipe.inks:
+            yield FaultError(faults.MES_BAD_REPLY, f"the recipe has no ink '{wanted.color}'")
+    if not _finite(astuple(findings)):
+        yield FaultError(faults.INSPECTION_FAILED, "a measurement is not a number")
+    elif error := light_fault(findings.light, recipe.light, findings.tire is not None):
+        yield error
+    elif findings.tire is None:
+        yield FaultError(faults.BELT_NO_TIRE)
+    elif findings.tire.clipped:
+        yield FaultError(faults.BELT_TIRE_CLIPPED)
+    elif any(Flaw.TOO_FEW_PIXELS in mark.flaws for mark in findings.marks):
+        yield FaultError(faults.CAMERA_TOO_COARSE)
+    elif surface.mode is SurfaceMode.ENFORCE and not _covered(findings.surface, surface):
+        coverage = findings.surface.coverage if findings.surface else 0
+        yield FaultError(faults.SURFACE_UNCHECKED, f"{coverage:.0%}")
+
+
+def light_fault(light: Light, limits: LightLimits, tire_in_view: bool) -> FaultError | None:
+    """What is wrong with the light, if anything. Bad light must not read as bad ink."""
+    if light.rubber_level < limits.min_rubber_level:
+        return FaultError(faults.LIGHT_TOO_DARK)
+    if limits.background_level:
+        share = light.background_level / limits.background_level
+        if abs(share - 1) > limits.background_tolerance:
+            fault = faults.LIGHT_TOO_DARK if share < 1 else faults.LIGHT_TOO_BRIGHT
+            return FaultError(fault, f"{share:.0%} of the taught brightness")
+    # Shiny rollers may saturate an empty picture under the right light.
+    if tire_in_view and light.saturated_share > limits.max_saturated_share:
+        return FaultError(faults.LIGHT_TOO_BRIGHT, f"{light.saturated_share:.0%} saturated")
+    return None
+
+
+def describe_mark(mark: Mark) -> str:
+    # Rounded down, so that a mark just under its limit never reads as above it.
+    return f"{_name(mark)} {mark.completeness // 1:.0f}%"
+
+
+def _name(mark: Mark | ExpectedMark) -> str:
+    return f"{mark.color} {_SHAPE_WORDS.get(mark.shape, mark.shape)}"
+
+
+def _finite(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_finite, value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def _covered(surface: Surface | None, config: SurfacePolicy) -> bool:
+    return surface is not None and surface.coverage >= config.min_coverage
+
+
+def _describe_surface(surface: Surface | None, config: SurfacePolicy) -> str:
+    if surface and surface.defective:
+        words = f"surface defect (score {surface.score:.2f}, limit {surface.threshold:.2f})"
+    else:
+        words = "surface ok" if _covered(surface, config) else "surface not checked"
+    return words if config.mode is SurfaceMode.ENFORCE else f"{words} (not enforced)"
+
+
+def _size_defects(
+    findings: Findings, expectation: Expectation, recipe: Recipe
+) -> Iterator[_Defect]:
+    if findings.tire and expectation.size:
+        found_mm, wanted_mm = findings.tire.diameter_mm, expectation.size.outer_diameter_mm
+        if not abs(found_mm - wanted_mm) <= recipe.tire_size_tolerance * wanted_mm:
+            yield Reason.TIRE_WRONG_SIZE, f"{found_mm:.0f} mm across, expected {wanted_mm:.0f}"
+
+
+def _mark_defects(
+    found: Sequence[Mark], expected: Sequence[ExpectedMark], recipe: Recipe
+) -> Iterator[_Defect]:
+    spare = sorted(found, key=lambda mark: (not mark.qualified, -mark.completeness))
+    unmet = list(expected)
+    for alike in _LIKENESSES:
+        for wanted in tuple(unmet):
+            if mark := next((mark for mark in spare if alike(wanted, mark)), None):
+                spare.remove(mark)
+                unmet.remove(wanted)
+                yield from _pair_defects(wanted, mark, recipe)
+    for wanted in unmet:
+        yield Reason.MARK_MISSING, f"{_name(wanted)} missing"
+    for mark in spare:
+        yield Reason.MARK_EXTRA, f"extra {_name(mark)}"
+
+
+def _pair_defects(wanted: ExpectedMark, mark: Mark, recipe: Recipe) -> Iterator[_Defect]:
+    name = _name(wanted)
+    if mark.color != wanted.color:
+        yield Reason.MARK_WRONG_COLOR, f"{_name(mark)} instead of {name}"
+    elif mark.shape not in (wanted.shape, Shape.UNKNOWN):
+        yield Reason.MARK_WRONG_SHAPE, f"{_name(mark)} instead of {name}"
+    elif mark.shape is Shape.UNKNOWN:
+        yield Reason.MARK_INCOMPLETE, f"{name} damaged beyond recognition"
+        return
+    limit = recipe.qualified_above(mark.shape)
+    if Flaw.FADED in mark.flaws:
+        yield Reason.MARK_FADED, f"{name} faded to {mark.contrast:.0%} of its contrast"
+    elif Flaw.TOO_SMALL in mark.flaws or Flaw.TOO_LARGE in mark.flaws:
+        size = "small" if Flaw.TOO_SMALL in mark.flaws else "large"
+        yield Reason.MARK_WRONG_SIZE, f"{name} too {size} ({mark.size_mm:.1f} mm)"
+    elif not (mark.qualified and mark.completeness > limit):
+        needs = f"{LEVEL_NAMES[mark.level]}, needs over {limit:.0f}%"
+        yield Reason.MARK_INCOMPLETE, f"{describe_mark(mark)} ({needs})"
+
+
+def _angle_defects(
+    found: Sequence[Mark], expectation: Expectation, recipe: Recipe
+) -> Iterator[_Defect]:
+    wanted_deg = expectation.angle_deg
+    if wanted_deg is None:
+        return
+    first, second = expectation.marks[:2]
+    same = _LIKENESSES[0]
+    angles_deg = [
+        abs((one.bearing_deg - other.bearing_deg + 180) % 360 - 180)
+        for one, other in itertools.permutations(found, 2)
+        if same(first, one) and same(second, other)
+    ]
+    if angles_deg:  # Else one of the two marks is already a defect of its own.
+        angle_deg = min(angles_deg, key=lambda angle_deg: abs(angle_deg - wanted_deg))
+        if not abs(angle_deg - wanted_deg) <= recipe.angle_tolerance_deg:
+            words = f"marks {angle_deg:.0f} degrees apart, expected {wanted_deg:.0f}"
+            yield Reason.MARK_WRONG_ANGLE, words

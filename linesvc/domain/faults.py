@@ -1,0 +1,340 @@
+"""Every fault that the station can show, written for the night shift.
+
+The table in docs/operators.md is generated from this file.
+"""
+
+from dataclasses import dataclass
+
+from linesvc.domain.values import Reason
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`number` goes to the PLC. `reason` is what a tire gets when this fault diverts it."""
+
+    code: str
+    summary: str
+    effect: str
+    action: str
+    reason: Reason | None = None
+
+    @property
+    def number(self) -> int:
+        group, item = self.code.split("-")
+        return 100 * (1 + _GROUPS.index(group)) + int(item)
+
+    @property
+    def stops_inspection(self) -> bool:
+        """Whether the time for which this fault stands is downtime, and not only a warning."""
+        return self.reason is not None or self.code.startswith("PLC")
+
+
+class FaultError(Exception):
+    """A fault, with the particulars of this occurrence."""
+
+    def __init__(self, fault: Fault, detail: str = "") -> None:
+        super().__init__(fault, detail)
+        self.fault = fault
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.fault.summary}: {self.detail}" if self.detail else self.fault.summary
+
+
+_GROUPS = ("PLC", "CAM", "LGT", "BLT", "MES", "SYS", "QLT")
+_DIVERTED = "Tires are diverted uninspected."
+_THIS_TIRE = "That tire is diverted uninspected."
+_NONE_YET = "Tires are sorted as usual."
+
+PLC_LINK_DOWN = Fault(
+    "PLC-01",
+    "The PLC does not answer",
+    _DIVERTED,
+    "Check the PLC's power and network cable, then plc.host.",
+)
+PLC_STOPPED = Fault(
+    "PLC-02",
+    "The PLC program is not running",
+    "No tire is inspected or released.",
+    "Switch the CPU to RUN, and check that it calls the LineSvc block.",
+)
+PLC_PUT_GET_OFF = Fault(
+    "PLC-03",
+    "The PLC refuses PUT/GET access",
+    _DIVERTED,
+    "In the CPU's Protection settings, permit PUT/GET communication and download.",
+)
+PLC_BLOCK_UNUSABLE = Fault(
+    "PLC-04",
+    "The PLC's data block is missing or optimized",
+    _DIVERTED,
+    "Check plc.db, and clear the block's 'Optimized block access'.",
+)
+PLC_WRONG_LAYOUT = Fault(
+    "PLC-05",
+    "The PLC's data block has another layout version",
+    _DIVERTED,
+    "Check plc.db, then load the PLC sources of this release.",
+)
+PLC_WRONG_SLOT = Fault(
+    "PLC-06",
+    "The PLC refuses this rack and slot",
+    _DIVERTED,
+    "Set plc.rack and plc.slot: 0 and 1 for an S7-1200 or 1500, 0 and 2 for an S7-300.",
+)
+PLC_BLOCK_SHORT = Fault(
+    "PLC-07",
+    "The PLC's data block is too short",
+    _DIVERTED,
+    "Generate the block again from the PLC sources of this release, and download it.",
+)
+PLC_BYPASS = Fault(
+    "PLC-08",
+    "The bypass key is on",
+    "Every tire is released, whatever its verdict.",
+    "Inspect tires by hand, or turn the key off.",
+)
+PLC_DIVERT_FAILED = Fault(
+    "PLC-09",
+    "A diverted tire did not reach the reject lane",
+    "The belt is stopped.",
+    "Take that tire off, empty the lane, check the diverter, then press reset.",
+)
+PLC_REFUSES_SIMULATED = Fault(
+    "PLC-10",
+    "A simulated device is in use on a real line",
+    "Every tire is diverted.",
+    "Put the real device back in the config, and restart the service.",
+)
+
+CAMERA_LINK_DOWN = Fault(
+    "CAM-01",
+    "The camera is not connected",
+    _DIVERTED,
+    "Check the camera's power and network cable.",
+    Reason.NO_FRAME,
+)
+CAMERA_NO_FRAME = Fault(
+    "CAM-02",
+    "The camera sent no picture",
+    _DIVERTED,
+    "Check the camera's link light, then its trigger cable.",
+    Reason.NO_FRAME,
+)
+CAMERA_INCOMPLETE_FRAME = Fault(
+    "CAM-03",
+    "Part of a picture was lost",
+    _THIS_TIRE,
+    "If it repeats, check the camera's cable and the network card's jumbo frames.",
+    Reason.NO_FRAME,
+)
+CAMERA_REPEATED_FRAME = Fault(
+    "CAM-04",
+    "The camera sent the same picture again",
+    _DIVERTED,
+    "Switch the camera off and on.",
+    Reason.REPEATED_FRAME,
+)
+CAMERA_SETUP = Fault(
+    "CAM-05",
+    "The camera cannot be set up as configured",
+    _DIVERTED,
+    "Call maintenance to run linesvc check.",
+    Reason.NO_FRAME,
+)
+CAMERA_TOO_COARSE = Fault(
+    "CAM-06",
+    "A mark has too few pixels to grade",
+    _DIVERTED,
+    "Call maintenance: the lens, the camera's height or the taught scale has changed.",
+    Reason.TOO_FEW_PIXELS,
+)
+
+STROBE_LINK_DOWN = Fault(
+    "LGT-01",
+    "The strobe controller does not answer",
+    _DIVERTED,
+    "Check the controller's power and cable.",
+    Reason.NO_LIGHT,
+)
+STROBE_REFUSES = Fault(
+    "LGT-02",
+    "The strobe controller refuses its settings",
+    _DIVERTED,
+    "Call maintenance to run linesvc check.",
+    Reason.NO_LIGHT,
+)
+LIGHT_TOO_DARK = Fault(
+    "LGT-03",
+    "The picture is too dark",
+    _DIVERTED,
+    "See whether the light flashes. Clean the light and the lens.",
+    Reason.NO_LIGHT,
+)
+LIGHT_TOO_BRIGHT = Fault(
+    "LGT-04",
+    "The picture is too bright",
+    _DIVERTED,
+    "Look for daylight or a lamp shining in, then check the lens's aperture.",
+    Reason.OVEREXPOSED,
+)
+LIGHT_DRIFT = Fault(
+    "LGT-05",
+    "The light's brightness is drifting",
+    _NONE_YET,
+    "Clean the light and the lens at the next stop.",
+)
+
+BELT_NO_BARCODE = Fault(
+    "BLT-01",
+    "A barcode could not be read",
+    _THIS_TIRE,
+    "Check its label and send it round again. If it repeats, clean the reader.",
+    Reason.NO_BARCODE,
+)
+BELT_NO_TIRE = Fault(
+    "BLT-02",
+    "The beam broke but the picture shows no tire",
+    "Whatever broke it is diverted.",
+    "Clear and clean the beam. If it repeats, have timing.delay_ms checked.",
+    Reason.NO_TIRE,
+)
+BELT_TIRE_CLIPPED = Fault(
+    "BLT-03",
+    "A tire was partly outside the picture",
+    _THIS_TIRE,
+    "Check the centering guides and the belt's speed.",
+    Reason.TIRE_CLIPPED,
+)
+BELT_TOO_CLOSE = Fault(
+    "BLT-04",
+    "The beam broke again before the picture was taken",
+    _THIS_TIRE,
+    "Space the tires out, and check that the beam does not flicker.",
+    Reason.TIRES_TOO_CLOSE,
+)
+BELT_STOPPED = Fault(
+    "BLT-05",
+    "The belt stopped between the beam and the picture",
+    _THIS_TIRE,
+    "Send the tire round again.",
+    Reason.BELT_STOPPED,
+)
+BELT_MISSED = Fault(
+    "BLT-06",
+    "Tires went by while the station was not watching",
+    "They were diverted uninspected.",
+    "Send them round again.",
+    Reason.MISSED,
+)
+
+MES_LOOKUP_DOWN = Fault(
+    "MES-01",
+    "The MES does not say what a tire should carry",
+    _DIVERTED,
+    "Check the plant network, then call the MES's support.",
+    Reason.NO_EXPECTATION,
+)
+MES_TOKEN_REFUSED = Fault(
+    "MES-02",
+    "The MES refuses the station's token",
+    "Tires that need a look-up are diverted uninspected. Reports wait on this PC.",
+    "Ask the MES's support for a valid token, and put it in the token file.",
+    Reason.NO_EXPECTATION,
+)
+MES_UNKNOWN_BARCODE = Fault(
+    "MES-03",
+    "The MES does not know a barcode",
+    _THIS_TIRE,
+    "Check that the tire was booked upstream.",
+    Reason.NO_EXPECTATION,
+)
+MES_BAD_REPLY = Fault(
+    "MES-04",
+    "The MES's answer cannot be used",
+    _THIS_TIRE,
+    "Give this message to the MES's support.",
+    Reason.NO_EXPECTATION,
+)
+MES_REPORTS_WAITING = Fault(
+    "MES-05",
+    "The MES is not taking reports",
+    "Reports wait on this PC; none is lost.",
+    "Check the plant network, then call the MES's support.",
+)
+MES_REPORT_REFUSED = Fault(
+    "MES-06",
+    "The MES refused a report",
+    "It is kept on this PC; other reports go on.",
+    "Give this message to the MES's support, then run linesvc outbox --resend.",
+)
+
+WORKER_DOWN = Fault(
+    "SYS-01",
+    "The inspection process stopped and is being restarted",
+    _DIVERTED,
+    "Wait ten seconds. If it repeats, send the logs to maintenance.",
+    Reason.INSPECTION_FAILED,
+)
+INSPECTION_FAILED = Fault(
+    "SYS-02",
+    "A picture could not be analyzed",
+    _THIS_TIRE,
+    "If it repeats, send the logs to maintenance.",
+    Reason.INSPECTION_FAILED,
+)
+TOO_LATE = Fault(
+    "SYS-03",
+    "A result was not ready in time",
+    _THIS_TIRE,
+    "If no other alarm follows, close other programs on this PC.",
+    Reason.TOO_LATE,
+)
+OUTSIDE_WINDOW = Fault(
+    "SYS-04",
+    "A picture could not be taken at the right moment",
+    _THIS_TIRE,
+    "Close other programs on this PC, and check the PLC's network.",
+    Reason.OUTSIDE_WINDOW,
+)
+RECORDS_FAILING = Fault(
+    "SYS-05",
+    "Records cannot be written",
+    _DIVERTED,
+    "Free space on the data disk, or replace it. Do not restart: records wait in memory.",
+    Reason.NOT_RECORDED,
+)
+EVIDENCE_DROPPED = Fault(
+    "SYS-06",
+    "Pictures are not being kept",
+    "Tires are sorted and recorded as usual.",
+    "Free space on the data disk, or have its speed checked.",
+)
+SURFACE_UNCHECKED = Fault(
+    "SYS-07",
+    "Too little of a sidewall could be checked for cracks",
+    _THIS_TIRE,
+    "Look for labels, film or glare on the tire.",
+    Reason.SURFACE_UNCHECKED,
+)
+
+REJECTS_IN_A_ROW = Fault(
+    "QLT-01",
+    "Several tires in a row were rejected",
+    "They were diverted.",
+    "Look at those tires. If they are bad, check the marking machine; if good, the light and lens.",
+)
+REJECT_RATE_HIGH = Fault(
+    "QLT-02",
+    "The reject rate is high",
+    "More tires than usual are diverted.",
+    "Find the most common reason in the log, and tell the quality engineer.",
+)
+STAMP_WEARING = Fault(
+    "QLT-03",
+    "A stamp's marks are getting less complete",
+    "Tires still pass, but not for long.",
+    "Check that stamp and its foil at the next stop.",
+)
+
+CATALOGUE = tuple(value for value in tuple(globals().values()) if isinstance(value, Fault))

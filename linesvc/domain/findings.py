@@ -1,0 +1,129 @@
+"""What vision saw in one picture. Stored in every record: add fields only with defaults."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from linesvc.domain.recipe import Shape
+
+LEVEL_NAMES = {
+    1: "intact",
+    2: "minor missing",
+    3: "medium missing",
+    4: "obvious missing",
+    5: "severe missing",
+}
+
+
+@dataclass(frozen=True)
+class Ellipse:
+    """In the picture's pixels, with pixel centers at whole numbers.
+
+    `angle_deg` turns from the x axis toward the y axis, to the major semi-axis.
+    """
+
+    x: float
+    y: float
+    semi_major_px: float
+    semi_minor_px: float
+    angle_deg: float
+
+
+@dataclass(frozen=True)
+class Tire:
+    """The sidewall lies between `bore` and `outer`.
+
+    `mm_per_px` is the scale on the sidewall, along the major axis. `diameter_mm` is the
+    outer diameter at the recipe's own scale, uncorrected, for comparison with the MES.
+    """
+
+    outer: Ellipse
+    bore: Ellipse
+    clipped: bool
+    mm_per_px: float
+    diameter_mm: float
+
+
+class Flaw(StrEnum):
+    """A limit that a mark failed."""
+
+    INCOMPLETE = "incomplete"
+    FADED = "faded"
+    TOO_SMALL = "too_small"
+    TOO_LARGE = "too_large"
+    UNRECOGNIZED = "unrecognized"
+    TOO_FEW_PIXELS = "too_few_pixels"
+    NO_MARK = "no_mark"  # Only for a patch that was said to hold one.
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One marking point. `x` and `y` are the center of its intact outline.
+
+    `completeness` and `largest_gap` are percentages of the intact area. `contrast` is 1 for
+    the recipe's ink and 0 for bare rubber. `bearing_deg` is its direction from the tire's axis.
+    `window_px` (left, top, width, height) holds every pixel that the grade depends on.
+    """
+
+    x: float
+    y: float
+    color: str
+    shape: Shape
+    completeness: float
+    level: int
+    flaws: tuple[Flaw, ...]
+    size_mm: float
+    contrast: float
+    largest_gap: float
+    bearing_deg: float = 0.0
+    window_px: tuple[int, int, int, int] = (0, 0, 0, 0)
+
+    @property
+    def qualified(self) -> bool:
+        return self.level <= 2 and not self.flaws
+
+
+@dataclass(frozen=True)
+class Region:
+    """A box around suspect rubber: its top left corner and size, in the picture's pixels."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Surface:
+    """The crack check. `coverage` is the share of the sidewall that was scored."""
+
+    score: float
+    threshold: float
+    coverage: float
+    regions: tuple[Region, ...]
+
+    @property
+    def defective(self) -> bool:
+        return not self.score <= self.threshold
+
+
+@dataclass(frozen=True)
+class Light:
+    """How the picture was lit, from 0 to 1.
+
+    With no tire in view, `rubber_level` and `saturated_share` are those of the whole picture.
+    """
+
+    rubber_level: float
+    background_level: float
+    saturated_share: float
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`surface` is None when it was not checked, which is not the same as no defect."""
+
+    light: Light
+    tire: Tire | None
+    marks: tuple[Mark, ...] = ()
+    surface: Surface | None = None

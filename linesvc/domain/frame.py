@@ -1,0 +1,32 @@
+"""One picture, as a camera delivers it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+
+# OpenCV's two-letter names start from the second row and column, so they swap red and blue.
+DEMOSAIC = {
+    "BayerRG8": cv2.COLOR_BayerRGGB2RGB,
+    "BayerGR8": cv2.COLOR_BayerGRBG2RGB,
+    "BayerGB8": cv2.COLOR_BayerGBRG2RGB,
+    "BayerBG8": cv2.COLOR_BayerBGGR2RGB,
+}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A Bayer mosaic (height, width), or with `pixel_format` RGB8 (height, width, 3)."""
+
+    pixels: Pixels
+    pixel_format: str = "RGB8"
+    simulated: bool = False
+
+    def rgb(self, out: Pixels | None = None) -> Pixels:
+        """The picture in color. A mosaic is developed into `out`, if that has the right shape."""
+        if self.pixel_format == "RGB8":
+            return self.pixels
+        return np.asarray(cv2.cvtColor(self.pixels, DEMOSAIC[self.pixel_format], dst=out))

@@ -1,0 +1,1 @@
+"""What the station may rely on from each device."""

@@ -1,0 +1,52 @@
+"""What the station may rely on from the camera and the strobe."""
+
+from typing import Protocol
+
+from linesvc.domain.frame import Frame
+
+
+class Camera(Protocol):
+    """One thread owns it. Each call raises `FaultError` on failure, and never retries.
+
+    All times are on `linesvc.domain.clock`.
+    """
+
+    @property
+    def simulated(self) -> bool:
+        """What the open device says of itself."""
+
+    def open(self) -> None:
+        """Connect, apply every setting, and start. May follow `close`."""
+
+    def check(self) -> None:
+        """Between tires: prove that the camera is still there, with its settings."""
+
+    def capture(self, not_before_s: float, not_after_s: float) -> tuple[Frame, float]:
+        """Return a frame exposed in that window, and the time of its exposure.
+
+        A software trigger fires at once. With Line0 the beam has triggered the camera, and
+        frames from outside the window belong to other tires and are never returned.
+        """
+
+    def close(self) -> None:
+        """Let go of the device, whatever state it is in. Never raises."""
+
+
+class Strobe(Protocol):
+    """One thread owns it. Each call raises `FaultError` on failure, and never retries."""
+
+    @property
+    def simulated(self) -> bool:
+        """What the open device says of itself."""
+
+    def open(self) -> None:
+        """Connect, switch the light off, write the settings and read them back."""
+
+    def check(self) -> None:
+        """Between tires: prove that the controller is still there, with its settings."""
+
+    def fire(self) -> None:
+        """Start a pulse that the controller itself ends; with Line0, confirm that it is armed."""
+
+    def close(self) -> None:
+        """Let go of the device, whatever state it is in. Never raises."""

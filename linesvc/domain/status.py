@@ -1,0 +1,32 @@
+"""What the station says about itself, for the status page."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from linesvc.domain.faults import Fault
+from linesvc.domain.values import Verdict
+
+
+@dataclass(frozen=True)
+class Alarm:
+    fault: Fault
+    detail: str
+    raised_at: datetime
+    cleared_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    """A snapshot from the control loop, which makes a new one several times a second.
+
+    `taken_s` is on `clock.now_s`: an old one means that the loop hangs. `links` says whether
+    each of plc, camera, strobe, mes and disk works. `counts` run from the service's start.
+    """
+
+    taken_s: float
+    ready: bool
+    simulated: bool
+    alarms: tuple[Alarm, ...]
+    links: Mapping[str, bool]
+    counts: Mapping[Verdict, int]

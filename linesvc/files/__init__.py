@@ -1,0 +1,1 @@
+"""The files that people hand to the station or take from it."""

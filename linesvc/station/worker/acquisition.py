@@ -1,0 +1,109 @@
+"""Takes each tire's picture at the right moment, and keeps the camera and strobe connected."""
+
+import time
+import zlib
+from collections import deque
+from dataclasses import dataclass
+
+from linesvc.domain import clock, faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.frame import Frame
+from linesvc.domain.ports.imaging import Camera, Strobe
+from linesvc.domain.values import TireId
+from linesvc.station.messages import Health, Shoot, Simulated
+from linesvc.station.worker.signals import Send
+
+_CHECK_EVERY_S = 0.5
+_REOPEN_AFTER_S = 1.0
+_PER_FRAME_FAULTS = (faults.CAMERA_NO_FRAME, faults.CAMERA_INCOMPLETE_FRAME, faults.OUTSIDE_WINDOW)
+
+
+@dataclass(frozen=True)
+class Picture:
+    tire: TireId
+    frame: Frame
+    exposed_s: float
+
+
+class _Link:
+    """One device, and whether it is open."""
+
+    def __init__(self, part: str, device: Camera | Strobe, send: Send) -> None:
+        self.error: FaultError | None = None
+        self._part = part
+        self._device = device
+        self._send = send
+        self._open = False
+        self._due_s = float("-inf")
+
+    def tend(self) -> None:
+        if clock.now_s() < self._due_s:
+            return
+        try:
+            if self._open:
+                self._device.check()
+            else:
+                self._device.open()
+                self._open, self.error = True, None
+                if self._device.simulated:
+                    self._send(Simulated())
+                self._send(Health(self._part))
+            self._due_s = clock.now_s() + _CHECK_EVERY_S
+        except FaultError as error:
+            self.fail(error)
+
+    def fail(self, error: FaultError) -> None:
+        self._device.close()
+        self._open, self.error = False, error
+        self._due_s = clock.now_s() + _REOPEN_AFTER_S
+        self._send(Health(self._part, (error,)))
+
+
+class Acquisition:
+    """One thread owns it. Call `tend` first, and then whenever no tire is waiting."""
+
+    def __init__(self, camera: Camera, strobe: Strobe, send: Send) -> None:
+        self._camera = camera
+        self._strobe = strobe
+        self._camera_link = _Link("camera", camera, send)
+        self._strobe_link = _Link("strobe", strobe, send)
+        self._fingerprints: deque[int] = deque(maxlen=16)
+
+    def tend(self) -> None:
+        self._strobe_link.tend()  # First, since opening it switches the light off.
+        self._camera_link.tend()
+
+    def shoot(self, order: Shoot) -> Picture:
+        if error := self._camera_link.error or self._strobe_link.error:
+            raise FaultError(error.fault, error.detail)
+        window = order.window
+        if window.not_before_s > window.not_after_s:
+            raise FaultError(faults.OUTSIDE_WINDOW, "the PLC answered too slowly")
+        while (wait_s := window.not_before_s - clock.now_s()) > 0:
+            time.sleep(wait_s)
+        try:
+            self._strobe.fire()
+        except FaultError as error:
+            self._strobe_link.fail(error)
+            raise
+        try:
+            frame, exposed_s = self._camera.capture(window.not_before_s, window.not_after_s)
+        except FaultError as error:
+            if error.fault not in _PER_FRAME_FAULTS:
+                self._camera_link.fail(error)
+            raise
+        self._refuse_repeat(frame)
+        return Picture(order.tire, frame, exposed_s)
+
+    def close(self) -> None:
+        self._strobe.close()
+        self._camera.close()
+
+    def _refuse_repeat(self, frame: Frame) -> None:
+        """Sensor noise makes every exposure unique, so an identical one is an old buffer."""
+        rows = frame.pixels[::16]
+        fingerprint = zlib.crc32(rows.tobytes())
+        # All black or all white has no noise: that is the light's fault, not the camera's.
+        if fingerprint in self._fingerprints and rows.min() != rows.max():
+            raise FaultError(faults.CAMERA_REPEATED_FRAME)
+        self._fingerprints.append(fingerprint)

@@ -1,0 +1,61 @@
+"""Holds each frame from its exposure until its verdict, and inspects it in between."""
+
+import traceback
+from collections.abc import Callable
+
+from linesvc.domain import clock, faults
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.faults import FaultError
+from linesvc.domain.findings import Findings
+from linesvc.domain.frame import Frame
+from linesvc.domain.values import Record, TireId
+from linesvc.station.messages import Inspect, Inspected, Keep, Sight
+from linesvc.station.worker.acquisition import Picture
+from linesvc.station.worker.signals import Send, Traceback
+
+_MAX_HELD = 12
+
+
+class Inspection:
+    """One thread owns it. A tire's picture and its `Inspect` may come in either order."""
+
+    def __init__(
+        self,
+        inspect: Callable[[Frame, TireSize | None], Findings],
+        keep: Callable[[Record, Frame], None],
+        send: Send,
+        patience_s: float,
+    ) -> None:
+        self._inspect = inspect
+        self._keep = keep
+        self._send = send
+        self._patience_s = patience_s
+        self._pictures: dict[TireId, Picture] = {}
+        self._orders: dict[TireId, Inspect] = {}
+
+    def take(self, item: Picture | Inspect | Keep) -> None:
+        if isinstance(item, Keep):
+            self._orders.pop(item.record.tire, None)
+            if picture := self._pictures.pop(item.record.tire, None):
+                self._keep(item.record, picture.frame)
+            return
+        if isinstance(item, Picture):
+            self._pictures[item.tire] = item
+            if len(self._pictures) > _MAX_HELD:  # Those that came after their `Keep`.
+                del self._pictures[next(iter(self._pictures))]
+        else:
+            self._orders[item.tire] = item
+        if item.tire in self._pictures and item.tire in self._orders:
+            self._run(self._pictures[item.tire], self._orders.pop(item.tire).size)
+
+    def _run(self, picture: Picture, size: TireSize | None) -> None:
+        # Skipping a tire that is past its deadline lets a worker that fell behind catch up.
+        if clock.now_s() > picture.exposed_s + self._patience_s:
+            return
+        outcome: Sight | FaultError
+        try:
+            outcome = Sight(self._inspect(picture.frame, size), picture.exposed_s)
+        except Exception as error:  # One odd picture must cost one tire, not the worker.
+            self._send(Traceback(traceback.format_exc()))
+            outcome = FaultError(faults.INSPECTION_FAILED, type(error).__name__)
+        self._send(Inspected(picture.tire, outcome))

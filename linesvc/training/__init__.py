@@ -1,0 +1,1 @@
+"""Whatever learns from pictures, or scores what was learned."""

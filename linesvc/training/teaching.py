@@ -1,0 +1,203 @@
+"""Measures a recipe from pictures of good tires: scale, inks, stamp sizes and light."""
+
+import colorsys
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from linesvc.domain.errors import InputError
+from linesvc.domain.findings import Light, Tire
+from linesvc.domain.recipe import UNKNOWN_COLOR, Recipe, Shape
+from linesvc.files.pictures import read_frame
+from linesvc.vision.light import measure_light
+from linesvc.vision.marks import cut_patch, find_marks
+from linesvc.vision.marks.find import read_again
+from linesvc.vision.marks.grade import MIN_STAMP_PX
+from linesvc.vision.tire import find_tire
+from linesvc.vision.tire.scale import guessed_recipe, has_plausible_size
+
+_SAME_TIRE_SIZE = 0.015
+_HEIGHT_EFFECT = 0.04  # A wide tire lies nearer to the camera, and looks larger.
+_SEARCH_TOLERANCE = 0.25
+_HUES_DEG = {
+    "red": 0,
+    "orange": 28,
+    "yellow": 52,
+    "green": 125,
+    "blue": 215,
+    "purple": 275,
+    "pink": 325,
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    """A picture that shows a whole tire."""
+
+    path: Path
+    size_px: tuple[int, int]
+    tire: Tire
+    light: Light
+
+    @property
+    def across_px(self) -> float:
+        return 2 * self.tire.outer.semi_major_px
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The taught recipe, what it rests on, and what a user should know about it.
+
+    `inks` and `sizes_mm` hold every single measurement, under its key in the recipe.
+    """
+
+    recipe: Recipe
+    scale_basis: str
+    inks: dict[str, list[list[float]]]
+    sizes_mm: dict[str, list[float]]
+    warnings: list[str]
+
+
+def read_example(path: Path) -> Example:
+    """Raises an `InputError` that names the file if nothing can be learned from it."""
+    rgb = read_frame(path).rgb()
+    tire = find_tire(rgb, Recipe())
+    if tire is None:
+        raise InputError(f"{path}: no tire found")
+    if tire.clipped:
+        raise InputError(f"{path}: the tire is cut off by the edge of the picture")
+    return Example(path, (rgb.shape[1], rgb.shape[0]), tire, measure_light(rgb, tire))
+
+
+def teach(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> Lesson:
+    """`tire_mm` is the diameter of the first example. What no example shows stays as in `base`."""
+    for example in examples:
+        if example.size_px != examples[0].size_px:
+            raise InputError(
+                f"{example.path} and {examples[0].path} differ in size; "
+                "a recipe is for one camera, so teach from its pictures alone"
+            )
+    mm_per_px, scale_basis = _scale(examples, base, tire_mm)
+    fields: dict[str, Any] = base.model_dump() | {"mm_per_px": float(f"{mm_per_px:.4g}")}
+    warnings = [*_widen_tire_range(examples, fields), *_set_light(examples, fields)]
+    # The first round finds marks that are unlike the base recipe's; the second measures them well.
+    for _ in range(2):
+        inks, sizes_mm = _measure_marks(examples, _validated(fields))
+        for name, colors in inks.items():
+            fields["inks"][name] = (
+                np.median(colors, axis=0).round().clip(0, 255).astype(int).tolist()
+            )
+        for key, sizes in sizes_mm.items():
+            fields["stamps"][key] = round(statistics.median(sizes), 2)
+    recipe = _validated(fields)
+    if min(recipe.stamps.sizes_mm.values()) / recipe.mm_per_px < MIN_STAMP_PX:
+        warnings.append(
+            f"At this scale a stamp has under {MIN_STAMP_PX:g} pixels across: its size is rough, "
+            "and no mark will be graded. Move the camera closer, or use one with more pixels."
+        )
+    if not inks:
+        warnings.append("No intact mark was found, so inks and stamps are not taught.")
+    warnings += [
+        f"{key} runs from {min(sizes):.1f} to {max(sizes):.1f}: more than the stamps' tolerance."
+        for key, sizes in sizes_mm.items()
+        if key != "hole_mm" and max(sizes) / min(sizes) > 1 + 2 * recipe.stamps.tolerance
+    ]
+    return Lesson(recipe, scale_basis, inks, sizes_mm, warnings)
+
+
+def _scale(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> tuple[float, str]:
+    first = examples[0]
+    if tire_mm is not None:
+        sizes_px = (example.across_px for example in examples)
+        alike = [px for px in sizes_px if abs(px / first.across_px - 1) < _SAME_TIRE_SIZE]
+        return tire_mm / statistics.median(alike), (
+            f"measured: the tire in {first.path.name} is {tire_mm:g} mm "
+            f"and {first.across_px:.0f} pixels across"
+        )
+    tires = [
+        replace(example.tire, diameter_mm=example.across_px * base.mm_per_px)
+        for example in sorted(examples, key=lambda example: example.across_px)
+    ]
+    if all(has_plausible_size(tire, base) for tire in tires):
+        return base.mm_per_px, "assumed: unchanged, since it gives the tires plausible sizes"
+    middle = tires[len(tires) // 2]
+    mm_per_px = guessed_recipe(middle, base).mm_per_px
+    middling_mm = 2 * middle.outer.semi_major_px * mm_per_px
+    return mm_per_px, f"assumed: a tire of middling size is {middling_mm:.0f} mm across"
+
+
+def _widen_tire_range(examples: Sequence[Example], fields: dict[str, Any]) -> list[str]:
+    sizes_mm = [round(example.across_px * fields["mm_per_px"]) for example in examples]
+    low, high = fields["min_tire_mm"], fields["max_tire_mm"]
+    if low <= min(sizes_mm) * (1 + _HEIGHT_EFFECT) and max(sizes_mm) <= high * (1 + _HEIGHT_EFFECT):
+        return []
+    fields.update(min_tire_mm=min(low, *sizes_mm), max_tire_mm=max(high, *sizes_mm))
+    return [f"The range of tire sizes, {low:g} to {high:g} mm, was widened to hold these tires."]
+
+
+def _set_light(examples: Sequence[Example], fields: dict[str, Any]) -> list[str]:
+    limits = fields["light"]
+    if min(example.light.rubber_level for example in examples) < limits["min_rubber_level"]:
+        raise InputError("the rubber is too dark to be judged; add light and take new pictures")
+    levels = [example.light.background_level for example in examples]
+    usual = statistics.median(levels)
+    if max(abs(level - usual) for level in levels) >= limits["background_tolerance"] * usual:
+        limits["background_level"] = None
+        return ["The conveyor's brightness differs between the pictures, so it is not taught."]
+    limits["background_level"] = round(usual, 3)
+    return []
+
+
+def _measure_marks(
+    examples: Sequence[Example], recipe: Recipe
+) -> tuple[dict[str, list[list[float]]], dict[str, list[float]]]:
+    stamps = recipe.stamps.model_copy(update={"tolerance": _SEARCH_TOLERANCE})
+    recipe = recipe.model_copy(update={"stamps": stamps})
+    inks, sizes_mm = defaultdict(list), defaultdict(list)
+    for example in examples:
+        rgb, tire = (
+            read_frame(example.path).rgb(),
+            replace(example.tire, mm_per_px=recipe.mm_per_px),
+        )
+        for mark in find_marks(rgb, tire, recipe):
+            found = read_again(*cut_patch(rgb, mark, tire), mark, tire, recipe)
+            if found is None or mark.shape is Shape.UNKNOWN:
+                continue
+            reading = found[1]
+            outline = reading.coverage.outline
+            # Against its own outline, since the stamp's size is what we do not know yet.
+            if 100 * reading.coverage.inked_px / outline.area_px <= recipe.qualified_above(
+                mark.shape
+            ):
+                continue
+            ink = reading.segment.ink.tolist()
+            inks[_name_of(ink) if mark.color == UNKNOWN_COLOR else mark.color].append(ink)
+            sizes_mm[f"{mark.shape}_mm"].append(mark.size_mm)
+            if mark.shape is Shape.HOLLOW_CIRCLE:
+                sizes_mm["hole_mm"].append(2 * outline.hole_px * reading.view.mm_per_px)
+    return dict(inks), dict(sizes_mm)
+
+
+def _name_of(ink: Sequence[float]) -> str:
+    hue, saturation, _ = colorsys.rgb_to_hsv(*ink)
+    if saturation < 0.2:
+        return "white"
+    return min(_HUES_DEG, key=lambda name: abs((_HUES_DEG[name] - 360 * hue + 180) % 360 - 180))
+
+
+def _validated(fields: dict[str, Any]) -> Recipe:
+    try:
+        return Recipe.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        raise InputError(
+            f"the measured {key} cannot be right ({problem['msg']}); "
+            "check the tire's diameter, in millimeters, and that the marks are good"
+        ) from None

@@ -1,0 +1,70 @@
+"""The seeded mix of faults behind `linesvc demo --faults`: the line's, and the PC's own."""
+
+import random
+import sqlite3
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from sim.faults import SimFault, Switches
+from sim.service_process import ServiceProcess
+
+Injection = Callable[[], AbstractContextManager[None]]
+
+# These two take hundreds of tires to show, and would blur which tires are good.
+_GRADUAL = {SimFault.STAMP_WEAR, SimFault.LIGHT_DRIFT}
+
+
+def injections(
+    seed: int, faults: Switches, service: ServiceProcess, database: Path
+) -> Iterator[tuple[str, Injection]]:
+    """Endless. Every fault comes once before any comes again."""
+    deck: list[tuple[str, Injection]] = [
+        ("service-killed", partial(_killed, service)),
+        ("second-copy", partial(_second_copy, service)),
+        ("log-pipe-blocked", partial(_log_blocked, service)),
+        ("disk-stalled", partial(_stalled, database)),
+    ]
+    deck += [(each, partial(_switched, faults, each)) for each in SimFault if each not in _GRADUAL]
+    rng = random.Random(seed)
+    while True:
+        yield from rng.sample(deck, len(deck))
+
+
+@contextmanager
+def _switched(faults: Switches, fault: SimFault) -> Iterator[None]:
+    faults.add(fault)
+    yield
+    faults.discard(fault)
+
+
+@contextmanager
+def _killed(service: ServiceProcess) -> Iterator[None]:
+    service.kill()
+    service.start()
+    yield
+
+
+@contextmanager
+def _second_copy(service: ServiceProcess) -> Iterator[None]:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(service.command, stdout=quiet, stderr=quiet) as copy:
+        yield
+        copy.kill()
+
+
+@contextmanager
+def _log_blocked(service: ServiceProcess) -> Iterator[None]:
+    service.reading.clear()
+    yield
+    service.reading.set()
+
+
+@contextmanager
+def _stalled(database: Path) -> Iterator[None]:
+    """To the service, a held write lock is a disk that does not answer."""
+    with closing(sqlite3.connect(database)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        yield

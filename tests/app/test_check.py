@@ -1,0 +1,180 @@
+"""`linesvc check` against the simulated line, with each mistake provoked."""
+
+import json
+import tomllib
+from contextlib import contextmanager
+
+import pytest
+from click.testing import CliRunner
+
+from linesvc.app.checks import imaging, links, local, runner
+from linesvc.app.lock import only_copy
+from linesvc.cli import main
+from linesvc.config import StationConfig
+from linesvc.files.pictures import read_frame
+from sim.faults import SimFault
+from sim.folder import SimFolder
+from sim.line import Line, Pace, Ports
+from sim.plc.program import PC_BYTES
+from sim.pool import render_pool
+
+
+@pytest.fixture(scope="module")
+def tires():
+    return render_pool(1, 1, lambda *_: None)
+
+
+@contextmanager
+def running_line(tires, path):
+    folder, pace = SimFolder(path), Pace(1200)
+    with Line(tires, pace, 1, folder.token(), Ports()) as line:
+        folder.write_config(line.ports, pace, "direct", None)
+        yield line
+
+
+@pytest.fixture
+def line(tires, tmp_path):
+    with running_line(tires, tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def config(tmp_path):
+    def edited(**changes):
+        tables = tomllib.loads((tmp_path / "linesvc.toml").read_text())
+        for name, keys in {"evidence": {"min_free_gb": 0}, **changes}.items():
+            tables[name] = tables.get(name, {}) | keys
+        return StationConfig.model_validate(tables, context={"folder": tmp_path})
+
+    return edited
+
+
+def check(tmp_path, *options):
+    result = CliRunner().invoke(
+        main, ["check", "--config", str(tmp_path / "linesvc.toml"), "--json", *options]
+    )
+    items = map(json.loads, result.stdout.splitlines())
+    return result.exit_code, {item["device"]: item for item in items}
+
+
+def image(config, picture=None, wait_s=20):
+    items = []
+    imaging.check_imaging(config, picture, wait_s, items.append)
+    return {item.device: item for item in filter(None, items)}
+
+
+def assert_fails(item, words):
+    assert not item.ok
+    assert words in item.message
+
+
+def test_a_sound_line_passes_and_nothing_is_written_or_reported(line, tmp_path):
+    status, items = check(tmp_path)
+    assert status == 0, items
+    assert list(items) == ["camera", "strobe", "plc", "mes", "model", "disk", "web"]
+    assert all(items[device]["simulated"] for device in ("camera", "strobe", "plc", "mes"))
+    assert not any(line.belt.plc.block[at] for at in PC_BYTES)
+    assert not line.mes.routes
+
+
+def test_with_the_simulator_stopped_every_link_is_reported_in_one_run(tires, tmp_path):
+    with running_line(tires, tmp_path):
+        pass
+    status, items = check(tmp_path)
+    assert status == 1
+    codes = {device: item["message"][:6] for device, item in items.items() if not item["ok"]}
+    assert codes == {"camera": "CAM-01", "strobe": "LGT-01", "plc": "PLC-01", "mes": "MES-01"}
+
+
+@pytest.mark.parametrize(
+    ("switch", "keys", "words"),
+    [
+        (SimFault.PLC_PUT_GET_OFF, {}, "permit PUT/GET"),
+        (SimFault.PLC_OPTIMIZED_BLOCK, {}, "Optimized block access"),
+        (SimFault.PLC_SHORT_BLOCK, {}, "too short"),
+        (SimFault.PLC_WRONG_LAYOUT, {}, "another layout"),
+        (SimFault.PLC_STOP, {}, "RUN"),
+        (SimFault.BYPASS_KEY, {}, "bypass key"),
+        (None, {"slot": 2}, "plc.slot"),
+        (None, {"db": 9}, "plc.db"),
+    ],
+)
+def test_each_plc_mistake_has_its_own_remedy(line, config, switch, keys, words):
+    with line.paused():
+        line.faults.add(switch)
+    assert_fails(links.check_plc(config(plc=keys)), words)
+
+
+def test_each_mes_mistake_has_its_own_remedy(line, config, tmp_path):
+    assert_fails(links.check_mes(config(), "0042"), "does not know")
+    line.faults.add(SimFault.MES_MALFORMED)
+    assert_fails(links.check_mes(config(), None), "MES-04")
+    (tmp_path / "sim-mes-token.txt").write_text("expired")
+    assert_fails(links.check_mes(config(), None), "refuses the station's token")
+
+
+def test_each_camera_and_strobe_mistake_has_its_own_remedy(line, config, monkeypatch):
+    monkeypatch.delenv("GENICAM_GENTL64_PATH", raising=False)
+    items = image(config(camera={"driver": "genicam", "serial": "7"}, strobe={"pulse_ms": 900}))
+    assert_fails(items["camera"], "no GenTL producer")
+    assert_fails(items["strobe"], "within the controller's limits")
+    items = image(config(camera={"serial": "7"}, strobe={"pulse_ms": 0.1}))
+    assert_fails(items["camera"], "set camera.serial to one of: SIM0001")
+    assert_fails(items["strobe"], "lengthen strobe.pulse_ms")
+
+
+def test_a_crashing_camera_driver_spares_the_other_checks(line, config):
+    line.faults.add(SimFault.CAMERA_CRASH)
+    failed = [item for item in runner.run_checks(config(), None, 0, None) if not item.ok]
+    assert [item.device for item in failed] == ["camera"]
+    assert "crashed" in failed[0].message
+
+
+def test_a_running_service_keeps_its_camera_and_light(line, config, tmp_path):
+    changes = {"surface": {"mode": "enforce"}, "evidence": {"min_free_gb": 1e9}}
+    with only_copy(tmp_path / "data"):
+        items = {item.device: item for item in runner.run_checks(config(**changes), None, 0, None)}
+    assert_fails(items["strobe"], "already running")
+    assert_fails(items["model"], "linesvc train")
+    assert_fails(items["disk"], "min_free_gb")
+    assert items["plc"].ok
+
+
+def test_an_unusable_folder_or_port_is_named(line, config):
+    assert_fails(local.check_disk(config(station={"data_dir": "linesvc.toml"})), "data_dir")
+    assert_fails(local.check_web(config(web={"port": line.ports.mes}), False), "web.port")
+
+
+def test_a_simulator_beside_a_real_plc_is_reported(line, config):
+    line.belt.plc._simulated = False
+    assert_fails(runner.run_checks(config(), None, 0, None)[-1], "camera, strobe, mes")
+
+
+@pytest.mark.parametrize("trigger", ["software", "line0"])
+def test_the_test_picture_is_saved_and_judged(line, config, tmp_path, trigger):
+    line.belt.to_feed = 99
+    roomy = config(camera={"trigger": trigger, "frame_timeout_ms": 2000}, strobe={"pulse_ms": 500})
+    items = image(roomy, tmp_path / "test.png")
+    assert all(item.ok for item in items.values()), items
+    assert {"exposure", "delay"} <= set(items)
+    assert read_frame(tmp_path / "test.png").simulated
+
+
+def test_a_wrong_delay_is_measured_and_the_right_one_given(line, config, tmp_path):
+    line.belt.to_feed = 99
+    changes = {"camera": {"frame_timeout_ms": 2000}, "strobe": {"pulse_ms": 500}}
+    item = image(config(timing={"delay_ms": 60}, **changes), tmp_path / "test.png")["delay"]
+    assert_fails(item, "short of the middle")
+    advised_ms = float(item.message.partition("delay_ms = ")[2].partition(",")[0])
+    assert advised_ms == pytest.approx(Pace(1200).delay_ms, abs=25)
+
+
+@pytest.mark.parametrize(("exposure_us", "words"), [(10, "too dark"), (9000, "too bright")])
+def test_a_wrong_exposure_is_named(line, config, tmp_path, exposure_us, words):
+    camera = {"exposure_us": exposure_us, "frame_timeout_ms": 2000}
+    lit = config(
+        camera=camera, recipe={"light": {"background_level": 0.5}}, strobe={"pulse_ms": 500}
+    )
+    items = image(lit, tmp_path / "test.png", wait_s=0)
+    assert_fails(items["exposure"], words)
+    assert_fails(items["delay"], "saw no tire")

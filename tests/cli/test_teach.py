@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+
+from linesvc.config import load_settings
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.recipe import Recipe, Stamps
+from linesvc.files.recipe_file import write_recipe
+from sim.render.picture import render
+from sim.render.presets import line_scene
+from sim.render.scene import Camera, PlacedMark
+from sim.render.stamp import SHAPES, Impression
+
+STAMPS = Stamps(solid_circle_mm=13, hollow_circle_mm=12, hole_mm=5, square_mm=9, triangle_mm=16)
+INKS = {"red": (190, 50, 60), "green": (50, 180, 90), "white": (205, 205, 190)}
+CAMERA = Camera(1400, 1300, 0.55)
+
+
+@pytest.fixture(scope="module")
+def pictures(tmp_path_factory):
+    """Good tires of a plant whose camera, stamps and inks all differ from the defaults."""
+    folder = tmp_path_factory.mktemp("plant")
+    for number, (color, ink) in enumerate(INKS.items()):
+        marks = tuple(
+            PlacedMark(Impression(color, shape, ink=ink, stamps=STAMPS), 20 + 85 * place, 0.5)
+            for place, shape in enumerate(SHAPES)
+        )
+        size = TireSize(620 + 30 * number, 406.4, 205)
+        frame, _ = render(replace(line_scene(number), camera=CAMERA, size=size, marks=marks))
+        Image.fromarray(frame.rgb()).save(folder / f"{number}.bmp")
+    return folder
+
+
+def test_a_plants_own_recipe_is_measured(cli, pictures, tmp_path):
+    result = cli("teach", pictures, "--out", tmp_path / "r.toml", "--tire-mm", 620)
+    assert result.exit_code == 0
+    assert "inks.green" in result.stdout and "not seen" in result.stdout
+    recipe = load_settings(tmp_path / "r.toml").recipe
+    assert recipe.mm_per_px == pytest.approx(0.55, rel=0.003)
+    assert recipe.stamps.model_dump() == pytest.approx(STAMPS.model_dump(), abs=0.35)
+    for name, ink in INKS.items():
+        assert recipe.inks[name] == pytest.approx(ink, abs=12)
+    assert recipe.inks["yellow"] == Recipe().inks["yellow"]
+    (line,) = cli("inspect", pictures / "2.bmp", "--json").lines
+    assert recipe.light.background_level == pytest.approx(
+        line["light"]["background_level"], abs=0.01
+    )
+
+
+def test_without_a_diameter_it_says_what_it_assumed_and_still_grades(cli, pictures, tmp_path):
+    result = cli("teach", pictures, "--out", tmp_path / "r.toml")
+    assert "assumed" in result.stderr and "--tire-mm" in result.stderr
+    lines = cli("inspect", pictures, "--config", tmp_path / "r.toml", "--json").lines
+    for line, color in zip(lines, INKS, strict=True):
+        assert [(mark["color"], mark["qualified"]) for mark in line["marks"]] == [(color, True)] * 4
+
+
+@pytest.mark.parametrize("content", [b"[recipe]\n[plc]\nhost = 'a'\n", b"[plc\n", b"\x89PNG"])
+def test_nothing_but_a_recipe_is_overwritten(cli, pictures, tmp_path, content):
+    (tmp_path / "linesvc.toml").write_bytes(content)
+    result = cli("teach", pictures, "--out", tmp_path / "linesvc.toml")
+    assert result.exit_code == 2 and "recipe_file" in result.stderr
+    assert (tmp_path / "linesvc.toml").read_bytes() == content
+
+
+def test_a_written_recipe_reads_back_and_the_earlier_one_is_kept(tmp_path):
+    path, recipe = tmp_path / "r.toml", Recipe(inks={'grün "2".a': (50, 180, 90)}, stamps=STAMPS)
+    write_recipe(path, recipe, ["a file name\n[plc]"])
+    backup = write_recipe(path, Recipe(), [])
+    (tmp_path / "station.toml").write_text("[station]\nrecipe_file = 'r.toml.bak'\n")
+    assert backup.name == "r.toml.bak"
+    assert load_settings(tmp_path / "station.toml").recipe == recipe
+    assert load_settings(path).recipe == Recipe()
+
+
+def test_an_unusable_picture_is_named_and_never_lends_its_diameter(cli, pictures, tmp_path):
+    empty, out = tmp_path / "empty.png", tmp_path / "r.toml"
+    Image.new("RGB", (1400, 1300), "gray").save(empty)
+    assert cli("teach", empty, pictures, "--out", out, "--tire-mm", 620).exit_code == 1
+    assert not out.exists()
+    result = cli("teach", pictures, empty, "--out", out, "--tire-mm", 620)
+    assert result.exit_code == 1 and "empty.png: no tire found" in result.stderr
+    assert out.exists()
+
+
+def test_pictures_from_two_cameras_are_refused(cli, pictures, tmp_path):
+    Image.open(pictures / "0.bmp").reduce(2).save(tmp_path / "half.bmp")
+    result = cli("teach", pictures, tmp_path / "half.bmp", "--out", tmp_path / "r.toml")
+    assert result.exit_code == 1 and "differ in size" in result.stderr

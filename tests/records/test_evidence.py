@@ -1,0 +1,134 @@
+import threading
+import time
+import zipfile
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from linesvc.domain import faults
+from linesvc.domain.errors import InputError
+from linesvc.domain.findings import Surface
+from linesvc.domain.frame import Frame
+from linesvc.files.pictures import pictures_in, read_frame
+from linesvc.records import evidence
+from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle
+from linesvc.records.evidence_pictures import encode_frame, read_patch
+from linesvc.records.retention import Archive
+from linesvc.vision.marks import cut_patch
+from tests.quality.samples import Site, frame, record
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_patches_are_lossless_and_versions_travel_with_them(tmp_path):
+    site, tire = Site(tmp_path), record()
+    site.photograph(tire)
+    bundle = read_bundle(site.data_dir, tire)
+    patch, origin = cut_patch(frame().rgb(), tire.findings.marks[0], tire.findings.tire)
+    assert np.array_equal(read_patch(bundle, 0), patch)
+    assert bundle.manifest.origins == (origin,)
+    assert bundle.manifest.versions == tire.versions
+    assert bundle.pictures["overlay.jpg"].startswith(b"\xff\xd8")
+
+
+@pytest.mark.parametrize("compress", [False, True])
+@pytest.mark.parametrize("original", [frame(), Frame(frame().rgb())])
+def test_a_whole_frame_reads_back_as_it_was(tmp_path, original, compress):
+    (tmp_path / "frame.png").write_bytes(encode_frame(original, compress))
+    again = read_frame(tmp_path / "frame.png")
+    assert np.array_equal(again.pixels, original.pixels)
+    assert (again.pixel_format, again.simulated) == (original.pixel_format, original.simulated)
+
+
+@pytest.mark.parametrize(("every", "kept"), [(0, 0), (1, 6), (3, 2)])
+def test_frames_are_sorted_by_verdict_and_passed_ones_sampled(tmp_path, every, kept):
+    site = Site(tmp_path, f"evidence.passed_frame_every = {every}")
+    cracked = record(findings=replace(record().findings, surface=Surface(2, 1, 1, ())))
+    others = [cracked, record(verdict="REJECT"), record(verdict="UNINSPECTED")]
+    with site.writer() as writer:
+        for tire in [record() for _ in range(6)] + others:
+            writer.submit(tire, frame())
+    shelves = [path.parts[-3] for path in pictures_in(site.data_dir)]
+    assert shelves == ["pass"] * kept + ["reject", "suspect", "uninspected"]
+    assert len(list(site.data_dir.rglob("*.zip"))) == 9
+
+
+def test_no_name_comes_from_outside_text(tmp_path):
+    site, tire = Site(tmp_path), record("../../BARCODE", result_id="../a/b:c")
+    site.photograph(tire)
+    (found,) = tmp_path.rglob("*.zip")
+    assert found.parent.parent == site.data_dir / "evidence" / "tires"
+    assert not list(tmp_path.rglob("*BARCODE*"))
+
+
+def test_a_frame_is_found_after_its_verdict_was_amended(tmp_path):
+    site, tire = Site(tmp_path), record(verdict="REJECT")
+    site.photograph(tire)
+    assert find_frame(site.data_dir, replace(tire, judgment=record(verdict="UNINSPECTED").judgment))
+
+
+def test_a_damaged_bundle_is_named_and_a_missing_one_is_none(tmp_path):
+    site, tire = Site(tmp_path), record()
+    site.photograph(tire)
+    path = bundle_path(site.data_dir, tire)
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(InputError, match="damaged"):
+        read_bundle(site.data_dir, tire)
+    assert read_bundle(site.data_dir, record()) is None
+
+
+def test_format_1_stays_readable_and_a_later_one_is_not_misread(tmp_path):
+    tire = record(result_id="id", created_at=datetime(2026, 3, 14, 6, 7, 8, 9999, UTC))
+    path = tmp_path / "evidence/tires/2026-03-14/060708009-id.zip"
+    path.parent.mkdir(parents=True)
+    manifest = """{"format": %d, "result_id": "id", "barcode": "007", "origins": [[3, 4]],
+        "versions": {"software": "0.1.0", "recipe": "a", "model": null}, "recipe": {"gone": 1}}"""
+
+    def write(version):
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("manifest.json", manifest % version)
+            archive.writestr("overlay.jpg", "")
+            archive.writestr("mark-1.png", "")
+
+    write(1)
+    assert read_bundle(tmp_path, tire).manifest.origins == ((3, 4),)
+    write(2)
+    with pytest.raises(InputError, match="newer linesvc"):
+        read_bundle(tmp_path, tire)
+
+
+def test_a_stuck_disk_costs_frames_first_with_one_alarm_that_clears(tmp_path, monkeypatch):
+    site, health, disk_moves, put = Site(tmp_path), [], threading.Event(), Archive.put
+    monkeypatch.setattr(Archive, "put", lambda *args: disk_moves.wait() and put(*args))
+    monkeypatch.setattr(evidence, "_FRAME_BYTES", 3 * frame().pixels.nbytes)
+    monkeypatch.setattr(evidence, "_ALARM_STANDS_S", 0)
+    tires = [record(verdict="REJECT") for _ in range(20)]
+    with site.writer(health.append) as writer:
+        for tire in tires:
+            writer.submit(tire, frame())
+        eventually(lambda: health and not writer._uncut)
+        time.sleep(0.1)
+        disk_moves.set()
+        eventually(lambda: len(health) == 2)
+    assert (health[0].fault, health[1]) == (faults.EVIDENCE_DROPPED, None)
+    assert all(read_bundle(site.data_dir, tire) for tire in tires)
+    assert 3 <= len(pictures_in(site.data_dir)) <= 5
+
+
+def test_writing_resumes_when_the_folder_can_be_written_again(tmp_path):
+    site, health, later = Site(tmp_path), [], record()
+    (site.data_dir / "evidence").write_text("in the way")
+    with site.writer(health.append) as writer:
+        writer.submit(record(), frame())
+        eventually(lambda: health)
+        (site.data_dir / "evidence").unlink()
+        writer.submit(later, frame())
+    assert read_bundle(site.data_dir, later)
+    assert not [each for each in threading.enumerate() if each.name.startswith("evidence")]

@@ -1,0 +1,149 @@
+"""One life of the service on a virtual clock.
+
+The control logic, PLC driver, inspection, store, outbox and reporter are the production ones. Only
+threads and processes are replaced, by actions scheduled after seeded delays.
+"""
+
+from datetime import UTC, datetime, timedelta
+
+from drivers.plc.s7 import S7Plc
+from linesvc.config import Settings
+from linesvc.config.plc import PlcConfig
+from linesvc.config.tables import Timing
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.values import Record
+from linesvc.records.outbox import Outbox
+from linesvc.records.store import Store
+from linesvc.station import messages
+from linesvc.station.control import Control
+from linesvc.station.ledger import REMEMBERED_TIRES
+from linesvc.station.outputs import Outputs
+from linesvc.station.reporter import Reporter
+from linesvc.station.worker.acquisition import Picture
+from linesvc.station.worker.inspection import Inspection
+from sim.faults import SimFault
+from sim.plc.memory import DB
+from tests import samples
+from tests.system.virtual_world import DELAY_S, WINDOW_S, PcFault, VirtualMes, VirtualS7Link
+
+SETTINGS = Settings(timing=Timing(delay_ms=DELAY_S * 1000, window_ms=WINDOW_S * 1000))
+_NO_PICTURE = (
+    SimFault.CAMERA_UNPLUGGED,
+    SimFault.CAMERA_LOST_FRAME,
+    SimFault.CAMERA_INCOMPLETE_FRAME,
+    SimFault.STROBE_LINK_DOWN,
+)
+
+
+class VirtualService:
+    def __init__(self, world, database, audit):
+        self.alive = True
+        self.alarms = []
+        self._world = world
+        self._audit = audit
+        self._store = Store(database)
+        self._inbox = [messages.Health("disk")]
+        self._held = []
+        self._examiner = None
+        self._mes = VirtualMes(world)
+        self._reporter = Reporter(Outbox(database), self._mes, self._inbox.append)
+        outputs = Outputs(
+            order=self._order,
+            look_up=self._look_up,
+            save=self._save,
+            show_verdict=lambda record: None,
+            show_route=lambda record: None,
+            show_alarm=self.alarms.append,
+            utc_now=self._utc_now,
+            new_id=lambda: f"{world.rng.getrandbits(96):x}",
+        )
+        plc = S7Plc(PlcConfig(host="virtual", db=DB), VirtualS7Link(world))
+        history = self._store.latest(REMEMBERED_TIRES)
+        self.control = Control(SETTINGS, samples.VERSIONS, plc, outputs, history, world.now_s)
+        self._later(1.0, self._start_worker)
+        self._later(0, self._report)
+
+    def step(self):
+        events, self._inbox[:] = self._inbox[:], []
+        self.control.step(self._world.now_s, events)
+
+    def _later(self, delay_s, action):
+        self._world.later(delay_s, lambda: self.alive and action())
+
+    def _delay_s(self, usual_s, slow_under, slow_s):
+        slow = self._world.any_of(slow_under)
+        return self._world.rng.uniform(0, slow_s if slow else usual_s)
+
+    def _utc_now(self):
+        step_s = -86_400 * self._world.any_of(PcFault.CLOCK_STEPPED)
+        return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=self._world.now_s + step_s)
+
+    def _report(self):
+        self._later(self._reporter.step(self._world.now_s), self._report)
+
+    def _look_up(self, tire):
+        try:
+            outcome = self._mes.look_up(tire.barcode)
+        except FaultError as error:
+            outcome = error
+        answer = messages.LookedUp(tire, outcome)
+        self._later(self._delay_s(0.1, SimFault.MES_SLOW, 1.5), lambda: self._inbox.append(answer))
+
+    def _save(self, item):
+        if not self._held:
+            self._later(self._delay_s(0.02, PcFault.DISK_SLOW, 2.5), self._commit)
+        self._held.append(item)
+
+    def _commit(self):
+        if self._world.any_of(PcFault.DISK_FULL):
+            self._inbox.append(messages.Health("disk", (FaultError(faults.RECORDS_FAILING),)))
+            self._later(0.5, self._commit)
+            return
+        batch, self._held = self._held, []
+        self._store.save(batch)
+        self._inbox.append(messages.Health("disk"))
+        for item in batch:
+            if isinstance(item, Record):
+                self._audit.committed(item)
+                self._inbox.append(messages.Committed(item))
+
+    def _start_worker(self):
+        self._examiner = Inspection(self._inspect, lambda *_: None, self._answer, patience_s=1)
+        self._inbox.append(messages.Simulated())
+        self._inbox.extend(map(messages.Health, ("worker", "camera", "strobe")))
+
+    def _order(self, order):
+        if self._examiner is None:
+            return
+        if not isinstance(order, messages.Shoot):
+            self._examiner.take(order)
+        elif self._world.any_of(SimFault.CAMERA_CRASH, SimFault.CAMERA_HANG):
+            self._examiner = None
+            down = messages.Health("worker", (FaultError(faults.WORKER_DOWN),))
+            noticed_s = 3 * self._world.any_of(SimFault.CAMERA_HANG)
+            self._later(noticed_s, lambda: self._inbox.append(down))
+            self._later(noticed_s + 2, self._start_worker)
+        else:
+            due_s = max(order.window.not_before_s - self._world.now_s, 0)
+            late_s = self._delay_s(0.01, PcFault.EXPOSURE_LATE, 0.5)
+            self._later(due_s + late_s, lambda: self._expose(order.tire))
+
+    def _expose(self, tire):
+        if self._world.any_of(*_NO_PICTURE):
+            self._answer(messages.Inspected(tire, FaultError(faults.CAMERA_NO_FRAME)))
+            return
+        findings, shown = self._world.photograph()
+        picture = Picture(tire, self._audit.pictured(findings, shown), self._world.now_s)
+        inspection = self._examiner
+        self._later(0.04, lambda: inspection and inspection.take(picture))
+
+    def _inspect(self, findings, size):
+        if self._world.any_of(PcFault.VISION_RAISES):
+            raise ZeroDivisionError
+        return findings
+
+    def _answer(self, message):
+        if isinstance(message, messages.Inspected):
+            delay_s = self._delay_s(0.05, PcFault.VISION_SLOW, 1.5)
+            self._later(delay_s, lambda: self._inbox.append(message))
