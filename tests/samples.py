@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 
 from linesvc.domain.expectation import Expectation, ExpectedMark, TireSize
-from linesvc.domain.findings import Ellipse, Findings, Flaw, Light, Mark, Surface, Tire
+from linesvc.domain.findings import Ellipse, Findings, Flaw, Light, Mark, Tire
 from linesvc.domain.recipe import Shape
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import Surface, SurfaceMode
 from linesvc.domain.values import Judgment, Record, TireId, Verdict, Versions
 
 RED_CIRCLE = ExpectedMark("red", Shape.SOLID_CIRCLE)

@@ -8,9 +8,9 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 
 from linesvc.domain.expectation import Expectation, ExpectedMark, TireSize
-from linesvc.domain.findings import Mark, Surface
+from linesvc.domain.findings import Mark
 from linesvc.domain.recipe import Shape
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import Surface, SurfaceMode
 from linesvc.domain.values import Record
 
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)

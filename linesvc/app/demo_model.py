@@ -3,18 +3,17 @@
 import hashlib
 import multiprocessing
 import signal
+from contextlib import suppress
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 
-import cv2
-import numpy as np
 from filelock import FileLock
 
-import linesvc
-import sim
 from linesvc.domain.errors import InputError
 from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
+from linesvc.domain.sources import fingerprint
 from linesvc.files.cache import cache_folder
 from linesvc.training.model_file import load_model, save_model
 from linesvc.vision import marks, tire
@@ -26,17 +25,14 @@ _SEED = 0
 # now and then passes the trained threshold, and each of its tires comes round many times.
 _EXTRA_MARGIN = 0.75
 _COMPILING = "Compiling the inspection"
-_SOURCES = (
-    (linesvc, ("vision/**/*.py", "recipe.py", "app/demo_model.py")),
-    (sim, ("render/*.py", "pool.py")),
-)
+_LIBRARIES = ("numba", "numpy", "opencv-python-headless", "pillow", "scikit-learn", "scipy")
 
 
 def demo_model_path(progress: Progress) -> Path:
     """The model's file. It is trained first if it is missing, damaged, or from other code."""
     path = cache_folder() / f"demo-{_fingerprint()}.model"
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):  # A second demo waits for the first one's model.
+    with FileLock(path.with_name("demo.lock")):  # A second demo waits for the first one's model.
         try:
             load_model(path)
         except InputError:
@@ -48,6 +44,9 @@ def demo_model_path(progress: Progress) -> Path:
             model = train_from_good_frames(frames, _TIRES, Recipe(), progress)
             raised = {"fused": model.thresholds.fused + _EXTRA_MARGIN}
             save_model(replace(model, thresholds=model.thresholds.model_copy(update=raised)), path)
+            for old in set(path.parent.glob("demo-*")) - {path}:
+                with suppress(OSError):  # Windows keeps a file that a running demo has open.
+                    old.unlink()
     return path
 
 
@@ -68,9 +67,5 @@ def _compile_marks() -> None:
 
 
 def _fingerprint() -> str:
-    digest = hashlib.sha256(f"{np.__version__} {cv2.__version__}".encode())
-    for package, patterns in _SOURCES:
-        for pattern in patterns:
-            for source in sorted(Path(package.__path__[0]).glob(pattern)):
-                digest.update(source.read_bytes())
-    return digest.hexdigest()[:12]
+    parts = [fingerprint(Path(__file__)), *map(metadata.version, _LIBRARIES)]
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:12]

@@ -2,7 +2,7 @@
 
 from linesvc.config import Settings
 from linesvc.domain.errors import ConfigError, InputError
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.training.model_file import load_model
 from linesvc.vision.surface.model import SurfaceModel
 

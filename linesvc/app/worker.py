@@ -35,7 +35,7 @@ def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, se
     def on_evidence_health(error: FaultError | None) -> None:
         send(Health("evidence", (error,) if error else ()))
 
-    inspector = Inspector(config.recipe, model)
+    inspector = Inspector(config.recipe, model, config.surface)
     inspector.warm_up()
     on_evidence_health(None)
     data_dir, patience_s = config.station.data_dir, config.timing.deadline_ms / 1000

@@ -7,6 +7,7 @@ from linesvc.cli._output import note
 from linesvc.cli._period import period_options
 from linesvc.config import load_settings
 from linesvc.domain.errors import ConfigError
+from linesvc.files.atomic import replacing
 from linesvc.quality.export import EXCEL_ROWS, write_csv
 from linesvc.records.history import Period, open_history
 
@@ -25,10 +26,12 @@ def command(config_path: Path, out: Path, period: Period, separator: str) -> Non
     """Write records as a CSV file for Excel: all of them, unless a period is given."""
     if out.suffix.lower() not in (".csv", ".txt"):
         raise ConfigError(f"--out {out}: the name must end in .csv")
-    with open_history(load_settings(config_path).station.data_dir) as history:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with out.open("w", encoding="utf-8-sig", newline="") as file:
-            rows = write_csv(history.during(period), file, separator)
+    with (
+        open_history(load_settings(config_path).station.data_dir) as history,
+        replacing(out) as draft,
+        draft.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
+        rows = write_csv(history.during(period), file, separator)
     click.echo(f"Wrote {rows:,} records to {out}")
     if rows > EXCEL_ROWS:
         note(f"Excel opens only the first {EXCEL_ROWS:,}; choose a shorter period for it.")

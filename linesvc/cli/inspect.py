@@ -15,10 +15,10 @@ from linesvc.cli._pictures import OverlayNames, mm_per_px_option, with_folders_o
 from linesvc.config import Settings, load_settings
 from linesvc.domain.decision import light_fault
 from linesvc.domain.errors import ConfigError, InputError
-from linesvc.domain.findings import Findings, Surface
+from linesvc.domain.findings import Findings
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Recipe
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import Surface, SurfaceMode
 from linesvc.domain.text import printable
 from linesvc.files.pictures import read_frame, write_frame
 from linesvc.training.model_file import load_model
@@ -52,7 +52,7 @@ def command(
     recipe, model, scale_is_given = _set_up(settings, model_path, mm_per_px)
     paths = with_folders_opened(images)
     names = OverlayNames(overlay, "overlay", paths) if overlay else None
-    inspector = Inspector(recipe, model, guess_scale=not scale_is_given)
+    inspector = Inspector(recipe, model, settings.surface, guess_scale=not scale_is_given)
     cv2.setNumThreads(1)
     threadpool_limits(1)
     with Console(stderr=True).status("Starting; the first run compiles for up to a minute"):

@@ -8,7 +8,7 @@ from linesvc.cli import _options
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._period import period_options
 from linesvc.config import Settings, load_settings
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.text import printable
 from linesvc.quality.proposal import differences, propose
 from linesvc.quality.record_words import local_time

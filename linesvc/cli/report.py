@@ -8,6 +8,7 @@ from linesvc.cli._output import progress_bars
 from linesvc.cli._period import period_options
 from linesvc.config import load_settings
 from linesvc.domain.errors import ConfigError
+from linesvc.files.atomic import replacing
 from linesvc.quality.golive import Comparison, compare
 from linesvc.quality.inspector_labels import read_labels
 from linesvc.quality.report import render_report
@@ -58,8 +59,8 @@ def command(
         with progress_bars() as progress:
             page = render_report(history, period, settings, datetime.now(UTC), comparison, progress)
         records = history.count(period)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(page, encoding="utf-8")
+    with replacing(out) as draft:
+        draft.write_text(page, encoding="utf-8")
     if comparison:
         _print(comparison)
     click.echo(f"Wrote the report on {records:,} records to {out}")

@@ -14,7 +14,7 @@ from linesvc.config.strobe import StrobeConfig
 from linesvc.config.web import WebConfig
 from linesvc.domain.recipe import Recipe, Share
 from linesvc.domain.section import Section
-from linesvc.domain.surface_policy import SurfacePolicy
+from linesvc.domain.surface import SurfacePolicy
 
 
 class StationTable(Section):

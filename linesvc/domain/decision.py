@@ -8,14 +8,14 @@ from dataclasses import astuple
 from linesvc.domain import faults
 from linesvc.domain.expectation import Expectation, ExpectedMark
 from linesvc.domain.faults import FaultError
-from linesvc.domain.findings import LEVEL_NAMES, Findings, Flaw, Light, Mark, Surface
+from linesvc.domain.findings import LEVEL_NAMES, Findings, Flaw, Light, Mark
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
-from linesvc.domain.surface_policy import SurfaceMode, SurfacePolicy
+from linesvc.domain.surface import SurfaceMode, SurfacePolicy, SurfaceState
+from linesvc.domain.surface_wording import describe_coverage, describe_surface
 from linesvc.domain.values import Judgment, Reason, Verdict
+from linesvc.domain.wording import describe_mark, name_of
 
 _Defect = tuple[Reason, str]
-
-_SHAPE_WORDS = {Shape.SOLID_CIRCLE: "circle", Shape.HOLLOW_CIRCLE: "ring", Shape.UNKNOWN: "mark"}
 
 # From the closest likeness to the loosest, so that a near miss never takes an exact match's mark.
 _LIKENESSES: tuple[Callable[[ExpectedMark, Mark], bool], ...] = (
@@ -36,8 +36,9 @@ def judge(
         *_mark_defects(findings.marks, expectation.marks, recipe),
         *_angle_defects(findings.marks, expectation, recipe),
     ]
-    surface_words = _describe_surface(findings.surface, surface)
-    if surface.mode is SurfaceMode.ENFORCE and findings.surface and findings.surface.defective:
+    checked = findings.surface and surface.applied_to(findings.surface)
+    surface_words = describe_surface(checked, surface.mode)
+    if surface.mode is SurfaceMode.ENFORCE and checked and checked.defective:
         defects.append((Reason.SURFACE_DEFECT, surface_words))
     if defects:
         reasons = tuple(dict.fromkeys(reason for reason, _ in defects))
@@ -70,9 +71,10 @@ def obstacles_to_judging(
         yield FaultError(faults.BELT_TIRE_CLIPPED)
     elif any(Flaw.TOO_FEW_PIXELS in mark.flaws for mark in findings.marks):
         yield FaultError(faults.CAMERA_TOO_COARSE)
-    elif surface.mode is SurfaceMode.ENFORCE and not _covered(findings.surface, surface):
-        coverage = findings.surface.coverage if findings.surface else 0
-        yield FaultError(faults.SURFACE_UNCHECKED, f"{coverage:.0%}")
+    elif surface.mode is SurfaceMode.ENFORCE:
+        checked = findings.surface and surface.applied_to(findings.surface)
+        if checked is None or checked.state is SurfaceState.UNCHECKED:
+            yield FaultError(faults.SURFACE_UNCHECKED, describe_coverage(checked))
 
 
 def light_fault(light: Light, limits: LightLimits, tire_in_view: bool) -> FaultError | None:
@@ -90,31 +92,10 @@ def light_fault(light: Light, limits: LightLimits, tire_in_view: bool) -> FaultE
     return None
 
 
-def describe_mark(mark: Mark) -> str:
-    # Rounded down, so that a mark just under its limit never reads as above it.
-    return f"{_name(mark)} {mark.completeness // 1:.0f}%"
-
-
-def _name(mark: Mark | ExpectedMark) -> str:
-    return f"{mark.color} {_SHAPE_WORDS.get(mark.shape, mark.shape)}"
-
-
 def _finite(value: object) -> bool:
     if isinstance(value, tuple):
         return all(map(_finite, value))
     return not isinstance(value, float) or math.isfinite(value)
-
-
-def _covered(surface: Surface | None, config: SurfacePolicy) -> bool:
-    return surface is not None and surface.coverage >= config.min_coverage
-
-
-def _describe_surface(surface: Surface | None, config: SurfacePolicy) -> str:
-    if surface and surface.defective:
-        words = f"surface defect (score {surface.score:.2f}, limit {surface.threshold:.2f})"
-    else:
-        words = "surface ok" if _covered(surface, config) else "surface not checked"
-    return words if config.mode is SurfaceMode.ENFORCE else f"{words} (not enforced)"
 
 
 def _size_defects(
@@ -138,17 +119,17 @@ def _mark_defects(
                 unmet.remove(wanted)
                 yield from _pair_defects(wanted, mark, recipe)
     for wanted in unmet:
-        yield Reason.MARK_MISSING, f"{_name(wanted)} missing"
+        yield Reason.MARK_MISSING, f"{name_of(wanted)} missing"
     for mark in spare:
-        yield Reason.MARK_EXTRA, f"extra {_name(mark)}"
+        yield Reason.MARK_EXTRA, f"extra {name_of(mark)}"
 
 
 def _pair_defects(wanted: ExpectedMark, mark: Mark, recipe: Recipe) -> Iterator[_Defect]:
-    name = _name(wanted)
+    name = name_of(wanted)
     if mark.color != wanted.color:
-        yield Reason.MARK_WRONG_COLOR, f"{_name(mark)} instead of {name}"
+        yield Reason.MARK_WRONG_COLOR, f"{name_of(mark)} instead of {name}"
     elif mark.shape not in (wanted.shape, Shape.UNKNOWN):
-        yield Reason.MARK_WRONG_SHAPE, f"{_name(mark)} instead of {name}"
+        yield Reason.MARK_WRONG_SHAPE, f"{name_of(mark)} instead of {name}"
     elif mark.shape is Shape.UNKNOWN:
         yield Reason.MARK_INCOMPLETE, f"{name} damaged beyond recognition"
         return

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from linesvc.domain.recipe import Shape
+from linesvc.domain.surface import Surface
 
 LEVEL_NAMES = {
     1: "intact",
@@ -80,31 +81,6 @@ class Mark:
     @property
     def qualified(self) -> bool:
         return self.level <= 2 and not self.flaws
-
-
-@dataclass(frozen=True)
-class Region:
-    """A box around suspect rubber: its top left corner and size, in the picture's pixels."""
-
-    x: int
-    y: int
-    width: int
-    height: int
-    score: float
-
-
-@dataclass(frozen=True)
-class Surface:
-    """The crack check. `coverage` is the share of the sidewall that was scored."""
-
-    score: float
-    threshold: float
-    coverage: float
-    regions: tuple[Region, ...]
-
-    @property
-    def defective(self) -> bool:
-        return not self.score <= self.threshold
 
 
 @dataclass(frozen=True)

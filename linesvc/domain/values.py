@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.findings import Findings
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode, SurfaceState
 
 
 class Verdict(StrEnum):
@@ -46,6 +46,22 @@ class Reason(StrEnum):
     SURFACE_UNCHECKED = "surface_unchecked"
     INSPECTION_FAILED = "inspection_failed"
     NOT_RECORDED = "not_recorded"
+
+
+# With one of these, the picture may be of another tire, or shows too little of this one.
+_UNFIT_PICTURE = frozenset(
+    {
+        Reason.NO_LIGHT,
+        Reason.OVEREXPOSED,
+        Reason.TIRE_CLIPPED,
+        Reason.TIRES_TOO_CLOSE,
+        Reason.BELT_STOPPED,
+        Reason.OUTSIDE_WINDOW,
+        Reason.MISSED,
+        Reason.SURFACE_UNCHECKED,
+        Reason.INSPECTION_FAILED,
+    }
+)
 
 
 class Route(StrEnum):
@@ -105,3 +121,11 @@ class Record:
     simulated: bool
     latency_ms: float | None = None
     route: Route | None = None
+
+    @property
+    def surface_state(self) -> SurfaceState:
+        """What every output says of the surface."""
+        surface = self.findings.surface if self.findings else None
+        if surface is None or _UNFIT_PICTURE.intersection(self.judgment.reasons):
+            return SurfaceState.UNCHECKED
+        return surface.state

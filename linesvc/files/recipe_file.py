@@ -1,14 +1,14 @@
 """Writes a recipe as a TOML file that holds nothing else."""
 
-import json
-import re
 import tomllib
-from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+import tomlkit
 
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.text import printable
+from linesvc.files.atomic import replacing
 
 
 def refuse_to_overwrite(path: Path) -> None:
@@ -29,31 +29,17 @@ def refuse_to_overwrite(path: Path) -> None:
 def write_recipe(path: Path, recipe: Recipe, comments: list[str]) -> Path | None:
     """Write the file in one step. Returns where an earlier recipe was kept, if there was one."""
     refuse_to_overwrite(path)
-    lines = [f"# {printable(comment)}" for comment in comments]
-    lines += _table("recipe", recipe.model_dump(exclude_none=True))
-    path.parent.mkdir(parents=True, exist_ok=True)
     backup = None
     if path.exists():
         backup = path.with_name(f"{path.name}.bak")
         refuse_to_overwrite(backup)
-        backup.write_bytes(path.read_bytes())
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    draft.replace(path)
+        with replacing(backup) as draft:
+            draft.write_bytes(path.read_bytes())
+    document = tomlkit.document()
+    for comment in comments:
+        document.add(tomlkit.comment(printable(comment)))
+    document.add(tomlkit.nl())
+    document["recipe"] = recipe.model_dump(mode="json", exclude_none=True)
+    with replacing(path) as draft:
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
     return backup
-
-
-def _table(name: str, fields: Mapping[str, object]) -> Iterator[str]:
-    # JSON spells numbers, strings and lists of them as TOML does.
-    yield f"\n[{name}]"
-    for key, value in fields.items():
-        if not isinstance(value, dict):
-            spelled = (
-                key
-                if re.fullmatch(r"[\w-]+", key, re.ASCII)
-                else json.dumps(key, ensure_ascii=False)
-            )
-            yield f"{spelled} = {json.dumps(value)}"
-    for key, value in fields.items():
-        if isinstance(value, dict):
-            yield from _table(f"{name}.{key}", value)

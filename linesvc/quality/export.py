@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import TextIO
 
-from linesvc.domain.decision import describe_mark
 from linesvc.domain.text import printable
+from linesvc.domain.wording import describe_mark
 from linesvc.quality.record_words import local_time
 from linesvc.records.history import StoredRecord
 

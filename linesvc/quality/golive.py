@@ -8,7 +8,7 @@ from typing import Literal
 
 from linesvc.domain import confidence
 from linesvc.domain.errors import InputError
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Record, Verdict
 from linesvc.quality.inspector_labels import InspectorLabel
 from linesvc.records.history import History, Period

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.findings import LEVEL_NAMES, Mark
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Record, Route
 from linesvc.records.history import StoredRecord
 

@@ -8,7 +8,7 @@ from linesvc.config import Settings
 from linesvc.domain.decision import judge
 from linesvc.domain.errors import InputError
 from linesvc.domain.findings import Findings
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Judgment, Record, Verdict
 from linesvc.files.pictures import read_frame
 from linesvc.records.evidence_files import Bundle, find_frame, read_bundle
@@ -48,7 +48,7 @@ class Replayer:
         self._current = current
         self._recipe, self._surface = proposed.recipe, proposed.surface
         self._model_id = model.id if model else None
-        self._inspector = Inspector(proposed.recipe, model)
+        self._inspector = Inspector(proposed.recipe, model, proposed.surface)
 
     def replay(self, record: Record) -> Replayed:
         findings, expectation = record.findings, record.expectation

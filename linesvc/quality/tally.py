@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from linesvc.domain.faults import CATALOGUE, Fault
 from linesvc.domain.recipe import UNKNOWN_COLOR, Shape
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Reason, Route, Verdict, Versions
 from linesvc.records.evidence_files import is_suspect
 from linesvc.records.history import PastAlarm, StoredRecord

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from linesvc.config.evidence import EvidenceConfig
+from linesvc.files.atomic import replacing
 from linesvc.records.evidence_files import BUNDLE_SHELF, FRAME_SHELVES, day_and_time
 
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
@@ -48,7 +49,6 @@ class Archive:
         size_bytes = _on_disk(len(data))
         if self._excess_bytes(size_bytes) > 0:
             self._make_room(size_bytes, bundles_too=path.is_relative_to(self._root / BUNDLE_SHELF))
-        path.parent.mkdir(parents=True, exist_ok=True)
         self._write(path, data)
         self._size_bytes += size_bytes
         # A folder's own time of change can be too coarse to show this write.
@@ -133,12 +133,8 @@ class Archive:
     def _write(self, path: Path, data: bytes) -> None:
         # Always the same name, so that crashes leave no litter. No fsync: it would make the
         # database's commits, which verdicts wait for, queue behind megabytes of pictures.
-        unfinished = self._root / ".unfinished"
-        try:
-            unfinished.write_bytes(data)
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
+        with replacing(path, draft=self._root / ".unfinished", durable=False) as draft:
+            draft.write_bytes(data)
 
 
 def _files(folder: Path) -> list[os.DirEntry[str]]:

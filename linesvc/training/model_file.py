@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.errors import InputError
+from linesvc.files.atomic import replacing
 from linesvc.vision.surface.model import (
     FORMAT_VERSION,
     Header,
@@ -24,17 +24,8 @@ MAX_MEGABYTES = 500
 
 
 def save_model(model: SurfaceModel, path: Path) -> None:
-    """Replace the file in one step, so that a power cut leaves the old model or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, **to_arrays(model))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, allow_pickle=False, **to_arrays(model))
 
 
 def load_model(path: Path) -> SurfaceModel:

@@ -11,6 +11,7 @@ from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Findings, Tire
 from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.recipe import Recipe
+from linesvc.domain.surface import SurfacePolicy
 from linesvc.vision.light import measure_light
 from linesvc.vision.marks import find_marks
 from linesvc.vision.marks import warm_up as warm_up_marks
@@ -34,12 +35,14 @@ class Inspector:
         self,
         recipe: Recipe,
         model: SurfaceModel | None,
+        policy: SurfacePolicy | None = None,
         *,
         guess_scale: bool = False,
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         self._recipe = recipe
         self._model = model
+        self._policy = policy or SurfacePolicy()
         self._guess_scale = guess_scale
         self._clock = clock
         self._lap_started_s = 0.0
@@ -63,7 +66,7 @@ class Inspector:
             tire, model = replace(tire, mm_per_px=recipe.mm_per_px), None
         marks = find_marks(rgb, tire, recipe)
         self._lap("marks")
-        surface = check_surface(rgb, tire, marks, model) if model else None
+        surface = self._policy.applied_to(check_surface(rgb, tire, marks, model)) if model else None
         self._lap("surface")
         return Findings(light, tire, marks, surface)
 

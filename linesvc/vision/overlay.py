@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from linesvc.domain.findings import LEVEL_NAMES, Ellipse, Findings, Flaw, Mark, Region, Surface
+from linesvc.domain.findings import LEVEL_NAMES, Ellipse, Findings, Flaw, Mark
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe, Shape
+from linesvc.domain.surface import Region, Surface
 from linesvc.vision.marks import explain
 from linesvc.vision.surface.check import heat_map
 from linesvc.vision.surface.model import SurfaceModel

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from click.testing import CliRunner
 
-from linesvc.app.checks import imaging, links, local, runner
+from linesvc.app.checks import imaging, local, mes, plc, runner
 from linesvc.app.lock import only_copy
 from linesvc.cli import main
 from linesvc.config import StationConfig
@@ -102,15 +102,15 @@ def test_with_the_simulator_stopped_every_link_is_reported_in_one_run(tires, tmp
 def test_each_plc_mistake_has_its_own_remedy(line, config, switch, keys, words):
     with line.paused():
         line.faults.add(switch)
-    assert_fails(links.check_plc(config(plc=keys)), words)
+    assert_fails(plc.check_plc(config(plc=keys)), words)
 
 
 def test_each_mes_mistake_has_its_own_remedy(line, config, tmp_path):
-    assert_fails(links.check_mes(config(), "0042"), "does not know")
+    assert_fails(mes.check_mes(config(), "0042"), "does not know")
     line.faults.add(SimFault.MES_MALFORMED)
-    assert_fails(links.check_mes(config(), None), "MES-04")
+    assert_fails(mes.check_mes(config(), None), "MES-04")
     (tmp_path / "sim-mes-token.txt").write_text("expired")
-    assert_fails(links.check_mes(config(), None), "refuses the station's token")
+    assert_fails(mes.check_mes(config(), None), "refuses the station's token")
 
 
 def test_each_camera_and_strobe_mistake_has_its_own_remedy(line, config, monkeypatch):

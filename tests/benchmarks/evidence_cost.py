@@ -13,7 +13,7 @@ import numpy as np
 
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Recipe
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Judgment, Record, TireId, Verdict, Versions
 from linesvc.records.evidence_pictures import encode_frame, make_bundle
 from linesvc.vision.inspector import Inspector

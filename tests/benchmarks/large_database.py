@@ -25,10 +25,10 @@ import urllib3
 from linesvc.config import load_settings
 from linesvc.domain import clock
 from linesvc.domain.expectation import Expectation, ExpectedMark, TireSize
-from linesvc.domain.findings import Ellipse, Findings, Light, Mark, Surface, Tire
+from linesvc.domain.findings import Ellipse, Findings, Light, Mark, Tire
 from linesvc.domain.recipe import Shape
 from linesvc.domain.status import Status
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import Surface, SurfaceMode
 from linesvc.domain.values import Judgment, Record, Route, TireId, Verdict, Versions
 from linesvc.records.database import encode, open_for_writing
 from linesvc.records.store import Store

@@ -12,9 +12,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from linesvc.domain.findings import Surface
 from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
+from linesvc.domain.surface import Surface
 from linesvc.training.evaluation.metrics import Errors
 from linesvc.training.tire_training import train_from_good_frames
 from linesvc.vision.inspector import Inspector

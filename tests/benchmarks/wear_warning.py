@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from linesvc.domain.findings import Findings, Light, Mark
 from linesvc.domain.recipe import Recipe, Shape
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Judgment, Record, TireId, Verdict, Versions
 from linesvc.quality.drift import DriftWatch
 

@@ -10,7 +10,7 @@ from linesvc.domain.decision import judge
 from linesvc.domain.expectation import ExpectedMark
 from linesvc.domain.findings import Flaw
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Reason, Verdict
 from tests.samples import (
     CRACKED,

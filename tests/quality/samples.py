@@ -14,7 +14,7 @@ from linesvc.domain.expectation import Expectation, ExpectedMark
 from linesvc.domain.findings import Ellipse, Findings, Light, Mark, Tire
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Shape
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Judgment, Reason, Record, Route, TireId, Verdict, Versions
 from linesvc.records.database import open_for_writing
 from linesvc.records.evidence import EvidenceWriter

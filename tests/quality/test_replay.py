@@ -6,9 +6,8 @@ import pytest
 from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.decision import judge, uninspected
 from linesvc.domain.faults import STROBE_LINK_DOWN, TOO_LATE, FaultError
-from linesvc.domain.findings import Surface
 from linesvc.domain.recipe import Recipe, Shape
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import Surface, SurfaceMode
 from linesvc.domain.values import Versions
 from linesvc.records.evidence_files import bundle_path
 from linesvc.vision.inspector import Inspector

@@ -9,8 +9,8 @@ import pytest
 
 from linesvc.domain import faults
 from linesvc.domain.errors import InputError
-from linesvc.domain.findings import Surface
 from linesvc.domain.frame import Frame
+from linesvc.domain.surface import Surface
 from linesvc.files.pictures import pictures_in, read_frame
 from linesvc.records import evidence
 from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle

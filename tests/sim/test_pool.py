@@ -7,7 +7,7 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Recipe
-from linesvc.domain.surface_policy import SurfaceMode
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Reason
 from linesvc.files.pictures import write_frame
 from linesvc.vision.inspector import Inspector

@@ -7,6 +7,7 @@ import cv2
 import jinja2
 
 from linesvc.domain.text import printable
+from linesvc.files.atomic import replacing
 from linesvc.files.pictures import read_frame
 from linesvc.training.evaluation.metrics import Metrics, Scored
 from linesvc.vision.surface.strip import PLAIN
@@ -30,8 +31,8 @@ def write_page(path: Path, metrics: Metrics, subject: str) -> None:
         shown=_MISTAKES_A_CLASS,
         images=_images,
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(html, encoding="utf-8")
+    with replacing(path) as draft:
+        draft.write_text(html, encoding="utf-8")
 
 
 def _images(one: Scored) -> list[str]:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.errors import InputError
-from linesvc.domain.findings import Mark, Region, Surface, Tire
+from linesvc.domain.findings import Mark, Tire
 from linesvc.domain.frame import Pixels
+from linesvc.domain.surface import Region, Surface
 from linesvc.vision.surface.candidates import Candidates, find_candidates
 from linesvc.vision.surface.cells import count_cells
 from linesvc.vision.surface.model import Kind, SurfaceModel

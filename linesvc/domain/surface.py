@@ -1,0 +1,112 @@
+"""What the surface check found, and the one rule for "surface ok".
+
+`Surface` and `Region` are stored in every record: add fields only with defaults.
+"""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from linesvc.domain.section import Section
+
+_USUAL_SENSITIVITY = 0.5
+_THRESHOLD_RANGE = 2.0  # From one margin of the SVMs to the other.
+
+
+class DefectKind(StrEnum):
+    """What a defect looks like from above, in the words that people read."""
+
+    CRACK = "crack or cut"
+    CRACK_FIELD = "field of cracks"
+    HOLE = "hole or gouge"
+    MISSING_RUBBER = "missing rubber"
+    FOREIGN_MATTER = "cord or foreign matter"
+    BLISTER = "blister or dent"
+
+
+@dataclass(frozen=True)
+class Region:
+    """A defect, in a box given by its top left corner and size in the picture's pixels.
+
+    `size_mm` is its length. `bearing_deg` is its direction from the tire's axis, as a mark's is:
+    0 to the right, 90 downward. A record of release 0.1.0 has neither.
+    """
+
+    x: int
+    y: int
+    width: int
+    height: int
+    score: float
+    kind: DefectKind = DefectKind.CRACK
+    size_mm: float | None = None
+    bearing_deg: float | None = None
+
+    @property
+    def clock(self) -> int | None:
+        """Its hour on a clock face laid over the picture, from 1 to 12."""
+        return None if self.bearing_deg is None else (round(self.bearing_deg / 30) + 2) % 12 + 1
+
+
+class SurfaceState(StrEnum):
+    OK = "ok"
+    DEFECT = "defect"
+    UNCHECKED = "not checked"
+
+
+@dataclass(frozen=True)
+class Surface:
+    """`coverage` is the share of the sidewall that was seen, or lay under a mark or a label.
+
+    `mold` names the mold that the tire was compared with. `new_mold` says that the model knew
+    none like it, so that the general check judged. `label_bearing_deg` is where the barcode
+    label is, if one was seen. The last two fields are the `SurfacePolicy` that was applied.
+    """
+
+    score: float
+    threshold: float
+    coverage: float
+    regions: tuple[Region, ...]
+    mold: str | None = None
+    new_mold: bool = False
+    label_bearing_deg: float | None = None
+    sensitivity: float = _USUAL_SENSITIVITY
+    min_coverage: float = 0.7  # What release 0.1.0, whose records lack this field, asked for.
+
+    @property
+    def defective(self) -> bool:
+        return not self.score <= self.threshold
+
+    @property
+    def state(self) -> SurfaceState:
+        if self.defective:
+            return SurfaceState.DEFECT
+        return SurfaceState.OK if self.coverage >= self.min_coverage else SurfaceState.UNCHECKED
+
+
+class SurfaceMode(StrEnum):
+    ENFORCE = "enforce"
+    SHADOW = "shadow"
+    OFF = "off"
+
+
+class SurfacePolicy(Section):
+    """What the surface check may decide, and how strict it is."""
+
+    mode: SurfaceMode = SurfaceMode.ENFORCE
+    """`shadow` checks and records but diverts nothing; `off` does not check"""
+    sensitivity: Annotated[float, Field(ge=0, le=1)] = _USUAL_SENSITIVITY
+    """Higher finds fainter defects, and rejects more good tires. 0.5 is the trained threshold"""
+    min_coverage: Annotated[float, Field(ge=0.5, le=1)] = 0.7
+    """With less of the sidewall seen or explained, the tire is UNINSPECTED"""
+
+    def applied_to(self, surface: Surface) -> Surface:
+        """The same measurements, under this policy in place of the one that they had."""
+        shift = _THRESHOLD_RANGE * (surface.sensitivity - self.sensitivity)
+        return replace(
+            surface,
+            threshold=surface.threshold + shift,
+            sensitivity=self.sensitivity,
+            min_coverage=self.min_coverage,
+        )
