@@ -6,7 +6,7 @@ import numpy as np
 
 from linesvc.domain.expectation import Expectation, ExpectedMark
 from linesvc.domain.values import Reason
-from sim.render.presets import COLORS, good_impression
+from sim.render.impressions import COLORS, good_impression
 from sim.render.scene import PlacedMark, Scene
 from sim.render.stamp import SHAPES
 

@@ -13,8 +13,9 @@ from linesvc.domain.errors import ConfigError
 from linesvc.domain.frame import Frame
 from linesvc.domain.text import printable
 from linesvc.files.pictures import write_frame
+from sim.render.impressions import any_impression
 from sim.render.picture import Truth, render
-from sim.render.presets import any_impression, any_scene, line_scene
+from sim.render.presets import any_scene, line_scene
 from sim.render.scene import Scene
 
 _TRUTH_FILE = "truth.jsonl"

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
+from sim.render.clutter import Clutter
 from sim.render.paint import Points
-from sim.render.scene import Clutter, Scene
+from sim.render.scene import Scene
 from sim.render.sidewall import draw_sidewall
 from sim.render.view import View
 

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
+from sim.render.clutter import Clutter
 from sim.render.paint import Color, Field, clouds, lettering, paint, turn
-from sim.render.scene import Clutter, PlacedMark, Scene
+from sim.render.scene import PlacedMark, Scene
 from sim.render.stamp import Wear, paint_mark
 from sim.render.view import View
 

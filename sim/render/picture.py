@@ -8,10 +8,11 @@ import numpy as np
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Frame, Pixels
 from sim.render.body import draw_tire
+from sim.render.clutter import Clutter
 from sim.render.crack import TrueCrack, draw_crack
 from sim.render.decals import draw_decals
 from sim.render.ground import draw_ground, spill_paint
-from sim.render.scene import Clutter, Scene
+from sim.render.scene import Scene
 from sim.render.sensor import photograph
 from sim.render.stamp import Impression, paint_mark
 from sim.render.view import View

@@ -6,25 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from linesvc.domain.expectation import TireSize
-from linesvc.domain.recipe import Recipe
-from sim.render.scene import Camera, Clutter, Conveyor, Ground, PlacedMark, Scene
-from sim.render.stamp import SHAPES, Impression, Wear
+from sim.render.clutter import LINE_CLUTTER, Clutter
+from sim.render.impressions import any_impression, good_impression
+from sim.render.scene import Camera, Conveyor, Ground, PlacedMark, Scene
+from sim.render.stamp import Impression
 from sim.render.view import View
-
-COLORS = tuple(Recipe().inks)
 
 # The light is even along the belt and the rollers divide the frame, so a picture can be shifted.
 LINE_CAMERA = Camera(light_slope=(0.0, 0.03), light_falloff=(0.0, 0.08))
 LINE_CONVEYOR = Conveyor(Ground.ROLLERS, level=0.5, pitch_mm=81.6, seed=1)
 
-_LINE_CLUTTER = {
-    Clutter.LABEL: 1.0,
-    Clutter.VENT_HAIRS: 0.5,
-    Clutter.INSPECTOR_STAMP: 0.3,
-    Clutter.TREAD_STRIPES: 0.5,
-    Clutter.BEAD_GLARE: 0.2,
-    Clutter.RELEASE_FILM: 0.15,
-}
 _GROUND_LEVELS = {
     Ground.ROLLERS: (0.3, 0.7),
     Ground.DARK_BELT: (0.05, 0.3),
@@ -44,7 +35,7 @@ def line_scene(seed: int) -> Scene:
         offset_mm=(rng.uniform(-10, 10), rng.uniform(-12, 12)),
         rubber_level=rng.uniform(0.15, 0.22),
         marks=_spread([good_impression(rng) for _ in range(count)], rng),
-        clutter=frozenset(kind for kind, share in _LINE_CLUTTER.items() if rng.random() < share),
+        clutter=frozenset(kind for kind, share in LINE_CLUTTER.items() if rng.random() < share),
     )
 
 
@@ -72,30 +63,6 @@ def any_scene(seed: int, megapixels: float | None = None) -> Scene:
         marks=marks,
         clutter=frozenset(kind for kind in Clutter if rng.random() < 0.45),
         next_tire_mm=_gap_to_next_tire(camera, size, offset_mm[0], rng),
-    )
-
-
-def good_impression(rng: np.random.Generator) -> Impression:
-    """A mark that is clearly qualified."""
-    return Impression(
-        color=COLORS[rng.integers(len(COLORS))],
-        shape=SHAPES[rng.integers(len(SHAPES))],
-        inked=min(rng.uniform(97, 102), 100.0),
-        wear=list(Wear)[rng.integers(len(Wear))],
-        scale=rng.uniform(0.99, 1.01),
-        angle_deg=rng.uniform(0, 360),
-        seed=int(rng.integers(2**31)),
-    )
-
-
-def any_impression(rng: np.random.Generator) -> Impression:
-    """A mark of any level that is at least half inked, within 3% of its size."""
-    inked = rng.uniform(*((88, 102) if rng.random() < 0.55 else (50, 90)))
-    return replace(
-        good_impression(rng),
-        inked=min(inked, 100.0),
-        scale=rng.uniform(0.97, 1.03),
-        opacity=rng.uniform(0.9, 1),
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from linesvc.domain.expectation import TireSize
+from sim.render.clutter import Clutter
 from sim.render.paint import Color
 from sim.render.stamp import Impression
 
@@ -12,22 +13,6 @@ class Ground(StrEnum):
     ROLLERS = "rollers"
     DARK_BELT = "dark_belt"
     WHITE_FLOOR = "white_floor"
-
-
-class Clutter(StrEnum):
-    """What could be taken for a mark or a crack, and is neither."""
-
-    WHITE_LETTERS = "white_letters"
-    LABEL = "label"
-    INSPECTOR_STAMP = "inspector_stamp"
-    TREAD_STRIPES = "tread_stripes"
-    CHALK = "chalk"
-    RELEASE_FILM = "release_film"
-    BEAD_GLARE = "bead_glare"
-    CONVEYOR_PAINT = "conveyor_paint"
-    VENT_HAIRS = "vent_hairs"
-    OLD_MARK = "old_mark"  # A wiped-off ghost beside the first mark.
-    INK_SPECKS = "ink_specks"
 
 
 @dataclass(frozen=True)

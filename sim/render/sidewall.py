@@ -5,8 +5,9 @@ import math
 import cv2
 import numpy as np
 
+from sim.render.clutter import Clutter
 from sim.render.paint import Field, clouds, lettering
-from sim.render.scene import Clutter, Scene
+from sim.render.scene import Scene
 from sim.render.view import View
 
 _BRANDS = ("ORODON", "DORADO", "NOVADO", "CONDOR", "ROADO 100", "VELOD", "POLARO", "ODYSSO")

@@ -20,9 +20,9 @@ from linesvc.domain.findings import Flaw, Mark
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.marks import find_marks, warm_up
 from linesvc.vision.tire import find_tire
+from sim.render.clutter import Clutter
 from sim.render.picture import Truth, render
 from sim.render.presets import any_scene, line_scene
-from sim.render.scene import Clutter
 
 SAME_MARK_MM = 5.5
 

@@ -23,7 +23,7 @@ from linesvc.domain.recipe import Recipe
 from linesvc.files.pictures import pictures_in, read_frame
 from linesvc.vision.marks.patch import Method, grade_patch
 from linesvc.vision.marks.rating import rate
-from sim.render.presets import any_impression
+from sim.render.impressions import any_impression
 from sim.render.sensor import mosaic
 from sim.render.stamp import Impression, paint_mark
 

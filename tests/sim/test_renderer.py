@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Shape
+from sim.render.clutter import Clutter
 from sim.render.picture import render
 from sim.render.presets import any_scene, line_scene
-from sim.render.scene import Clutter
 from sim.render.sensor import mosaic
 from sim.render.stamp import Impression, Wear, paint_mark
 

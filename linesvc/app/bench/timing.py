@@ -16,8 +16,9 @@ from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.model import SurfaceModel
+from sim.render.impressions import any_impression
 from sim.render.picture import Truth, render
-from sim.render.presets import LINE_CAMERA, any_impression, line_scene
+from sim.render.presets import LINE_CAMERA, line_scene
 from sim.render.scene import Camera, Scene
 
 WHOLE = "whole inspection"

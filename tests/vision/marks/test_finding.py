@@ -7,9 +7,9 @@ import pytest
 from linesvc.domain.findings import Flaw
 from linesvc.domain.recipe import MarkLimits, Recipe, Shape
 from linesvc.vision.marks import cut_patch, explain, find_marks, regrade
+from sim.render.clutter import Clutter
 from sim.render.picture import render
 from sim.render.presets import any_scene
-from sim.render.scene import Clutter
 from sim.render.stamp import SHAPES, Impression, Wear
 from tests.vision.marks.pictures import Sidewall
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from linesvc.domain.findings import Flaw
 from linesvc.domain.recipe import MarkLimits, Recipe, Shape, Stamps
 from linesvc.vision.marks.patch import Method, grade_patch
-from sim.render.presets import any_impression
+from sim.render.impressions import any_impression
 from sim.render.stamp import SHAPES, Impression, Wear
 from tests.vision.marks.pictures import (
     patch_of,

@@ -1,0 +1,30 @@
+"""What good tires and their surroundings show besides their marks."""
+
+from enum import StrEnum
+
+
+class Clutter(StrEnum):
+    """What could be taken for a mark or a crack, and is neither."""
+
+    WHITE_LETTERS = "white_letters"
+    LABEL = "label"
+    INSPECTOR_STAMP = "inspector_stamp"
+    TREAD_STRIPES = "tread_stripes"
+    CHALK = "chalk"
+    RELEASE_FILM = "release_film"
+    BEAD_GLARE = "bead_glare"
+    CONVEYOR_PAINT = "conveyor_paint"
+    VENT_HAIRS = "vent_hairs"
+    OLD_MARK = "old_mark"  # A wiped-off ghost beside the first mark.
+    INK_SPECKS = "ink_specks"
+
+
+LINE_CLUTTER = {
+    Clutter.LABEL: 1.0,
+    Clutter.VENT_HAIRS: 0.5,
+    Clutter.INSPECTOR_STAMP: 0.3,
+    Clutter.TREAD_STRIPES: 0.5,
+    Clutter.BEAD_GLARE: 0.2,
+    Clutter.RELEASE_FILM: 0.15,
+}
+"""The share of the simulated line's tires that have each."""
