@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from drivers.plc import layout
+from drivers.plc import layout as s7_layout
 from linesvc.domain.ports.plc import Passage, Trigger
 from linesvc.domain.values import Judgment, Reason, Route, TireId, Verdict
 from sim.plc.program import Exit, Geometry, Program
@@ -22,20 +22,20 @@ def test_the_block_is_not_optimized_and_its_parts_lie_where_the_driver_looks():
     source = (scl.FOLDER / "LineSvcData.db").read_text()
     assert "S7_Optimized_Access := 'FALSE'" in source
     assert "NON_RETAIN" not in source
-    assert size == layout.BLOCK_SIZE
-    assert fields["db.current.tireNumber"][1] == layout.CURRENT_AT
-    assert fields["db.pc.layout"][1] == layout.HEARTBEAT_AT
-    assert fields["db.result.tireNumber"][1] == layout.RESULT_AT
-    assert fields["db.ring[0].tireNumber"][1] == layout.RING_AT
+    assert size == s7_layout.BLOCK_SIZE
+    assert fields["db.current.tireNumber"][1] == s7_layout.CURRENT_AT
+    assert fields["db.pc.layout"][1] == s7_layout.HEARTBEAT_AT
+    assert fields["db.result.tireNumber"][1] == s7_layout.RESULT_AT
+    assert fields["db.ring[0].tireNumber"][1] == s7_layout.RING_AT
 
 
 @pytest.mark.parametrize(
     ("flag", "bit"),
     [
-        ("simulated", layout.SIMULATED_BIT),
-        ("bypassKey", layout.BYPASS_BIT),
-        ("alarmReset", layout.ALARM_RESET_BIT),
-        ("divertFailed", layout.DIVERT_FAILED_BIT),
+        ("simulated", s7_layout.SIMULATED_BIT),
+        ("bypassKey", s7_layout.BYPASS_BIT),
+        ("alarmReset", s7_layout.ALARM_RESET_BIT),
+        ("divertFailed", s7_layout.DIVERT_FAILED_BIT),
     ],
 )
 def test_the_driver_reads_each_field_that_the_plc_writes(flag, bit):
@@ -50,19 +50,19 @@ def test_the_driver_reads_each_field_that_the_plc_writes(flag, bit):
     current.beltRan, current.sinceBeamMs, entry.route = True, 70_000, 4
 
     block, tire = cpu.read(), TireId(0x0F10, 0x0B0C0D0E, "0" * 37 + "7")
-    header = (layout.LAYOUT_VERSION, 0x0102, 1 << bit, 0x0304, 0x05060708, 0x090A)
-    assert layout.unpack_header(block) == header
-    assert layout.unpack_trigger(block) == Trigger(tire, 70.0, True)
-    ring = block[layout.RING_AT :]
-    assert layout.unpack_passages(ring) == (Passage(tire, Route.DIVERT_FAILED),)
+    header = (s7_layout.LAYOUT_VERSION, 0x0102, 1 << bit, 0x0304, 0x05060708, 0x090A)
+    assert s7_layout.unpack_header(block) == header
+    assert s7_layout.unpack_trigger(block) == Trigger(tire, 70.0, True)
+    ring = block[s7_layout.RING_AT :]
+    assert s7_layout.unpack_passages(ring) == (Passage(tire, Route.DIVERT_FAILED),)
     current.noRead = True
-    assert layout.unpack_trigger(cpu.read()).tire.barcode == ""
+    assert s7_layout.unpack_trigger(cpu.read()).tire.barcode == ""
 
 
 def test_the_plc_reads_each_field_that_the_driver_writes():
     cpu = scl.Cpu()
-    cpu.write(layout.HEARTBEAT_AT, layout.pack_heartbeat(0x0102, True, 302))
-    cpu.write(layout.RESULT_AT, layout.pack_result(TireId(777, 99_999, ""), REJECTED, True))
+    cpu.write(s7_layout.HEARTBEAT_AT, s7_layout.pack_heartbeat(0x0102, True, 302))
+    cpu.write(s7_layout.RESULT_AT, s7_layout.pack_result(TireId(777, 99_999, ""), REJECTED, True))
     pc, result = cpu.db.pc, cpu.db.result
     assert (pc.layout, pc.heartbeat, pc.ready, pc.alarm) == (0x4C01, 0x0102, True, 302)
     assert (result.tireNumber, result.tireNumberAgain) == (99_999, 99_999)
@@ -128,11 +128,13 @@ def test_the_function_block_and_the_simulated_plc_agree_on_a_disorderly_line(see
         program.bypass_key = step % 500 > 430
         if step % 10 == 0:
             layout = rng.choices([b"L\1", b"L\2"], [20, 1])[0]
-            twins.write(layout.HEARTBEAT_AT, layout + layout.pack_heartbeat(step, True, 0)[2:])
+            twins.write(
+                s7_layout.HEARTBEAT_AT, layout + s7_layout.pack_heartbeat(step, True, 0)[2:]
+            )
         if rng.random() < 0.25:
             judgment, simulated = rng.choice([PASSED, PASSED, REJECTED]), rng.random() < 0.2
-            result = layout.pack_result(rng.choice(tires[-4:]), judgment, simulated)
-            twins.write(layout.RESULT_AT, result[: rng.choice([8, 16, 16])])
+            result = s7_layout.pack_result(rng.choice(tires[-4:]), judgment, simulated)
+            twins.write(s7_layout.RESULT_AT, result[: rng.choice([8, 16, 16])])
 
         dice = rng.random()
         if dice < 0.003:
@@ -161,9 +163,9 @@ def test_the_function_block_and_the_simulated_plc_agree_on_a_disorderly_line(see
 
 def test_the_diverter_falls_back_once_a_released_tire_is_past():
     twins = Twins()
-    twins.write(layout.HEARTBEAT_AT, layout.pack_heartbeat(1, True, 0))
+    twins.write(s7_layout.HEARTBEAT_AT, s7_layout.pack_heartbeat(1, True, 0))
     twins.scan()
-    twins.write(layout.RESULT_AT, layout.pack_result(twins.beam("1"), PASSED, False))
+    twins.write(s7_layout.RESULT_AT, s7_layout.pack_result(twins.beam("1"), PASSED, False))
     assert twins.cpu.fb.barcode == ""
     twins.mm = 300
     assert twins.gate() is Exit.RELEASED
@@ -181,9 +183,9 @@ def test_ready_needs_a_living_heartbeat_and_a_full_lane_stops_the_belt():
         cpu.scan()
         return cpu.fb.stationReady
 
-    cpu.write(layout.HEARTBEAT_AT, layout.pack_heartbeat(1, True, 0))
+    cpu.write(s7_layout.HEARTBEAT_AT, s7_layout.pack_heartbeat(1, True, 0))
     assert not ready_after(0)  # Retained from before the restart.
-    cpu.write(layout.HEARTBEAT_AT, layout.pack_heartbeat(2, True, 0))
+    cpu.write(s7_layout.HEARTBEAT_AT, s7_layout.pack_heartbeat(2, True, 0))
     assert ready_after(10)
     assert ready_after(1900)
     assert not ready_after(200)
