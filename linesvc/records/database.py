@@ -9,43 +9,9 @@ from pydantic import ConfigDict, TypeAdapter
 from linesvc.domain.errors import InputError
 from linesvc.domain.values import Record
 
-# One script for each schema version. Never edit a released one: append another.
-# Times are milliseconds since 1970, UTC. `body` is the whole record; the columns before it
-# repeat what is searched or counted.
-MIGRATIONS = (
-    """
-    CREATE TABLE records (
-        id INTEGER PRIMARY KEY,
-        result_id TEXT NOT NULL UNIQUE,
-        created_ms INTEGER NOT NULL,
-        barcode TEXT NOT NULL,
-        verdict TEXT NOT NULL,
-        route TEXT,
-        delivered_ms INTEGER,
-        body TEXT NOT NULL
-    );
-    CREATE INDEX records_by_barcode ON records (barcode);
-    CREATE INDEX records_by_time ON records (created_ms);
-    CREATE INDEX records_on_the_way ON records (id) WHERE route IS NULL;
-
-    CREATE TABLE outbox (
-        record_id INTEGER PRIMARY KEY REFERENCES records (id),
-        turn INTEGER NOT NULL,
-        refusal TEXT
-    );
-    CREATE INDEX outbox_by_turn ON outbox (turn) WHERE refusal IS NULL;
-    CREATE INDEX outbox_refused ON outbox (record_id) WHERE refusal IS NOT NULL;
-
-    CREATE TABLE alarms (
-        id INTEGER PRIMARY KEY,
-        code TEXT NOT NULL,
-        detail TEXT NOT NULL,
-        raised_ms INTEGER NOT NULL,
-        cleared_ms INTEGER,
-        UNIQUE (raised_ms, code)
-    );
-    """,
-)
+# NNN_name.sql makes schema version NNN. Never edit a released one: add another.
+_SCRIPTS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*.sql"))
+MIGRATIONS = tuple(script.read_text(encoding="utf-8") for script in _SCRIPTS)
 
 _RECORD = TypeAdapter(list[Record], config=ConfigDict(ser_json_inf_nan="strings"))
 
@@ -64,7 +30,7 @@ def open_for_writing(data_dir: Path) -> sqlite3.Connection:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+            connection.executescript(f"BEGIN; {script}\nPRAGMA user_version = {number}; COMMIT;")
     except sqlite3.Error as error:
         raise InputError(f"{path}: {error}") from None
     return connection
