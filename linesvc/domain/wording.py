@@ -1,16 +1,58 @@
-"""Marks and routes in words, the same wherever people read them."""
+"""Marks, shapes and routes in words, the same wherever people read them."""
 
 from linesvc.domain.expectation import ExpectedMark
-from linesvc.domain.findings import Mark
+from linesvc.domain.findings import LEVEL_NAMES, Mark
 from linesvc.domain.recipe import Shape
+from linesvc.domain.values import Route, Verdict
 
 _SHAPE_WORDS = {Shape.SOLID_CIRCLE: "circle", Shape.HOLLOW_CIRCLE: "ring", Shape.UNKNOWN: "mark"}
+_ROUTE_WORDS = {
+    None: "on its way",
+    Route.RELEASED: "released",
+    Route.DIVERTED: "diverted",
+    Route.BYPASSED: "released by the bypass key",
+    Route.DIVERT_FAILED: "did not reach the reject lane",
+    Route.UNKNOWN: "not confirmed by the PLC",
+}
+
+
+def spoken(code: str) -> str:
+    """A reason's or a flaw's code as words."""
+    return code.replace("_", " ")
+
+
+def name_of_shape(shape: Shape) -> str:
+    return _SHAPE_WORDS.get(shape, shape.value)
+
+
+def name_of_stamp(color: str, shape: Shape) -> str:
+    return f"{color} {name_of_shape(shape)}"
 
 
 def name_of(mark: Mark | ExpectedMark) -> str:
-    return f"{mark.color} {_SHAPE_WORDS.get(mark.shape, mark.shape)}"
+    return name_of_stamp(mark.color, mark.shape)
 
 
 def describe_mark(mark: Mark) -> str:
     # Rounded down, so that a mark just under its limit never reads as above it.
     return f"{name_of(mark)} {mark.completeness // 1:.0f}%"
+
+
+def describe_grade(mark: Mark) -> str:
+    """What was measured of a mark, to follow its name."""
+    return (
+        f"{mark.completeness:.1f}%, level {mark.level} ({LEVEL_NAMES[mark.level]}), "
+        f"{mark.size_mm:.1f} mm, contrast {mark.contrast:.2f}"
+    )
+
+
+def describe_flaws(mark: Mark) -> str:
+    """Empty for a mark that has none."""
+    return ", ".join(map(spoken, mark.flaws))
+
+
+def describe_route(route: Route | None, verdict: Verdict | None = None) -> str:
+    """With the verdict, it also says why a good tire was diverted."""
+    if route is Route.DIVERTED and verdict is Verdict.PASS:
+        return "diverted: its verdict did not count at the gate"
+    return _ROUTE_WORDS[route]
