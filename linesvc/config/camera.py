@@ -17,6 +17,7 @@ class CameraConfig(Section):
     folder: ConfigPath | None = None
     sim_port: Port | None = None
     trigger: Literal["software", "line0"] = "software"
+    max_beam_lag_ms: Annotated[float, Field(ge=0, le=500)] = 100
     trigger_line: str = "Line0"
     flash_line: str = "Line1"
     flash_source: str = "ExposureActive"
@@ -35,6 +36,11 @@ class CameraConfig(Section):
     def is_real(self) -> bool:
         """Whether this driver can reach a real camera."""
         return self.driver == "genicam"
+
+    @property
+    def beam_lag_s(self) -> float:
+        """How much sooner than the PLC the camera may see the beam."""
+        return self.max_beam_lag_ms / 1000 if self.trigger == "line0" else 0.0
 
     @model_validator(mode="after")
     def _driver_has_its_address(self) -> Self:

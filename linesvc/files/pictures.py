@@ -1,19 +1,46 @@
 """Reads and writes picture files."""
 
 import warnings
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from linesvc.domain.errors import InputError
 from linesvc.domain.frame import DEMOSAIC, Frame, Pixels
+from linesvc.files.mosaics import is_mosaic
 
 MAX_MEGAPIXELS = 64
-SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"})
+SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff"})
 
 FORMAT_KEY = "linesvc-pixel-format"
 SIMULATED_KEY = "linesvc-simulated"
+
+_HIDDEN = (".", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found")
+_SAVE_AGAIN = "save it again as 8-bit color (RGB)"
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def read_frames(
+    paths: Iterable[Path], on_unreadable: Callable[[InputError], object]
+) -> Iterator[tuple[Path, Frame]]:
+    """Each picture in turn. A file that cannot be read is handed over, and the others go on."""
+    for path in paths:
+        try:
+            frame = read_frame(path)
+        except InputError as error:
+            on_unreadable(error)
+        else:
+            yield path, frame
 
 
 def read_frame(path: Path) -> Frame:
@@ -31,14 +58,42 @@ def read_frame(path: Path) -> Frame:
             pixel_format = image.info.get(FORMAT_KEY)
             if pixel_format in DEMOSAIC and image.mode == "L":
                 return Frame(np.array(image), pixel_format, simulated)
-            return Frame(_to_rgb(ImageOps.exif_transpose(image)), simulated=simulated)
+            return Frame(_developed(image), simulated=simulated)
+    except InputError as error:
+        cause = str(error)
     except Image.DecompressionBombError:
-        raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from None
+        cause = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
     except UnidentifiedImageError:
-        raise InputError(f"{path}: not a PNG, JPEG, BMP or TIFF picture, or damaged") from None
-    except (OSError, SyntaxError, ValueError) as error:
+        cause = "not a PNG, JPEG, BMP or TIFF picture, or damaged"
+    except Exception as error:  # Pillow's parsers raise every kind of error on a damaged file.
         cause = getattr(error, "strerror", None) or f"damaged or truncated ({error})"
-        raise InputError(f"{path}: {cause}") from None
+    raise InputError(f"{path}: {cause}")
+
+
+def _developed(image: ImageFile.ImageFile) -> Pixels:
+    """The picture in 8-bit color, unless it is a sensor's raw data, which would be misread."""
+    deep = image.mode.startswith("I") or any(";16" in str(tile.args) for tile in image.tile)
+    deep &= image.format != "BMP"  # There, 16 bits hold a whole pixel.
+    image.load()
+    if image.mode == "F" or (image.mode == "I" and np.asarray(image).max() > 0xFFFF):
+        raise InputError(f"its values have 32 bits, and no known white; {_SAVE_AGAIN}")
+    rgb = _to_rgb(_upright(image))
+    if deep and rgb.max() < 64:
+        raise InputError(
+            "a 16-bit file that uses under a quarter of its range, as 10, 12 or 14-bit values "
+            f"from a camera do, so its white is unknown; {_SAVE_AGAIN}"
+        )
+    if is_mosaic(rgb):
+        raise InputError(
+            f"a raw Bayer mosaic saved as gray, so its colors are unknown; {_SAVE_AGAIN}"
+        )
+    return rgb
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """`ImageOps.exif_transpose` also rewrites every other tag, and fails on an odd one."""
+    turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
 
 
 def _to_rgb(image: Image.Image) -> Pixels:
@@ -60,13 +115,25 @@ def write_frame(path: Path, frame: Frame) -> None:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """The picture files in and below a folder, in order, without hidden files and folders."""
+    """The picture files in and below a folder, in order, without hidden files and folders.
+
+    Links are followed. One that leads nowhere is listed, so that reading it names it.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    )
+    return sorted(_walk(folder, ()))
+
+
+def _walk(folder: Path, entered: tuple[Path, ...]) -> Iterator[Path]:
+    place = folder.resolve()
+    if any(each.is_relative_to(place) for each in entered):  # A link that leads back up.
+        return
+    try:
+        paths = [path for path in folder.iterdir() if not path.name.startswith(_HIDDEN)]
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    for path in paths:
+        if path.is_dir():
+            yield from _walk(path, (*entered, place))
+        elif (path.suffix.lower() in SUFFIXES and path.is_file()) or not path.exists():
+            yield path
