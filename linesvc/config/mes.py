@@ -1,53 +1,190 @@
-"""The [mes] table. No address has a default."""
+"""The [mes] table: where expectations come from, and how to speak to the plant's REST API."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, HttpUrl, PositiveFloat, model_validator
+import jmespath
+from pydantic import AfterValidator, Field, HttpUrl, field_validator, model_validator
 
 from linesvc.config.fields import ConfigPath, read_secret
-from linesvc.domain.expectation import Expectation, ExpectedMark
-from linesvc.domain.recipe import Shape
+from linesvc.config.login import ClientLogin
+from linesvc.domain.expectation import InkName, ShapeName, StatedExpectation
 from linesvc.domain.section import Section
 
-
-class FixedMark(Section):
-    color: str
-    shape: Literal["solid_circle", "hollow_circle", "square", "triangle"]
+_SECRET_HEADER = re.compile("authorization|key|token|secret|password|cookie", re.IGNORECASE)
 
 
-class FixedExpectation(Section):
-    """What every tire carries, at a site whose MES cannot answer look-ups."""
-
-    product_code: str = ""
-    marks: tuple[FixedMark, ...]
-    angle_deg: Annotated[float, Field(ge=0, le=180)] | None = None
-
-    @model_validator(mode="after")
-    def _angle_has_two_marks(self) -> Self:
-        if self.angle_deg is not None and len(self.marks) < 2:
-            raise ValueError("angle_deg needs two marks")
-        return self
-
-    def expectation(self) -> Expectation:
-        marks = tuple(ExpectedMark(mark.color.lower(), Shape(mark.shape)) for mark in self.marks)
-        return Expectation(self.product_code, marks, angle_deg=self.angle_deg)
+def _compiles(expression: str) -> str:
+    try:
+        jmespath.compile(expression)
+    except jmespath.exceptions.JMESPathError as error:
+        place = getattr(error, "lex_position", None) or getattr(error, "lexer_position", 0)
+        raise ValueError(f"not valid JMESPath, near character {place + 1}") from None
+    return expression
 
 
-class MesConfig(Section):
-    url: HttpUrl
-    token_file: ConfigPath | None = None
-    token_env: str | None = None
-    ca_file: ConfigPath | None = None
-    lookup_timeout_ms: PositiveFloat = 600
-    report_timeout_ms: PositiveFloat = 5000
-    fixed: FixedExpectation | None = None
+def _path_with(*names: str) -> AfterValidator:
+    places = [f"{{{name}}}" for name in names]
+
+    def check(path: str) -> str:
+        rest = re.sub("|".join(map(re.escape, places)), "", path)
+        if not path.startswith("/") or set(rest) & set("{}#"):
+            raise ValueError(f"must start with /, and may hold only {', '.join(places)} in braces")
+        return path
+
+    return AfterValidator(check)
+
+
+def _holds_no_secret(url: HttpUrl) -> HttpUrl:
+    if url.username or url.password or url.query:
+        raise ValueError("must hold no user, password or query; use token_file")
+    return url
+
+
+def _is_header_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        raise ValueError("must be a header's name, such as X-API-Key")
+    return name
+
+
+_Expression = Annotated[str, Field(max_length=10_000), AfterValidator(_compiles)]
+_Url = Annotated[HttpUrl, AfterValidator(_holds_no_secret)]
+_Header = Annotated[str, AfterValidator(_is_header_name)]
+_Timeout = Annotated[float, Field(ge=1, le=600_000)]
+
+
+class OAuth2(Section):
+    """The client credentials grant."""
+
+    token_url: _Url
+    """Where tokens are issued"""
+    client_id: Annotated[str, Field(min_length=1)]
+    """The station's name there"""
+    client_secret_file: ConfigPath | None = None
+    """A file that holds its secret"""
+    client_secret_env: str | None = None
+    """Or an environment variable that holds it"""
+    scope: str | None = None
+    """The scopes to ask for, with spaces between"""
+    audience: str | None = None
+    """The API to ask for, where the issuer wants one"""
 
     @model_validator(mode="after")
     def _secret_has_one_home(self) -> Self:
-        if self.url.username or self.url.password or self.url.query:
-            raise ValueError("url must hold no user, password or query; use token_file")
+        if bool(self.client_secret_file) == bool(self.client_secret_env):
+            raise ValueError("set one of client_secret_file and client_secret_env")
+        return self
+
+    def client_secret(self) -> str:
+        key = "mes.oauth2.client_secret"
+        return read_secret(key, self.client_secret_file, self.client_secret_env) or ""
+
+
+class LookUp(Section):
+    """A field without an expression is read under its name in the default API."""
+
+    method: Literal["GET", "POST"] = "GET"
+    """The look-up's HTTP method"""
+    path: Annotated[str, _path_with("partId", "stationId")] = "/expectations?partId={partId}"
+    """What follows `url`; `{partId}` is the barcode"""
+    body: _Expression | None = None
+    """JMESPath that makes a POST's body from `partId` and `stationId`"""
+    part_id: _Expression | None = None
+    """JMESPath to the barcode in the reply, which must be the one asked for"""
+    product_id: _Expression | None = None
+    """JMESPath to the product's code"""
+    marks: _Expression | None = None
+    """JMESPath to a list of `{color, shape}`, or of texts such as `red ring`"""
+    unmarked: _Expression | None = None
+    """JMESPath that is true for a tire that must carry no mark"""
+    size: _Expression | None = None
+    """JMESPath to a size such as 205/55R16, or to the API's three lengths"""
+    angle_deg: _Expression | None = None
+    """JMESPath to the angle between the first two marks"""
+    ignore: tuple[str, ...] = ()
+    """Fields of the reply, or columns of the table, that mean nothing here"""
+
+    @model_validator(mode="after")
+    def _barcode_is_sent(self) -> Self:
+        if self.body and self.method != "POST":
+            raise ValueError('body needs method = "POST"')
+        if "{partId}" not in self.path and not re.search("partId|@", self.body or ""):
+            raise ValueError("the barcode is not sent; put {partId} in path, or partId in body")
+        if self.unmarked and not self.marks:
+            raise ValueError("unmarked needs marks")
+        return self
+
+
+class Report(Section):
+    method: Literal["POST", "PUT", "PATCH"] = "POST"
+    """The report's HTTP method"""
+    path: Annotated[str, _path_with("resultId", "partId", "stationId")] = "/results"
+    """What follows `url`; it may hold `{resultId}`, `{partId}` and `{stationId}`"""
+    body: _Expression | None = None
+    """JMESPath that makes the body from the default API's result"""
+    result_id: _Expression | None = None
+    """JMESPath to the result's ID in the reply"""
+
+
+class MesConfig(ClientLogin):
+    url: _Url | None = None
+    """The base of both calls. Without it, no MES is asked or told"""
+    token_file: ConfigPath | None = None
+    """A file that holds the token or API key; read for each call"""
+    token_env: str | None = None
+    """Or an environment variable that holds it"""
+    token_header: _Header | None = None
+    """Send the token bare in this header, and not as a bearer token"""
+    headers: dict[_Header, str] = Field(default={})
+    """Further headers for every call; no secrets"""
+    lookup_timeout_ms: _Timeout = 600
+    """The longest that a whole look-up may take"""
+    report_timeout_ms: _Timeout = 5000
+    """The longest that a whole report may take"""
+    receipt: Literal["id", "status"] = "id"
+    """What confirms a report: a reply that repeats its ID, or any 2xx"""
+    products_file: ConfigPath | None = None
+    """A CSV table that gives the expectations, in place of look-ups"""
+    colors: dict[str, InkName] = Field(default={})
+    """The plant's word for a color, and the recipe's ink that it means"""
+    shapes: dict[str, ShapeName] = Field(default={})
+    """The plant's word for a shape, and ours"""
+    fixed: StatedExpectation | None = None
+    """What every tire carries, in place of look-ups"""
+    oauth2: OAuth2 | None = None
+    lookup: LookUp = LookUp()
+    report: Report = Report()
+
+    @field_validator("headers")
+    @classmethod
+    def _headers_are_plain(cls, headers: dict[str, str]) -> dict[str, str]:
+        if any(map(_SECRET_HEADER.search, headers)):
+            raise ValueError("a secret does not belong here; use token_header and token_file")
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise ValueError("a header's value must be ASCII")
+        return headers
+
+    @model_validator(mode="after")
+    def _says_one_thing(self) -> Self:
+        has_token = bool(self.token_file or self.token_env)
+        logins = has_token + bool(self.user) + bool(self.oauth2)
+        if not (self.url or self.fixed or self.products_file):
+            raise ValueError("set url; with no MES, set products_file or add [mes.fixed]")
+        if self.fixed and self.products_file:
+            raise ValueError("set products_file or [mes.fixed], not both")
+        if not self.url and (logins or self.cert_file or self.report != Report()):
+            raise ValueError("url is missing, so no MES would get a report; or remove its login")
         if self.token_file and self.token_env:
             raise ValueError("set token_file or token_env, not both")
+        if self.token_header and not has_token:
+            raise ValueError("token_header needs token_file or token_env")
+        # A gateway's API key can go with the login of the MES behind it.
+        if logins - bool(self.token_header) > 1:
+            raise ValueError("use one of a bearer token, user and [mes.oauth2]")
+        if self.cert_file and self.url and self.url.scheme != "https":
+            raise ValueError("cert_file needs a url that starts with https://")
+        if self.receipt == "status" and self.report.result_id:
+            raise ValueError('report.result_id has no use under receipt = "status"')
         return self
 
     def token(self) -> str | None:
