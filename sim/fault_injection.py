@@ -13,8 +13,12 @@ from sim.service_process import ServiceProcess
 
 Injection = Callable[[], AbstractContextManager[None]]
 
-# These two take hundreds of tires to show, and would blur which tires are good.
-_GRADUAL = {SimFault.STAMP_WEAR, SimFault.LIGHT_DRIFT}
+_LEFT_OUT = {
+    # These two take hundreds of tires to show, and would blur which tires are good.
+    SimFault.STAMP_WEAR,
+    SimFault.LIGHT_DRIFT,
+    SimFault.MQTT_DOWN,  # The demo has no broker.
+}
 
 
 def injections(
@@ -27,7 +31,7 @@ def injections(
         ("log-pipe-blocked", partial(_log_blocked, service)),
         ("disk-stalled", partial(_stalled, database)),
     ]
-    deck += [(each, partial(_switched, faults, each)) for each in SimFault if each not in _GRADUAL]
+    deck += [(each, partial(_switched, faults, each)) for each in SimFault if each not in _LEFT_OUT]
     rng = random.Random(seed)
     while True:
         yield from rng.sample(deck, len(deck))

@@ -53,6 +53,7 @@ class SimFault(StrEnum):
     MES_HUGE_REPLY = "mes-huge-reply"
     MES_UNKNOWN_BARCODE = "mes-unknown-barcode"
     MES_LOST_REPLY = "mes-lost-reply"
+    MQTT_DOWN = "mqtt-down"
 
 
 Switches = set[SimFault]

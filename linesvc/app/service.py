@@ -25,6 +25,7 @@ from linesvc.app.worker_entry import worker_main
 from linesvc.config import StationConfig
 from linesvc.domain import clock
 from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.expectation import Expectation
 from linesvc.domain.ports.mes import Mes
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record, Versions
@@ -45,7 +46,15 @@ from linesvc.vision.surface.model import SurfaceModel
 _DRIFT_HISTORY = 3000
 
 
-def run_service(config: StationConfig, console: Sink, stopping: Callable[[], bool]) -> None:
+_LookUp = Callable[[str], Expectation]
+
+
+def run_service(
+    config: StationConfig,
+    console: Sink,
+    stopping: Callable[[], bool],
+    overhear: Callable[[_LookUp], _LookUp] = lambda look_up: look_up,
+) -> None:
     """Run until `stopping` says so. A bug ends the process, for its manager to restart."""
     model = surface_model(config)
     if config.camera.is_real and config.recipe.light.background_level is None:
@@ -69,7 +78,7 @@ def run_service(config: StationConfig, console: Sink, stopping: Callable[[], boo
 
         threading.excepthook = on_crash
         try:
-            _run(config, model, mes, journal, lambda: stopping() or crashed.is_set())
+            _run(config, model, mes, journal, lambda: stopping() or crashed.is_set(), overhear)
         except sqlite3.Error as error:
             raise InputError(f"{database_path(config.station.data_dir)}: {error}") from None
         except (InputError, ConfigError):
@@ -89,6 +98,7 @@ def _run(
     mes: Mes,
     journal: Journal,
     stopping: Callable[[], bool],
+    overhear: Callable[[_LookUp], _LookUp],
 ) -> None:
     versions = Versions(__version__, config.recipe.id, model.id if model else None)
     journal.notice(
@@ -120,7 +130,9 @@ def _run(
             journal.route(record)
             monitoring.observe(record)
 
-        look_ups = LookUps(expectations(config, mes), inbox.put, config.timing.deadline_ms / 1000)
+        look_ups = LookUps(
+            overhear(expectations(config, mes)), inbox.put, config.timing.deadline_ms / 1000
+        )
         outputs = Outputs(
             order=worker.order,
             look_up=look_ups.look_up,

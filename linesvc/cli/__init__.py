@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from linesvc import __version__
+from linesvc.app.windows import prepare_process
 from linesvc.domain.errors import ConfigError, InputError
 
 
@@ -26,6 +27,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        prepare_process()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

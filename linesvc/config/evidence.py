@@ -2,15 +2,17 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import Field
 
 from linesvc.domain.section import Section
 
 
 class EvidenceConfig(Section):
-    """`passed_frame_every` keeps the whole frame of every nth passed tire: 1 is all, 0 none."""
-
     max_age_days: Annotated[float, Field(gt=0, le=18_000)] = 365
-    max_size_gb: PositiveFloat = 300
-    min_free_gb: NonNegativeFloat = 2
-    passed_frame_every: NonNegativeInt = 100
+    """Older pictures are deleted. Records never are"""
+    max_size_gb: Annotated[float, Field(gt=0, le=1_000_000)] = 300
+    """Beyond this the oldest pictures go, whole frames first"""
+    min_free_gb: Annotated[float, Field(ge=0, le=1_000_000)] = 2
+    """Pictures leave this much of the disk to the records"""
+    passed_frame_every: Annotated[int, Field(ge=0, le=1_000_000)] = 100
+    """Keep the whole frame of every nth passed tire: 1 is all, 0 none"""

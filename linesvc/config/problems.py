@@ -23,12 +23,16 @@ _KINDS = {
     "array": "a list in square brackets",
     "object": "a table",
 }
-_FORMATS = {"uri": "an address that starts with http:// or https://", "path": "a path in quotes"}
+_FORMATS = {
+    "uri": "an address that starts with http:// or https://",
+    "path": "a path in quotes",
+    "regex": "a regular expression in single quotes",
+}
 _LIMITS = {
-    "minimum": "at least {:g}",
-    "exclusiveMinimum": "above {:g}",
-    "maximum": "at most {:g}",
-    "exclusiveMaximum": "below {:g}",
+    "minimum": "at least {:.10g}",
+    "exclusiveMinimum": "above {:.10g}",
+    "maximum": "at most {:.10g}",
+    "exclusiveMaximum": "below {:.10g}",
     "minLength": "not empty",
     "maxLength": "at most {} characters",
     "minItems": "at least {} items",

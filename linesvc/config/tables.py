@@ -1,15 +1,19 @@
 """The config file as a whole."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
 from linesvc.config.camera import CameraConfig
 from linesvc.config.evidence import EvidenceConfig
 from linesvc.config.fields import ConfigPath
 from linesvc.config.mes import MesConfig
+from linesvc.config.mqtt import MqttConfig
+from linesvc.config.opcua import OpcUaConfig
 from linesvc.config.plc import PlcConfig
+from linesvc.config.shifts import Shifts
 from linesvc.config.strobe import StrobeConfig
 from linesvc.config.web import WebConfig
 from linesvc.domain.recipe import Recipe, Share
@@ -19,19 +23,32 @@ from linesvc.domain.surface import SurfacePolicy
 
 class StationTable(Section):
     name: Annotated[str, Field(min_length=1, max_length=64)] = "linesvc"
+    """Goes into every record and report"""
     data_dir: ConfigPath = Field(default=Path("data"), validate_default=True)
+    """The folder for records, pictures and logs, on a local disk"""
     recipe_file: ConfigPath | None = None
+    """A file that holds the `[recipe]` tables, as `linesvc teach` writes it"""
+    barcode_pattern: re.Pattern[str] | None = None
+    """A regular expression, such as `'[0-9]{10}'`. A tire with any other code is UNINSPECTED"""
+    shifts: Shifts = Field(default_factory=dict)
+    """Each shift's name and local start, such as `early = "06:00"`"""
 
 
 class Timing(Section):
     """Delay, window and deadline all count from the beam."""
 
-    delay_ms: Annotated[float, Field(ge=0)] = 300
-    window_ms: PositiveFloat = 100
-    deadline_ms: Annotated[float, Field(gt=0, le=10_000)] = 1000
+    delay_ms: Annotated[float, Field(ge=0, le=10_000)] = 300
+    """From the beam until the tire is under the camera"""
+    window_ms: Annotated[float, Field(ge=1, le=10_000)] = 100
+    """For how long a picture still shows that tire"""
+    deadline_ms: Annotated[float, Field(ge=10, le=10_000)] = 1000
+    """From the beam until a tire with no verdict becomes UNINSPECTED"""
     poll_ms: Annotated[float, Field(ge=1, le=50)] = 5
-    route_timeout_s: PositiveFloat = 120
-    hang_limit_s: Annotated[float, Field(ge=2)] = 10
+    """How often the PLC is read, if `plc.max_load` allows"""
+    route_timeout_s: Annotated[float, Field(ge=0.1, le=86_400)] = 120
+    """How long a report waits to learn where the PLC sent the tire"""
+    hang_limit_s: Annotated[float, Field(ge=2, le=3600)] = 10
+    """The inspection process is restarted after this long without a sign of life"""
 
     @model_validator(mode="after")
     def _picture_comes_before_deadline(self) -> Self:
@@ -42,12 +59,16 @@ class Timing(Section):
 
 class SurfaceConfig(SurfacePolicy):
     model: ConfigPath | None = None
+    """The file that `linesvc train` wrote"""
 
 
 class AlarmLimits(Section):
-    rejects_in_a_row: PositiveInt = 5
+    rejects_in_a_row: Annotated[int, Field(ge=1, le=1_000_000)] = 5
+    """This many rejects in a row raise QLT-01"""
     reject_rate: Share = 0.1
+    """A greater share of rejects raises QLT-02"""
     reject_rate_tires: Annotated[int, Field(ge=10, le=100_000)] = 200
+    """Over how many tires that share is taken"""
 
 
 class Settings(Section):
@@ -64,6 +85,8 @@ class Settings(Section):
     strobe: StrobeConfig | None = None
     plc: PlcConfig | None = None
     mes: MesConfig | None = None
+    mqtt: MqttConfig | None = None
+    opcua: OpcUaConfig = OpcUaConfig()
 
 
 class StationConfig(Settings):

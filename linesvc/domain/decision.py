@@ -3,7 +3,8 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import is_dataclass
+from typing import NamedTuple
 
 from linesvc.domain import faults
 from linesvc.domain.expectation import Expectation, ExpectedMark
@@ -15,7 +16,14 @@ from linesvc.domain.surface_wording import describe_coverage, describe_surface
 from linesvc.domain.values import Judgment, Reason, Verdict
 from linesvc.domain.wording import describe_mark, name_of
 
-_Defect = tuple[Reason, str]
+
+class Defect(NamedTuple):
+    """One thing wrong with a tire. `marks` are those at fault: none if the mark is missing."""
+
+    reason: Reason
+    words: str
+    marks: tuple[Mark, ...] = ()
+
 
 # From the closest likeness to the loosest, so that a near miss never takes an exact match's mark.
 _LIKENESSES: tuple[Callable[[ExpectedMark, Mark], bool], ...] = (
@@ -33,18 +41,25 @@ def judge(
         return uninspected(obstacles)
     defects = [
         *_size_defects(findings, expectation, recipe),
-        *_mark_defects(findings.marks, expectation.marks, recipe),
-        *_angle_defects(findings.marks, expectation, recipe),
+        *mark_defects(findings.marks, expectation, recipe),
     ]
     checked = findings.surface and surface.applied_to(findings.surface)
     surface_words = describe_surface(checked, surface.mode)
     if surface.mode is SurfaceMode.ENFORCE and checked and checked.defective:
-        defects.append((Reason.SURFACE_DEFECT, surface_words))
+        defects.append(Defect(Reason.SURFACE_DEFECT, surface_words))
     if defects:
-        reasons = tuple(dict.fromkeys(reason for reason, _ in defects))
-        return Judgment(Verdict.REJECT, reasons, "; ".join(words for _, words in defects))
+        reasons = tuple(dict.fromkeys(defect.reason for defect in defects))
+        return Judgment(Verdict.REJECT, reasons, "; ".join(defect.words for defect in defects))
     marks = [describe_mark(mark) for mark in findings.marks] or ["no marks, as expected"]
     return Judgment(Verdict.PASS, (), ", ".join([*marks, surface_words]))
+
+
+def mark_defects(found: Sequence[Mark], expectation: Expectation, recipe: Recipe) -> list[Defect]:
+    """Everything that is wrong with a tire's marks."""
+    return [
+        *_mark_defects(found, expectation.marks, recipe),
+        *_angle_defects(found, expectation, recipe),
+    ]
 
 
 def uninspected(errors: Sequence[FaultError]) -> Judgment:
@@ -61,7 +76,7 @@ def obstacles_to_judging(
     for wanted in expectation.marks:
         if wanted.color not in recipe.inks:
             yield FaultError(faults.MES_BAD_REPLY, f"the recipe has no ink '{wanted.color}'")
-    if not _finite(astuple(findings)):
+    if not _finite(findings):
         yield FaultError(faults.INSPECTION_FAILED, "a measurement is not a number")
     elif error := light_fault(findings.light, recipe.light, findings.tire is not None):
         yield error
@@ -81,7 +96,7 @@ def light_fault(light: Light, limits: LightLimits, tire_in_view: bool) -> FaultE
     """What is wrong with the light, if anything. Bad light must not read as bad ink."""
     if light.rubber_level < limits.min_rubber_level:
         return FaultError(faults.LIGHT_TOO_DARK)
-    if limits.background_level:
+    if limits.background_level is not None:
         share = light.background_level / limits.background_level
         if abs(share - 1) > limits.background_tolerance:
             fault = faults.LIGHT_TOO_DARK if share < 1 else faults.LIGHT_TOO_BRIGHT
@@ -93,23 +108,30 @@ def light_fault(light: Light, limits: LightLimits, tire_in_view: bool) -> FaultE
 
 
 def _finite(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
     if isinstance(value, tuple):
         return all(map(_finite, value))
-    return not isinstance(value, float) or math.isfinite(value)
+    return not is_dataclass(value) or all(map(_finite, vars(value).values()))
 
 
-def _size_defects(
-    findings: Findings, expectation: Expectation, recipe: Recipe
-) -> Iterator[_Defect]:
-    if findings.tire and expectation.size:
-        found_mm, wanted_mm = findings.tire.diameter_mm, expectation.size.outer_diameter_mm
-        if not abs(found_mm - wanted_mm) <= recipe.tire_size_tolerance * wanted_mm:
-            yield Reason.TIRE_WRONG_SIZE, f"{found_mm:.0f} mm across, expected {wanted_mm:.0f}"
+def _size_defects(findings: Findings, expectation: Expectation, recipe: Recipe) -> Iterator[Defect]:
+    if findings.tire is None:
+        return
+    if expectation.size:
+        least_mm = most_mm = expectation.size.outer_diameter_mm
+        wanted = f"{least_mm:.0f}"
+    else:
+        least_mm, most_mm = recipe.min_tire_mm, recipe.max_tire_mm
+        wanted = f"{least_mm:.0f} to {most_mm:.0f}"
+    found_mm, tolerance = findings.tire.diameter_mm, recipe.tire_size_tolerance
+    if not least_mm * (1 - tolerance) <= found_mm <= most_mm * (1 + tolerance):
+        yield Defect(Reason.TIRE_WRONG_SIZE, f"{found_mm:.0f} mm across, expected {wanted}")
 
 
 def _mark_defects(
     found: Sequence[Mark], expected: Sequence[ExpectedMark], recipe: Recipe
-) -> Iterator[_Defect]:
+) -> Iterator[Defect]:
     spare = sorted(found, key=lambda mark: (not mark.qualified, -mark.completeness))
     unmet = list(expected)
     for alike in _LIKENESSES:
@@ -117,14 +139,15 @@ def _mark_defects(
             if mark := next((mark for mark in spare if alike(wanted, mark)), None):
                 spare.remove(mark)
                 unmet.remove(wanted)
-                yield from _pair_defects(wanted, mark, recipe)
+                for reason, words in _pair_defects(wanted, mark, recipe):
+                    yield Defect(reason, words, (mark,))
     for wanted in unmet:
-        yield Reason.MARK_MISSING, f"{name_of(wanted)} missing"
+        yield Defect(Reason.MARK_MISSING, f"{name_of(wanted)} missing")
     for mark in spare:
-        yield Reason.MARK_EXTRA, f"extra {name_of(mark)}"
+        yield Defect(Reason.MARK_EXTRA, f"extra {name_of(mark)}", (mark,))
 
 
-def _pair_defects(wanted: ExpectedMark, mark: Mark, recipe: Recipe) -> Iterator[_Defect]:
+def _pair_defects(wanted: ExpectedMark, mark: Mark, recipe: Recipe) -> Iterator[tuple[Reason, str]]:
     name = name_of(wanted)
     if mark.color != wanted.color:
         yield Reason.MARK_WRONG_COLOR, f"{name_of(mark)} instead of {name}"
@@ -146,19 +169,19 @@ def _pair_defects(wanted: ExpectedMark, mark: Mark, recipe: Recipe) -> Iterator[
 
 def _angle_defects(
     found: Sequence[Mark], expectation: Expectation, recipe: Recipe
-) -> Iterator[_Defect]:
+) -> Iterator[Defect]:
     wanted_deg = expectation.angle_deg
     if wanted_deg is None:
         return
     first, second = expectation.marks[:2]
     same = _LIKENESSES[0]
-    angles_deg = [
-        abs((one.bearing_deg - other.bearing_deg + 180) % 360 - 180)
+    angles = [
+        (abs((one.bearing_deg - other.bearing_deg + 180) % 360 - 180), (one, other))
         for one, other in itertools.permutations(found, 2)
         if same(first, one) and same(second, other)
     ]
-    if angles_deg:  # Else one of the two marks is already a defect of its own.
-        angle_deg = min(angles_deg, key=lambda angle_deg: abs(angle_deg - wanted_deg))
+    if angles:  # Else one of the two marks is already a defect of its own.
+        angle_deg, pair = min(angles, key=lambda angle: abs(angle[0] - wanted_deg))
         if not abs(angle_deg - wanted_deg) <= recipe.angle_tolerance_deg:
             words = f"marks {angle_deg:.0f} degrees apart, expected {wanted_deg:.0f}"
-            yield Reason.MARK_WRONG_ANGLE, words
+            yield Defect(Reason.MARK_WRONG_ANGLE, words, pair)

@@ -10,13 +10,17 @@ from linesvc.domain.values import Reason
 
 @dataclass(frozen=True)
 class Fault:
-    """`number` goes to the PLC. `reason` is what a tire gets when this fault diverts it."""
+    """`number` goes to the PLC. `reason` is what a tire gets when this fault diverts it.
+
+    `one_tire` marks what befell particular tires, and says nothing of the next.
+    """
 
     code: str
     summary: str
     effect: str
     action: str
     reason: Reason | None = None
+    one_tire: bool = False
 
     @property
     def number(self) -> int:
@@ -26,7 +30,12 @@ class Fault:
     @property
     def stops_inspection(self) -> bool:
         """Whether the time for which this fault stands is downtime, and not only a warning."""
-        return self.reason is not None or self.code.startswith("PLC")
+        return not self.one_tire and (self.reason is not None or self.code.startswith("PLC"))
+
+    @property
+    def urgent(self) -> bool:
+        """Whether somebody must come now."""
+        return self.stops_inspection or self.code.startswith("PLC")
 
 
 class FaultError(Exception):
@@ -62,7 +71,8 @@ PLC_PUT_GET_OFF = Fault(
     "PLC-03",
     "The PLC refuses PUT/GET access",
     _DIVERTED,
-    "In the CPU's Protection settings, permit PUT/GET communication and download.",
+    "In the CPU's protection settings, permit PUT/GET communication; from S7-1500 firmware 3.1 "
+    "also give the Anonymous user HMI access. Then download.",
 )
 PLC_BLOCK_UNUSABLE = Fault(
     "PLC-04",
@@ -78,9 +88,9 @@ PLC_WRONG_LAYOUT = Fault(
 )
 PLC_WRONG_SLOT = Fault(
     "PLC-06",
-    "The PLC refuses this rack and slot",
+    "The PLC refuses the connection",
     _DIVERTED,
-    "Set plc.rack and plc.slot: 0 and 1 for an S7-1200 or 1500, 0 and 2 for an S7-300.",
+    "Check plc.rack and plc.slot (usually 0 and 1), then that the CPU has a connection free.",
 )
 PLC_BLOCK_SHORT = Fault(
     "PLC-07",
@@ -106,6 +116,31 @@ PLC_REFUSES_SIMULATED = Fault(
     "Every tire is diverted.",
     "Put the real device back in the config, and restart the service.",
 )
+PLC_TEST_KEY = Fault(
+    "PLC-11",
+    "The gate's test key is on",
+    "Simulated results release tires.",
+    "Keep production tires off the belt, and turn the key off after the test.",
+)
+PLC_WRONG_RELEASE = Fault(
+    "PLC-12",
+    "The PLC released a tire that has no PASS on record",
+    "That tire has gone on with the good ones.",
+    "Fetch it back, have the PLC program checked, then press reset.",
+    one_tire=True,
+)
+PLC_OTHER_WRITER = Fault(
+    "PLC-13",
+    "Another station is writing to the PLC's data block",
+    "This station writes nothing and inspects no tire.",
+    "Stop the other station or test service, or correct plc.host and plc.db.",
+)
+PLC_READ_ONLY = Fault(
+    "PLC-14",
+    "The PLC allows reading but refuses writing",
+    _DIVERTED,
+    "Clear the data block's write protection, and give PUT/GET write access in the CPU.",
+)
 
 CAMERA_LINK_DOWN = Fault(
     "CAM-01",
@@ -127,6 +162,7 @@ CAMERA_INCOMPLETE_FRAME = Fault(
     _THIS_TIRE,
     "If it repeats, check the camera's cable and the network card's jumbo frames.",
     Reason.NO_FRAME,
+    one_tire=True,
 )
 CAMERA_REPEATED_FRAME = Fault(
     "CAM-04",
@@ -191,6 +227,7 @@ BELT_NO_BARCODE = Fault(
     _THIS_TIRE,
     "Check its label and send it round again. If it repeats, clean the reader.",
     Reason.NO_BARCODE,
+    one_tire=True,
 )
 BELT_NO_TIRE = Fault(
     "BLT-02",
@@ -198,6 +235,7 @@ BELT_NO_TIRE = Fault(
     "Whatever broke it is diverted.",
     "Clear and clean the beam. If it repeats, have timing.delay_ms checked.",
     Reason.NO_TIRE,
+    one_tire=True,
 )
 BELT_TIRE_CLIPPED = Fault(
     "BLT-03",
@@ -205,6 +243,7 @@ BELT_TIRE_CLIPPED = Fault(
     _THIS_TIRE,
     "Check the centering guides and the belt's speed.",
     Reason.TIRE_CLIPPED,
+    one_tire=True,
 )
 BELT_TOO_CLOSE = Fault(
     "BLT-04",
@@ -212,6 +251,7 @@ BELT_TOO_CLOSE = Fault(
     _THIS_TIRE,
     "Space the tires out, and check that the beam does not flicker.",
     Reason.TIRES_TOO_CLOSE,
+    one_tire=True,
 )
 BELT_STOPPED = Fault(
     "BLT-05",
@@ -219,6 +259,7 @@ BELT_STOPPED = Fault(
     _THIS_TIRE,
     "Send the tire round again.",
     Reason.BELT_STOPPED,
+    one_tire=True,
 )
 BELT_MISSED = Fault(
     "BLT-06",
@@ -226,6 +267,22 @@ BELT_MISSED = Fault(
     "They were diverted uninspected.",
     "Send them round again.",
     Reason.MISSED,
+    one_tire=True,
+)
+BELT_TIRES_TOUCH = Fault(
+    "BLT-07",
+    "Two tires touch",
+    "Both are diverted uninspected.",
+    "Part them and send them round again. If it repeats, check the spacing upstream.",
+    Reason.TIRES_TOO_CLOSE,
+    one_tire=True,
+)
+BELT_GAP = Fault(
+    "BLT-08",
+    "Tires went by that the PLC no longer remembers",
+    "They got no verdict, and this alarm is their only record.",
+    "Send them round again. Have tires held upstream while the station is not ready.",
+    one_tire=True,
 )
 
 MES_LOOKUP_DOWN = Fault(
@@ -237,9 +294,9 @@ MES_LOOKUP_DOWN = Fault(
 )
 MES_TOKEN_REFUSED = Fault(
     "MES-02",
-    "The MES refuses the station's token",
+    "The MES refuses the station's login",
     "Tires that need a look-up are diverted uninspected. Reports wait on this PC.",
-    "Ask the MES's support for a valid token, and put it in the token file.",
+    "Ask the MES's support for a valid token or password, and put it in its file.",
     Reason.NO_EXPECTATION,
 )
 MES_UNKNOWN_BARCODE = Fault(
@@ -248,6 +305,7 @@ MES_UNKNOWN_BARCODE = Fault(
     _THIS_TIRE,
     "Check that the tire was booked upstream.",
     Reason.NO_EXPECTATION,
+    one_tire=True,
 )
 MES_BAD_REPLY = Fault(
     "MES-04",
@@ -255,6 +313,7 @@ MES_BAD_REPLY = Fault(
     _THIS_TIRE,
     "Give this message to the MES's support.",
     Reason.NO_EXPECTATION,
+    one_tire=True,
 )
 MES_REPORTS_WAITING = Fault(
     "MES-05",
@@ -267,6 +326,39 @@ MES_REPORT_REFUSED = Fault(
     "The MES refused a report",
     "It is kept on this PC; other reports go on.",
     "Give this message to the MES's support, then run linesvc outbox --resend.",
+)
+MQTT_REPORTS_WAITING = Fault(
+    "MES-07",
+    "The MQTT broker is not taking reports",
+    "Its reports wait on this PC; none is lost.",
+    "Check the plant network, then call the broker's support.",
+)
+REPORTS_HELD = Fault(
+    "MES-08",
+    "Real reports are kept from a simulator",
+    "They wait on this PC for the plant's own system; none is lost.",
+    "Put the plant's address back in the config, and restart the service.",
+)
+PRODUCTS_UNUSABLE = Fault(
+    "MES-09",
+    "The table of products cannot be used",
+    _DIVERTED,
+    "Correct the line named, and save the file as CSV UTF-8.",
+    Reason.NO_EXPECTATION,
+)
+PRODUCT_UNKNOWN = Fault(
+    "MES-10",
+    "The table of products has no row for a barcode",
+    _THIS_TIRE,
+    "Add the row, and save the file.",
+    Reason.NO_EXPECTATION,
+    one_tire=True,
+)
+OPCUA_DOWN = Fault(
+    "MES-11",
+    "The OPC UA server is not running",
+    "Inspection goes on. OPC UA clients see nothing.",
+    "It restarts by itself. If this stays, run linesvc check.",
 )
 
 WORKER_DOWN = Fault(
@@ -282,6 +374,7 @@ INSPECTION_FAILED = Fault(
     _THIS_TIRE,
     "If it repeats, send the logs to maintenance.",
     Reason.INSPECTION_FAILED,
+    one_tire=True,
 )
 TOO_LATE = Fault(
     "SYS-03",
@@ -289,6 +382,7 @@ TOO_LATE = Fault(
     _THIS_TIRE,
     "If no other alarm follows, close other programs on this PC.",
     Reason.TOO_LATE,
+    one_tire=True,
 )
 OUTSIDE_WINDOW = Fault(
     "SYS-04",
@@ -296,6 +390,7 @@ OUTSIDE_WINDOW = Fault(
     _THIS_TIRE,
     "Close other programs on this PC, and check the PLC's network.",
     Reason.OUTSIDE_WINDOW,
+    one_tire=True,
 )
 RECORDS_FAILING = Fault(
     "SYS-05",
@@ -312,10 +407,31 @@ EVIDENCE_DROPPED = Fault(
 )
 SURFACE_UNCHECKED = Fault(
     "SYS-07",
-    "Too little of a sidewall could be checked for cracks",
+    "Something hides part of a sidewall",
     _THIS_TIRE,
-    "Look for labels, film or glare on the tire.",
+    "Look for a sheet or glare on the tire. If there is none, its edge was not found: "
+    "clean the belt.",
     Reason.SURFACE_UNCHECKED,
+    one_tire=True,
+)
+RECORD_DAMAGED = Fault(
+    "SYS-08",
+    "Some stored records are damaged",
+    "Tires are sorted and recorded as usual; the damaged records are set aside.",
+    "At the next break, stop the service and run linesvc salvage. Have the disk checked.",
+)
+RECORDS_FILE_LOST = Fault(
+    "SYS-09",
+    "The records file was deleted, replaced or damaged while in use",
+    "Tires are diverted uninspected while the station rebuilds it.",
+    "Wait. Copy records only with linesvc backup and linesvc restore.",
+    Reason.NOT_RECORDED,
+)
+CLOCK_JUMPED = Fault(
+    "SYS-10",
+    "The PC's date has jumped",
+    "Tires are sorted as usual, and no picture expires.",
+    "Correct the PC's date. If it is right, this clears in three days.",
 )
 
 REJECTS_IN_A_ROW = Fault(
@@ -335,6 +451,13 @@ STAMP_WEARING = Fault(
     "A stamp's marks are getting less complete",
     "Tires still pass, but not for long.",
     "Check that stamp and its foil at the next stop.",
+)
+NEW_MOLD_FRAMES = Fault(
+    "QLT-04",
+    "There are enough pictures to teach the surface model new molds",
+    "Tires of those molds get only the general surface check.",
+    "Quality engineer: run linesvc train --add-to MODEL "
+    "--good-frames DATA_DIR/evidence/frames/new-mold --out MODEL, then restart the service.",
 )
 
 CATALOGUE = tuple(value for value in tuple(globals().values()) if isinstance(value, Fault))

@@ -6,7 +6,7 @@ import math
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from linesvc.domain.section import Section
 
@@ -14,6 +14,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Channel = Annotated[int, Field(ge=0, le=255)]
 Ink = tuple[Channel, Channel, Channel]
 StampSize = Annotated[float, Field(ge=3, le=40)]
+TireDiameter = Annotated[float, Field(ge=10, le=5000)]
 Limit = Annotated[float, Field(ge=50, lt=95)]
 
 UNKNOWN_COLOR = "unknown"
@@ -33,14 +34,20 @@ class Shape(StrEnum):
 
 
 class Stamps(Section):
-    """The size of each intact mark: the diameter of a circle, the side of the others."""
+    """The size of each intact mark."""
 
     solid_circle_mm: StampSize = 11.0
+    """The diameter of a solid circle"""
     hollow_circle_mm: StampSize = 11.0
-    hole_mm: PositiveFloat = 5.5
+    """The outer diameter of a ring"""
+    hole_mm: Annotated[float, Field(ge=0.6, le=32)] = 5.5
+    """The diameter of a ring's hole"""
     square_mm: StampSize = 10.0
+    """The side of a square"""
     triangle_mm: StampSize = 14.0
+    """The side of a triangle"""
     tolerance: Annotated[float, Field(ge=0, le=0.25)] = 0.05
+    """The share by which an intact mark's size may differ from its stamp's"""
 
     @model_validator(mode="after")
     def _hole_leaves_a_ring(self) -> Self:
@@ -59,33 +66,47 @@ class Stamps(Section):
 
 
 class MarkLimits(Section):
-    """What a mark must exceed: completeness in percent, and its share of the ink's contrast."""
+    """What a mark must exceed."""
 
     circle_above: Limit = 90.0
+    """The completeness, in percent, that a circle or a ring must exceed"""
     polygon_above: Limit = 86.0
+    """The same for a square or a triangle"""
     min_contrast: Annotated[float, Field(ge=0.1, le=0.9)] = 0.45
+    """With a smaller share of its ink's contrast, a mark is faded"""
 
 
 class LightLimits(Section):
-    """The light under which a picture can be judged. Levels run from 0 (black) to 1."""
+    """The light under which a picture can be judged. No value switches a check off."""
 
-    min_rubber_level: Share = 0.05
-    max_saturated_share: Share = 0.05
-    background_level: Share | None = None
-    background_tolerance: Share = 0.25
+    min_rubber_level: Annotated[float, Field(ge=0.005, le=0.9)] = 0.05
+    """With darker rubber (0 is black, 1 white), a tire is UNINSPECTED"""
+    max_saturated_share: Annotated[float, Field(ge=0, le=0.5)] = 0.05
+    """With more of the sidewall saturated, a tire is UNINSPECTED"""
+    background_level: Annotated[float, Field(ge=0.005, le=1)] | None = None
+    """The belt's brightness under the right light. A real camera needs it taught"""
+    background_tolerance: Annotated[float, Field(ge=0.01, le=0.9)] = 0.25
+    """The share by which the belt's brightness may differ from that"""
 
 
 class Recipe(Section):
     mm_per_px: Annotated[float, Field(ge=MIN_MM_PER_PX, le=MAX_MM_PER_PX)] = 0.4
+    """The picture's scale at the sidewall"""
     camera_gamma: Annotated[float, Field(ge=1, le=3)] | None = None
-    min_tire_mm: PositiveFloat = 540.0
-    max_tire_mm: PositiveFloat = 760.0
-    tire_size_tolerance: Share = 0.12
-    angle_tolerance_deg: Annotated[float, Field(gt=0, le=180)] = 10.0
+    """1 with the camera's gamma off, 2.2 for sRGB. Set it if you know it"""
+    min_tire_mm: TireDiameter = 540.0
+    """The outer diameter of the line's smallest tire"""
+    max_tire_mm: TireDiameter = 760.0
+    """The outer diameter of its largest"""
+    tire_size_tolerance: Annotated[float, Field(ge=0, le=0.5)] = 0.12
+    """The share by which a diameter may miss the MES's size, or that range"""
+    angle_tolerance_deg: Annotated[float, Field(gt=0, le=90)] = 10.0
+    """By how much the angle between two marks may be off"""
     inks: dict[str, Ink] = Field(
         default={"red": (230, 45, 45), "yellow": (240, 210, 45), "white": (240, 240, 235)},
         min_length=1,
     )
+    """Each ink's name, with its red, green and blue as the camera sees them"""
     stamps: Stamps = Stamps()
     marks: MarkLimits = MarkLimits()
     light: LightLimits = LightLimits()

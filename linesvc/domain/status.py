@@ -10,10 +10,29 @@ from linesvc.domain.values import Verdict
 
 @dataclass(frozen=True)
 class Alarm:
+    """`bypassed` says that the PLC's bypass key is on."""
+
     fault: Fault
     detail: str
     raised_at: datetime
     cleared_at: datetime | None = None
+    bypassed: bool = False
+
+    @property
+    def effect(self) -> str:
+        """What it does to tires now. Show this, and not the fault's own words."""
+        if self.bypassed and "diverted" in self.fault.effect:
+            return "The bypass key is on, so tires are released all the same."
+        return self.fault.effect
+
+
+@dataclass(frozen=True)
+class Uptime:
+    """One run of the service, as far as it has got. `stopped` is false after a crash."""
+
+    started_at: datetime
+    seen_at: datetime
+    stopped: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,36 +16,63 @@ class Verdict(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a tire did not pass."""
+    """Why a tire did not pass. The string under each is its entry in the manual."""
 
     MARK_MISSING = "mark_missing"
+    """An expected mark is not there"""
     MARK_EXTRA = "mark_extra"
+    """There is a mark that was not expected"""
     MARK_WRONG_COLOR = "mark_wrong_color"
+    """A mark has another color"""
     MARK_WRONG_SHAPE = "mark_wrong_shape"
+    """A mark has another shape"""
     MARK_INCOMPLETE = "mark_incomplete"
+    """Too much of a mark is missing"""
     MARK_FADED = "mark_faded"
+    """A mark's ink is too faint"""
     MARK_WRONG_SIZE = "mark_wrong_size"
+    """A mark is too small or too large"""
     MARK_WRONG_ANGLE = "mark_wrong_angle"
+    """The angle between two marks is wrong"""
     SURFACE_DEFECT = "surface_defect"
+    """The sidewall is damaged"""
     TIRE_WRONG_SIZE = "tire_wrong_size"
+    """The diameter fits neither the MES's size nor, without one, the recipe"""
 
     NO_BARCODE = "no_barcode"
+    """No read, or a code that is not the plant's"""
     NO_EXPECTATION = "no_expectation"
+    """Nothing said what the tire should carry"""
     NO_FRAME = "no_frame"
+    """The camera gave no picture"""
     REPEATED_FRAME = "repeated_frame"
+    """The camera gave an old picture"""
     NO_LIGHT = "no_light"
+    """The light failed, or is too dim"""
     OVEREXPOSED = "overexposed"
+    """The picture is too bright"""
     NO_TIRE = "no_tire"
+    """The picture shows no tire"""
     TIRE_CLIPPED = "tire_clipped"
+    """The tire is partly outside the picture"""
     TIRES_TOO_CLOSE = "tires_too_close"
+    """Another tire touched it, or came too soon"""
     BELT_STOPPED = "belt_stopped"
+    """The belt stopped before the picture"""
     OUTSIDE_WINDOW = "outside_window"
+    """The picture came too early or too late"""
     TOO_LATE = "too_late"
+    """The result missed its deadline"""
     MISSED = "missed"
+    """The station was not watching"""
     TOO_FEW_PIXELS = "too_few_pixels"
+    """A mark has too few pixels to grade"""
     SURFACE_UNCHECKED = "surface_unchecked"
+    """Part of the sidewall was hidden"""
     INSPECTION_FAILED = "inspection_failed"
+    """The analysis failed"""
     NOT_RECORDED = "not_recorded"
+    """The record could not be written"""
 
 
 # With one of these, the picture may be of another tire, or shows too little of this one.
@@ -107,6 +134,8 @@ class Record:
 
     `latency_ms` runs from the beam to the PLC's acknowledgement, and is None without one.
     `route` is None while the tire is on its way to the gate.
+    `run` goes up whenever the PLC's tire numbers start over.
+    `released_before` is when this barcode was last released, if it is now released again.
     """
 
     result_id: str
@@ -121,6 +150,8 @@ class Record:
     simulated: bool
     latency_ms: float | None = None
     route: Route | None = None
+    run: int = 0
+    released_before: datetime | None = None
 
     @property
     def surface_state(self) -> SurfaceState:

@@ -8,6 +8,7 @@ sorting by name sorts by age.
 """
 
 import io
+import re
 import zipfile
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -36,6 +37,7 @@ class Manifest(BaseModel):
     versions: Versions
     recipe: dict[str, Any]  # Not a `Recipe`, so that it still opens when a key is retired.
     origins: tuple[tuple[int, int], ...]
+    complaints: dict[str, str] = {}  # By a patch's name: what the verdict held against its mark.
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Bundle:
 
 def patch_name(index: int) -> str:
     return f"mark-{index + 1}.png"
+
+
+def close_up_name(index: int) -> str:
+    return f"defect-{index + 1}.jpg"
 
 
 def evidence_root(data_dir: Path) -> Path:
@@ -90,7 +96,11 @@ def find_frame(data_dir: Path, record: Record) -> Path | None:
 
 
 def pack(
-    record: Record, recipe: Recipe, origins: list[tuple[int, int]], pictures: dict[str, bytes]
+    record: Record,
+    recipe: Recipe,
+    origins: list[tuple[int, int]],
+    pictures: dict[str, bytes],
+    complaints: dict[str, str] | None = None,
 ) -> bytes:
     manifest = Manifest(
         result_id=record.result_id,
@@ -98,6 +108,7 @@ def pack(
         versions=record.versions,
         recipe=recipe.model_dump(mode="json"),
         origins=tuple(origins),
+        complaints=complaints or {},
     )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -113,6 +124,7 @@ def read_bundle(data_dir: Path, record: Record) -> Bundle | None:
         with zipfile.ZipFile(path) as archive:
             manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
             names = [OVERLAY, *map(patch_name, range(len(manifest.origins)))]
+            names += [name for name in archive.namelist() if re.fullmatch(r"defect-\d+\.jpg", name)]
             return Bundle(manifest, {name: archive.read(name) for name in names})
     except FileNotFoundError:
         return None

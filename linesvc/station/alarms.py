@@ -23,6 +23,11 @@ class Alarms:
         """Oldest first."""
         return tuple(self._standing.values())
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """Those that have reported."""
+        return tuple(self._parts)
+
     def works(self, part: str) -> bool:
         """A part that has not reported yet is not known to work."""
         return self._parts.get(part) == ()

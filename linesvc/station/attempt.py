@@ -37,8 +37,9 @@ class Attempt:
         # A wired camera fires by itself, so its window lies around the delay, not after it.
         wired = settings.camera is not None and settings.camera.trigger == "line0"
         opens_s = (timing.delay_ms - wired * timing.window_ms / 2) / 1000
+        lag_s = settings.camera.beam_lag_s if settings.camera else 0.0  # It saw the beam first.
         # A slow reply leaves the beam's time uncertain. That narrows the window from both sides.
-        window = Window(latest_s + opens_s, earliest_s + opens_s + timing.window_ms / 1000)
+        window = Window(latest_s + opens_s - lag_s, earliest_s + opens_s + timing.window_ms / 1000)
         return cls(trigger.tire, earliest_s, window, earliest_s + timing.deadline_ms / 1000)
 
     def watch_belt(self, trigger: Trigger, scanned_after_s: float) -> None:

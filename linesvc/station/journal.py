@@ -12,17 +12,11 @@ import structlog
 from linesvc.domain.status import Alarm
 from linesvc.domain.text import printable
 from linesvc.domain.values import Record, Route, Verdict
+from linesvc.domain.wording import describe_route
 
 Sink = Callable[[bytes], object]
 
 _MAX_WAITING_LINES = 10_000
-_ROUTE_WORDS = {
-    Route.RELEASED: "was released",
-    Route.DIVERTED: "was diverted: its verdict did not count at the gate",
-    Route.BYPASSED: "was released by the bypass key",
-    Route.DIVERT_FAILED: "did not reach the reject lane",
-    Route.UNKNOWN: "has no known route: the PLC lost track of it, or did not say",
-}
 
 
 class _Tap:
@@ -92,7 +86,7 @@ class Journal:
         harmless = verdict is Verdict.PASS and record.route is Route.BYPASSED
         words = {}
         if record.route and record.route is not usual and not harmless:
-            message = f"{_barcode(record)}  {verdict} tire {_ROUTE_WORDS[record.route]}"
+            message = f"{_barcode(record)}  {verdict} tire {describe_route(record.route, verdict)}"
             words = {"label": "ROUTE", "message": message}
         self._log.info("route", route=record.route, **words, **_identity(record))
 
@@ -103,7 +97,7 @@ class Journal:
             self._log.info("cleared", label="CLEARED", message=message, code=fault.code)
         else:
             detail = f" ({alarm.detail})" if alarm.detail else ""
-            message = f"{fault.code} {fault.summary}{detail}. {fault.effect} {fault.action}"
+            message = f"{fault.code} {fault.summary}{detail}. {alarm.effect} {fault.action}"
             self._log.warning("alarm", label="ALARM", message=message, code=fault.code)
 
     def close(self) -> None:

@@ -110,7 +110,7 @@ def test_each_mes_mistake_has_its_own_remedy(line, config, tmp_path):
     line.faults.add(SimFault.MES_MALFORMED)
     assert_fails(mes.check_mes(config(), None), "MES-04")
     (tmp_path / "sim-mes-token.txt").write_text("expired")
-    assert_fails(mes.check_mes(config(), None), "refuses the station's token")
+    assert_fails(mes.check_mes(config(), None), "refuses the station's login")
 
 
 def test_each_camera_and_strobe_mistake_has_its_own_remedy(line, config, monkeypatch):
@@ -131,7 +131,7 @@ def test_a_crashing_camera_driver_spares_the_other_checks(line, config):
 
 
 def test_a_running_service_keeps_its_camera_and_light(line, config, tmp_path):
-    changes = {"surface": {"mode": "enforce"}, "evidence": {"min_free_gb": 1e9}}
+    changes = {"surface": {"mode": "enforce"}, "evidence": {"min_free_gb": 1e6}}
     with only_copy(tmp_path / "data"):
         items = {item.device: item for item in runner.run_checks(config(**changes), None, 0, None)}
     assert_fails(items["strobe"], "already running")

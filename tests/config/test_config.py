@@ -39,7 +39,10 @@ def complaint(tmp_path):
         ("[alarms]\nxyz = 1", "Allowed here: rejects_in_a_row, reject_rate"),
         ("[timing]\npoll_ms = 99", "must be a number (at least 1 and at most 50), not 99"),
         ("[timing]\ndelay_ms = nan", "timing.delay_ms: must be a number"),
-        ("[timing]\ndelay_ms = true", "timing.delay_ms: must be a number (at least 0), not true"),
+        (
+            "[timing]\ndelay_ms = true",
+            "timing.delay_ms: must be a number (at least 0 and at most 10000), not true",
+        ),
         ("[timing]\ndelay_ms = 990", "timing: delay_ms plus window_ms must be less"),
         ('[surface]\nmode = "Shadow"', 'one of "enforce", "shadow", "off"; did you mean "shadow"?'),
         ('[camera]\ndriver = "genicam"\nserial = 123', "camera.serial: must be text in quotes"),

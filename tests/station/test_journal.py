@@ -39,7 +39,7 @@ def test_operators_are_spared_tracebacks_and_usual_routes():
         journal.route(record(2, Route.DIVERTED))
 
     (line,), events = logged(write)
-    assert "0000000002  PASS tire was diverted" in line
+    assert "0000000002  PASS tire diverted" in line
     assert [event["event"] for event in events] == ["exception", "route", "route"]
 
 

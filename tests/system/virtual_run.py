@@ -31,6 +31,7 @@ _ELSEWHERE = {
     SimFault.MES_TOKEN_REFUSED,
     SimFault.MES_MALFORMED,
     SimFault.MES_HUGE_REPLY,
+    SimFault.MQTT_DOWN,
 }
 ALL_FAULTS = [fault for fault in (*SimFault, *PcFault) if fault not in _ELSEWHERE]
 
