@@ -1,20 +1,12 @@
 """Keeps two programs from driving one station."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from linesvc.domain.errors import InputError
+from linesvc.files.lock import exclusive
 
 
-@contextmanager
-def only_copy(data_dir: Path) -> Iterator[None]:
-    """The operating system drops this lock however the process ends."""
-    data_dir.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(data_dir / "service.lock", timeout=0):
-            yield
-    except Timeout:
-        raise InputError(f"linesvc is already running on {data_dir}; stop that one first") from None
+def only_copy(data_dir: Path) -> AbstractContextManager[None]:
+    refusal = InputError(f"linesvc is already running on {data_dir}; stop that one first")
+    return exclusive(data_dir / "service.lock", refusal)

@@ -1,6 +1,8 @@
 """The SQLite file: its place, schema and version."""
 
 import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -16,46 +18,77 @@ MIGRATIONS = tuple(script.read_text(encoding="utf-8") for script in _SCRIPTS)
 _RECORD = TypeAdapter(list[Record], config=ConfigDict(ser_json_inf_nan="strings"))
 
 
+# For each file that this process's service has open: what has become of it, if anything.
+# SQLite would apply the open file's write-ahead log to any other that took its name.
+watched: dict[Path, Callable[[], str | None]] = {}
+
+
+class DamagedError(InputError):
+    """The file is there, but SQLite cannot make sense of it."""
+
+
 def database_path(data_dir: Path) -> Path:
     return data_dir / "records.sqlite"
 
 
-def open_for_writing(data_dir: Path) -> sqlite3.Connection:
+def open_for_writing(data_dir: Path, *, create: bool = True) -> sqlite3.Connection:
     """Create or upgrade the database. A commit on this connection survives a power cut."""
-    path = database_path(data_dir)
-    data_dir.mkdir(parents=True, exist_ok=True)
-    try:
-        connection = sqlite3.connect(path, check_same_thread=False)
-        version = _version(connection, path)
+    if create:
+        data_dir.mkdir(parents=True, exist_ok=True)
+    with _opening(database_path(data_dir), create) as (connection, _):
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            connection.executescript(f"BEGIN; {script}\nPRAGMA user_version = {number}; COMMIT;")
-    except sqlite3.Error as error:
-        raise InputError(f"{path}: {error}") from None
+        migrate(connection, len(MIGRATIONS))
     return connection
 
 
-def open_for_reading(data_dir: Path) -> sqlite3.Connection:
+def open_for_reading(data_dir: Path, *, any_version: bool = False) -> sqlite3.Connection:
     """Open the database without ever blocking the service that writes to it."""
     path = database_path(data_dir)
-    if not path.is_file():
-        raise InputError(f"{path}: no records here; check station.data_dir")
-    try:
-        connection = sqlite3.connect(path)
+    with _opening(path, create=False) as (connection, version):
         connection.execute("PRAGMA query_only = ON")
-        if _version(connection, path) < len(MIGRATIONS):
+        if version < len(MIGRATIONS) and not any_version:
             raise InputError(f"{path}: an older format; start the service once to upgrade it")
-    except sqlite3.Error as error:
-        raise InputError(f"{path}: {error}") from None
     return connection
 
 
-def _version(connection: sqlite3.Connection, path: Path) -> int:
-    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    if version > len(MIGRATIONS):
-        raise InputError(f"{path}: written by a newer linesvc (schema {version}); upgrade this one")
-    return version
+@contextmanager
+def _opening(path: Path, create: bool) -> Iterator[tuple[sqlite3.Connection, int]]:
+    """A connection and its schema version. It stays open unless the block fails."""
+    if path in watched and (change := watched[path]()):
+        raise InputError(f"{path}: {change}; the service is rebuilding it")
+    if not (create or path.is_file()):
+        raise InputError(f"{path}: no records here; check station.data_dir")
+    with ExitStack() as on_failure:
+        try:
+            connection = sqlite3.connect(path, check_same_thread=False)
+            on_failure.callback(connection.close)
+            if (version := schema_version(connection)) > len(MIGRATIONS):
+                raise InputError(
+                    f"{path}: written by a newer linesvc (schema {version}); upgrade this one"
+                )
+            yield connection, version
+        except sqlite3.Error as error:
+            if is_damage(error):
+                raise DamagedError(f"{path}: {error}; run 'linesvc salvage'") from None
+            raise InputError(f"{path}: {error}") from None
+        on_failure.pop_all()
+
+
+def schema_version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection, to_version: int) -> None:
+    version = schema_version(connection)
+    for number, script in enumerate(MIGRATIONS[version:to_version], version + 1):
+        connection.executescript(f"BEGIN; {script}\nPRAGMA user_version = {number}; COMMIT;")
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    """Whether the file's content is at fault, and not the disk's space or a lock."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def encode(record: Record) -> str:
@@ -63,8 +96,11 @@ def encode(record: Record) -> str:
     return _RECORD.dump_json([record]).decode()[1:-1]
 
 
-def decode(body: str) -> Record:
-    return _RECORD.validate_json(f"[{body}]")[0]
+def decode(body: str | bytes) -> Record:
+    """Raises `ValueError` for a damaged one."""
+    text = body.decode() if isinstance(body, bytes) else body
+    (record,) = _RECORD.validate_json(f"[{text}]")
+    return record
 
 
 def to_ms(moment: datetime) -> int:
