@@ -1,22 +1,26 @@
 """The service's writes to the database."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from linesvc.domain.status import Alarm
 from linesvc.domain.values import Record
 from linesvc.records.database import decode, encode, to_ms
+from linesvc.records.outbox import enqueue
 
 
 class Store:
     """One thread at a time may call it. Every write is safe to repeat."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, destinations: Sequence[str] = ("mes",)
+    ) -> None:
         self._db = connection
+        self._destinations = destinations
 
     def save(self, items: Iterable[Record | Alarm]) -> None:
-        """Commit new or amended records, each with its outbox row, and alarms: all or none."""
+        """Commit new or amended records, each with its outbox rows, and alarms: all or none."""
         with self._db:
             for item in items:
                 if isinstance(item, Record):
@@ -40,9 +44,7 @@ class Store:
                 encode(record),
             ),
         ).fetchone()
-        self._db.execute(
-            "INSERT OR IGNORE INTO outbox (record_id, turn) VALUES (?, ?)", (record_id, record_id)
-        )
+        enqueue(self._db, record_id, record, self._destinations)
 
     def _save_alarm(self, alarm: Alarm) -> None:
         cleared_ms = to_ms(alarm.cleared_at) if alarm.cleared_at else None
