@@ -37,6 +37,7 @@ paths:
                 properties:
                   resultId: {type: string}
         "401": {description: The token is refused; the report is sent again}
+        "409": {description: "With the resultId, as under 2XX: stored earlier. Else as 4XX"}
         "429": {description: Busy; the report is sent again after Retry-After seconds if given}
         4XX: {description: This report is refused; it is kept and others go on}
         5XX: {description: The report is sent again}
@@ -46,9 +47,10 @@ components:
   schemas:
     Expectation:
       type: object
+      description: Names are read in any case, with or without underscores.
       required: [partId, productId, marks]
       properties:
-        partId: {type: string, description: "The barcode asked for, exactly"}
+        partId: {type: string, description: The barcode asked for; case and padding may differ}
         productId: {type: string, maxLength: 200}
         marks:
           type: array
@@ -66,12 +68,13 @@ components:
           maximum: 360
           description: Between the first two marks, either way round
         size:
-          type: [object, "null"]
+          type: [object, string, "null"]
+          description: Three lengths, or a metric size such as 205/55R16
           required: [outerDiameterMm, rimDiameterMm, widthMm]
           properties:
-            outerDiameterMm: {type: number, exclusiveMinimum: 0}
-            rimDiameterMm: {type: number, exclusiveMinimum: 0}
-            widthMm: {type: number, exclusiveMinimum: 0}
+            outerDiameterMm: {type: number, exclusiveMinimum: 0, maximum: 5000}
+            rimDiameterMm: {type: number, exclusiveMinimum: 0, maximum: 5000}
+            widthMm: {type: number, exclusiveMinimum: 0, maximum: 5000}
     Result:
       type: object
       description: Every field is always present. Later releases may add fields.
@@ -94,6 +97,10 @@ components:
           items: {type: string}
         summary: {type: string, description: The same in words}
         route: {enum: [released, diverted, bypassed, divert_failed, unknown]}
+        releasedBefore:
+          type: [string, "null"]
+          format: date-time
+          description: When this barcode was last released, if it is now released again
         marks:
           type: [array, "null"]
           description: Null if no picture was analyzed
@@ -108,14 +115,17 @@ components:
               sizeMm: {type: [number, "null"]}
               bearingDeg: {type: [number, "null"]}
         surfaceEnforced: {type: boolean, description: False if a crack would not have diverted it}
+        surfaceState: {enum: [ok, defect, unchecked]}
         surface:
           type: [object, "null"]
-          description: Null if the surface was not checked
+          description: Null exactly when surfaceState is unchecked
           properties:
             defective: {type: boolean}
             score: {type: [number, "null"]}
             threshold: {type: number}
             coverage: {type: [number, "null"], minimum: 0, maximum: 1}
+            mold: {type: [string, "null"], description: The mold that it was compared with}
+            newMold: {type: boolean, description: The model knew no mold like it}
             regions:
               type: array
               description: Boxes in the picture's pixels
@@ -127,3 +137,7 @@ components:
                   width: {type: integer}
                   height: {type: integer}
                   score: {type: number}
+                  kind: {enum: [crack, crack_field, hole, missing_rubber, foreign_matter, blister]}
+                  sizeMm: {type: [number, "null"], description: Its length}
+                  bearingDeg: {type: [number, "null"], description: "0 to the right, 90 downward"}
+                  clock: {type: [integer, "null"], minimum: 1, maximum: 12}

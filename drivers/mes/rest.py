@@ -1,134 +1,182 @@
 """The MES, over HTTP or HTTPS."""
 
-import ssl
-from dataclasses import dataclass
-from urllib.parse import quote
+import contextlib
+import re
+from collections.abc import Callable
+from typing import Any
 
+import jmespath
 import urllib3
-from pydantic import ValidationError
 
-from drivers.mes.messages import ExpectationReply, Receipt, result_json
+from drivers.mes.credentials import Credentials
+from drivers.mes.replies import ReplyReader
+from drivers.mes.requests import Request, Requests
+from drivers.mes.transport import NoReplyError, Reply, Transport
 from linesvc.config.mes import MesConfig
 from linesvc.domain import clock, faults
-from linesvc.domain.errors import ConfigError
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import Fault, FaultError
-from linesvc.domain.ports.mes import MesBusyError
+from linesvc.domain.plant_words import sort_fields
+from linesvc.domain.ports.mes import NO_SUCH_BARCODE, MesBusyError, SimulatorError
+from linesvc.domain.status import Status
 from linesvc.domain.values import Record
 
-MAX_REPLY_BYTES = 64 * 1024
 _SIMULATED_HEADER = "X-Linesvc-Simulated"
-
-
-@dataclass(frozen=True)
-class _Reply:
-    status: int
-    body: bytes
-    retry_after: str
+_NOT_THIS_REPORTS_FAULT = (407, 408, 421, 423, 425, 429)
+_HEADERS = {"Accept": "application/json", "Cache-Control": "no-cache"}
 
 
 class HttpMes:
-    """Implements `linesvc.domain.ports.Mes`. It follows no redirect, which could leak the token."""
+    """Implements `Destination`. Any thread may look up."""
 
-    def __init__(self, config: MesConfig) -> None:
+    def __init__(
+        self,
+        config: MesConfig,
+        station: str = "linesvc",
+        on_unknown_field: Callable[[str], None] = lambda _: None,
+    ) -> None:
         self.simulated = False
         self._config = config
         self._url = str(config.url).rstrip("/")
-        self._token = config.token()
-        self._headers = {"Accept": "application/json"}
-        if self._token:
-            if not self._token.isascii():
-                raise ConfigError("The MES token must be ASCII: it travels in an HTTP header")
-            self._headers["Authorization"] = f"Bearer {self._token}"
-        try:
-            trust = ssl.create_default_context(cafile=config.ca_file)
-        except OSError as error:
-            raise ConfigError(f"mes.ca_file: {config.ca_file}: {error.strerror}") from None
-        self._pool = urllib3.PoolManager(maxsize=8, ssl_context=trust, retries=False)
+        self._on_unknown_field = on_unknown_field
+        self._requests = Requests(config, station)
+        self._reader = ReplyReader(config)
+        self._transport = Transport(config)
+        self._credentials = Credentials(config, self._transport)
+        self._greeted = False
+        self._is_simulator: bool | None = None  # By the latest reply; None after silence.
 
     def look_up(self, barcode: str) -> Expectation:
-        path = f"/expectations?partId={quote(barcode, safe='')}"
-        reply = self._request(path, None, self._config.lookup_timeout_ms, faults.MES_LOOKUP_DOWN)
-        if reply.status == 404:
-            raise FaultError(faults.MES_UNKNOWN_BARCODE)
-        if reply.status != 200:
-            raise FaultError(faults.MES_LOOKUP_DOWN, f"HTTP {reply.status}")
-        if len(reply.body) > MAX_REPLY_BYTES:
-            raise FaultError(faults.MES_BAD_REPLY, f"longer than {MAX_REPLY_BYTES} bytes")
+        return self.understand(self.ask(barcode), barcode)
+
+    def ask(self, barcode: str, timeout_ms: float | None = None) -> Reply:
         try:
-            answer = ExpectationReply.model_validate_json(reply.body)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"])) or "body"
-            raise FaultError(faults.MES_BAD_REPLY, f"{place}: {first['msg']}") from None
-        if answer.part_id != barcode:
-            raise FaultError(faults.MES_BAD_REPLY, "it is for another barcode")
-        return answer.expectation(self.simulated)
+            request = self._requests.look_up(barcode)
+        except ValueError as error:
+            raise FaultError(faults.MES_UNKNOWN_BARCODE, str(error)) from None
+        timeout_ms = timeout_ms or self._config.lookup_timeout_ms
+        return self._call(request, timeout_ms, faults.MES_LOOKUP_DOWN)
+
+    def understand(self, reply: Reply, barcode: str) -> Expectation:
+        if reply.status in (204, 404):
+            doubt = "its 404 is a web page, so mes.url may be the wrong URL"
+            raise FaultError(faults.MES_UNKNOWN_BARCODE, doubt if reply.is_page else "")
+        if not 200 <= reply.status < 300:
+            raise FaultError(faults.MES_LOOKUP_DOWN, self._status(reply))
+        try:
+            stated, unknown = self._reader.read(reply.json(), barcode)
+        except ValueError as error:
+            raise FaultError(faults.MES_BAD_REPLY, self.quote(str(error))) from None
+        for name in unknown:
+            self._on_unknown_field(self.quote(name, 60))
+        return stated.expectation(_SIMULATED_HEADER in reply.headers)
+
+    def log_in(self, down: Fault = faults.MES_LOOKUP_DOWN) -> None:
+        """Fetch a token if one is due, so that no look-up has to."""
+        try:
+            self._credentials.renew_early(clock.now_s() + self._config.report_timeout_ms / 1000)
+        except NoReplyError as error:
+            raise FaultError(down, str(error)) from None
+
+    def attend(self, status: Status, state: str) -> None:
+        self.log_in(faults.MES_REPORTS_WAITING)
+        if not self._greeted:  # With no look-ups, nothing else would unmask a simulator in time.
+            self._greeted = True
+            self._greet()
 
     def report(self, record: Record) -> None:
-        waiting = faults.MES_REPORTS_WAITING
-        body = result_json(record)
-        reply = self._request("/results", body, self._config.report_timeout_ms, waiting)
-        if reply.status in (429, 503) and reply.retry_after.isdecimal():
-            raise MesBusyError(f"HTTP {reply.status}", float(reply.retry_after))
-        if 400 <= reply.status < 500 and reply.status not in (408, 429):
-            words = reply.body.decode(errors="replace")
-            if self._token:  # Some servers quote the request that they refuse.
-                words = words.replace(self._token, "***")
-            raise FaultError(faults.MES_REPORT_REFUSED, f"HTTP {reply.status} {words[:200]}")
-        if not 200 <= reply.status < 300:
-            raise FaultError(waiting, f"HTTP {reply.status}")
-        # A proxy's login page is a 200 too: only the MES knows to answer with the ID.
+        if not record.simulated and self._is_simulator is not False:
+            self._greet()
+            self._keep_from_simulator(record, bool(self._is_simulator))
         try:
-            confirmed = Receipt.model_validate_json(reply.body).result_id == record.result_id
-        except ValidationError:
-            confirmed = False
-        if not confirmed:
-            raise FaultError(waiting, "the reply does not confirm the result ID")
+            request = self._requests.report(record)
+        except ValueError as error:
+            raise FaultError(faults.MES_REPORT_REFUSED, f"not sent: {error}"[:300]) from None
+        reply = self._call(request, self._config.report_timeout_ms, faults.MES_REPORTS_WAITING)
+        self._keep_from_simulator(record, _SIMULATED_HEADER in reply.headers)
+        if trouble := self._unconfirmed(reply, record.result_id):
+            raise trouble
+
+    def quote(self, text: str, limit: int = 200) -> str:
+        """The MES's words, fit for a log."""
+        return self._credentials.hide(text)[:limit]
 
     def close(self) -> None:
-        self._pool.clear()
+        self._transport.close()
 
-    def _request(self, path: str, body: bytes | None, timeout_ms: float, down: Fault) -> _Reply:
-        deadline_s = clock.now_s() + timeout_ms / 1000
+    def _greet(self) -> None:
+        with contextlib.suppress(FaultError):
+            self.ask(NO_SUCH_BARCODE, self._config.report_timeout_ms)
+
+    def _keep_from_simulator(self, record: Record, is_simulator: bool) -> None:
+        if is_simulator and not record.simulated:
+            raise SimulatorError("mes.url is a simulated MES")
+
+    def _unconfirmed(self, reply: Reply, result_id: str) -> FaultError | None:
+        status = reply.status
+        if 200 <= status < 300:
+            # A proxy's login page is a 200 too: only the MES knows to answer with the ID.
+            if self._config.receipt == "status" or self._names(reply, result_id):
+                return None
+            advice = 'if the MES never does, set mes.receipt = "status" or mes.report.result_id'
+            advice = "it is a web page, so check mes.url" if reply.is_page else advice
+            detail = f"HTTP {status} does not repeat the result ID; {advice}"
+            return FaultError(faults.MES_REPORTS_WAITING, detail)
+        if status == 409 and self._names(reply, result_id):
+            return None
+        if status in (429, 503):
+            with contextlib.suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+                pause_s = urllib3.Retry().parse_retry_after(reply.headers.get("Retry-After", ""))
+                return MesBusyError(f"HTTP {status}", pause_s)
+        if 400 <= status < 500 and status not in _NOT_THIS_REPORTS_FAULT:
+            return FaultError(faults.MES_REPORT_REFUSED, f"HTTP {status} {self.quote(reply.text)}")
+        return FaultError(faults.MES_REPORTS_WAITING, self._status(reply))
+
+    def _names(self, reply: Reply, result_id: str) -> bool:
+        """Whether the reply is a receipt for this ID. An error that merely quotes it is not."""
         try:
-            response = self._pool.request(
-                "POST" if body else "GET",
-                self._url + path,
-                body=body,
-                headers=self._headers | ({"Content-Type": "application/json"} if body else {}),
-                timeout=urllib3.Timeout(total=timeout_ms / 1000),
-                redirect=False,
-                preload_content=False,
-            )
-            self.simulated |= _SIMULATED_HEADER in response.headers
-            content = _read(response, deadline_s)
-        except (urllib3.exceptions.HTTPError, OSError) as error:
-            raise FaultError(down, _cause(error)) from None
-        if response.status in (401, 403):
-            raise FaultError(faults.MES_TOKEN_REFUSED, f"HTTP {response.status}")
-        return _Reply(response.status, content, response.headers.get("Retry-After", ""))
+            found: Any = reply.json()
+        except ValueError:
+            found = reply.text
+        try:
+            if self._config.report.result_id:
+                found = jmespath.search(self._config.report.result_id, found)
+            if isinstance(found, list) and len(found) == 1:
+                found = found[0]
+            if isinstance(found, dict):
+                found = sort_fields(found, ["resultId"])[0].get("resultId")
+        except (ValueError, TypeError):
+            return False
+        return isinstance(found, str) and _plain_id(found) == _plain_id(result_id)
+
+    def _status(self, reply: Reply) -> str:
+        if target := reply.headers.get("Location", "").partition("?")[0]:
+            return f"HTTP {reply.status} to {self.quote(target)}; redirects are not followed"
+        return f"HTTP {reply.status}"
+
+    def _call(self, request: Request, timeout_ms: float, down: Fault) -> Reply:
+        until_s = clock.now_s() + timeout_ms / 1000
+        headers = _HEADERS | ({"Content-Type": "application/json"} if request.body else {})
+        headers |= {name.title(): value for name, value in self._config.headers.items()}
+        url = self._url + request.path
+        try:
+            for _ in range(2):  # An issuer may end a token before its time.
+                login = self._credentials.headers(until_s)
+                reply = self._transport.call(
+                    request.method, url, headers | login, request.body, until_s
+                )
+                if reply.status != 401 or not self._credentials.withdraw(login):
+                    break
+        except NoReplyError as error:
+            self._is_simulator = None
+            raise FaultError(down, str(error)) from None
+        self._is_simulator = _SIMULATED_HEADER in reply.headers
+        self.simulated |= self._is_simulator
+        if reply.status in (401, 403):
+            raise FaultError(faults.MES_TOKEN_REFUSED, f"HTTP {reply.status}")
+        return reply
 
 
-def _read(response: urllib3.BaseHTTPResponse, deadline_s: float) -> bytes:
-    """The body, cut off just past the size limit, and given up if it only trickles in."""
-    content = b""
-    try:
-        while len(content) <= MAX_REPLY_BYTES and (piece := response.read1(MAX_REPLY_BYTES)):
-            content += piece
-            if clock.now_s() > deadline_s:
-                raise TimeoutError
-    finally:
-        response.close()
-        response.release_conn()
-    return content
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, urllib3.exceptions.SSLError):
-        return f"TLS failed, see mes.ca_file ({error})"
-    if isinstance(error, urllib3.exceptions.NewConnectionError):
-        return "no connection"
-    if isinstance(error, TimeoutError | urllib3.exceptions.TimeoutError):
-        return "no reply in time"
-    return "connection lost"
+def _plain_id(text: str) -> str:
+    """Databases change a UUID's case, padding, braces and hyphens, but never its digits."""
+    return re.sub(r"urn:uuid:|[\W_]", "", text.lower())

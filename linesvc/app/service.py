@@ -14,19 +14,17 @@ from datetime import UTC, datetime
 from queue import SimpleQueue
 
 from linesvc import __version__
-from linesvc.app.factories.mes import make_mes
 from linesvc.app.factories.plc import make_plc
 from linesvc.app.lock import only_copy
-from linesvc.app.mes_link import expectations, start_reporter
 from linesvc.app.model import surface_model
 from linesvc.app.monitoring import Monitoring
+from linesvc.app.plant import Plant
 from linesvc.app.watchdog import Watchdog
 from linesvc.app.worker_entry import worker_main
 from linesvc.config import StationConfig
 from linesvc.domain import clock
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.expectation import Expectation
-from linesvc.domain.ports.mes import Mes
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record, Versions
 from linesvc.records.database import database_path, open_for_writing
@@ -66,7 +64,7 @@ def run_service(
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
     logs = config.station.data_dir / "logs"
     with ExitStack() as stack:
-        mes = stack.enter_context(closing(make_mes(config)))
+        plant = Plant(config)
         stack.enter_context(only_copy(config.station.data_dir))
         operators, machines = LogFiles(logs, "operator", ".log"), LogFiles(logs, "events", ".jsonl")
         journal = stack.enter_context(closing(Journal([console, operators.write], machines.write)))
@@ -78,7 +76,7 @@ def run_service(
 
         threading.excepthook = on_crash
         try:
-            _run(config, model, mes, journal, lambda: stopping() or crashed.is_set(), overhear)
+            _run(config, model, plant, journal, lambda: stopping() or crashed.is_set(), overhear)
         except sqlite3.Error as error:
             raise InputError(f"{database_path(config.station.data_dir)}: {error}") from None
         except (InputError, ConfigError):
@@ -95,7 +93,7 @@ def run_service(
 def _run(
     config: StationConfig,
     model: SurfaceModel | None,
-    mes: Mes,
+    plant: Plant,
     journal: Journal,
     stopping: Callable[[], bool],
     overhear: Callable[[_LookUp], _LookUp],
@@ -110,11 +108,12 @@ def _run(
     if not config.camera.is_real:
         inbox.put(Simulated())
     with ExitStack() as stack:
-        store = Store(open_for_writing(config.station.data_dir))
+        store = Store(open_for_writing(config.station.data_dir), plant.destinations)
         history = store.latest(_DRIFT_HISTORY)
         with contextlib.suppress(sqlite3.OperationalError):  # A full disk gets its alarm later.
             store.close_old_alarms(datetime.now(UTC))
-        recorder = Recorder(store, inbox.put, start_reporter(config, mes, inbox.put))
+        stack.enter_context(closing(plant)).start(inbox.put, journal.notice)
+        recorder = Recorder(store, inbox.put, plant.wake)
 
         @stack.callback
         def close_recorder() -> None:
@@ -129,10 +128,9 @@ def _run(
         def show_route(record: Record) -> None:
             journal.route(record)
             monitoring.observe(record)
+            plant.observe(record)
 
-        look_ups = LookUps(
-            overhear(expectations(config, mes)), inbox.put, config.timing.deadline_ms / 1000
-        )
+        look_ups = LookUps(overhear(plant.look_up), inbox.put, config.timing.deadline_ms / 1000)
         outputs = Outputs(
             order=worker.order,
             look_up=look_ups.look_up,
@@ -152,5 +150,6 @@ def _run(
             if status.ready and not monitoring.status.ready:
                 journal.notice("Ready to inspect.")
             monitoring.status = status
+            plant.show(status)
 
         run_control(control, inbox, config.timing.poll_ms / 1000, stopping, on_status)

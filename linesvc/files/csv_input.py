@@ -17,11 +17,15 @@ _SAVE_AS = "save the file as 'CSV UTF-8'"
 
 @dataclass(frozen=True)
 class Row:
-    """One row's cells by column name: always text, so leading zeros stay."""
+    """One row's cells by column name: always text, so leading zeros stay.
+
+    `others` holds the columns that were not asked for, under their names in lower case.
+    """
 
     path: Path
     line: int
     cells: Mapping[str, str]
+    others: Mapping[str, str]
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
@@ -47,7 +51,8 @@ def read_rows(
     rows = []
     for line, cells in _split(path, lines, start + 1, separator):
         named = dict(zip(header, cells, strict=False))
-        row = Row(path, line, {n: named.get(n, "") for n in (*required_columns, *optional)})
+        asked = {name: named.pop(name, "") for name in (*required_columns, *optional)}
+        row = Row(path, line, asked, named)
         if any(cells[len(header) :]):
             raise row.error(f"more cells than the header; quote a text that holds {separator!r}")
         for name, cell in row.cells.items():

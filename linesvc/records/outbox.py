@@ -95,7 +95,11 @@ class Outbox:
                AND route IS NOT NULL AND simulated >= ? ORDER BY turn LIMIT ?""",
             (self.destination, only_simulated, count),
         )
-        return [record for (number,) in rows.fetchall() if (record := self._read(number))]
+        records = {number: self._read(number) for (number,) in rows.fetchall()}
+        if damaged := [(DAMAGED, number) for number, record in records.items() if record is None]:
+            with self._db:
+                self._db.executemany("UPDATE outbox SET refusal = ? WHERE record_id = ?", damaged)
+        return list(filter(None, records.values()))
 
     def delivered(self, records: Iterable[Record], now: datetime) -> None:
         rows = [self._keys(each, route=each.route, ms=to_ms(now)) for each in records]
@@ -161,20 +165,17 @@ class Outbox:
         return owed.waiting, owed.refused
 
     def _read(self, number: int) -> Record | None:
+        """None for a damaged one."""
         try:
             # As bytes, since text that is no UTF-8 would read as a fault of the disk.
-            query = "SELECT CAST(body AS BLOB), result_id FROM records WHERE id = ?"
+            query = "SELECT CAST(body AS BLOB), CAST(result_id AS BLOB) FROM records WHERE id = ?"
             body, result_id = self._db.execute(query, (number,)).fetchone() or (b"", None)
             record = decode((body or b"").decode())
-            if record.result_id == result_id:
-                return record
         except sqlite3.OperationalError:  # A busy or failing disk says nothing of this record.
             raise
         except (sqlite3.DatabaseError, ValueError):
-            pass
-        with self._db:
-            self._db.execute("UPDATE outbox SET refusal = ? WHERE record_id = ?", (DAMAGED, number))
-        return None
+            return None
+        return record if record.result_id.encode() == result_id else None
 
     def _keys(self, record: Record, **more: object) -> dict[str, object]:
         return {"to": self.destination, "id": record.result_id, **more}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from click.testing import CliRunner
 
-from linesvc.app.checks import imaging, local, mes, plc, runner
+from linesvc.app.checks import imaging, local, plant, plc, runner
 from linesvc.app.lock import only_copy
 from linesvc.cli import main
 from linesvc.config import StationConfig
@@ -106,11 +106,11 @@ def test_each_plc_mistake_has_its_own_remedy(line, config, switch, keys, words):
 
 
 def test_each_mes_mistake_has_its_own_remedy(line, config, tmp_path):
-    assert_fails(mes.check_mes(config(), "0042"), "does not know")
+    assert_fails(plant.check_mes(config(), "0042"), "does not know")
     line.faults.add(SimFault.MES_MALFORMED)
-    assert_fails(mes.check_mes(config(), None), "MES-04")
+    assert_fails(plant.check_mes(config(), None), "MES-04")
     (tmp_path / "sim-mes-token.txt").write_text("expired")
-    assert_fails(mes.check_mes(config(), None), "refuses the station's login")
+    assert_fails(plant.check_mes(config(), None), "refuses the station's login")
 
 
 def test_each_camera_and_strobe_mistake_has_its_own_remedy(line, config, monkeypatch):

@@ -85,7 +85,7 @@ def test_one_bad_report_blocks_no_other_and_is_kept(database, plant, status, lef
     events = []
     drain(database, plant, events)
     assert (set(plant.server.routes), Outbox(database).counts()) == ({"result-2", "result-3"}, left)
-    assert events[-1].errors
+    assert any(event.errors for event in events[-2:])
     plant.server.answer = answer
     drain(database, plant)
     assert (len(plant.server.routes), Outbox(database).counts()) == (3, (0, 0))

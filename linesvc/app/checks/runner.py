@@ -9,7 +9,7 @@ from pathlib import Path
 
 from linesvc.app.checks.item import Item, failed
 from linesvc.app.checks.local import check_disk, check_model, check_web
-from linesvc.app.checks.mes import check_mes
+from linesvc.app.checks.plant import plant_checks
 from linesvc.app.checks.plc import check_plc
 from linesvc.app.lock import only_copy
 from linesvc.config import StationConfig
@@ -33,9 +33,9 @@ def run_checks(
                 stack.enter_context(only_copy(config.station.data_dir))
         except InputError as error:
             busy = error
-        checks = {
+        checks: dict[str, Callable[[], Item]] = {
             "plc": partial(check_plc, config),
-            "mes": partial(check_mes, config, barcode),
+            **plant_checks(config, barcode, busy is not None),
             "model": partial(check_model, config),
             "disk": partial(check_disk, config),
             "web": partial(check_web, config, busy is not None),

@@ -1,0 +1,151 @@
+"""Expectations from a CSV table of products, for a plant with no MES to ask."""
+
+import re
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from linesvc.config.mes import MesConfig
+from linesvc.domain import faults
+from linesvc.domain.errors import InputError
+from linesvc.domain.expectation import Expectation, StatedSize
+from linesvc.domain.faults import FaultError
+from linesvc.domain.plant_words import NONE, Vocabulary, near_miss, sort_fields, spelling
+from linesvc.files.csv_input import Row, read_rows
+
+MAX_ROWS = 20_000
+_OPTIONAL = ("size", "angle_deg", *StatedSize.model_fields)
+_EXCEL_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_BETWEEN_MARKS = re.compile(r"[,;+&/|\n]|\band\b", re.IGNORECASE)
+
+
+class Products:
+    """A row's barcode may hold ? for any one character, and end in * for any rest.
+
+    Of the rows that fit a tire, the one that spells out the most of its barcode counts.
+    Raises `InputError`.
+    """
+
+    def __init__(self, path: Path, config: MesConfig) -> None:
+        self.unknown_columns: set[str] = set()
+        self._words = Vocabulary(config.colors, config.shapes)
+        self._ignored = set(map(spelling, config.lookup.ignore))
+        self._rows: dict[str, tuple[int, Expectation]] = {}
+        rows = read_rows(path, ("barcode", "product", "marks"))
+        if len(rows) > MAX_ROWS:
+            raise InputError(f"{path}: more than {MAX_ROWS:,} rows; let a * stand for serials")
+        # Thousands of rows share a few dozen ways to be marked.
+        known: dict[tuple[str, ...], Expectation] = {}
+        for row in rows:
+            cells = (row["product"], row["marks"], *row.others.values())
+            try:
+                if cells not in known:
+                    known[cells] = self._expectation(row)
+                self._add(row, known[cells])
+            except ValueError as error:
+                raise row.error(str(error)) from None
+        self._forms = {re.sub(r"[^?*]", "#", pattern) for pattern in self._rows}
+
+    @property
+    def expectations(self) -> list[Expectation]:
+        return [expectation for _, expectation in self._rows.values()]
+
+    def look_up(self, barcode: str) -> Expectation:
+        patterns = (_in_form(barcode.upper(), form) for form in self._forms)
+        fits = [(len(re.sub(r"[?*]", "", p)), *self._rows[p]) for p in patterns if p in self._rows]
+        if not fits:
+            lost = barcode.lstrip("0").upper() in self._rows
+            hint = "a row has it without its zeros; in Excel, format the column as text"
+            raise FaultError(faults.PRODUCT_UNKNOWN, hint if lost else "")
+        (letters, line, expectation), *rest = sorted(fits, key=lambda fit: (-fit[0], fit[1]))
+        for other_letters, other_line, other in rest:
+            if other_letters == letters and other != expectation:
+                detail = f"lines {line} and {other_line} both fit {barcode}, and differ"
+                raise FaultError(faults.PRODUCTS_UNUSABLE, detail)
+        return expectation
+
+    def _add(self, row: Row, expectation: Expectation) -> None:
+        pattern = row["barcode"].upper()
+        if _EXCEL_NUMBER.fullmatch(pattern):
+            raise ValueError("Excel has rounded the barcode; format the column as text, and retype")
+        if "*" in pattern[:-1]:
+            raise ValueError("a * can only end the barcode; write ? for each character before")
+        line, first = self._rows.setdefault(pattern, (row.line, expectation))
+        if first != expectation:
+            raise ValueError(f"line {line} has the same barcode, and differs")
+
+    def _expectation(self, row: Row) -> Expectation:
+        heeded = {name: c for name, c in row.others.items() if spelling(name) not in self._ignored}
+        columns, others = sort_fields(heeded, _OPTIONAL)
+        given = {name: c for name, c in columns.items() if c.casefold() not in ("", NONE, "-")}
+        lengths = {name: _number(given[name]) for name in StatedSize.model_fields if name in given}
+        fields = {
+            "product_code": row["product"],
+            "marks": _marks(row["marks"]),
+            "size": lengths or given.get("size"),
+            "angle_deg": _number(given["angle_deg"]) if "angle_deg" in given else None,
+        }
+        for name, cell in others.items():
+            if (meant := near_miss(name, cell)) and fields[meant] is None:
+                raise ValueError(
+                    f"column '{name}' looks like {meant}; "
+                    "rename it, or list it in mes.lookup.ignore"
+                )
+        self.unknown_columns.update(filter(None, others))
+        return self._words.stated(fields).expectation()
+
+
+class ProductsFile:
+    """Follows the file as people edit it. Any thread may call it."""
+
+    def __init__(
+        self, path: Path, config: MesConfig, on_unknown_column: Callable[[str], None]
+    ) -> None:
+        self._path = path
+        self._config = config
+        self._on_unknown_column = on_unknown_column
+        self._reading = threading.Lock()
+        self._latest: tuple[object, Products] | None = None
+
+    def look_up(self, barcode: str) -> Expectation:
+        return self.current().look_up(barcode)
+
+    def current(self) -> Products:
+        """A table that has gone bad diverts tires: the one before it may be out of date."""
+        with self._reading:
+            try:
+                stat = self._path.stat()
+                version = (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino)
+                if self._latest is None or self._latest[0] != version:
+                    self._latest = version, Products(self._path, self._config)
+                    for name in sorted(self._latest[1].unknown_columns):
+                        self._on_unknown_column(name)
+            except OSError as error:
+                detail = f"{self._path}: {error.strerror}"
+                raise FaultError(faults.PRODUCTS_UNUSABLE, detail) from None
+            except InputError as error:
+                raise FaultError(faults.PRODUCTS_UNUSABLE, str(error)) from None
+            return self._latest[1]
+
+
+def _in_form(barcode: str, form: str) -> str:
+    """The one pattern of this form, such as ??###*, that fits the barcode; empty if none can."""
+    fixed = form.removesuffix("*")
+    if len(barcode) < len(fixed) or (fixed == form and len(barcode) > len(fixed)):
+        return ""
+    letters = (c if sign == "#" else sign for c, sign in zip(barcode, fixed, strict=False))
+    return "".join(letters) + form[len(fixed) :]
+
+
+def _marks(cell: str) -> list[str]:
+    marks = [] if cell.casefold() == NONE else list(filter(str.strip, _BETWEEN_MARKS.split(cell)))
+    if not marks and cell.casefold() != NONE:
+        raise ValueError(f"column 'marks' names no mark; for a tire with no marks, write {NONE}")
+    return marks
+
+
+def _number(cell: str) -> float:
+    """With a decimal point or comma. Three digits after one could as well be thousands."""
+    if match := re.fullmatch(r"(\d+(?:[.,]\d{1,2}|[.,]\d{4,})?) ?(?:mm|°|deg)?", cell):
+        return float(match[1].replace(",", "."))
+    raise ValueError(f"write '{cell[:20]}' as a plain number, with two decimals at most")

@@ -1,0 +1,130 @@
+"""Reads the MES's answer to a look-up. What is in doubt is refused, with a `ValueError`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import jmespath
+
+from linesvc.config.mes import MesConfig
+from linesvc.domain.expectation import StatedExpectation, StatedSize
+from linesvc.domain.plant_words import NONE, Vocabulary, near_miss, sort_fields, spelling
+
+_FIELDS = ("part_id", "product_id", "marks", "size", "angle_deg")
+_OPTIONAL = ("size", "angle_deg")
+_PADDING = " \t\r\n\0"
+
+
+class _Null(dict[str, Any]):
+    """A null of the reply that shows through a search, where JMESPath gives None for a typo too."""
+
+    def get(self, *_: Any) -> "_Null":
+        return self
+
+
+class ReplyReader:
+    def __init__(self, config: MesConfig) -> None:
+        self._words = Vocabulary(config.colors, config.shapes)
+        self._lookup = config.lookup
+        self._mapped = {name: text for name in _FIELDS if (text := getattr(config.lookup, name))}
+        self._ignored = set(map(spelling, config.lookup.ignore))
+
+    def read(self, reply: Any, barcode: str) -> tuple[StatedExpectation, list[str]]:
+        """The expectation, and the names of the fields that the default API does not have."""
+        if not (isinstance(reply, dict) or self._mapped):
+            raise ValueError("not a JSON object; map its fields in [mes.lookup]")
+        fields, others = self._by_name(reply if isinstance(reply, dict) else {})
+        fields |= {name: self._search(name, reply) for name in self._mapped}
+        for name in ("part_id", "product_id", "marks"):
+            # Another API need not repeat the barcode.
+            if fields.get(name) is None and (name != "part_id" or "marks" not in self._mapped):
+                raise ValueError(f"no {_api_name(name)}; if it has another name, set {_key(name)}")
+        _check_barcode(fields.pop("part_id", barcode), barcode)
+        for key, value in others.items():
+            meant = near_miss(key, value)
+            if meant and meant not in self._mapped and fields.get(meant) is None:
+                raise ValueError(
+                    f"'{key[:40]}' looks like {_api_name(meant)}; "
+                    f"set {_key(meant)}, or list it in mes.lookup.ignore"
+                )
+        unknown = [] if self._mapped else [*others, *self._inner_unknowns(fields)]
+        if isinstance(fields.get("size"), dict):
+            fields["size"], _ = sort_fields(fields["size"], StatedSize.model_fields)
+        product = fields.pop("product_id")
+        fields["product_code"] = str(product) if type(product) is int else product
+        return self._words.stated(fields), unknown
+
+    def _by_name(self, reply: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        heeded = {key: each for key, each in reply.items() if spelling(key) not in self._ignored}
+        return sort_fields(heeded, _FIELDS)
+
+    def _inner_unknowns(self, fields: dict[str, Any]) -> Iterator[str]:
+        marks = fields["marks"] if isinstance(fields["marks"], list) else []
+        tables = [("marks", mark, ("color", "shape")) for mark in marks]
+        for place, table, names in [*tables, ("size", fields.get("size"), StatedSize.model_fields)]:
+            for key in sort_fields(table, names)[1] if isinstance(table, dict) else ():
+                if not {spelling(key), spelling(place + key)} & self._ignored:
+                    yield f"{place}.{key}"
+
+    def _search(self, name: str, reply: Any) -> Any:
+        unmarked = name == "marks" and self._lookup.unmarked
+        found = _search(name, self._mapped[name], reply)
+        if unmarked and _search("unmarked", unmarked, reply) is True:
+            if found:
+                raise ValueError(f"{_key('unmarked')} is true, yet {_key(name)} finds marks")
+            return []
+        if name in _OPTIONAL and (found == NONE or self._is_null(name, found, reply)):
+            return None
+        if _is_nothing(found):
+            hint = f"; if some tires have no marks, set {_key('unmarked')}" * (name == "marks")
+            hint += f"; if some tires have none, end it with || '{NONE}'" * (name in _OPTIONAL)
+            raise ValueError(f"{_key(name)} finds nothing{hint}")
+        return found
+
+    def _is_null(self, name: str, found: Any, reply: Any) -> bool:
+        """Whether the MES itself says null there."""
+        if not _is_nothing(found):
+            return False
+        try:
+            found = _search(name, self._mapped[name], _with_visible_nulls(reply))
+        except ValueError:
+            return False
+        parts = found.values() if found and isinstance(found, dict) else [found]
+        return all(isinstance(part, _Null) for part in parts)
+
+
+def _search(name: str, expression: str, reply: Any) -> Any:
+    try:
+        return jmespath.search(expression, reply)
+    except (jmespath.exceptions.JMESPathError, TypeError, RecursionError) as error:
+        raise ValueError(f"{_key(name)} does not fit the reply: {error}") from None
+
+
+def _is_nothing(found: Any) -> bool:
+    if isinstance(found, dict):
+        return all(part is None for part in found.values())
+    return found is None or found == []
+
+
+def _with_visible_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_visible_nulls(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_visible_nulls, value))
+    return _Null() if value is None else value
+
+
+def _check_barcode(repeated: object, barcode: str) -> None:
+    """Databases pad text and change its case. One that makes a number of it has lost the zeros."""
+    if not isinstance(repeated, str):
+        raise ValueError("its barcode is not text, so leading zeros are lost")
+    if repeated.strip(_PADDING).casefold() != barcode.strip(_PADDING).casefold():
+        raise ValueError(f"it is for another barcode, '{repeated[:40]}'")
+
+
+def _key(name: str) -> str:
+    return f"mes.lookup.{name}"
+
+
+def _api_name(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)

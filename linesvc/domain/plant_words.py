@@ -1,0 +1,115 @@
+"""Understands how a plant spells fields, colors and shapes, and refuses what it would misread."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from linesvc.domain.expectation import ShapeName, StatedExpectation, StatedSize
+from linesvc.domain.recipe import Shape
+from linesvc.domain.wording import name_of_shape
+
+NONE = "none"
+"""Says that a tire has no marks, size or angle, where silence would be a mistake."""
+
+_CLOSE = 0.75
+
+
+def spelling(name: object) -> str:
+    """The same for angleDeg, angle_deg and "Angle (deg)"."""
+    return re.sub(r"[\W_]", "", str(name)).casefold().replace("colour", "color")
+
+
+def sort_fields(
+    fields: Mapping[str, Any], names: Iterable[str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The fields that are some spelling of a name, under that name, and all the others."""
+    by_spelling = {spelling(name): name for name in names}
+    known: dict[str, Any] = {}
+    others = {}
+    for key, value in fields.items():
+        if (name := by_spelling.get(spelling(key))) is None:
+            others[key] = value
+        elif known.setdefault(name, value) != value:
+            raise ValueError(f"{key} is there twice, in two spellings and with two values")
+    return known, others
+
+
+def near_miss(key: str, value: object) -> str | None:
+    """The optional field, "size" or "angle_deg", that an unknown one seems to stand for.
+
+    Only these two need it: without any other, an expectation is refused anyway.
+    """
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", key)]
+
+    def resembles(*names: str) -> bool:
+        return any(difflib.get_close_matches(w, names, 1, _CLOSE) for w in (*words, spelling(key)))
+
+    if isinstance(value, dict):
+        inner = (near_miss(*item) for item in value.items() if not isinstance(item[1], dict))
+        return "size" if value and resembles("size") else next(filter(None, inner), None)
+    if not re.search(r"\d", str(value)):
+        return None
+    if resembles("angle", "angledeg"):
+        return "angle_deg"
+    if resembles("outerdiametermm", "outerdiameter") or {"outer", "diameter"} <= set(words):
+        return "size"
+    return "size" if resembles("size", "dimensions") and _is_designation(value) else None
+
+
+def _is_designation(value: object) -> bool:
+    try:
+        return bool(StatedSize.model_validate(value))
+    except ValidationError:
+        return False
+
+
+class Vocabulary:
+    """The plant's words for colors and shapes, beside ours. Each call raises `ValueError`."""
+
+    def __init__(self, colors: Mapping[str, str], shapes: Mapping[str, str]) -> None:
+        ours = {name: name for name in get_args(ShapeName)}
+        ours |= {name_of_shape(Shape(name)): name for name in ours}
+        self._colors = {_word(word): color for word, color in colors.items()}
+        self._shapes = {_word(word): shape for word, shape in (ours | dict(shapes)).items()}
+
+    def stated(self, fields: Mapping[str, Any]) -> StatedExpectation:
+        """`fields` has the schema's names, and the plant's words."""
+        marks = fields.get("marks")
+        if isinstance(marks, list):
+            fields = {**fields, "marks": [self._mark(mark) for mark in marks]}
+        try:
+            return StatedExpectation.model_validate(fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            words = first["msg"].removeprefix("Value error, ").replace("tuple", "list")
+            raise ValueError(f"{place}: {words}" if place else words) from None
+
+    def _mark(self, mark: object) -> dict[str, str]:
+        if isinstance(mark, str):
+            color, shape = self._split(mark)
+        else:
+            known, _ = sort_fields(mark if isinstance(mark, dict) else {}, ("color", "shape"))
+            if not all(type(known.get(name)) in (str, int) for name in ("color", "shape")):
+                raise ValueError("a mark lacks its color or its shape")
+            color, shape = str(known["color"]), str(known["shape"])
+        if _word(shape) not in self._shapes:
+            raise ValueError(f"the shape '{shape[:40]}' is unknown; add it to [mes.shapes]")
+        return {"color": self._colors.get(_word(color), color), "shape": self._shapes[_word(shape)]}
+
+    def _split(self, text: str) -> tuple[str, str]:
+        """The shape takes as many of the last words as it can: "light blue hollow circle"."""
+        words = text.split()
+        if len(words) < 2:
+            raise ValueError(f"write the mark '{text[:40]}' as a color and a shape: red circle")
+        cuts = (n for n in range(1, len(words)) if _word("".join(words[n:])) in self._shapes)
+        cut = next(cuts, len(words) - 1)
+        return " ".join(words[:cut]), " ".join(words[cut:])
+
+
+def _word(text: str) -> str:
+    """Unlike `spelling` it keeps symbols, which can be a plant's whole word for a shape."""
+    return re.sub(r"[\s_-]", "", text).casefold()
