@@ -4,7 +4,7 @@ import heapq
 import itertools
 import random
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, Protocol, TypeVar
@@ -19,6 +19,9 @@ GEOMETRY = Geometry(gate_mm=750, gate_tolerance_mm=15, lane_mm=45)
 
 _LANE_SENSOR_MM = 30
 _BOUNCE_MM = 8
+_LONGEST_TIRE_MM = 40
+_NO_READ_TEXTS = ("NOREAD", "NoRead\r\n", "          ", "\x02????\x03")
+_FRAMINGS = ("{}\r", "{}\r\n", "\x02{}\x03", "{:<20}", "]C0{}")
 _OUT_OF_FRAME_MM = 320
 _OPERATOR_S = 1.0
 _KNOWN_BARCODES = 1000
@@ -36,14 +39,19 @@ _P = TypeVar("_P", bound=Product)
 
 @dataclass(eq=False)
 class BeltTire(Generic[_P]):
-    """Whatever broke the beam. `present` is false for a stray label with no tire under it."""
+    """Whatever broke the beam. `present` is false for a stray label with no tire under it.
+
+    `tracked` is None for a tire that the PLC took for a part of the one before.
+    """
 
     product: _P
     barcode: str
     id: TireId
-    tracked: Tracked
+    tracked: Tracked | None
+    beam_mm: float
     present: bool
     shift_mm: float
+    touching: bool = False
     seen: bool = False
     exit: Exit | None = None
 
@@ -78,9 +86,10 @@ class Belt(Generic[_P]):
         self._running = True
         self._halted_s = 0.0
         self._was_on: set[SimFault] = set()
-        self._ahead: list[tuple[float, int, Callable[[float], None]]] = []
+        self._ahead: list[tuple[float, int, Callable[[float], object]]] = []
         self._order = itertools.count()
-        self._serials = itertools.count(rng.randrange(10**7, 9 * 10**7))
+        serials = itertools.count(rng.randrange(10**7, 9 * 10**7))
+        self.barcodes: Iterator[str] = (f"{serial:010}" for serial in serials)
         self._deck: list[_P] = []
         self._recent: deque[BeltTire[_P]] = deque(maxlen=8)
         self._booked: dict[str, Expectation] = {}
@@ -97,10 +106,10 @@ class Belt(Generic[_P]):
     def in_view(self, at_s: float) -> tuple[BeltTire[_P], float] | None:
         """The tire under the camera at about this time, and how far it is past the center."""
         mm = self._mm + (at_s - (self._now_s or at_s)) * SPEED_MM_S * self._running
-        tire = next((each for each in reversed(self._recent) if each.tracked.beam_mm <= mm), None)
+        tire = next((each for each in reversed(self._recent) if each.beam_mm <= mm), None)
         if tire is None or not tire.present:
             return None
-        return tire, mm - tire.tracked.beam_mm - self._camera_mm + tire.shift_mm
+        return tire, mm - tire.beam_mm - self._camera_mm + tire.shift_mm
 
     def advance(self, now_s: float) -> None:
         elapsed_s = 0.0 if self._now_s is None else now_s - self._now_s
@@ -130,12 +139,15 @@ class Belt(Generic[_P]):
             self.plc.number = 0xFFFFFFFF - 2
         if SimFault.PLC_COUNTER_JUMP in began:
             self.plc.number += 1000
+        if SimFault.PLC_DOWNLOAD in began:
+            self.plc.download()
+        self.plc.test_key = SimFault.TEST_KEY in on
         self.plc.bypass_key = SimFault.BYPASS_KEY in on
         if self.plc.belt_enabled or SimFault.DIVERTER_FAILS in on:
             self._halted_s = now_s
         self.plc.reset_button = now_s - self._halted_s > _OPERATOR_S
 
-    def _at(self, distance_mm: float, happen: Callable[[float], None]) -> None:
+    def _at(self, distance_mm: float, happen: Callable[[float], object]) -> None:
         heapq.heappush(self._ahead, (self._mm + distance_mm, next(self._order), happen))
 
     def _feed(self, at_s: float) -> None:
@@ -143,26 +155,50 @@ class Belt(Generic[_P]):
         self._at(self._camera_mm * 0.6 if crowded else self._spacing_mm, self._feed)
         if self.to_feed <= 0:
             return
+        tire = self._enter(at_s)
+        if SimFault.BEAM_BOUNCE in self._faults:
+            self._at(_BOUNCE_MM, self._bounce)
+        elif SimFault.TIRES_TOUCHING in self._faults and tire.present and not crowded:
+            tire.touching = True
+            self._at(_LONGEST_TIRE_MM, partial(self._enter, behind=tire))
+
+    def _enter(self, at_s: float, behind: BeltTire[_P] | None = None) -> BeltTire[_P]:
+        """A tire reaches the beam, which stays broken if it touches the one that it is `behind`."""
         if SimFault.BARCODE_REPEATED in self._faults and self._recent:
             product, barcode = self._recent[0].product, self._recent[0].barcode
         else:
-            product, barcode = self._draw(), f"{next(self._serials):010}"
+            product, barcode = self._draw(), next(self.barcodes)
         self._booked[barcode] = product.expectation
         if len(self._booked) > _KNOWN_BARCODES:
             del self._booked[next(iter(self._booked))]
-        read = "" if SimFault.BARCODE_UNREADABLE in self._faults else barcode
-        tracked = self._break_beam(at_s, read)
-        present = SimFault.NO_TIRE not in self._faults
+        text, read = self._read(barcode)
+        tracked: Tracked | None
+        if behind is None:
+            tracked = self._break_beam(at_s, text)
+        else:
+            tracked = self.plc.beam(at_s, self._mm, text, True) if self.plc.revision else None
+        tire_id = TireId(tracked.boot, tracked.number, read) if tracked else TireId(0, 0, read)
+        present = behind is not None or SimFault.NO_TIRE not in self._faults
         shift_mm = _OUT_OF_FRAME_MM * (SimFault.TIRE_OUT_OF_FRAME in self._faults)
-        tire_id = TireId(tracked.boot, tracked.number, read)
-        tire = BeltTire(product, barcode, tire_id, tracked, present, shift_mm)
+        tire = BeltTire(
+            product, barcode, tire_id, tracked, self._mm, present, shift_mm, behind is not None
+        )
         self._recent.append(tire)
         if present:
             self.fed += 1
             self.to_feed -= 1
-            self._at(GEOMETRY.gate_mm, partial(self._reach_gate, tire))
-        if SimFault.BEAM_BOUNCE in self._faults:
-            self._at(_BOUNCE_MM, self._bounce)
+            self._at(GEOMETRY.gate_mm, partial(self._reach_gate, tire, behind))
+        return tire
+
+    def _read(self, barcode: str) -> tuple[str, str]:
+        """What the reader sends, and the code that this stands for."""
+        if SimFault.BARCODE_UNREADABLE in self._faults:
+            return "", ""
+        if SimFault.BARCODE_NOREAD_TEXT in self._faults:
+            return self._rng.choice(_NO_READ_TEXTS), ""
+        if SimFault.BARCODE_FRAMED in self._faults:
+            return self._rng.choice(_FRAMINGS).format(barcode), barcode
+        return barcode, barcode
 
     def _draw(self) -> _P:
         """Like cards from a deck, so that a short run shows every kind of tire."""
@@ -177,8 +213,11 @@ class Belt(Generic[_P]):
     def _bounce(self, at_s: float) -> None:
         self._break_beam(at_s, "")
 
-    def _reach_gate(self, tire: BeltTire[_P], _at_s: float) -> None:
-        tire.exit = self.plc.gate(self._mm)
+    def _reach_gate(self, tire: BeltTire[_P], behind: BeltTire[_P] | None, _at_s: float) -> None:
+        if behind and not tire.tracked:
+            tire.exit = behind.exit  # It meets the gate as the first one left it.
+        else:
+            tire.exit = self.plc.gate(self._mm, touching=behind is not None)
         if tire.exit is Exit.DIVERTED and SimFault.DIVERTER_FAILS in self._faults:
             tire.exit = Exit.DIVERT_FAILED  # The belt stops, and the operator lifts it off.
             self._at(GEOMETRY.lane_mm + 1, lambda _at_s: None)

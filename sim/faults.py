@@ -20,10 +20,13 @@ class SimFault(StrEnum):
 
     BEAM_BOUNCE = "beam-bounce"
     TIRES_TOO_CLOSE = "tires-too-close"
+    TIRES_TOUCHING = "tires-touching"
     TIRE_OUT_OF_FRAME = "tire-out-of-frame"
     NO_TIRE = "no-tire"
     BELT_STOPPED = "belt-stopped"
     BARCODE_UNREADABLE = "barcode-unreadable"
+    BARCODE_NOREAD_TEXT = "barcode-noread-text"
+    BARCODE_FRAMED = "barcode-framed"
     BARCODE_REPEATED = "barcode-repeated"
     STAMP_WEAR = "stamp-wear"
 
@@ -36,12 +39,15 @@ class SimFault(StrEnum):
     PLC_COUNTER_WRAP = "plc-counter-wrap"
     PLC_COUNTER_JUMP = "plc-counter-jump"
     PLC_TORN_READ = "plc-torn-read"
+    PLC_TORN_ENTRY = "plc-torn-entry"
+    PLC_DOWNLOAD = "plc-download"  # Tire numbers start over.
     PLC_PUT_GET_OFF = "plc-put-get-off"
     PLC_WRONG_LAYOUT = "plc-wrong-layout"
     PLC_OPTIMIZED_BLOCK = "plc-optimized-block"
     PLC_SHORT_BLOCK = "plc-short-block"
     DIVERTER_FAILS = "diverter-fails"
     BYPASS_KEY = "bypass-key"
+    TEST_KEY = "test-key"
 
     MES_DOWN = "mes-down"
     MES_SLOW = "mes-slow"

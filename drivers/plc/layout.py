@@ -1,24 +1,25 @@
 """The bytes of the PLC's data block, as docs/plc.md lays them out."""
 
+import functools
 import struct
 from typing import NamedTuple
 
-from linesvc.domain.ports.plc import Passage, Trigger
+from linesvc.domain.barcode import bare_barcode
+from linesvc.domain.ports.plc import RING_LENGTH, Passage, Trigger
 from linesvc.domain.values import Judgment, Reason, Route, TireId, Verdict
 
 LAYOUT_VERSION = 0x4C01  # "L" and 1: unlikely to open some other data block by chance.
 
-STATUS = struct.Struct(">HHBxHIHxx")
+STATUS = struct.Struct(">HHBxHIHH")
 CURRENT = struct.Struct(">IHBxIxB38sI")
 HEARTBEAT = struct.Struct(">HHBxH")
 RESULT = struct.Struct(">IHBBHHI")
-RING_ENTRY = struct.Struct(">IHBxxB38sI")
+RING_ENTRY = struct.Struct(">IHBBxB38sI")
 
 CURRENT_AT = STATUS.size
 HEARTBEAT_AT = CURRENT_AT + CURRENT.size
 RESULT_AT = HEARTBEAT_AT + HEARTBEAT.size
 RING_AT = RESULT_AT + RESULT.size
-RING_LENGTH = 32
 BLOCK_SIZE = RING_AT + RING_LENGTH * RING_ENTRY.size
 
 VERDICT_CODES = {Verdict.PASS: 1, Verdict.REJECT: 2, Verdict.UNINSPECTED: 3}
@@ -67,13 +68,15 @@ class Header(NamedTuple):
     ring_changes: int
     acknowledged_number: int
     acknowledged_boot: int
+    revision: int
 
     def flag(self, bit: int) -> bool:
         return bool(self.flags >> bit & 1)
 
 
-SIMULATED_BIT, BYPASS_BIT, ALARM_RESET_BIT, DIVERT_FAILED_BIT = range(4)
-_NO_READ, _BELT_RAN = 1, 2
+SIMULATED_BIT, BYPASS_BIT, ALARM_RESET_BIT, DIVERT_FAILED_BIT, TEST_KEY_BIT = range(5)
+_NO_READ, _BELT_RAN, _TOUCHING = 1, 2, 4
+_ENTRY_TOUCHING = 1
 
 
 def unpack_header(data: bytes) -> Header:
@@ -86,23 +89,36 @@ def unpack_trigger(data: bytes) -> Trigger | None:
         raise TornReadError
     if not number:
         return None
-    barcode = "" if flags & _NO_READ else text[:length].decode("latin-1")
-    return Trigger(TireId(boot, number, barcode), since_ms / 1000, bool(flags & _BELT_RAN))
+    tire = TireId(boot, number, "" if flags & _NO_READ else _barcode(text[:length]))
+    return Trigger(tire, since_ms / 1000, bool(flags & _BELT_RAN), bool(flags & _TOUCHING))
 
 
-def unpack_passages(data: bytes) -> tuple[Passage, ...]:
-    passages = []
-    for number, boot, route, length, text, again in RING_ENTRY.iter_unpack(data):
+def unpack_heartbeat(data: bytes) -> int | None:
+    """The PC's heartbeat, or None in a block to which no PC has written."""
+    version, count, *_ = HEARTBEAT.unpack_from(data, HEARTBEAT_AT)
+    return count if version else None
+
+
+def unpack_passages(data: bytes) -> tuple[tuple[Passage, ...], bool]:
+    """The whole entries of a part of the ring, and whether any other was torn."""
+    passages, torn = [], False
+    for number, boot, route, flags, length, text, again in RING_ENTRY.iter_unpack(data):
         if number != again:
-            raise TornReadError
-        if number:
-            tire = TireId(boot, number, text[:length].decode("latin-1"))
-            passages.append(Passage(tire, ROUTES.get(route, Route.UNKNOWN)))
-    return tuple(passages)
+            torn = True
+        elif number:
+            tire = TireId(boot, number, _barcode(text[:length]))
+            touching = bool(flags & _ENTRY_TOUCHING)
+            passages.append(Passage(tire, ROUTES.get(route, Route.UNKNOWN), touching))
+    return tuple(passages), torn
+
+
+@functools.lru_cache(2 * RING_LENGTH)  # Every poll brings the same few.
+def _barcode(text: bytes) -> str:
+    return bare_barcode(text.decode("latin-1"))
 
 
 def pack_heartbeat(count: int, ready: bool, alarm_number: int) -> bytes:
-    return HEARTBEAT.pack(LAYOUT_VERSION, count % 0x10000, ready, alarm_number)
+    return HEARTBEAT.pack(LAYOUT_VERSION, count, ready, alarm_number)
 
 
 def pack_result(tire: TireId, judgment: Judgment, simulated: bool) -> bytes:

@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import re
 import struct
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from snap7.async_client import AsyncClient
-from snap7.error import S7Error, S7ProtocolError
+from snap7.async_client import AsyncClient, AsyncISOTCPConnection
+from snap7.error import S7ConnectionError, S7Error, S7ProtocolError
 
 from linesvc.config.plc import PlcConfig
 from linesvc.domain import faults
@@ -15,8 +16,36 @@ from linesvc.domain.faults import FaultError
 
 _T = TypeVar("_T")
 
-_PUT_GET_REFUSED = 0x8104
+# Basic, OP, and last of all PG: a CPU may have just one of those, which its programmer needs.
+_CONNECTION_TYPES = (3, 2, 1)
+# Errors in a reply's header: no PUT/GET, access to the object refused, a password is needed.
+_NO_ACCESS = (0x8104, 0x8703, 0xD241)
+_PAST_ANY_BLOCK = 0xFFFF
+_END_OF_REPLY = 0x80
 _LINK_ERRORS = (S7Error, OSError, struct.error)
+
+# snap7 tells these apart by its words alone.
+_REFUSED = re.compile("closed by peer|Receive error|COTP CC")
+_NOT_S7 = re.compile("TPKT")
+_ITEM_REFUSED = re.compile("operation failed|truncated")
+_NO_SUCH_ADDRESS = re.compile(r"operation failed.*\(0x0[5a]\)")
+
+
+class _Connection(AsyncISOTCPConnection):
+    """RFC 1006 lets a reply come in pieces, some of them empty. snap7 takes each for a whole."""
+
+    async def receive_data(self) -> bytes:
+        reply = b""
+        while True:
+            version, size = struct.unpack(">BxH", await self._recv_exact(4))
+            if version != 3 or size < 7:
+                raise S7ConnectionError("Invalid TPKT")
+            piece = await self._recv_exact(size - 4)
+            if piece[1] != self.COTP_DT:
+                raise S7ConnectionError("Connection closed by peer")
+            reply += piece[1 + piece[0] :]
+            if piece[2] & _END_OF_REPLY and reply:
+                return reply
 
 
 class S7Link:
@@ -28,22 +57,39 @@ class S7Link:
         self._loop = asyncio.new_event_loop()
 
     def connect(self) -> None:
-        config = self._config
-        try:
-            self._run(self._client.connect(config.host, config.rack, config.slot, config.port))
-        except _LINK_ERRORS as error:
-            self.disconnect()
-            # A CPU accepts the TCP connection, and drops it on reading a slot that it lacks.
-            if any(sign in str(error) for sign in ("closed by peer", "Receive error", "COTP CC")):
-                detail = f"rack {config.rack}, slot {config.slot}"
-                raise FaultError(faults.PLC_WRONG_SLOT, detail) from None
-            raise self._link_down(error) from None
+        for connection_type in _CONNECTION_TYPES:
+            try:
+                return self._run(self._connect_as(connection_type))
+            except _LINK_ERRORS as error:
+                self.disconnect()
+                # A CPU takes the TCP connection, and only then finds no such slot or no room.
+                code = _header_error(error)
+                if not (_REFUSED.search(str(error)) or (code and code not in _NO_ACCESS)):
+                    raise self._named(error) from None
+        detail = f"rack {self._config.rack}, slot {self._config.slot}"
+        raise FaultError(faults.PLC_WRONG_SLOT, detail)
 
     def read(self, start: int, size: int) -> bytes:
-        return bytes(self._access(self._client.db_read(self._config.db, start, size)))
+        try:
+            return bytes(self._run(self._client.db_read(self._config.db, start, size)))
+        except _LINK_ERRORS as error:
+            raise self._named(error) from None
 
     def write(self, start: int, data: bytes) -> None:
-        self._access(self._client.db_write(self._config.db, start, bytearray(data)))
+        try:
+            self._run(self._client.db_write(self._config.db, start, bytearray(data)))
+        except _LINK_ERRORS as error:
+            if start == _PAST_ANY_BLOCK and _NO_SUCH_ADDRESS.search(str(error)):
+                return
+            if code := _header_error(error):
+                raise FaultError(faults.PLC_READ_ONLY, f"S7 error 16#{code:04X}") from None
+            if _ITEM_REFUSED.search(str(error)):
+                raise FaultError(faults.PLC_READ_ONLY, f"DB{self._config.db}") from None
+            raise self._named(error) from None
+
+    def probe_writing(self) -> None:
+        """Write where no block has a byte. Only a CPU that allows writing minds the address."""
+        self.write(_PAST_ANY_BLOCK, b"\0")
 
     def disconnect(self) -> None:
         with contextlib.suppress(*_LINK_ERRORS):
@@ -54,15 +100,13 @@ class S7Link:
             self.disconnect()
             self._loop.close()
 
-    def _access(self, request: Coroutine[Any, Any, _T]) -> _T:
-        try:
-            return self._run(request)
-        except S7ProtocolError as error:
-            if error.error_code == _PUT_GET_REFUSED:
-                raise FaultError(faults.PLC_PUT_GET_OFF) from None
-            raise FaultError(faults.PLC_BLOCK_UNUSABLE, f"DB{self._config.db}") from None
-        except _LINK_ERRORS as error:
-            raise self._link_down(error) from None
+    async def _connect_as(self, connection_type: int) -> None:
+        config, client = self._config, self._client
+        tsap = connection_type << 8 | config.rack << 5 | config.slot
+        client.connection = _Connection(config.host, config.port, remote_tsap=tsap)
+        await client.connection.connect()
+        await client._setup_communication()
+        client.connected = True
 
     def _run(self, request: Coroutine[Any, Any, _T]) -> _T:
         async def bounded() -> _T:
@@ -71,8 +115,19 @@ class S7Link:
 
         return self._loop.run_until_complete(bounded())
 
-    def _link_down(self, error: Exception) -> FaultError:
+    def _named(self, error: Exception) -> FaultError:
+        address, code = f"{self._config.host}:{self._config.port}", _header_error(error)
+        if code:
+            fault = faults.PLC_PUT_GET_OFF if code in _NO_ACCESS else faults.PLC_BAD_REPLY
+            return FaultError(fault, f"S7 error 16#{code:04X}")
+        if _ITEM_REFUSED.search(str(error)):
+            return FaultError(faults.PLC_BLOCK_UNUSABLE, f"DB{self._config.db}")
+        if isinstance(error, S7ProtocolError | struct.error) or _NOT_S7.search(str(error)):
+            return FaultError(faults.PLC_BAD_REPLY, f"{address} does not answer in S7")
         timed_out = isinstance(error, TimeoutError)
         cause = "no reply in time" if timed_out else "connection refused or lost"
-        address = f"{self._config.host}:{self._config.port}"
         return FaultError(faults.PLC_LINK_DOWN, f"{address}, {cause}")
+
+
+def _header_error(error: Exception) -> int | None:
+    return error.error_code if isinstance(error, S7ProtocolError) else None

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from drivers.plc import layout
+from drivers.plc.claim import Claim
 from drivers.plc.link import S7Link
 from linesvc.config.plc import PlcConfig
 from linesvc.domain import clock, faults
 from linesvc.domain.faults import FaultError
-from linesvc.domain.ports.plc import Passage, PlcState
+from linesvc.domain.ports.plc import RING_LENGTH, Passage, PlcState, Writer
 from linesvc.domain.values import Judgment, TireId
 
 # Four entries fit one reply at an S7-1200's PDU of 240 bytes.
 _PAGE_SIZE = 4 * layout.RING_ENTRY.size
-_PAGES = layout.RING_LENGTH // 4
+_PAGES = RING_LENGTH // 4
 _READS_OF_A_TORN_ENTRY = 5
 
 
@@ -24,10 +25,11 @@ class S7Plc:
         self._block = f"DB{config.db}"
         self._link = link or S7Link(config)
         self._connected = False
-        self._heartbeats = 0
+        self._claim = Claim()
         self._ring_changes: int | None = None
         self._page = 0
         self._pages_due = 0
+        self._page_reads = 0
 
     def poll(self) -> PlcState:
         with self._closing_on_fault():
@@ -46,10 +48,12 @@ class S7Plc:
         self._write(layout.RESULT_AT, layout.pack_result(tire, judgment, simulated))
 
     def send_heartbeat(self, ready: bool, alarm_number: int) -> None:
-        self._heartbeats += 1
-        self._write(
-            layout.HEARTBEAT_AT, layout.pack_heartbeat(self._heartbeats, ready, alarm_number)
-        )
+        count = self._claim.next_heartbeat()
+        self._write(layout.HEARTBEAT_AT, layout.pack_heartbeat(count, ready, alarm_number))
+
+    def probe_writing(self) -> None:
+        with self._closing_on_fault():
+            self._link.probe_writing()
 
     def close(self) -> None:
         self._link.close()
@@ -65,7 +69,7 @@ class S7Plc:
             detail = f"{self._block} needs {layout.BLOCK_SIZE} bytes"
             raise FaultError(faults.PLC_BLOCK_SHORT, detail) from None
         self._connected = True
-        self._ring_changes = None
+        self._ring_changes, self._pages_due = None, 0
 
     def _check_layout(self, version: int) -> None:
         if version != layout.LAYOUT_VERSION:
@@ -74,16 +78,22 @@ class S7Plc:
 
     def _read_state(self, passages: tuple[Passage, ...]) -> PlcState:
         asked_s = clock.now_s()
-        data = self._link.read(0, layout.HEARTBEAT_AT)
+        data = self._link.read(0, layout.RESULT_AT)
         answered_s = clock.now_s()
         header = layout.unpack_header(data)
         self._check_layout(header.layout)
-        if header.ring_changes != self._ring_changes:
+        self._claim.observe(layout.unpack_heartbeat(data), answered_s)
+        if self._claim.writer is not Writer.THIS_STATION:
+            self._ring_changes, self._pages_due = None, 0
+        elif header.ring_changes != self._ring_changes:
             self._ring_changes, self._pages_due = header.ring_changes, _PAGES
         return PlcState(
             asked_s=asked_s,
             answered_s=answered_s,
             heartbeat=header.heartbeat,
+            writer=self._claim.writer,
+            sees_touching=header.revision >= 1,
+            test_key=header.flag(layout.TEST_KEY_BIT),
             simulated=header.flag(layout.SIMULATED_BIT),
             bypass=header.flag(layout.BYPASS_BIT),
             divert_failed=header.flag(layout.DIVERT_FAILED_BIT),
@@ -91,32 +101,41 @@ class S7Plc:
             acknowledged=(header.acknowledged_boot, header.acknowledged_number),
             trigger=layout.unpack_trigger(data),
             passages=passages,
+            ring_read=not self._pages_due,
         )
 
     def _read_ring_page(self) -> tuple[Passage, ...]:
         """One page a poll: the whole ring at once would hold up a trigger on a slow CPU."""
         data = self._link.read(layout.RING_AT + self._page * _PAGE_SIZE, _PAGE_SIZE)
-        try:
-            passages = layout.unpack_passages(data)
-        except layout.TornReadError:
-            return ()
-        self._page = (self._page + 1) % _PAGES
-        self._pages_due -= 1
+        passages, torn = layout.unpack_passages(data)
+        self._page_reads += 1
+        # An entry that stays torn must not keep us from the others.
+        if not torn or self._page_reads == _READS_OF_A_TORN_ENTRY:
+            self._page, self._page_reads = (self._page + 1) % _PAGES, 0
+            self._pages_due -= 1
         return passages
 
     def _write(self, start: int, data: bytes) -> None:
         # Only a poll connects, so nothing is ever written to a block of unproven layout.
         if not self._connected:
             raise FaultError(faults.PLC_LINK_DOWN)
+        if self._claim.writer is not Writer.THIS_STATION:
+            raise FaultError(faults.PLC_OTHER_WRITER, self._block)
         with self._closing_on_fault():
-            self._link.write(start, data)
+            try:
+                self._link.write(start, data)
+            except FaultError as error:
+                if error.fault == faults.PLC_READ_ONLY:
+                    self._link.read(0, 2)  # If reading fails too, that names the cause.
+                raise
 
     @contextmanager
     def _closing_on_fault(self) -> Iterator[None]:
         """After a timeout snap7 still calls itself connected, with a stale reply on its way."""
         try:
             yield
-        except FaultError:
-            self._connected = False
-            self._link.disconnect()
+        except FaultError as error:
+            if error.fault != faults.PLC_READ_ONLY:
+                self._connected = False
+                self._link.disconnect()
             raise

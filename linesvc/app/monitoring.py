@@ -44,6 +44,11 @@ class Monitoring:
                 journal.notice(f"Status page: {self._page.url}")
         Thread(target=self._serve, name="monitoring", daemon=True).start()
 
+    def show(self, status: Status) -> None:
+        if status.ready and not self.status.ready:
+            self._journal.notice("Ready to inspect.")
+        self.status = status
+
     def observe(self, record: Record) -> None:
         """Call once a tire, when its route is known."""
         self._records.put(record)

@@ -88,6 +88,12 @@ class Settings(Section):
     mqtt: MqttConfig | None = None
     opcua: OpcUaConfig = OpcUaConfig()
 
+    @property
+    def destinations(self) -> tuple[str, ...]:
+        """Those to which every record is owed, as the outbox names them."""
+        configured = {"mes": self.mes and self.mes.url, "mqtt": self.mqtt}
+        return tuple(name for name, table in configured.items() if table)
+
 
 class StationConfig(Settings):
     """A config that can run a line."""

@@ -124,9 +124,10 @@ PLC_TEST_KEY = Fault(
 )
 PLC_WRONG_RELEASE = Fault(
     "PLC-12",
-    "The PLC released a tire that has no PASS on record",
+    "The PLC released a tire that has no valid PASS on record",
     "That tire has gone on with the good ones.",
-    "Fetch it back, have the PLC program checked, then press reset.",
+    "Fetch back each tire that a ROUTE line calls released, have the PLC program checked, "
+    "then press reset.",
     one_tire=True,
 )
 PLC_OTHER_WRITER = Fault(
@@ -138,8 +139,14 @@ PLC_OTHER_WRITER = Fault(
 PLC_READ_ONLY = Fault(
     "PLC-14",
     "The PLC allows reading but refuses writing",
-    _DIVERTED,
+    "Every tire is diverted.",
     "Clear the data block's write protection, and give PUT/GET write access in the CPU.",
+)
+PLC_BAD_REPLY = Fault(
+    "PLC-15",
+    "The PLC's answer cannot be used",
+    _DIVERTED,
+    "Check that plc.host and plc.port are the CPU's, then look up the error in its manual.",
 )
 
 CAMERA_LINK_DOWN = Fault(

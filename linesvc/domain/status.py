@@ -1,11 +1,11 @@
 """What the station says about itself, for the status page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from linesvc.domain.faults import Fault
-from linesvc.domain.values import Verdict
+from linesvc.domain.values import Record, Verdict
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,18 @@ class Uptime:
     started_at: datetime
     seen_at: datetime
     stopped: bool = False
+
+
+@dataclass(frozen=True)
+class Past:
+    """What a run of the service takes over from the one before.
+
+    `records` are the latest, oldest first. `wrong_release` is the detail of that alarm, if
+    nobody has reset it: a restart is no reset.
+    """
+
+    records: Sequence[Record] = ()
+    wrong_release: str | None = None
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,14 @@ def decode(body: str | bytes) -> Record:
     return record
 
 
+def readable(body: object) -> Record | None:
+    """The record in what should be a body, or None if it is damaged."""
+    try:
+        return decode(body) if isinstance(body, str | bytes) else None
+    except ValueError:
+        return None
+
+
 def to_ms(moment: datetime) -> int:
     return round(moment.timestamp() * 1000)
 

@@ -2,12 +2,18 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from contextlib import suppress
+from dataclasses import replace
 
-from linesvc.domain.status import Alarm
-from linesvc.domain.values import Record
-from linesvc.records.database import decode, encode, to_ms
+from linesvc.domain.faults import PLC_WRONG_RELEASE, Fault
+from linesvc.domain.status import Alarm, Past, Uptime
+from linesvc.domain.values import Record, Route
+from linesvc.records.database import encode, from_ms, readable, to_ms
 from linesvc.records.outbox import enqueue
+
+Item = Record | Alarm | Uptime
+
+_RELEASES = (Route.RELEASED, Route.BYPASSED)
 
 
 class Store:
@@ -19,14 +25,35 @@ class Store:
         self._db = connection
         self._destinations = destinations
 
-    def save(self, items: Iterable[Record | Alarm]) -> None:
-        """Commit new or amended records, each with its outbox rows, and alarms: all or none."""
+    def save(self, items: Iterable[Item]) -> list[Record]:
+        """Commit new or amended items, each record with its outbox rows: all or none.
+
+        Returns the records as they are stored.
+        """
+        records = []
         with self._db:
             for item in items:
-                if isinstance(item, Record):
-                    self._save_record(item)
-                else:
-                    self._save_alarm(item)
+                match item:
+                    case Record():
+                        records.append(self._noting_repeat(item))
+                        self._save_record(records[-1])
+                    case Alarm():
+                        self._save_alarm(item)
+                    case Uptime():
+                        row = (to_ms(item.started_at), to_ms(item.seen_at), item.stopped)
+                        self._db.execute("REPLACE INTO runs VALUES (?, ?, ?)", row)
+        return records
+
+    def _noting_repeat(self, record: Record) -> Record:
+        if record.route not in _RELEASES or not record.tire.barcode:
+            return record
+        earlier = self._db.execute(
+            """SELECT created_ms FROM records WHERE barcode = ? AND route IN (?, ?)
+               AND id < ifnull((SELECT id FROM records WHERE result_id = ?), 1 << 62)
+               ORDER BY id DESC LIMIT 1""",
+            (record.tire.barcode, *_RELEASES, record.result_id),
+        ).fetchone()
+        return replace(record, released_before=from_ms(earlier[0])) if earlier else record
 
     def _save_record(self, record: Record) -> None:
         (record_id,) = self._db.execute(
@@ -54,18 +81,31 @@ class Store:
             (alarm.fault.code, alarm.detail, to_ms(alarm.raised_at), cleared_ms),
         )
 
-    def close_old_alarms(self, now: datetime) -> None:
-        """End the alarms that stood when the service last stopped."""
-        with self._db:
+    def resume(self, count: int) -> Past:
+        """What the last run left. The alarms that stood then are ended, as of its end."""
+        past = Past(self.latest(count), self.standing(PLC_WRONG_RELEASE))
+        with suppress(sqlite3.OperationalError), self._db:  # A full disk gets its alarm later.
             self._db.execute(
-                "UPDATE alarms SET cleared_ms = ? WHERE cleared_ms IS NULL", (to_ms(now),)
+                """UPDATE alarms SET cleared_ms = max(raised_ms, ifnull(
+                       (SELECT seen_ms FROM runs ORDER BY started_ms DESC LIMIT 1), 0))
+                   WHERE cleared_ms IS NULL"""
             )
+        return past
+
+    def standing(self, fault: Fault) -> str | None:
+        """The detail of this fault's alarm, if it stands."""
+        row = self._db.execute(
+            "SELECT detail FROM alarms WHERE code = ? AND cleared_ms IS NULL", (fault.code,)
+        ).fetchone()
+        return str(row[0]) if row else None
 
     def latest(self, count: int) -> list[Record]:
-        """The newest records and any that still lack a route, oldest first."""
+        """The newest records and any that still lack a route, oldest first, less damaged ones."""
         rows = self._db.execute(
-            """SELECT id, body FROM (SELECT id, body FROM records ORDER BY id DESC LIMIT ?)
-               UNION SELECT id, body FROM records WHERE route IS NULL ORDER BY id""",
+            """SELECT CAST(body AS BLOB) FROM records WHERE id IN (
+                   SELECT id FROM (SELECT id FROM records ORDER BY id DESC LIMIT ?)
+                   UNION SELECT id FROM records WHERE route IS NULL
+               ) ORDER BY id""",
             (count,),
         )
-        return [decode(body) for _, body in rows]
+        return [record for (body,) in rows if (record := readable(body))]

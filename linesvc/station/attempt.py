@@ -9,6 +9,28 @@ from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import PlcState, Trigger
 from linesvc.domain.values import Judgment, TireId
 from linesvc.station.messages import Sight, Window
+from linesvc.station.numbering import following
+
+
+def doubt(
+    trigger: Trigger, state: PlcState, before: PlcState | None, settings: Settings
+) -> FaultError | None:
+    """Why no picture of a new tire can be trusted. `before` is the poll ahead of `state`."""
+    if trigger.touching:
+        return FaultError(faults.BELT_TIRES_TOUCH)
+    if before is None:
+        return FaultError(faults.BELT_MISSED, "it was there before the PLC link was")
+    last_number = before.trigger.tire.number if before.trigger else 0
+    if trigger.tire.number != following(last_number):
+        detail = f"the counter went from {last_number} to {trigger.tire.number}"
+        return FaultError(faults.BELT_MISSED, detail)
+    if before.trigger:
+        timing, lag_s = settings.timing, settings.camera.beam_lag_s if settings.camera else 0.0
+        last_beam_s = before.asked_s - before.trigger.since_beam_s
+        gap_ms = (state.answered_s - trigger.since_beam_s - last_beam_s) * 1000
+        if gap_ms < max(timing.delay_ms, timing.window_ms, timing.window_ms / 2 + 1000 * lag_s):
+            return FaultError(faults.BELT_TOO_CLOSE, f"{gap_ms:.0f} ms behind the last")
+    return None
 
 
 @dataclass
@@ -50,6 +72,8 @@ class Attempt:
             crowded = scanned_after_s - trigger.since_beam_s <= self.window.not_after_s
             unwatched = FaultError(faults.OUTSIDE_WINDOW, "the PLC answered too slowly")
             self.disturbance = FaultError(faults.BELT_TOO_CLOSE) if crowded else unwatched
+            if trigger.touching:
+                self.disturbance = FaultError(faults.BELT_TIRES_TOUCH)
         elif not trigger.belt_ran:
             self.disturbance = FaultError(faults.BELT_STOPPED)
         else:

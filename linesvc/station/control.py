@@ -5,17 +5,20 @@ from collections.abc import Iterable
 
 from linesvc.config import Settings
 from linesvc.domain import decision, faults
+from linesvc.domain.barcode import barcode_flaw
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
 from linesvc.domain.ports.plc import Passage, Plc, PlcState, Trigger
-from linesvc.domain.status import Status
+from linesvc.domain.status import Past, Status
 from linesvc.domain.values import Judgment, Record, Route, TireId, Verdict, Versions
 from linesvc.station import messages
 from linesvc.station.alarms import Alarms
-from linesvc.station.attempt import Attempt
+from linesvc.station.attempt import Attempt, doubt
 from linesvc.station.ledger import Ledger
+from linesvc.station.numbering import Numbering
 from linesvc.station.outputs import Outputs
+from linesvc.station.panel import Panel
 from linesvc.station.plc_watch import PlcWatch
 from linesvc.station.rejects import RejectWatch
 
@@ -29,17 +32,19 @@ class Control:
         versions: Versions,
         plc: Plc,
         outputs: Outputs,
-        history: Iterable[Record],
+        past: Past,
         now_s: float,
     ) -> None:
         self._settings = settings
         self._versions = versions
         self._outputs = outputs
-        self._plc = PlcWatch(plc)
+        self._plc = PlcWatch(plc, settings)
+        self._panel = Panel(past.wrong_release)
+        self._numbering = Numbering(past.records)
         self._alarms = Alarms(outputs)
         self._rejects = RejectWatch(settings.alarms)
         timeout_s = settings.timing.route_timeout_s
-        self._ledger = Ledger(outputs, timeout_s, history, now_s, self._count)
+        self._ledger = Ledger(outputs, timeout_s, past.records, now_s, self)
         self._attempts: dict[TireId, Attempt] = {}
         self._early_routes: dict[TireId, Passage] = {}
         self._counts: Counter[Verdict] = Counter()
@@ -52,27 +57,33 @@ class Control:
         self._expire()
         for event in events:
             self._hear(event)
-        self._plc.beat(now_s, self.ready, self._alarm_number)
+        self._plc.beat(now_s, self.ready, self._alarms.number)
         if record := self._ledger.due_to_send(now_s):
             self._plc.send(now_s, record)
         if state := self._plc.poll(now_s):
             self._follow(state)
-        self._alarms.report("plc", [self._plc.error] if self._plc.error else [], now_s)
+        if (error := self._plc.error) or state:
+            self._alarms.report("plc", [error] if error else [], now_s)
         for attempt in tuple(self._attempts.values()):
             if attempt.complete:
                 self._decide(attempt)
+        self._alarms.report("latched", self._panel.latched, now_s)
         self._alarms.step(now_s)
 
     def stop(self, now_s: float) -> None:
         """Record the tires that are still undecided, and tell the PLC to expect nothing more."""
-        for attempt in tuple(self._attempts.values()):
-            attempt.errors.append(FaultError(faults.BELT_MISSED, "the service was stopped"))
-            self._decide(attempt)
-        self._plc.beat(float("inf"), ready=False, alarm_number=self._alarm_number)
+        self._now_s = now_s
+        self._abandon("the service was stopped")
+        self._plc.beat(float("inf"), ready=False, alarm_number=self._alarms.number)
 
     @property
     def ready(self) -> bool:
         return all(map(self._alarms.works, _NEEDED_TO_INSPECT))
+
+    @property
+    def bypassed(self) -> bool:
+        """Whether the bypass key was on when the PLC last answered."""
+        return self._alarms.bypassed
 
     def status(self) -> Status:
         links = {part: self._alarms.works(part) for part in ("plc", "camera", "strobe", "disk")}
@@ -85,9 +96,23 @@ class Control:
             self._now_s, self.ready, self._simulated, self._alarms.standing, links, counts
         )
 
-    @property
-    def _alarm_number(self) -> int:
-        return next((alarm.fault.number for alarm in self._alarms.standing), 0)
+    def on_verdict(self, record: Record, overruled: Verdict | None) -> None:
+        self._counts[record.judgment.verdict] += 1
+        self._outputs.show_verdict(record)
+        if overruled:  # It may have been counted before the service last started.
+            self._counts[overruled] = max(self._counts[overruled] - 1, 0)
+        else:
+            self._alarms.report("rejects", self._rejects.observe(record.judgment), self._now_s)
+
+    def on_route(self, record: Record, corrected: bool) -> None:
+        self._outputs.show_route(record, corrected)
+        self._panel.routed(record, self._plc.state)
+
+    def _abandon(self, cause: str) -> None:
+        for attempt in tuple(self._attempts.values()):
+            attempt.errors.append(FaultError(faults.BELT_MISSED, cause))
+            self._decide(attempt)
+        self._ledger.stop_sending(self._now_s)
 
     def _expire(self) -> None:
         for attempt in tuple(self._attempts.values()):
@@ -106,6 +131,8 @@ class Control:
                 self._looked_up(self._attempts[tire], outcome)
             case messages.Committed(record):
                 self._ledger.committed(record)
+                if record.released_before:
+                    self._outputs.show_repeat(record)
             case messages.Simulated():
                 self._simulated = True
             case messages.Health(part, errors):
@@ -126,13 +153,16 @@ class Control:
 
     def _follow(self, state: PlcState) -> None:
         self._simulated |= state.simulated
+        self._alarms.bypassed = state.bypass
+        self._panel.read(state)
         self._ledger.acknowledge(state)
+        self._follow_numbers(state)
         if trigger := state.trigger:
             scanned_after_s = self._plc.scanned_after_s
             if scanned_after_s is not None:
                 for attempt in self._attempts.values():
                     attempt.watch_belt(trigger, scanned_after_s)
-            if self._is_new(trigger.tire):
+            if trigger.tire not in self._attempts and trigger.tire not in self._ledger:
                 self._begin(trigger, state)
         for passage in state.passages:
             if passage.tire in self._attempts:
@@ -144,47 +174,40 @@ class Control:
         if state.alarm_reset:
             self._rejects.reset()
             self._alarms.report("rejects", [], self._now_s)
-        conditions = {
-            faults.PLC_BYPASS: state.bypass,
-            faults.PLC_DIVERT_FAILED: state.divert_failed,
-            faults.PLC_REFUSES_SIMULATED: self._simulated and not state.simulated,
-        }
-        errors = (FaultError(fault) for fault, holds in conditions.items() if holds)
-        self._alarms.report("line", errors, self._now_s)
+        self._alarms.report("line", self._panel.errors(state, self._simulated), self._now_s)
 
-    def _is_new(self, tire: TireId) -> bool:
-        return tire not in self._attempts and tire not in self._ledger
+    def _follow_numbers(self, state: PlcState) -> None:
+        numbering = self._numbering
+        if numbering.started_over(state.trigger):
+            self._abandon("the PLC's numbers started over")
+            self._ledger.stop_waiting()
+            self._outputs.show_notice(
+                f"The PLC's tire numbers started over after {numbering.last}, as after a download "
+                "of its data block. A new run begins."
+            )
+            numbering.begin_run()
+        count = numbering.follow(state)
+        if count.gap:
+            self._alarms.report_gap(count.gap, self._now_s)
+        if state.trigger:
+            self._ledger.reissue(numbering.run, state.trigger.tire, count.skipped)
 
     def _begin(self, trigger: Trigger, state: PlcState) -> None:
-        attempt = self._attempts[trigger.tire] = Attempt.begin(trigger, state, self._settings)
-        if doubt := self._doubt(trigger, state):
-            attempt.errors.append(doubt)
+        tire = trigger.tire
+        attempt = self._attempts[tire] = Attempt.begin(trigger, state, self._settings)
+        error = doubt(trigger, state, self._plc.previous, self._settings)
+        if not (error or self._alarms.works("worker")):
+            starting = FaultError(faults.BELT_MISSED, "the service was starting")
+            error = next(iter(self._alarms.errors("worker")), starting)
+        if error:
+            attempt.errors.append(error)
             self._decide(attempt)
             return
-        self._outputs.order(messages.Shoot(trigger.tire, attempt.window))
-        if trigger.tire.barcode:
-            self._outputs.look_up(trigger.tire)
+        self._outputs.order(messages.Shoot(tire, attempt.window))
+        if flaw := barcode_flaw(tire.barcode, self._settings.station.barcode_pattern):
+            self._looked_up(attempt, FaultError(faults.BELT_NO_BARCODE, flaw))
         else:
-            self._looked_up(attempt, FaultError(faults.BELT_NO_BARCODE))
-
-    def _doubt(self, trigger: Trigger, state: PlcState) -> FaultError | None:
-        """Why no picture of this tire can be trusted, or taken at all."""
-        before = self._plc.previous
-        if before is None:
-            return FaultError(faults.BELT_MISSED, "it was there before the PLC link was")
-        last_number = before.trigger.tire.number if before.trigger else 0
-        if trigger.tire.number != last_number % 0xFFFFFFFF + 1:
-            detail = f"the counter went from {last_number} to {trigger.tire.number}"
-            return FaultError(faults.BELT_MISSED, detail)
-        if before.trigger:
-            last_beam_s = before.asked_s - before.trigger.since_beam_s
-            gap_ms = (state.answered_s - trigger.since_beam_s - last_beam_s) * 1000
-            if gap_ms < max(self._settings.timing.delay_ms, self._settings.timing.window_ms):
-                return FaultError(faults.BELT_TOO_CLOSE, f"{gap_ms:.0f} ms behind the last")
-        if not self._alarms.works("worker"):
-            starting = FaultError(faults.BELT_MISSED, "the service was starting")
-            return next(iter(self._alarms.errors("worker")), starting)
-        return None
+            self._outputs.look_up(tire)
 
     def _decide(self, attempt: Attempt) -> None:
         del self._attempts[attempt.tire]
@@ -229,9 +252,5 @@ class Control:
             versions=self._versions,
             simulated=self._simulated,
             route=route,
+            run=self._numbering.run_of(tire.number),
         )
-
-    def _count(self, record: Record) -> None:
-        self._counts[record.judgment.verdict] += 1
-        self._outputs.show_verdict(record)
-        self._alarms.report("rejects", self._rejects.observe(record.judgment), self._now_s)

@@ -10,8 +10,9 @@ from typing import Any
 import structlog
 
 from linesvc.domain.status import Alarm
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.text import printable
-from linesvc.domain.values import Record, Route, Verdict
+from linesvc.domain.values import Record, Route, Verdict, Versions
 from linesvc.domain.wording import describe_route
 
 Sink = Callable[[bytes], object]
@@ -62,6 +63,23 @@ class Journal:
     def notice(self, message: str) -> None:
         self._log.info("notice", label="INFO", message=message)
 
+    def starting(self, versions: Versions, mode: SurfaceMode) -> None:
+        self.notice(
+            f"linesvc {versions.software} starting: recipe {versions.recipe}, "
+            f"surface check {mode}, model {versions.model or 'none'}."
+        )
+        self.notice("Warming up: a few seconds, or up to a minute after an installation.")
+
+    def unwritten(self, records: int) -> None:
+        if records:
+            self.notice(f"{records} records could not be written. Only this log has them.")
+
+    def stopped(self, bypassed: bool) -> None:
+        if bypassed:
+            self.notice("Stopped. The bypass key is on, so tires are released uninspected.")
+        else:
+            self.notice("Stopped. Tires are diverted until the service is started again.")
+
     def traceback(self, text: str) -> None:
         self._log.error("exception", traceback=text)
 
@@ -79,16 +97,31 @@ class Journal:
             **_identity(record),
         )
 
-    def route(self, record: Record) -> None:
-        """Operators hear of a route only when it is not the one that the verdict asked for."""
+    def route(self, record: Record, corrected: bool = False) -> None:
+        """Operators hear of a route that the verdict did not ask for, and of one that came late."""
         verdict = record.judgment.verdict
         usual = Route.RELEASED if verdict is Verdict.PASS else Route.DIVERTED
         harmless = verdict is Verdict.PASS and record.route is Route.BYPASSED
         words = {}
-        if record.route and record.route is not usual and not harmless:
+        if corrected or (record.route and record.route is not usual and not harmless):
             message = f"{_barcode(record)}  {verdict} tire {describe_route(record.route, verdict)}"
-            words = {"label": "ROUTE", "message": message}
+            words = {"label": "ROUTE", "message": message + " (confirmed late)" * corrected}
         self._log.info("route", route=record.route, **words, **_identity(record))
+
+    def repeat(self, record: Record) -> None:
+        assert record.released_before
+        before = record.released_before
+        message = (
+            f"{_barcode(record)}  released twice: also at {before.astimezone():%F %T}. "
+            "If it did not come round again, two tires share this barcode."
+        )
+        self._log.warning(
+            "released_again",
+            label="REPEAT",
+            message=message,
+            released_before=before.isoformat(),
+            **_identity(record),
+        )
 
     def alarm(self, alarm: Alarm) -> None:
         fault = alarm.fault

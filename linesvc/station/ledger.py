@@ -1,9 +1,11 @@
 """A record's way from the verdict to the route: commit, tell the PLC, learn what it did."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from linesvc.domain import decision, faults
+from linesvc.domain.barcode import bare_barcode
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import Passage, PlcState
 from linesvc.domain.values import Record, Route, TireId, Verdict
@@ -28,6 +30,13 @@ class _Delivery:
     route: Route | None = None
 
 
+class Listener(Protocol):
+    def on_verdict(self, record: Record, overruled: Verdict | None) -> None:
+        """A verdict is final, or takes the place of one that was thought to be."""
+
+    def on_route(self, record: Record, corrected: bool) -> None: ...
+
+
 class Ledger:
     def __init__(
         self,
@@ -35,16 +44,18 @@ class Ledger:
         route_timeout_s: float,
         history: Iterable[Record],
         now_s: float,
-        on_verdict: Callable[[Record], None],
+        listener: Listener,
     ) -> None:
         self._outputs = outputs
         self._route_timeout_s = route_timeout_s
-        self._on_verdict = on_verdict
+        self._listener = listener
         self._deliveries: dict[TireId, _Delivery] = {}
         self._route_due_s: dict[TireId, float] = {}
         self._records: dict[TireId, Record] = {}
         for record in history:
-            self._remember(record, now_s)
+            # Release 0.1.0 kept a reader's framing, and the ring may still hold those tires.
+            tire = replace(record.tire, barcode=bare_barcode(record.tire.barcode))
+            self._remember(replace(record, tire=tire), now_s)
 
     def __contains__(self, tire: TireId) -> bool:
         return tire in self._deliveries or tire in self._records
@@ -59,9 +70,9 @@ class Ledger:
         self._outputs.save(record)
         self._outputs.order(Keep(record))
         self._remember(record, now_s)
-        self._on_verdict(record)
+        self._listener.on_verdict(record, None)
         if record.route:
-            self._outputs.show_route(record)
+            self._listener.on_route(record, False)
 
     def committed(self, record: Record) -> None:
         delivery = self._deliveries.get(record.tire)
@@ -103,20 +114,46 @@ class Ledger:
     def passed(self, passage: Passage) -> None:
         """Take in a known tire's route. One that comes after the timeout still counts."""
         if delivery := self._deliveries.get(passage.tire):
-            delivery.route = passage.route
+            delivery.record, delivery.route = _heeding(passage, delivery.record), passage.route
             return
-        record = self._records[passage.tire]
-        if passage.route not in (None, record.route) and record.route in (None, Route.UNKNOWN):
-            self._records[passage.tire] = routed = replace(record, route=passage.route)
-            self._outputs.save(routed)
-            if self._route_due_s.pop(passage.tire, None) is not None:
-                self._outputs.show_route(routed)
+        before = self._records[passage.tire]
+        record = _heeding(passage, before)
+        if passage.route not in (None, before.route) and before.route in (None, Route.UNKNOWN):
+            record = replace(record, route=passage.route)
+        if record is before:
+            return
+        self._records[passage.tire] = record
+        self._outputs.save(record)
+        if record.judgment is not before.judgment:
+            self._listener.on_verdict(record, before.judgment.verdict)
+        if record.route is not before.route:
+            self._route_due_s.pop(passage.tire, None)
+            self._listener.on_route(record, before.route is not None)
+
+    def stop_sending(self, now_s: float) -> None:
+        """File every verdict that the PLC has not acknowledged."""
+        for delivery in tuple(self._deliveries.values()):
+            self._close(delivery, now_s, latency_ms=None)
+
+    def stop_waiting(self) -> None:
+        """Give up on every route that is still to come."""
+        for tire in tuple(self._route_due_s):
+            self.passed(Passage(tire, Route.UNKNOWN))
+
+    def reissue(self, run: int, tire: TireId, skipped: Collection[int]) -> None:
+        """Forget the tires of earlier runs whose names this one has now given out again."""
+        again = [each for each in self._records if each.number in skipped] if skipped else []
+        for each in (tire, *again):
+            if each.boot == tire.boot and each in self._records and self._records[each].run < run:
+                self.passed(Passage(each, Route.UNKNOWN))
+                del self._records[each]
 
     def _close(self, delivery: _Delivery, now_s: float, latency_ms: float | None) -> None:
         del self._deliveries[delivery.record.tire]
         self.file(replace(delivery.record, latency_ms=latency_ms, route=delivery.route), now_s)
 
     def _remember(self, record: Record, now_s: float) -> None:
+        self._records.pop(record.tire, None)  # An earlier run's, whose place in line is not ours.
         self._records[record.tire] = record
         if record.route is None:
             self._route_due_s[record.tire] = now_s + self._route_timeout_s
@@ -124,3 +161,10 @@ class Ledger:
             oldest = next(iter(self._records))
             self.passed(Passage(oldest, Route.UNKNOWN))
             del self._records[oldest]
+
+
+def _heeding(passage: Passage, record: Record) -> Record:
+    """The PLC can find that a tire touched another only after its verdict, which then falls."""
+    if passage.touching and record.judgment.verdict is not Verdict.UNINSPECTED:
+        return replace(record, judgment=decision.uninspected([FaultError(faults.BELT_TIRES_TOUCH)]))
+    return record

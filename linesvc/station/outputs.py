@@ -11,13 +11,18 @@ from linesvc.station.messages import Order
 
 @dataclass(frozen=True)
 class Outputs:
-    """None of these may wait or raise. Answers come back later, as events."""
+    """None of these may wait or raise. Answers come back later, as events.
+
+    `show_route` is also told whether this route corrects one that it was shown before.
+    """
 
     order: Callable[[Order], None]
     look_up: Callable[[TireId], None]
     save: Callable[[Record | Alarm], None]
     show_verdict: Callable[[Record], None]
-    show_route: Callable[[Record], None]
+    show_route: Callable[[Record, bool], None]
+    show_repeat: Callable[[Record], None]
     show_alarm: Callable[[Alarm], None]
+    show_notice: Callable[[str], None]
     utc_now: Callable[[], datetime]
     new_id: Callable[[], str]

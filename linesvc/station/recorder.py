@@ -1,37 +1,37 @@
 """Commits records off the control thread, and holds them while the disk refuses."""
 
-import sqlite3
 from collections.abc import Callable
 from threading import Condition, Thread
 
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
-from linesvc.domain.status import Alarm
+from linesvc.domain.status import Alarm, Uptime
 from linesvc.domain.values import Record
-from linesvc.records.store import Store
+from linesvc.records.live import LiveDatabase
+from linesvc.records.store import Item
 from linesvc.station.messages import Committed, Event, Health
 
 # Two days of a busy line, in about 100 MB. Past that the oldest survive only in the JSON log.
 MAX_HELD = 20_000
-_RETRY_AFTER_S = 0.5
+_LOOK_EVERY_S = 0.5  # At a disk that refuses, and at an idle file.
 
 
 class Recorder:
     def __init__(
-        self, store: Store, post: Callable[[Event], None], on_routed: Callable[[], None]
+        self, database: LiveDatabase, post: Callable[[Event], None], on_routed: Callable[[], None]
     ) -> None:
-        self._store = store
+        self._database = database
         self._post = post
         self._on_routed = on_routed
-        self._held: dict[object, Record | Alarm] = {}
+        self._held: dict[object, Item] = {}
         self._changed = Condition()
-        self._closing = False
+        self._closing = self._failing = False
         self._thread = Thread(target=self._serve, name="recorder", daemon=True)
         self._thread.start()
 
-    def save(self, item: Record | Alarm) -> None:
+    def save(self, item: Item) -> None:
         """Never waits for the disk. A later version of an item replaces one still held."""
-        key = item.result_id if isinstance(item, Record) else (item.fault, item.raised_at)
+        key = _key(item)
         with self._changed:
             self._held[key] = item
             if len(self._held) > MAX_HELD:
@@ -49,33 +49,48 @@ class Recorder:
 
     def _serve(self) -> None:
         self._post(Health("disk"))
-        failing = False
+        damage = ""
         while True:
+            if damage != self._database.damage:
+                damage = self._database.damage
+                self._post(Health("damage", (FaultError(faults.RECORD_DAMAGED, damage),)))
             with self._changed:
-                if failing:
-                    self._changed.wait_for(lambda: self._closing, _RETRY_AFTER_S)
-                self._changed.wait_for(lambda: self._held or self._closing)
-                batch, closing = dict(self._held), self._closing
+                self._changed.wait_for(
+                    lambda: self._closing or (self._held and not self._failing), _LOOK_EVERY_S
+                )
+                batch, last_try = dict(self._held), self._closing and self._failing
             try:
-                self._store.save(batch.values())
-            except sqlite3.Error as error:
-                failing = True
-                self._post(Health("disk", (FaultError(faults.RECORDS_FAILING, str(error)),)))
-            else:
-                if failing:
-                    self._post(Health("disk"))
-                failing = False
-                self._confirm(batch)
-            if closing:
+                records = self._database.save(batch.values())
+            except FaultError as error:
+                self._failing = True
+                self._post(Health("disk", (error,)))
+                if last_try:
+                    return
+                continue
+            if self._failing:
+                self._failing = False
+                self._post(Health("disk"))
+            if self._confirm(batch, records):
                 return
 
-    def _confirm(self, batch: dict[object, Record | Alarm]) -> None:
+    def _confirm(self, batch: dict[object, Item], records: list[Record]) -> bool:
+        """Returns whether the work is done for good."""
+        for record in records:
+            self._post(Committed(record))
+        if any(record.route for record in records):
+            self._on_routed()
         with self._changed:
             for key, item in batch.items():
                 if self._held.get(key) is item:
                     del self._held[key]
-        for item in batch.values():
-            if isinstance(item, Record):
-                self._post(Committed(item))
-                if item.route:
-                    self._on_routed()
+            return self._closing and not self._held
+
+
+def _key(item: Item) -> object:
+    match item:
+        case Record():
+            return item.result_id
+        case Alarm():
+            return item.fault, item.raised_at
+        case Uptime():
+            return item.started_at

@@ -34,6 +34,8 @@ class Memory:
             # Caught in mid-scan: the first number is written, the rest is still the last tire's.
             for at in (program.CURRENT_AT, *program.RING_ENTRIES_AT):
                 block[at + 3] = (block[at + 3] + 1) % 256
+        if SimFault.PLC_TORN_ENTRY in self._faults:
+            block[program.RING_ENTRIES_AT[5] + 48] ^= 0x55
         return bytes(block[start : start + size])
 
     def write(self, db: int, start: int, data: bytes) -> None:

@@ -40,6 +40,8 @@ class Tracked:
     beam_mm: float
     verdict: int = 0
     verdict_s: float | None = None
+    needs_test_key: bool = False
+    touching: bool = False
     diverted_mm: float | None = None
 
 
@@ -53,12 +55,20 @@ class Geometry:
 
 
 class Program:
-    """Has no I/O: the belt calls a method for each sensor edge, and `scan` for each cycle."""
+    """Has no I/O: the belt calls a method for each sensor edge, and `scan` for each cycle.
 
-    def __init__(self, geometry: Geometry, boot: int, simulated: bool = True) -> None:
+    A sensor that has stayed covered for longer than any tire counts as an edge with `touching`.
+    Revision 0 of the block makes no such edge, and has no test key.
+    """
+
+    def __init__(
+        self, geometry: Geometry, boot: int, simulated: bool = True, revision: int = 1
+    ) -> None:
+        self.revision = revision
         self.block = bytearray(BLOCK_SIZE)
         self.number = 0
         self.bypass_key = False
+        self.test_key = False
         self.reset_button = False
         self.belt_enabled = True
         self.station_ready = False
@@ -79,11 +89,21 @@ class Program:
         for tire in tuple(self._tracked):
             self._leave(tire, Exit.LOST)
 
-    def beam(self, now_s: float, belt_mm: float, barcode: str) -> Tracked:
+    def download(self) -> None:
+        """The data block is loaded again with its start values. The boot count is not in it."""
+        self.block[:] = bytes(BLOCK_SIZE)
+        self.number = self._ring_changes = 0
+        self._tracked.clear()
+
+    def beam(self, now_s: float, belt_mm: float, barcode: str, touching: bool = False) -> Tracked:
+        for before in self._tracked:
+            if touching and before.slot == self._slot:
+                before.touching = True
+                self.block[RING_ENTRIES_AT[before.slot] + 7] = 1
         self.number = self.number % 0xFFFFFFFF + 1
         text = barcode.encode("latin-1") if len(barcode) <= _BARCODE_LENGTH else b""
         string = bytes([_BARCODE_LENGTH, len(text)]) + text
-        flags = (not text) | 2
+        flags = (not text) | 2 | touching << 2
         current = (self.number, self._boot, flags, 0, string, self.number)
         pack_into(">IHBxI40sI", self.block, CURRENT_AT, *current)
         self._beam_s = now_s
@@ -91,12 +111,15 @@ class Program:
         self._slot = (self._slot + 1) % len(RING_ENTRIES_AT)
         self._tracked = [tire for tire in self._tracked if tire.slot != self._slot]
         at = RING_ENTRIES_AT[self._slot]
-        pack_into(">IHBx40sI", self.block, at, self.number, self._boot, 0, string, self.number)
+        entry = (self.number, self._boot, 0, touching, string, self.number)
+        pack_into(">IHBB40sI", self.block, at, *entry)
         self._ring_changes += 1
-        self._tracked.append(Tracked(self._boot, self.number, self._slot, now_s, belt_mm))
+        self._tracked.append(
+            Tracked(self._boot, self.number, self._slot, now_s, belt_mm, touching=touching)
+        )
         return self._tracked[-1]
 
-    def gate(self, belt_mm: float) -> Exit:
+    def gate(self, belt_mm: float, touching: bool = False) -> Exit:
         """A tire is at the gate: say which way it goes. Tires are known by place, not order."""
         here = [
             tire
@@ -106,7 +129,7 @@ class Program:
         ]
         if self.bypass_key:
             way = Exit.BYPASSED
-        elif len(here) == 1 and here[0].verdict == PASS:
+        elif len(here) == 1 and self._may_pass(here[0]) and not touching:
             way = Exit.RELEASED
         else:
             way = Exit.DIVERTED
@@ -145,9 +168,11 @@ class Program:
             | self.bypass_key << 1
             | self.reset_button << 2
             | (not self.belt_enabled) << 3
+            | self.test_key << 4
         )
         changes = self._ring_changes & 0xFFFF
         pack_into(">HHBxH", self.block, 0, LAYOUT, self._scans & 0xFFFF, flags, changes)
+        pack_into(">H", self.block, 14, self.revision)
         since_ms = min(max(round((now_s - self._beam_s) * 1000), 0), 0x7FFFFFFF)
         pack_into(">I", self.block, 24, since_ms)
 
@@ -162,11 +187,17 @@ class Program:
         if layout != LAYOUT or tail != [boot, number]:
             return
         pack_into(">IH", self.block, 8, number, boot)
-        if flags & 1 and not self._simulated:
+        needs_test_key = bool(flags & 1) and not self._simulated
+        if needs_test_key and not self.test_key:
             return
         for tire in self._tracked:
             if (tire.boot, tire.number) == (boot, number) and tire.verdict_s is None:
                 tire.verdict, tire.verdict_s = verdict, now_s
+                tire.needs_test_key = needs_test_key
+
+    def _may_pass(self, tire: Tracked) -> bool:
+        counts = self.test_key or not tire.needs_test_key
+        return tire.verdict == PASS and counts and not tire.touching
 
     def _past_gate_mm(self, tire: Tracked, belt_mm: float) -> float:
         return belt_mm - tire.beam_mm - self._geometry.gate_mm

@@ -1,4 +1,4 @@
-"""Just enough of S7 over ISO-on-TCP to read and write one data block, like an S7-1200."""
+"""Just enough of S7 over ISO-on-TCP to read and write one data block."""
 
 import contextlib
 import random
@@ -11,11 +11,11 @@ from threading import Timer
 
 from sim.faults import SimFault, Switches
 from sim.listener import Listener
+from sim.plc.cpus import CPUS, Cpu
 from sim.plc.memory import NO_SUCH_OBJECT, OUT_OF_RANGE, PUT_GET_REFUSED, Memory, RefusedError
 from sim.plc.program import RESULT_AT
 
 RACK, SLOT = 0, 1
-PDU_SIZE = 240
 LATE_WRITE_S = 0.8
 
 _CONNECT, _CONFIRM, _DATA = 0xE0, 0xD0, 0xF0
@@ -26,7 +26,10 @@ _SUCCESS = 0xFF
 
 
 class PlcServer(Listener):
-    """`between_scans` brings the program up to date, and holds it still for one request."""
+    """`between_scans` brings the program up to date, and holds it still for one request.
+
+    `connection_types` lists what each client so far connected as.
+    """
 
     def __init__(
         self,
@@ -34,8 +37,11 @@ class PlcServer(Listener):
         between_scans: Callable[[], AbstractContextManager[object]],
         faults: Switches,
         port: int = 0,
+        cpu: Cpu = CPUS["s7-1200"],
     ) -> None:
         super().__init__(port, self._session, lambda: SimFault.PLC_LINK_DOWN in faults)
+        self.connection_types: list[int] = []
+        self._cpu = cpu
         self._memory = memory
         self._between_scans = between_scans
         self._faults = faults
@@ -46,19 +52,38 @@ class PlcServer(Listener):
                 packet = stream.read(max(int.from_bytes(header[2:]) - 4, 0))
                 if SimFault.PLC_BLACK_HOLE in self._faults:
                     continue
-                if packet[1] == _CONNECT and _called_slot(packet) == (RACK, SLOT):
-                    reply = bytes([packet[0], _CONFIRM]) + packet[4:6] + b"\0\1" + packet[6:]
+                if packet[1] == _CONNECT and self._admits(packet):
+                    pieces = [bytes([packet[0], _CONFIRM]) + packet[4:6] + b"\0\1" + packet[6:]]
                 elif packet[1] == _DATA:
                     self._dawdle()
                     if not (answer := self._answer(packet[3:])):
                         continue
                     self._dawdle()
-                    reply = bytes([2, _DATA, 0x80]) + answer
+                    pieces = self._pieces(answer)
                 else:
                     return
-                connection.sendall(struct.pack(">BxH", 3, len(reply) + 4) + reply)
+                for piece in pieces:
+                    connection.sendall(struct.pack(">BxH", 3, len(piece) + 4) + piece)
+
+    def _admits(self, request: bytes) -> bool:
+        at = 7
+        while request[at] != _CALLED_TSAP:
+            at += 2 + request[at + 1]
+        kind, place = request[at + 2 : at + 4]
+        if admitted := kind in self._cpu.connection_types and divmod(place, 32) == (RACK, SLOT):
+            self.connection_types.append(kind)
+        return admitted
+
+    def _pieces(self, answer: bytes) -> list[bytes]:
+        parts = [answer]
+        if size := self._cpu.fragment_size:
+            parts = [b"", *(answer[at : at + size] for at in range(0, len(answer), size))]
+        ends = [0] * (len(parts) - 1) + [0x80]
+        return [bytes([2, _DATA, end]) + part for end, part in zip(ends, parts, strict=True)]
 
     def _dawdle(self) -> None:
+        if self._cpu.reply_s:
+            time.sleep(self._cpu.reply_s / 2)
         if SimFault.PLC_LATE_REPLIES in self._faults:
             time.sleep(random.uniform(0, 0.3))
 
@@ -72,15 +97,17 @@ class PlcServer(Listener):
             return struct.pack(">BBxxHHHH", 0x32, 3, reference, *sizes, error) + parameters + data
 
         if function == _SETUP:
-            return reply(struct.pack(">BxHHH", _SETUP, 1, 1, PDU_SIZE))
+            return reply(struct.pack(">BxHHH", _SETUP, 1, 1, self._cpu.pdu_size))
         if function not in (_READ, _WRITE) or parameters[1] != 1:
             return reply(error=PUT_GET_REFUSED)
+        if function == _WRITE and self._cpu.write_error:
+            return reply(error=self._cpu.write_error)
         size, db, address = struct.unpack_from(">HHI", parameters, 6)
         start = (address & 0xFFFFFF) // 8
         try:
             if address >> 24 != _DB_AREA:
                 raise RefusedError(NO_SUCH_OBJECT)
-            if size + 18 > PDU_SIZE:
+            if size + 18 > self._cpu.pdu_size:
                 raise RefusedError(OUT_OF_RANGE)
             if function == _READ:
                 with self._between_scans():
@@ -103,10 +130,3 @@ class PlcServer(Listener):
     def _write_late(self, db: int, start: int, content: bytes) -> None:
         with contextlib.suppress(RefusedError):
             self._write(db, start, content)
-
-
-def _called_slot(request: bytes) -> tuple[int, int]:
-    at = 7
-    while request[at] != _CALLED_TSAP:
-        at += 2 + request[at + 1]
-    return divmod(request[at + 3], 32)

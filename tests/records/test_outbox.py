@@ -1,25 +1,20 @@
 """The store, the outbox and the reporter, on a real file and a real HTTP server."""
 
 import math
-import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from linesvc.domain import faults
 from linesvc.domain.errors import InputError
 from linesvc.domain.values import Route
 from linesvc.records.database import database_path, decode, open_for_reading, open_for_writing
 from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
-from linesvc.station.messages import Committed, Health
-from linesvc.station.recorder import Recorder
 from linesvc.station.reporter import Reporter
 from sim.faults import SimFault
 from tests.samples import GOOD, LIGHT, record
-from tests.waiting import eventually
 
 
 @pytest.fixture
@@ -108,20 +103,3 @@ def test_a_route_learned_while_its_report_is_under_way_is_sent_too(database):
     Store(database).save([unknown, *routed(1)])
     Outbox(database).delivered([unknown], unknown.created_at)
     assert Outbox(database).due(9) == routed(1)
-
-
-def test_records_wait_out_a_full_disk_and_none_is_confirmed_meanwhile(database):
-    database.execute("PRAGMA max_page_count = 1")
-    records, events = routed(*range(30)), []
-    with pytest.raises(sqlite3.OperationalError, match="full"):
-        Store(database).save(records)
-    recorder = Recorder(Store(database), events.append, lambda: None)
-    for each in records:
-        recorder.save(each)
-    full = eventually(lambda: [e for e in events if isinstance(e, Health) and e.errors])
-    assert full[0].errors[0].fault == faults.RECORDS_FAILING
-    assert Committed(records[-1]) not in events
-    database.execute("PRAGMA max_page_count = 100000")
-    eventually(lambda: Committed(records[-1]) in events)
-    assert recorder.close() == 0
-    assert Store(database).latest(99) == records

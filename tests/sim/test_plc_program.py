@@ -25,7 +25,7 @@ def tell(plc, result):
 
 
 def routes(plc):
-    return [passage.route for passage in layout.unpack_passages(plc.block[layout.RING_AT :])]
+    return [passage.route for passage in layout.unpack_passages(plc.block[layout.RING_AT :])[0]]
 
 
 @pytest.mark.parametrize(

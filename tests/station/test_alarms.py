@@ -8,7 +8,7 @@ from linesvc.domain.faults import FaultError
 from linesvc.domain.values import Judgment, Reason, Verdict
 from linesvc.station.alarms import Alarms
 from linesvc.station.rejects import RejectWatch
-from tests.station.fault_table import with_current_table
+from tests.manual.fault_table import with_current_table
 
 
 def test_a_flapping_link_is_one_alarm():
@@ -60,4 +60,4 @@ def test_every_fault_has_its_own_code_and_number_and_all_its_words():
 
 def test_the_operators_guide_has_the_current_table():
     guide = (Path(__file__).parents[2] / "docs/operators.md").read_text()
-    assert guide == with_current_table(guide), "run: python -m tests.station.fault_table"
+    assert guide == with_current_table(guide), "run: python -m tests.manual.fault_table"

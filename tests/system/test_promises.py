@@ -42,7 +42,9 @@ def test_each_fault_alone_loses_no_record_and_blames_no_tire(fault):
     run = Run(1, kinds=[fault])
     score = run.run(60)
     assert run.faults_injected
-    assert (score.diverted_without_record, score.wrongly_diverted) == (0, 0)
+    assert score.wrongly_diverted == 0
+    # A download wipes the ring, and with it a tire that came since the last poll.
+    assert score.diverted_without_record <= run.faults_injected * (fault is SimFault.PLC_DOWNLOAD)
 
 
 def test_a_real_plc_releases_nothing_that_a_simulated_camera_saw():

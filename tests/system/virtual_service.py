@@ -12,7 +12,6 @@ from linesvc.config.plc import PlcConfig
 from linesvc.config.tables import Timing
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
-from linesvc.domain.values import Record
 from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
 from linesvc.station import messages
@@ -39,7 +38,7 @@ _NO_PICTURE = (
 class VirtualService:
     def __init__(self, world, database, audit):
         self.alive = True
-        self.alarms = []
+        self.alarms, self.verdicts, self.repeats, self.notices = [], [], [], []
         self._world = world
         self._audit = audit
         self._store = Store(database)
@@ -52,15 +51,17 @@ class VirtualService:
             order=self._order,
             look_up=self._look_up,
             save=self._save,
-            show_verdict=lambda record: None,
-            show_route=lambda record: None,
+            show_verdict=self.verdicts.append,
+            show_route=lambda record, corrected: None,
+            show_repeat=self.repeats.append,
+            show_notice=self.notices.append,
             show_alarm=self.alarms.append,
             utc_now=self._utc_now,
             new_id=lambda: f"{world.rng.getrandbits(96):x}",
         )
         plc = S7Plc(PlcConfig(host="virtual", db=DB), VirtualS7Link(world))
-        history = self._store.latest(REMEMBERED_TIRES)
-        self.control = Control(SETTINGS, samples.VERSIONS, plc, outputs, history, world.now_s)
+        past = self._store.resume(REMEMBERED_TIRES)
+        self.control = Control(SETTINGS, samples.VERSIONS, plc, outputs, past, world.now_s)
         self._later(1.0, self._start_worker)
         self._later(0, self._report)
 
@@ -101,12 +102,11 @@ class VirtualService:
             self._later(0.5, self._commit)
             return
         batch, self._held = self._held, []
-        self._store.save(batch)
+        records = self._store.save(batch)
         self._inbox.append(messages.Health("disk"))
-        for item in batch:
-            if isinstance(item, Record):
-                self._audit.committed(item)
-                self._inbox.append(messages.Committed(item))
+        for record in records:
+            self._audit.committed(record)
+            self._inbox.append(messages.Committed(record))
 
     def _start_worker(self):
         self._examiner = Inspection(self._inspect, lambda *_: None, self._answer, patience_s=1)

@@ -6,13 +6,16 @@ import socket
 import statistics
 import tempfile
 
-from linesvc.app.checks.item import Item
+from linesvc.app.checks.item import Item, failed
 from linesvc.app.model import surface_model
 from linesvc.config import StationConfig
-from linesvc.domain import clock
+from linesvc.domain import clock, faults
+from linesvc.domain.faults import FaultError
 from linesvc.records.database import database_path
+from linesvc.records.live import damage_in
 
 _COMMITS = 5
+_EXAMINE_S = 3.0
 
 
 def check_model(config: StationConfig) -> Item:
@@ -35,6 +38,8 @@ def check_disk(config: StationConfig) -> Item:
     except OSError as error:
         remedy = "Give this account the folder, or correct station.data_dir."
         return Item("disk", False, f"{folder} cannot be written: {error.strerror}. {remedy}")
+    if damage := damage_in(folder, _EXAMINE_S):
+        return failed("disk", FaultError(faults.RECORD_DAMAGED, str(damage)))
     message = f"{folder} has {free_gb:.0f} GB free; a commit takes {commit_ms:.1f} ms."
     if free_gb < config.evidence.min_free_gb:
         remedy = "That is under evidence.min_free_gb, so no picture would be kept. Free some space."

@@ -1,29 +1,40 @@
 """The check of the PLC."""
 
+import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 from linesvc.app.checks.item import Item, failed
 from linesvc.app.factories.plc import make_plc
 from linesvc.config import StationConfig
 from linesvc.domain import faults
+from linesvc.domain.errors import InputError
 from linesvc.domain.faults import FaultError
+from linesvc.domain.ports.plc import Writer
+from linesvc.records.database import open_for_reading
+from linesvc.records.store import Store
 
 _HEARTBEAT_WAIT_S = 0.3
 
 
-def check_plc(config: StationConfig) -> Item:
+def check_plc(config: StationConfig, service_running: bool = False) -> Item:
     try:
         with closing(make_plc(config)) as plc:
-            before = plc.poll()
-            time.sleep(_HEARTBEAT_WAIT_S)
-            state = plc.poll()
+            before = state = plc.poll()
+            while state is before or state.writer is Writer.UNKNOWN:
+                time.sleep(_HEARTBEAT_WAIT_S)
+                state = plc.poll()
+            if state.writer is Writer.THIS_STATION:
+                plc.probe_writing()
     except FaultError as error:
         return failed("plc", error)
+    rival = state.writer is Writer.ANOTHER and (not service_running or _service_sees_rival(config))
     for stands, fault in (
         (state.heartbeat == before.heartbeat, faults.PLC_STOPPED),
+        (rival, faults.PLC_OTHER_WRITER),
         (state.divert_failed, faults.PLC_DIVERT_FAILED),
         (state.bypass, faults.PLC_BYPASS),
+        (state.test_key, faults.PLC_TEST_KEY),
     ):
         if stands:
             return failed("plc", FaultError(fault), state.simulated)
@@ -33,4 +44,16 @@ def check_plc(config: StationConfig) -> Item:
     if reply_ms >= config.timing.window_ms / 2:
         remedy = "That uses up timing.window_ms; raise the CPU's communication load, or the window."
         return Item("plc", False, f"{message} {remedy}", state.simulated)
+    if not state.sees_touching:
+        message += " Its function block is of release 0.1.0: no test key, and no check of length."
     return Item("plc", True, message, state.simulated)
+
+
+def _service_sees_rival(config: StationConfig) -> bool:
+    """From outside, our own service's heartbeat looks like any other."""
+    with (
+        suppress(InputError, sqlite3.Error),
+        closing(open_for_reading(config.station.data_dir)) as database,
+    ):
+        return Store(database).standing(faults.PLC_OTHER_WRITER) is not None
+    return False

@@ -12,6 +12,7 @@ from linesvc.app.checks.local import check_disk, check_model, check_web
 from linesvc.app.checks.plant import plant_checks
 from linesvc.app.checks.plc import check_plc
 from linesvc.app.lock import only_copy
+from linesvc.app.startup import refusals
 from linesvc.config import StationConfig
 from linesvc.domain import clock, faults
 from linesvc.domain.errors import ConfigError, InputError
@@ -34,7 +35,7 @@ def run_checks(
         except InputError as error:
             busy = error
         checks: dict[str, Callable[[], Item]] = {
-            "plc": partial(check_plc, config),
+            "plc": partial(check_plc, config, busy is not None),
             **plant_checks(config, barcode, busy is not None),
             "model": partial(check_model, config),
             "disk": partial(check_disk, config),
@@ -46,7 +47,14 @@ def run_checks(
         else:
             items = _check_imaging(config, picture, wait_s)
         items[2:2] = [answer(give_up_s) for answer in answers]
-    return items + _mixed_with_real_plc(items)
+    return items + _refused_at_start(config, items) + _mixed_with_real_plc(items)
+
+
+def _refused_at_start(config: StationConfig, items: list[Item]) -> list[Item]:
+    """Whatever `run` would refuse, and no other line has said."""
+    said = " ".join(item.message for item in items if not item.ok)
+    unsaid = [str(refusal) for refusal in refusals(config) if str(refusal) not in said]
+    return [Item("start-up", False, " ".join(unsaid))] if unsaid else []
 
 
 def _start(device: str, check: Callable[[], Item]) -> Callable[[float], Item]:

@@ -1,26 +1,47 @@
 """What the station may rely on from the PLC."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Protocol
 
 from linesvc.domain.values import Judgment, Route, TireId
 
+RING_LENGTH = 32
+"""How many tires the PLC remembers."""
+
 
 @dataclass(frozen=True)
 class Trigger:
-    """The tire that broke the beam last. `belt_ran` stays true until the belt next stops."""
+    """The tire that broke the beam last. `belt_ran` stays true until the belt next stops.
+
+    `touching` says that the beam did not clear between it and the tire before.
+    """
 
     tire: TireId
     since_beam_s: float
     belt_ran: bool
+    touching: bool = False
 
 
 @dataclass(frozen=True)
 class Passage:
-    """A recent tire from the PLC's ring. `route` is None until it has passed the gate."""
+    """A recent tire from the PLC's ring. `route` is None until it has passed the gate.
+
+    `touching` says that the beam stayed broken for longer than one tire. It can come after
+    the verdict, and never after the route.
+    """
 
     tire: TireId
     route: Route | None
+    touching: bool = False
+
+
+class Writer(Enum):
+    """Who writes the PC's part of the data block."""
+
+    THIS_STATION = auto()  # Or nobody, so that this one may.
+    UNKNOWN = auto()  # For the first second, in which another's heartbeat would move.
+    ANOTHER = auto()
 
 
 @dataclass(frozen=True)
@@ -29,26 +50,32 @@ class PlcState:
 
     `acknowledged` is the boot count and tire number of the last result that it read.
     `passages` holds part of the ring, none of it newer than `trigger`; successive polls
-    bring every entry that changes.
+    bring every entry that changes, and `ring_read` says that none is still to come.
+    `sees_touching` is false for the first revision of the function block.
     """
 
     asked_s: float
     answered_s: float
     heartbeat: int
+    writer: Writer
     simulated: bool
+    sees_touching: bool
     bypass: bool
+    test_key: bool
     divert_failed: bool
     alarm_reset: bool
     acknowledged: tuple[int, int]
     trigger: Trigger | None
     passages: tuple[Passage, ...]
+    ring_read: bool
 
 
 class Plc(Protocol):
     """The line controller, which counts tires and moves the diverter.
 
-    Only the control thread calls it. Each call ends within the configured timeout and never
-    retries. After a `FaultError` the link is closed, and the next `poll` opens it again.
+    Only the control thread calls it. Each request ends within the configured timeout. After a
+    `FaultError` the link is closed, and the next `poll` opens it again; only `PLC_READ_ONLY`
+    leaves it open. Nothing is sent, and no ring is read, unless this station is the `writer`.
     """
 
     def poll(self) -> PlcState: ...
@@ -57,5 +84,8 @@ class Plc(Protocol):
         """Say where one tire goes. Safe to repeat, because its number travels with it."""
 
     def send_heartbeat(self, ready: bool, alarm_number: int) -> None: ...
+
+    def probe_writing(self) -> None:
+        """Raise what a write would raise, without changing a byte."""
 
     def close(self) -> None: ...

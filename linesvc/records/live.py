@@ -1,0 +1,126 @@
+"""The service's hold on the database, which outlasts damage to the file, and its loss."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from linesvc.domain import faults
+from linesvc.domain.errors import InputError
+from linesvc.domain.faults import FaultError
+from linesvc.domain.values import Record
+from linesvc.records import database
+from linesvc.records.damage import Damage, find_damage
+from linesvc.records.file_watch import FileWatch, open_files
+from linesvc.records.salvage import Salvaged, install, salvage
+from linesvc.records.store import Item, Store
+
+_EXAMINE_S = 0.5
+
+
+def damage_in(data_dir: Path, limit_s: float = float("inf")) -> Damage:
+    """What is wrong with a station's database, if it has one."""
+    if not database.database_path(data_dir).is_file():
+        return Damage()
+    try:
+        with closing(database.open_for_reading(data_dir, any_version=True)) as connection:
+            return find_damage(connection, limit_s)
+    except database.DamagedError:
+        return Damage("its header or schema cannot be read")
+    except sqlite3.Error as error:
+        raise InputError(f"{database.database_path(data_dir)}: {error}") from None
+
+
+def rebuild(data_dir: Path, destinations: Sequence[str], source: Path | None = None) -> str:
+    """Salvage a database that nobody has open, into a copy of `source` if one is given.
+
+    Returns the outcome in words.
+    """
+    path = database.database_path(data_dir)
+    with ExitStack() as stack:
+        files = [stack.enter_context(file) for file in open_files(path)]
+        try:
+            connection = stack.enter_context(closing(sqlite3.connect(source or path)))
+            salvaged = salvage(data_dir, connection, files, destinations)
+        except sqlite3.Error as error:
+            raise InputError(f"{path} cannot be rebuilt: {error}") from None
+    return _outcome(salvaged, install(salvaged.draft))
+
+
+def _outcome(salvaged: Salvaged, aside: Path | None) -> str:
+    return f"{salvaged}; the file that was there is now {aside}" if aside else str(salvaged)
+
+
+class LiveDatabase:
+    """One thread at a time may call it. `damage` is for an alarm that stands until a restart."""
+
+    def __init__(
+        self, data_dir: Path, destinations: Sequence[str], notice: Callable[[str], None]
+    ) -> None:
+        self._path = database.database_path(data_dir)
+        self._destinations = destinations
+        self._notice = notice
+        self._lost: str | None = None
+        self._salvaged: Salvaged | None = None
+        damage = damage_in(data_dir, _EXAMINE_S)
+        self.damage = str(damage)
+        if damage.pages:  # Writing to a broken tree could spread the damage.
+            notice(f"The records file is damaged ({damage}). Rebuilding it.")
+            self.damage += f"; {rebuild(data_dir, destinations)}"
+        self._open()
+
+    def save(self, items: Iterable[Item]) -> list[Record]:
+        """As `Store.save`, but raises `FaultError` unless the commit is in the lasting file."""
+        if self._lost:
+            self._recover()
+        try:
+            # Before, to spare another's file. After, since only that proves the commit.
+            if not (change := self._watch.change()):
+                records = self.store.save(items)
+                if not (change := self._watch.change()):
+                    return records
+        except sqlite3.Error as error:
+            if database.is_damage(error):
+                change = self.damage = str(error)
+            elif not (change := self._watch.change()):
+                raise FaultError(faults.RECORDS_FAILING, str(error)) from None
+        self._lost = change
+        raise FaultError(faults.RECORDS_FILE_LOST, change)
+
+    def close(self) -> None:
+        """Empty the write-ahead log into the file, so that the file alone is whole."""
+        if not (self._lost or self._watch.change()):
+            with suppress(sqlite3.Error):
+                if self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    self._notice("Another program has the records open: copy them with 'backup'.")
+        self._let_go()
+        del database.watched[self._path]
+
+    def _open(self) -> None:
+        database.watched.pop(self._path, None)
+        self._connection = database.open_for_writing(self._path.parent)
+        self._watch = FileWatch(self._path, self._connection)
+        database.watched[self._path] = lambda: self._lost or self._watch.change()
+        self.store = Store(self._connection, self._destinations)
+
+    def _let_go(self) -> None:
+        self._connection.close()
+        self._watch.close()
+
+    def _recover(self) -> None:
+        """Each step may fail, for want of space or over a file in use, and is then tried again."""
+        try:
+            if self._salvaged is None:
+                sources = (self._connection, self._watch.files)
+                self._salvaged = salvage(self._path.parent, *sources, self._destinations)
+                self._let_go()
+            if self._salvaged.draft.exists():
+                outcome = _outcome(self._salvaged, install(self._salvaged.draft))
+                self._notice(f"The records file is rebuilt: {outcome}.")
+            self._lost = None
+            self._open()
+        except (sqlite3.Error, OSError, InputError) as error:
+            self._lost = str(error)
+            database.watched[self._path] = lambda: self._lost
+            raise FaultError(faults.RECORDS_FAILING, str(error)) from None
+        self._salvaged = None
