@@ -39,7 +39,13 @@ def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, se
     inspector.warm_up()
     on_evidence_health(None)
     data_dir, patience_s = config.station.data_dir, config.timing.deadline_ms / 1000
-    with EvidenceWriter(data_dir, config.evidence, config.recipe, on_evidence_health) as evidence:
+    with EvidenceWriter(
+        data_dir,
+        config.evidence,
+        config.recipe,
+        on_evidence_health,
+        lambda warnings: send(Health("archive", warnings)),
+    ) as evidence:
         acquisition = Acquisition(make_camera(config), make_strobe(config), send)
         inspection = Inspection(inspector.inspect, evidence.submit, send, patience_s)
         serve(pipe, send, acquisition, inspection)

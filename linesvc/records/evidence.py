@@ -7,25 +7,28 @@ holds up a few kilobytes for each tire instead of its whole frame.
 import threading
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from linesvc.config.evidence import EvidenceConfig
 from linesvc.domain import clock, faults
-from linesvc.domain.faults import FaultError
+from linesvc.domain.faults import Fault, FaultError
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record, Verdict
 from linesvc.records.evidence_files import bundle_path, evidence_root, frame_path, is_suspect
 from linesvc.records.evidence_pictures import encode_frame, make_bundle
+from linesvc.records.expiry_clock import ExpiryClock
+from linesvc.records.new_molds import NewMolds
 from linesvc.records.retention import Archive
 
 _UNCUT_BYTES = 21_000_000
 _FRAME_BYTES = 31_000_000
 _BUNDLE_BYTES = 16_000_000
 _SWEEP_EVERY_S = 3600.0
+_READ_CLOCK_EVERY_S = 5.0
 _ALARM_STANDS_S = 10.0
 _FLUSH_S = 2.0
 # Compressing halves a frame for seven times the work: worth it only with time between tires.
@@ -63,10 +66,14 @@ class _Shot:
     record: Record
     frame: Frame
     unhurried: bool
+    new_mold: bool = False
 
 
 class EvidenceWriter:
-    """`on_health` hears from the writer's threads when pictures are lost, and None on recovery."""
+    """`on_health` hears from the writer's threads when pictures are lost, and None on recovery.
+
+    `on_warnings` hears all that stand, whenever they change.
+    """
 
     def __init__(
         self,
@@ -74,11 +81,16 @@ class EvidenceWriter:
         config: EvidenceConfig,
         recipe: Recipe,
         on_health: Callable[[FaultError | None], None],
+        on_warnings: Callable[[tuple[FaultError, ...]], None] = lambda _: None,
     ) -> None:
         self._data_dir = data_dir
         self._config = config
         self._recipe = recipe
         self._on_health = on_health
+        self._on_warnings = on_warnings
+        self._warned: list[Fault] | None = None
+        self._expiry = ExpiryClock(evidence_root(data_dir), datetime.now(UTC))
+        self._new_molds = NewMolds(evidence_root(data_dir))
         self._changed = threading.Condition()
         self._uncut = _Queue[_Shot](_UNCUT_BYTES)
         self._frames = _Queue[_Shot](_FRAME_BYTES)
@@ -146,7 +158,9 @@ class EvidenceWriter:
 
     def _queue_frame(self, shot: _Shot) -> None:
         share = 1.0
-        if shot.record.judgment.verdict is Verdict.PASS and not is_suspect(shot.record):
+        if self._new_molds.wants(shot.record):
+            shot = replace(shot, new_mold=True)
+        elif shot.record.judgment.verdict is Verdict.PASS and not is_suspect(shot.record):
             every, self._passed = self._config.passed_frame_every, self._passed + 1
             if not every or (self._passed - 1) % every:
                 return
@@ -164,31 +178,41 @@ class EvidenceWriter:
         if (loss is not None) != self._announced:
             self._announced = loss is not None
             self._on_health(loss)
+        warnings = tuple(filter(None, (self._expiry.warning, self._new_molds.warning)))
+        if (warned := [each.fault for each in warnings]) != self._warned:
+            self._warned = warned
+            self._on_warnings(warnings)
 
     def _write(self) -> None:
         archive = Archive(evidence_root(self._data_dir), self._config)
         sweep_due_s = 0.0
         while self._writing or self._bundles or self._frames:
             try:
+                now = self._expiry.follow(datetime.now(UTC))
                 if clock.now_s() >= sweep_due_s:
                     sweep_due_s = clock.now_s() + _SWEEP_EVERY_S
-                    archive.sweep(datetime.now(UTC))
-                if file := self._next_file():
-                    archive.put(*file)
-                    self._written_s = clock.now_s()
+                    self._expiry.save()
+                    archive.sweep(now)
+                self._write_next(archive)
             except Exception as error:
                 self._lose(getattr(error, "strerror", None) or str(error))
 
-    def _next_file(self) -> tuple[Path, bytes] | None:
+    def _write_next(self, archive: Archive) -> None:
         """Bundles go ahead of frames."""
         with self._changed:
             self._changed.wait_for(
-                lambda: self._bundles or self._frames or not self._writing, _SWEEP_EVERY_S
+                lambda: self._bundles or self._frames or not self._writing, _READ_CLOCK_EVERY_S
             )
-            if self._bundles:
-                record, bundle = self._bundles.take()
-                return bundle_path(self._data_dir, record), bundle
-            if not self._frames:
-                return None
-            shot = self._frames.take()
-        return frame_path(self._data_dir, shot.record), encode_frame(shot.frame, shot.unhurried)
+            bundle = self._bundles.take() if self._bundles else None
+            shot = self._frames.take() if self._frames and not bundle else None
+        if bundle:
+            record, data = bundle
+            archive.put(bundle_path(self._data_dir, record), data)
+        elif shot:
+            path = frame_path(self._data_dir, shot.record, shot.new_mold)
+            archive.put(path, encode_frame(shot.frame, shot.unhurried))
+            if shot.new_mold:
+                self._new_molds.kept(shot.record)
+        else:
+            return
+        self._written_s = clock.now_s()

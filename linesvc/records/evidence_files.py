@@ -23,7 +23,14 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record, Verdict, Versions
 
 BUNDLE_SHELF = "tires"
-FRAME_SHELVES = ("frames/pass", "frames/suspect", "frames/reject", "frames/uninspected")
+NEW_MOLD_SHELF = "frames/new-mold"
+FRAME_SHELVES = (
+    "frames/pass",
+    "frames/suspect",
+    "frames/reject",
+    "frames/uninspected",
+    NEW_MOLD_SHELF,
+)
 OVERLAY = "overlay.jpg"
 _MANIFEST = "manifest.json"
 
@@ -82,11 +89,11 @@ def is_suspect(record: Record) -> bool:
     return bool(surface and surface.defective)
 
 
-def frame_path(data_dir: Path, record: Record) -> Path:
+def frame_path(data_dir: Path, record: Record, new_mold: bool = False) -> Path:
     """Where a new frame goes. One that passed only in shadow mode is no example of a good tire."""
     verdict = record.judgment.verdict
     kind = "suspect" if verdict is Verdict.PASS and is_suspect(record) else verdict.lower()
-    return _path(data_dir, f"frames/{kind}", record, ".png")
+    return _path(data_dir, NEW_MOLD_SHELF if new_mold else f"frames/{kind}", record, ".png")
 
 
 def find_frame(data_dir: Path, record: Record) -> Path | None:

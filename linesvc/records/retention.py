@@ -57,8 +57,7 @@ class Archive:
     def sweep(self, now: datetime) -> None:
         """Take stock, and delete what is too old. Call it first, and then every hour.
 
-        Each sweep takes one day from each shelf at most, so that a clock that is briefly set
-        years ahead cannot empty the archive.
+        Each sweep takes one day from each shelf at most, so that new pictures never wait long.
         """
         self._take_stock()
         last_day, last_time = day_and_time(now - timedelta(days=self._config.max_age_days))
