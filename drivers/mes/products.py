@@ -86,7 +86,7 @@ class Products:
             "angle_deg": _number(given["angle_deg"]) if "angle_deg" in given else None,
         }
         for name, cell in others.items():
-            if (meant := near_miss(name, cell)) and fields[meant] is None:
+            if (meant := near_miss(name, cell)) and meant not in columns and not fields[meant]:
                 raise ValueError(
                     f"column '{name}' looks like {meant}; "
                     "rename it, or list it in mes.lookup.ignore"

@@ -41,7 +41,7 @@ class ReplyReader:
         _check_barcode(fields.pop("part_id", barcode), barcode)
         for key, value in others.items():
             meant = near_miss(key, value)
-            if meant and meant not in self._mapped and fields.get(meant) is None:
+            if meant and meant not in fields:
                 raise ValueError(
                     f"'{key[:40]}' looks like {_api_name(meant)}; "
                     f"set {_key(meant)}, or list it in mes.lookup.ignore"

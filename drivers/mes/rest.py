@@ -65,8 +65,8 @@ class HttpMes:
             raise FaultError(faults.MES_LOOKUP_DOWN, self._status(reply))
         try:
             stated, unknown = self._reader.read(reply.json(), barcode)
-        except ValueError as error:
-            raise FaultError(faults.MES_BAD_REPLY, self.quote(str(error))) from None
+        except (ValueError, RecursionError) as error:
+            raise FaultError(faults.MES_BAD_REPLY, self.quote(str(error), 300)) from None
         for name in unknown:
             self._on_unknown_field(self.quote(name, 60))
         return stated.expectation(_SIMULATED_HEADER in reply.headers)
@@ -98,8 +98,8 @@ class HttpMes:
             raise trouble
 
     def quote(self, text: str, limit: int = 200) -> str:
-        """The MES's words, fit for a log."""
-        return self._credentials.hide(text)[:limit]
+        """The MES's words, fit for a log. JSON can spell half a character, which no file can."""
+        return self._credentials.hide(text)[:limit].encode(errors="replace").decode()
 
     def close(self) -> None:
         self._transport.close()

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import re
 import socket
+from collections import deque
 
 from pydantic_core import to_json
 
@@ -11,12 +12,16 @@ from drivers.mqtt.connection import Connection
 from drivers.plant_messages import alarms_of, result_of, state_message
 from drivers.tls import client_context
 from linesvc.config.mqtt import MqttConfig
+from linesvc.domain import clock
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.mes import SimulatorError
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record
 
 _OFFLINE = to_json({"state": "OFFLINE"})
+# A broker acknowledges a message before it has stored it or passed it on. What it acknowledged
+# this shortly before a connection broke is published again.
+_IN_DOUBT_S = 2.0
 
 
 class MqttPublisher:
@@ -32,6 +37,7 @@ class MqttPublisher:
         self._client_id = config.client_id or f"linesvc{hashlib.sha256(place).hexdigest()[:12]}"
         self._connection: Connection | None = None
         self._retained: dict[str, bytes] = {}
+        self._recent: deque[tuple[float, Record]] = deque()
         config.password("mqtt")
         if config.tls:
             client_context("mqtt", config)
@@ -53,7 +59,9 @@ class MqttPublisher:
         connection = self._connected()
         if connection.simulated and not record.simulated:
             raise SimulatorError("mqtt.host is a simulated broker")
-        connection.publish(f"{self.topic}/result", to_json(result_of(record)))
+        self._publish(connection, record)
+        while self._recent[0][0] < self._recent[-1][0] - _IN_DOUBT_S:
+            self._recent.popleft()
 
     def close(self) -> None:
         if connection := self._connection:
@@ -70,4 +78,12 @@ class MqttPublisher:
             will = f"{self.topic}/state", _OFFLINE
             self._connection = Connection(self._config, self._client_id, will)
             self.simulated |= self._connection.simulated
+            if not self._connection.simulated:
+                for _ in range(len(self._recent)):
+                    self._publish(self._connection, self._recent[0][1])
+                    self._recent.popleft()
         return self._connection
+
+    def _publish(self, connection: Connection, record: Record) -> None:
+        connection.publish(f"{self.topic}/result", to_json(result_of(record)))
+        self._recent.append((clock.now_s(), record))

@@ -14,7 +14,8 @@ from linesvc.domain.wording import name_of_shape
 NONE = "none"
 """Says that a tire has no marks, size or angle, where silence would be a mistake."""
 
-_CLOSE = 0.75
+_ANGLE = re.compile("(?<!tri)(?<!rect)angle", re.IGNORECASE)
+_CLOSE = 0.8  # "sizes" is that close to "size"; "side" is not.
 
 
 def spelling(name: object) -> str:
@@ -47,12 +48,14 @@ def near_miss(key: str, value: object) -> str | None:
     def resembles(*names: str) -> bool:
         return any(difflib.get_close_matches(w, names, 1, _CLOSE) for w in (*words, spelling(key)))
 
-    if isinstance(value, dict):
-        inner = (near_miss(*item) for item in value.items() if not isinstance(item[1], dict))
-        return "size" if value and resembles("size") else next(filter(None, inner), None)
+    if isinstance(value, dict) and value and resembles("size", "dimensions"):
+        return "size"
+    if isinstance(value, dict | list):
+        inner = value.items() if isinstance(value, dict) else ((key, each) for each in value)
+        return next(filter(None, (near_miss(*item) for item in inner)), None)
     if not re.search(r"\d", str(value)):
         return None
-    if resembles("angle", "angledeg"):
+    if resembles("angledeg") or _ANGLE.search(key):
         return "angle_deg"
     if resembles("outerdiametermm", "outerdiameter") or {"outer", "diameter"} <= set(words):
         return "size"

@@ -60,7 +60,11 @@ class Reporter:
     def _use_link(self, now_s: float) -> float:
         try:
             self._attend()
-            more = self._send_batch(now_s)
+            try:
+                more = self._send_batch(only_simulated=now_s < self._offer_s)
+            except SimulatorError as error:
+                self._held, self._offer_s = error, now_s + _OFFER_REAL_ONES_EVERY_S
+                more = self._send_batch(only_simulated=True)
         except FaultError as error:
             self._health("link", error)
             asked_s = error.pause_s if isinstance(error, MesBusyError) else 0
@@ -70,10 +74,9 @@ class Reporter:
         self._health("link")
         return 0 if more else IDLE_S
 
-    def _send_batch(self, now_s: float) -> bool:
+    def _send_batch(self, only_simulated: bool) -> bool:
         """Returns whether more is due at once."""
-        holding = now_s < self._offer_s
-        due = self.outbox.due(_BATCH, only_simulated=holding)
+        due = self.outbox.due(_BATCH, only_simulated)
         delivered = []
         until_s = clock.now_s() + _LONGEST_BATCH_S
         try:
@@ -84,9 +87,6 @@ class Reporter:
                     self._held = None
                 if clock.now_s() > until_s:
                     return True
-        except SimulatorError as error:
-            self._held, self._offer_s = error, now_s + _OFFER_REAL_ONES_EVERY_S
-            return True
         finally:
             if delivered:
                 self.outbox.delivered(delivered, datetime.now(UTC))

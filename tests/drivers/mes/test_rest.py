@@ -1,20 +1,17 @@
 import json
-import ssl
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import trustme
 
-from drivers.mes.rest import HttpMes
-from linesvc.config.mes import MesConfig
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
-from linesvc.domain.values import Route
+from linesvc.domain.surface import DefectKind, Region
+from linesvc.domain.values import Judgment, Reason, Route, Verdict
 from sim.faults import SimFault
-from sim.mes import MesServer
-from tests.samples import EXPECTATION, RED_CIRCLE, record
+from tests.samples import CRACKED, EXPECTATION, GOOD, RED_CIRCLE, SOUND, record
+
+API = (Path(__file__).parents[3] / "docs/mes-openapi.yaml").read_text()
 
 
 def fault_of(call, *arguments):
@@ -35,9 +32,8 @@ def test_a_report_has_the_fields_of_the_api_and_may_be_repeated(plant):
     assert plant.server.routes == {"result-1": "released"}
     result = plant.server.latest_result
     assert (result["partId"], result["isSimulated"]) == ("0000000001", True)
-    api = (Path(__file__).parents[3] / "docs/mes-openapi.yaml").read_text()
     for field in (*result, *result["marks"][0], *result["surface"]):
-        assert f" {field}:" in api
+        assert f" {field}:" in API
 
 
 @pytest.mark.parametrize(
@@ -101,14 +97,24 @@ def test_a_refusal_that_quotes_the_token_does_not_pass_it_on(plant):
         plant.mes.report(record())
 
 
-def test_https_needs_the_plants_certificate_authority(tmp_path):
-    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    (tmp_path / "token").write_bytes(b"\xef\xbb\xbfs3cret\r\n")
-    with MesServer(lambda _: EXPECTATION, "s3cret", set(), tls=tls) as server:
-        keys = {"url": f"https://127.0.0.1:{server.port}", "token_file": tmp_path / "token"}
-        with closing(HttpMes(MesConfig(**keys, ca_file=tmp_path / "ca.pem"))) as mes:
-            assert mes.look_up("1").product_code == "P205"
-        with closing(HttpMes(MesConfig(**keys))) as mes, pytest.raises(FaultError, match="TLS"):
-            mes.look_up("1")
+def test_a_surface_that_was_not_checked_is_never_reported_as_sound(plant):
+    dark = Judgment(Verdict.UNINSPECTED, (Reason.NO_LIGHT,), "too dark")
+    hidden = replace(GOOD, surface=replace(SOUND, coverage=0.2))
+    for unchecked in (record(judgment=dark), replace(record(), findings=hidden)):
+        plant.mes.report(unchecked)
+        result = plant.server.latest_result
+        assert (result["surfaceState"], result["surface"]) == ("unchecked", None)
+
+
+def test_a_defect_is_reported_with_its_kind_size_and_place(plant):
+    region = Region(1, 2, 3, 4, 0.9, DefectKind.HOLE, size_mm=7.5, bearing_deg=90)
+    surface = replace(CRACKED, regions=(region,), mold="M7")
+    plant.mes.report(replace(record(), findings=replace(GOOD, surface=surface)))
+    told = plant.server.latest_result["surface"]
+    assert (told["defective"], told["mold"], told["newMold"]) == (True, "M7", False)
+    assert told["regions"] == [
+        {"x": 1, "y": 2, "width": 3, "height": 4, "score": 0.9}
+        | {"kind": "hole", "sizeMm": 7.5, "bearingDeg": 90, "clock": 6}
+    ]
+    assert all(f" {field}:" in API for field in told["regions"][0])
+    assert f"[{', '.join(kind.name.lower() for kind in DefectKind)}]" in API

@@ -1,0 +1,151 @@
+import signal
+import subprocess
+from contextlib import closing
+from dataclasses import replace
+
+import psutil
+import pytest
+import trustme
+
+from drivers.mqtt.publisher import MqttPublisher
+from drivers.plant_messages import result_of
+from linesvc.app.checks.plant import check_mqtt
+from linesvc.config import Settings
+from linesvc.config.mqtt import MqttConfig
+from linesvc.domain import faults
+from linesvc.domain.faults import FaultError
+from linesvc.domain.ports.mes import SimulatorError
+from linesvc.domain.status import Alarm, Status
+from linesvc.domain.values import Route, Verdict
+from sim.broker import Broker
+from tests.drivers.mqtt.mosquitto import PROGRAM, Mosquitto
+from tests.samples import record
+from tests.waiting import eventually
+
+REAL = replace(record(route=Route.RELEASED), simulated=False)
+ALARM = Alarm(faults.CAMERA_NO_FRAME, "", REAL.created_at)
+STATUS = Status(0, True, False, (ALARM,), {"plc": True}, {Verdict.PASS: 7})
+
+
+def peer(test):
+    return pytest.mark.peer(pytest.mark.skipif(not PROGRAM, reason="needs Mosquitto")(test))
+
+
+def config_for(broker, **keys):
+    return MqttConfig(**{"host": "127.0.0.1", "port": broker.port, "tls": False} | keys)
+
+
+def publisher(broker, **keys):
+    return closing(MqttPublisher(config_for(broker, **keys), "line #4"))
+
+
+@peer
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+def test_results_are_published_and_state_and_alarms_retained(tmp_path, version):
+    with Mosquitto(tmp_path) as broker:
+        with publisher(broker, version=version) as mqtt:
+            mqtt.attend(STATUS, "FAULT")
+            mqtt.report(record(2))
+            with broker.subscribed() as heard:
+                mqtt.report(REAL)
+                eventually(lambda: len(heard) == 3)
+        told = dict(heard)
+        assert (told["result"], told["alarms"][0]["code"]) == (result_of(REAL), "CAM-02")
+        assert (told["state"]["state"], told["state"]["counts"]["PASS"]) == ("FAULT", 7)
+        with broker.subscribed() as heard:
+            eventually(lambda: ("state", {"state": "OFFLINE"}) in heard)
+
+
+@peer
+def test_a_hung_broker_confirms_nothing_and_then_publishes_the_will(tmp_path):
+    with Mosquitto(tmp_path) as broker, broker.subscribed() as heard, publisher(broker) as mqtt:
+        mqtt.attend(STATUS, "RUNNING")
+        mqtt._connection._config = config_for(broker, timeout_ms=100)
+        broker.process.send_signal(signal.SIGSTOP)
+        with pytest.raises(FaultError, match="no reply in time"):
+            mqtt.report(REAL)
+        broker.process.send_signal(signal.SIGCONT)
+        mqtt.attend(STATUS, "RUNNING")
+        eventually(lambda: [name for name, _ in heard].count("state") == 3)
+        states = [message["state"] for name, message in heard if name == "state"]
+    assert states == ["RUNNING", "OFFLINE", "RUNNING"]
+
+
+@peer
+def test_a_restarted_broker_gets_the_state_again_and_nothing_leaks(tmp_path):
+    with Mosquitto(tmp_path) as broker, publisher(broker) as mqtt:
+        mqtt.attend(STATUS, "RUNNING")
+        files = psutil.Process().num_fds()
+        for _ in range(5):
+            broker.kill()
+            with pytest.raises(FaultError):
+                mqtt.report(REAL)
+            broker.start()
+            mqtt.attend(STATUS, "RUNNING")
+        assert psutil.Process().num_fds() <= files
+        with broker.subscribed() as heard:
+            assert eventually(lambda: dict(heard).get("state"))["state"] == "RUNNING"
+
+
+@peer
+def test_what_a_broker_took_just_before_it_died_is_published_again(tmp_path):
+    with Mosquitto(tmp_path) as broker, publisher(broker) as mqtt:
+        mqtt.report(REAL)
+        broker.kill()
+        eventually(lambda: mqtt._connection.lost)
+        broker.start()
+        with broker.subscribed() as heard:
+            mqtt.attend(STATUS, "RUNNING")
+            eventually(lambda: ("result", result_of(REAL)) in heard)
+
+
+@peer
+def test_tls_a_login_and_access_rules_each_with_its_remedy(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    for name in ("127.0.0.1", "station"):
+        authority.issue_cert(name).private_key_and_cert_chain_pem.write_to_path(tmp_path / name)
+    subprocess.run(
+        ["mosquitto_passwd", "-c", "-b", tmp_path / "users", "line", "s3cret"], check=True
+    )
+    (tmp_path / "rules").write_text("user line\ntopic write linesvc/#\n")
+    files = {"cafile": "ca.pem", "certfile": "127.0.0.1", "keyfile": "127.0.0.1"}
+    files |= {"password_file": "users", "acl_file": "rules"}
+    settings = "".join(f"{key} {tmp_path / name}\n" for key, name in files.items())
+    password = tmp_path / "password"
+    keys = {"tls": True, "ca_file": tmp_path / "ca.pem", "cert_file": tmp_path / "station"}
+    keys |= {"user": "line", "password_file": password}
+
+    with Mosquitto(tmp_path, f"{settings}require_certificate true") as broker:
+        password.write_text("old")
+        with publisher(broker, **keys) as mqtt:
+            with pytest.raises(FaultError, match=r"mqtt\.user"):
+                mqtt.report(REAL)
+            password.write_text("s3cret")
+            mqtt.report(REAL)
+        assert check_mqtt(Settings(mqtt=config_for(broker, **keys)), False).ok
+        for mistake, words in (
+            ({"ca_file": None}, r"mqtt\.ca_file"),
+            ({"cert_file": None}, "cert_file"),
+            ({"port": broker.open_port}, "tls = false"),
+            ({"tls": False, "ca_file": None, "cert_file": None}, "check mqtt.port, tls"),
+            ({"topic": "other"}, "right to publish"),
+        ):
+            with (
+                publisher(broker, **keys | mistake) as mqtt,
+                pytest.raises(FaultError, match=words),
+            ):
+                mqtt.report(REAL)
+
+
+def test_a_simulated_broker_takes_no_real_report():
+    with Broker(set()) as broker:
+        with publisher(broker) as mqtt:
+            mqtt.report(record(2, Route.DIVERTED))
+            with pytest.raises(SimulatorError):
+                mqtt.report(REAL)
+        with publisher(broker, version="3.1.1") as mqtt, pytest.raises(FaultError, match="version"):
+            mqtt.report(REAL)
+        assert check_mqtt(Settings(mqtt=config_for(broker)), False).simulated
+    assert broker.routes == {"result-2": "diverted"}
+    assert broker.latest["linesvc/line _4/state"] == b'{"state":"OFFLINE"}'
