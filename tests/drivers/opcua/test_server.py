@@ -35,9 +35,18 @@ LAST = "VisionSystem.ResultManagement.LastResult"
 def serving(folder, **keys):
     config, health = OpcUaConfig(enabled=True, port=free_port(), **keys), []
     with closing(process.OpcUaServer(config, "line 4", folder)) as server:
-        server.start(lambda: (STATUS, "FAULT"), health.append)
-        assert eventually(lambda: health, 120) == [()]
-        yield SimpleNamespace(server=server, config=config, health=health, folder=folder)
+        looks = []
+
+        def await_shown():  # The server asks for more only when it has shown what it got.
+            count = len(looks)
+            eventually(lambda: len(looks) > count + 1, 120)
+
+        server.start(lambda: looks.append(1) or (STATUS, "FAULT"), health.append)
+        await_shown()
+        assert health == [()]
+        yield SimpleNamespace(
+            server=server, config=config, health=health, folder=folder, await_shown=await_shown
+        )
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +110,7 @@ def test_a_session_needs_both_the_login_and_encryption(
             await client.set_security(SecurityPolicyBasic256Sha256, *files)
         else:  # As a client does that is told to ignore the endpoints on offer.
             monkeypatch.setattr(Client, "find_endpoint", staticmethod(lambda all, *_: all[0]))
+            client._encrypt_password = lambda text, _: (text.encode(), None)
         return await read(client, "VisionSystem.State")
 
     assert asyncio.run(attempt("scada", "s3cret", True)) == "FAULT"
@@ -129,6 +139,7 @@ def test_the_last_result_stays_the_last_and_a_dead_server_is_replaced(tmp_path, 
         ):
             running.server.observe(tire)
         eventually(lambda: running.health[2:] == [()] and not running.server._results, 120)
+        running.await_shown()
         client = Client(running.config.url, timeout=30)
         assert asyncio.run(read(client, f"{LAST}.ResultId")) == "result-2"
 
