@@ -3,13 +3,15 @@ from pathlib import Path
 import click
 
 from linesvc.cli import _options
+from linesvc.cli._damage import name_damage
 from linesvc.cli._output import note
 from linesvc.cli._period import period_options
-from linesvc.config import load_settings
+from linesvc.config import Settings
 from linesvc.domain.errors import ConfigError
+from linesvc.domain.period import Period
 from linesvc.files.atomic import replacing
 from linesvc.quality.export import EXCEL_ROWS, write_csv
-from linesvc.records.history import Period, open_history
+from linesvc.records.history import open_history
 
 
 @click.command()
@@ -22,12 +24,12 @@ from linesvc.records.history import Period, open_history
     default=",",
     help="';' suits an Excel that writes decimals with a comma.",
 )
-def command(config_path: Path, out: Path, period: Period, separator: str) -> None:
+def command(settings: Settings, out: Path, period: Period, separator: str) -> None:
     """Write records as a CSV file for Excel: all of them, unless a period is given."""
     if out.suffix.lower() not in (".csv", ".txt"):
         raise ConfigError(f"--out {out}: the name must end in .csv")
     with (
-        open_history(load_settings(config_path).station.data_dir) as history,
+        open_history(settings.station.data_dir) as history,
         replacing(out) as draft,
         draft.open("w", encoding="utf-8-sig", newline="") as file,
     ):
@@ -35,3 +37,4 @@ def command(config_path: Path, out: Path, period: Period, separator: str) -> Non
     click.echo(f"Wrote {rows:,} records to {out}")
     if rows > EXCEL_ROWS:
         note(f"Excel opens only the first {EXCEL_ROWS:,}; choose a shorter period for it.")
+    name_damage(history.damage)

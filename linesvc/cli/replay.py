@@ -5,15 +5,17 @@ import click
 
 from linesvc.app.model import surface_model
 from linesvc.cli import _options
+from linesvc.cli._damage import name_damage
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._period import period_options
-from linesvc.config import Settings, load_settings
+from linesvc.config import Settings
+from linesvc.domain.period import Period
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.text import printable
 from linesvc.quality.proposal import differences, propose
 from linesvc.quality.record_words import local_time
 from linesvc.quality.replay import Basis, Replayed, Replayer
-from linesvc.records.history import Period, open_history
+from linesvc.records.history import open_history
 
 _MEANINGS = {
     Basis.FRAME: "inspected again from the whole frame",
@@ -35,17 +37,14 @@ _MEANINGS = {
 )
 @period_options
 @_options.as_json
-def command(config_path: Path, proposal: Path | None, period: Period, as_json: bool) -> None:
+def command(settings: Settings, proposal: Path | None, period: Period, as_json: bool) -> None:
     """Judge stored evidence again, and list the tires whose verdict changes."""
-    current = load_settings(config_path)
-    proposed = _proposed(current, proposal) if proposal else current
+    proposed = _proposed(settings, proposal) if proposal else settings
     bases: Counter[Basis] = Counter()
     changes: list[Replayed] = []
-    with open_history(current.station.data_dir) as history, progress_bars() as progress:
-        replayer, total = (
-            Replayer(current, proposed, surface_model(proposed)),
-            history.count(period),
-        )
+    with open_history(settings.station.data_dir) as history, progress_bars() as progress:
+        replayer = Replayer(settings, proposed, surface_model(proposed))
+        total = history.count(period)
         for done, attempt in enumerate(history.during(period), 1):
             result = replayer.replay(attempt.record)
             bases[result.basis] += 1
@@ -55,6 +54,7 @@ def command(config_path: Path, proposal: Path | None, period: Period, as_json: b
     for change in changes:
         _print_change(change, as_json)
     _print_totals(bases, len(changes), as_json)
+    name_damage(history.damage)
 
 
 def _proposed(current: Settings, proposal: Path) -> Settings:

@@ -4,17 +4,19 @@ from pathlib import Path
 import click
 
 from linesvc.cli import _options
+from linesvc.cli._damage import name_damage
 from linesvc.cli._output import progress_bars
 from linesvc.cli._period import period_options
-from linesvc.config import load_settings
+from linesvc.config import Settings
 from linesvc.domain.errors import ConfigError
+from linesvc.domain.period import Period
 from linesvc.files.atomic import replacing
 from linesvc.quality.golive import Comparison, compare
 from linesvc.quality.inspector_labels import read_labels
 from linesvc.quality.report import render_report
-from linesvc.records.history import Period, open_history
+from linesvc.records.history import open_history
 
-_PERCENT = click.FloatRange(0.001, 50)
+_PERCENT = _options.FiniteRange(0.001, 50)
 
 
 @click.command()
@@ -41,7 +43,7 @@ _PERCENT = click.FloatRange(0.001, 50)
     help="Go-live target: percent of good tires that may be rejected.",
 )
 def command(
-    config_path: Path,
+    settings: Settings,
     out: Path,
     period: Period,
     judgments: Path | None,
@@ -51,19 +53,19 @@ def command(
     """Write a quality report: of all records, unless a period is given."""
     if out.suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"--out {out}: the name must end in .html")
-    settings = load_settings(config_path)
     labels = read_labels(judgments) if judgments else []
     targets = max_misses / 100, max_false_rejects / 100
     with open_history(settings.station.data_dir) as history:
         comparison = compare(labels, history, period, targets) if labels else None
         with progress_bars() as progress:
-            page = render_report(history, period, settings, datetime.now(UTC), comparison, progress)
-        records = history.count(period)
+            now = datetime.now(UTC)
+            page, records = render_report(history, period, settings, now, comparison, progress)
     with replacing(out) as draft:
         draft.write_text(page, encoding="utf-8")
     if comparison:
         _print(comparison)
     click.echo(f"Wrote the report on {records:,} records to {out}")
+    name_damage(history.damage)
 
 
 def _print(comparison: Comparison) -> None:

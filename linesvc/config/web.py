@@ -10,14 +10,22 @@ from linesvc.domain.section import Section
 
 
 class WebConfig(Section):
-    """`names` are further names under which browsers may ask for the page."""
+    """The status page, the health check and the metrics."""
 
     enabled: bool = True
+    """Whether to serve them"""
     host: Host = "127.0.0.1"
+    """The address to listen on. Any but a loopback address needs a password"""
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
+    """0 picks a free one"""
     names: tuple[Host, ...] = ()
+    """Further DNS names under which browsers may ask for the page"""
     password_file: ConfigPath | None = None
+    """A file that holds the password"""
     password_env: str | None = None
+    """Or an environment variable that holds it"""
+    idle_after_s: Annotated[float, Field(ge=1, le=86_400)] = 45
+    """After this long without a tire, the page says so"""
 
     @model_validator(mode="after")
     def _network_needs_password(self) -> Self:

@@ -1,81 +1,120 @@
-"""Lays out the report's charts. The template draws them, so that it also escapes their text."""
+"""Lays out the report's charts. The template draws them, so that it also escapes their text.
+
+Places are percentages of the plot, from its left and top. A chart can then take any width, on a
+phone or on paper, while its lettering keeps its size.
+"""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
-from linesvc.quality.tally import Timeline
+from linesvc.quality.downtime import Span, merged
+from linesvc.quality.timeline import Timeline
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 42, 30, 10, 24
+Steps = Mapping[int, float]
+
+_MOST_TIME_LABELS = 8
+_FINEST_SPAN = 1 / 300
+
+
+@dataclass(frozen=True)
+class Box:
+    x: float
+    y: float
+    width: float
+    height: float
 
 
 @dataclass(frozen=True)
 class Chart:
-    """In SVG units. `lines` holds each line's unbroken runs, by its CSS class."""
+    """`lines` holds each line's unbroken runs and `bars` each series' boxes, by CSS class."""
 
-    width: int
-    height: int
-    left: int
-    right: int
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
-    lines: dict[str, list[list[tuple[float, float]]]]
-    limit_y: float | None
+    lines: dict[str, list[list[tuple[float, float]]]] = field(default_factory=dict)
+    bars: dict[str, list[Box]] = field(default_factory=dict)
+
+
+class _Scale:
+    """A vertical axis with round ends that covers the values."""
+
+    def __init__(self, values: Iterable[float]) -> None:
+        low, *_, high = sorted([*values] * 2)
+        least = max(high - low, 4) / 4
+        power = 10 ** math.floor(math.log10(least))
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+        first = math.floor(low / step)
+        self._ticks = [n * step for n in range(first, max(math.ceil(high / step), first + 1) + 1)]
+
+    def __call__(self, value: float) -> float:
+        return round(100 * (self._ticks[-1] - value) / (self._ticks[-1] - self._ticks[0]), 2)
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        return [(self(tick), f"{tick:,.0f}") for tick in self._ticks]
 
 
 def line_chart(
     timeline: Timeline,
-    lines: Mapping[str, Mapping[int, float]],
-    size: tuple[int, int],
-    reach: tuple[float, ...],
+    lines: Mapping[str, Steps],
+    reach: Iterable[float],
     limit: float | None = None,
 ) -> Chart:
-    """`lines` map steps to values. The y axis covers them all, and every value in `reach`."""
-    width, height = size
-    values = [*reach, *(value for line in lines.values() for value in line.values())]
-    y_ticks = _round_ticks(min(values), max(values))
+    """The y axis covers the lines, and every value in `reach`."""
+    y = _Scale([*reach, *(value for line in lines.values() for value in line.values())])
 
-    def x(step: float) -> float:
-        return round(_LEFT + step / timeline.steps * (width - _LEFT - _RIGHT), 1)
-
-    def y(value: float) -> float:
-        share = (y_ticks[-1] - value) / (y_ticks[-1] - y_ticks[0])
-        return round(_TOP + share * (height - _TOP - _BOTTOM), 1)
-
-    def runs(line: Mapping[int, float]) -> list[list[tuple[float, float]]]:
+    def runs(line: Steps) -> list[list[tuple[float, float]]]:
         found: list[list[tuple[float, float]]] = []
         for step in sorted(line):
             if step - 1 not in line:  # No line is drawn across a time without tires.
                 found.append([])
-            found[-1].append((x(step + 0.5), y(line[step])))
+            found[-1].append((round(sum(_edges(timeline, step)) / 2, 2), y(line[step])))
         return found
 
-    every = math.ceil(timeline.steps / (width // 100))
-    return Chart(
-        width,
-        height,
-        _LEFT,
-        width - _RIGHT,
-        [(x(step), _time_label(timeline, step)) for step in range(0, timeline.steps + 1, every)],
-        [(y(tick), f"{tick:,g}") for tick in y_ticks],
-        {name: runs(line) for name, line in lines.items()},
-        None if limit is None else y(limit),
-    )
+    drawn = {} if limit is None else {"limit": [[(0.0, y(limit)), (100.0, y(limit))]]}
+    drawn |= {name: runs(line) for name, line in lines.items()}
+    return Chart(time_ticks(timeline), y.ticks, lines=drawn)
 
 
-def _round_ticks(low: float, high: float) -> list[float]:
-    least = max(high - low, 4) / 4
-    power = 10 ** math.floor(math.log10(least))
-    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
-    first = math.floor(low / step)
-    return [index * step for index in range(first, max(math.ceil(high / step), first + 1) + 1)]
+def bar_chart(timeline: Timeline, series: Mapping[str, Steps]) -> Chart:
+    """Stacked, with the first series at the foot."""
+    steps = range(timeline.steps)
+    y = _Scale([0, *(sum(each.get(step, 0) for each in series.values()) for step in steps)])
+    bars: dict[str, list[Box]] = {name: [] for name in series}
+    for step in steps:
+        (left, right), foot = _edges(timeline, step), 0.0
+        for name, each in series.items():
+            if count := each.get(step):
+                top = y(foot + count)
+                bars[name].append(Box(left, top, round(right - left, 2), round(y(foot) - top, 2)))
+                foot += count
+    return Chart(time_ticks(timeline), y.ticks, bars=bars)
 
 
-def _time_label(timeline: Timeline, step: int) -> str:
-    moment = timeline.start + step * timeline.step
+def span_boxes(timeline: Timeline, spans: Iterable[Span]) -> list[Box]:
+    """When something stood. The briefest span is still wide enough to see."""
+    boxes = []
+    for start, end in merged(spans, (timeline.end - timeline.start) * _FINEST_SPAN):
+        width = round(max(timeline.percent(end) - timeline.percent(start), 100 * _FINEST_SPAN), 2)
+        boxes.append(Box(min(timeline.percent(start), 100 - width), 0, width, 100))
+    return boxes
+
+
+def time_ticks(timeline: Timeline) -> list[tuple[float, str]]:
+    coarse = Timeline.covering(timeline.start, timeline.end, _MOST_TIME_LABELS)
+    edges = [edge for edge in map(coarse.edge, range(coarse.steps + 1)) if edge >= coarse.start]
+    return [(coarse.percent(at), _time_label(coarse, at)) for at in edges if at <= coarse.end]
+
+
+def _edges(timeline: Timeline, step: int) -> tuple[float, float]:
+    return timeline.percent(timeline.edge(step)), timeline.percent(timeline.edge(step + 1))
+
+
+def _time_label(timeline: Timeline, moment: datetime) -> str:
     if timeline.step >= timedelta(days=1):
         return f"{moment:%b %d}"
-    if timeline.steps * timeline.step > timedelta(days=1):
-        return f"{moment.astimezone():%d %H:%M}"
-    return moment.astimezone().strftime("%H:%M:%S" if timeline.step.seconds < 60 else "%H:%M")
+    local = moment.astimezone()
+    if timeline.end - timeline.start > timedelta(days=1):
+        return f"{local:%a %H:%M}"
+    return local.strftime("%H:%M:%S" if timeline.step.seconds < 60 else "%H:%M")

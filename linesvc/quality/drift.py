@@ -9,6 +9,7 @@ from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Mark
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
 from linesvc.domain.values import Record, Verdict
+from linesvc.domain.wording import name_of_stamp
 
 _MEMORY_MARKS = 2048
 _WINDOWS = (12, 24, 48, 96, 192)
@@ -133,7 +134,7 @@ class DriftWatch:
 
     def _wear_warning(self) -> FaultError | None:
         worn = [
-            f"{color} {shape.replace('_', ' ')} averages {stamp.mean(_WINDOWS[0]):.1f}% "
+            f"{name_of_stamp(color, shape)} averages {stamp.mean(_WINDOWS[0]):.1f}% "
             f"(needs over {stamp.limit:g}%)"
             for (color, shape), stamp in self._stamps.items()
             if stamp.wearing and self._tires - stamp.last_tire < _IDLE_TIRES

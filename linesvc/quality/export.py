@@ -5,15 +5,18 @@ import re
 from collections.abc import Iterable
 from typing import TextIO
 
+from linesvc.domain.surface import SurfaceState
+from linesvc.domain.surface_wording import describe_region
 from linesvc.domain.text import printable
-from linesvc.domain.wording import describe_mark
+from linesvc.domain.wording import describe_mark, name_of
 from linesvc.quality.record_words import local_time
 from linesvc.records.history import StoredRecord
 
 EXCEL_ROWS = 1_048_575
 _COLUMNS = """time barcode verdict reasons summary route product expected_marks found_marks
     lowest_completeness surface surface_score surface_mode latency_ms mes_report simulated
-    station software recipe model result_id time_utc""".split()  # noqa: SIM905
+    station software recipe model result_id time_utc defects mqtt_report
+    released_before""".split()  # noqa: SIM905
 _PLAIN_CODE = re.compile(r"[0-9A-Za-z][0-9A-Za-z ./:_-]{0,250}")
 
 
@@ -36,7 +39,10 @@ def _row(attempt: StoredRecord, decimal_mark: str) -> list[str]:
     expectation, versions = record.expectation, record.versions
     marks = record.findings.marks if record.findings else ()
     expected = expectation.marks if expectation else ()
-    surface = record.findings.surface if record.findings else None
+    state = record.surface_state
+    surface = record.findings and record.findings.surface
+    if state is SurfaceState.UNCHECKED:  # A low score would read as a sound tire.
+        surface = None
     return [
         local_time(record.created_at)[:19],
         _code(record.tire.barcode),
@@ -45,18 +51,21 @@ def _row(attempt: StoredRecord, decimal_mark: str) -> list[str]:
         _text(record.judgment.summary),
         record.route or "",
         _code(expectation.product_code if expectation else ""),
-        _text(", ".join(f"{mark.color} {mark.shape}" for mark in expected)),
+        _text(", ".join(map(name_of, expected))),
         _text(", ".join(map(describe_mark, marks))),
         number(min((mark.completeness for mark in marks), default=None), 2),
-        "not checked" if surface is None else "defect" if surface.defective else "no defect",
+        "no defect" if state is SurfaceState.OK else state,
         number(surface.score if surface else None, 3),
         record.surface_mode,
         number(record.latency_ms, 0),
-        attempt.delivery,
+        attempt.report_state("mes") or "",
         "yes" if record.simulated else "no",
         *map(_code, (record.station, versions.software, versions.recipe, versions.model or "")),
         _code(record.result_id),
         record.created_at.isoformat(timespec="milliseconds"),
+        "; ".join(map(describe_region, surface.regions if surface else ())),
+        attempt.report_state("mqtt") or "",
+        local_time(record.released_before)[:19] if record.released_before else "",
     ]
 
 

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sklearn.metrics import cohen_kappa_score
+
 from linesvc.domain import confidence
 from linesvc.domain.errors import InputError
+from linesvc.domain.period import Period
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Record, Verdict
 from linesvc.quality.inspector_labels import InspectorLabel
-from linesvc.records.history import History, Period
+from linesvc.records.history import History
 
 _MAX_LOST_ZEROS = 20
 
@@ -83,7 +86,10 @@ class Comparison:
 
     @property
     def kappa(self) -> float | None:
-        return kappa([(label.good, _passed(record)) for label, record in self.pairs])
+        """Cohen's kappa, or None if both sides gave one and the same answer throughout."""
+        theirs = [label.good for label, _ in self.pairs]
+        ours = [_passed(record) for _, record in self.pairs]
+        return float(cohen_kappa_score(theirs, ours)) if len({*theirs, *ours}) > 1 else None
 
     @property
     def levels(self) -> list[tuple[int, int]]:
@@ -125,14 +131,6 @@ class Comparison:
         if self.simulated:
             return "too small", "The targets are met, but simulated tires prove nothing of a line."
         return "proven", "Both targets are proven with 95% confidence."
-
-
-def kappa(pairs: Sequence[tuple[object, object]]) -> float | None:
-    """Cohen's kappa, or None if both sides gave one and the same answer throughout."""
-    first, second = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
-    by_chance = sum(count * second[answer] for answer, count in first.items())
-    agreed, total = len(pairs) * sum(a == b for a, b in pairs), len(pairs) ** 2
-    return (agreed - by_chance) / (total - by_chance) if total > by_chance else None
 
 
 def compare(

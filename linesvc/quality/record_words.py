@@ -1,29 +1,50 @@
-"""A stored attempt in words, the same in the terminal and on the status page."""
+"""A stored attempt in words, the same in the terminal, on the status page and in the report."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from linesvc.domain.expectation import Expectation
-from linesvc.domain.findings import LEVEL_NAMES, Mark
-from linesvc.domain.surface import SurfaceMode
-from linesvc.domain.values import Record, Route
+from linesvc.domain.findings import Mark
+from linesvc.domain.surface import SurfaceMode, SurfaceState
+from linesvc.domain.surface_wording import describe_coverage, describe_region
+from linesvc.domain.text import printable
+from linesvc.domain.values import Record
+from linesvc.domain.wording import describe_flaws, describe_grade, describe_route, name_of, spoken
+from linesvc.quality.places import describe_place
 from linesvc.records.history import StoredRecord
+from linesvc.records.outbox import Report
 
-_ROUTES = {
-    None: "not confirmed yet",
-    Route.RELEASED: "released",
-    Route.DIVERTED: "diverted",
-    Route.BYPASSED: "released under the bypass key",
-    Route.DIVERT_FAILED: "to be diverted, but it never reached the reject lane",
-    Route.UNKNOWN: "unknown: the PLC never confirmed it",
-}
+_LINK_NAMES = {"plc": "PLC", "mes": "MES", "mqtt": "MQTT", "opcua": "OPC UA"}
 
 
 def local_time(moment: datetime) -> str:
     return moment.astimezone().isoformat(" ", "seconds")
 
 
-def spoken(name: str) -> str:
-    return name.replace("_", " ")
+def duration(seconds: float) -> str:
+    """In its two largest units."""
+    rest, parts = round(seconds), []
+    for unit, size_s in (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1)):
+        count, rest = divmod(rest, size_s)
+        if count or parts:
+            parts.append(f"{count} {unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0 s"
+
+
+def name_of_link(key: str) -> str:
+    return _LINK_NAMES.get(key, key.capitalize())
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    "clock": lambda moment, form="%H:%M:%S": moment.astimezone().strftime(form),
+    "duration": duration,
+    "link": name_of_link,
+    "local_time": local_time,
+    "number": "{:,.0f}".format,
+    "printable": printable,
+    "route": describe_route,
+    "spoken": spoken,
+}
 
 
 def facts(attempt: StoredRecord) -> dict[str, list[str]]:
@@ -35,9 +56,9 @@ def facts(attempt: StoredRecord) -> dict[str, list[str]]:
         "Reasons": [", ".join(map(spoken, record.judgment.reasons)) or "none"],
         "Expected": [_expected(record.expectation)],
         "Found": _found(record),
-        "Surface": [_surface(record)],
-        "Route": [_ROUTES[record.route]],
-        "MES report": [_delivery(attempt)],
+        "Surface": _surface(record),
+        "Route": _route(record),
+        **_reports(attempt),
         "Station": [f"{record.station}, tire number {record.tire.number}{answered}"],
         "Versions": [
             f"linesvc {versions.software}, recipe {versions.recipe}, "
@@ -50,7 +71,7 @@ def facts(attempt: StoredRecord) -> dict[str, list[str]]:
 def _expected(expectation: Expectation | None) -> str:
     if expectation is None:
         return "not known"
-    parts = [f"{mark.color} {spoken(mark.shape)}" for mark in expectation.marks] or ["no marks"]
+    parts = [name_of(mark) for mark in expectation.marks] or ["no marks"]
     if expectation.angle_deg is not None:
         parts.append(f"{expectation.angle_deg:.0f} degrees apart")
     if expectation.size:
@@ -69,28 +90,50 @@ def _found(record: Record) -> list[str]:
 
 
 def _mark(mark: Mark) -> str:
-    flaws = ", ".join(map(spoken, mark.flaws))
-    return (
-        f"{mark.color} {spoken(mark.shape)} {mark.completeness:.1f}%, "
-        f"level {mark.level} ({LEVEL_NAMES[mark.level]}), "
-        f"{mark.size_mm:.1f} mm, at {mark.bearing_deg:.0f} degrees" + (flaws and f": {flaws}")
-    )
+    flaws = describe_flaws(mark)
+    words = f"{name_of(mark)} {describe_grade(mark)}, at {mark.bearing_deg:.0f} degrees"
+    return f"{words}: {flaws}" if flaws else words
 
 
-def _surface(record: Record) -> str:
-    surface = record.findings and record.findings.surface
-    if not surface:
-        return "not checked"
-    return (
-        f"{'defect' if surface.defective else 'no defect'} in the {surface.coverage:.0%} checked "
-        f"(score {surface.score:.2f}, limit {surface.threshold:.2f})"
-        + ("" if record.surface_mode is SurfaceMode.ENFORCE else ", not enforced")
-    )
+def _surface(record: Record) -> list[str]:
+    findings, state = record.findings, record.surface_state
+    if not (findings and (surface := findings.surface)):
+        return [state]
+    if state is SurfaceState.UNCHECKED:
+        too_little = surface.state is SurfaceState.UNCHECKED
+        return [f"{state}: {describe_coverage(surface) if too_little else 'an unfit picture'}"]
+    parts = [
+        f"{state} (score {surface.score:.2f}, limit {surface.threshold:.2f})",
+        describe_coverage(surface),
+        "a new mold" if surface.new_mold else surface.mold and f"mold {surface.mold}",
+        "" if record.surface_mode is SurfaceMode.ENFORCE else "not enforced",
+    ]
+    defects = (f"{describe_region(r)}: {describe_place(r, findings)}" for r in surface.regions)
+    return [", ".join(filter(None, parts)), *defects]
 
 
-def _delivery(attempt: StoredRecord) -> str:
-    if attempt.refusal is not None:
-        return f"refused: {attempt.refusal}"
-    if attempt.delivered_at:
-        return f"delivered {local_time(attempt.delivered_at)}"
-    return "waiting to be sent"
+def _route(record: Record) -> list[str]:
+    lines = [describe_route(record.route, record.judgment.verdict)]
+    if record.released_before:
+        lines.append(f"this barcode was already released {local_time(record.released_before)}")
+    return lines
+
+
+def _reports(attempt: StoredRecord) -> dict[str, list[str]]:
+    if attempt.reports is None:
+        return {"Reports": ["unknown: the outbox is damaged"]}
+    return {
+        f"{name_of_link(destination)} report": [_delivery(report)]
+        for destination, report in attempt.reports.items()
+    } or {"Reports": ["none owed: the record is kept on this PC"]}
+
+
+def _delivery(report: Report) -> str:
+    if report.refusal is not None:
+        return f"refused: {report.refusal}"
+    if report.delivered_at is None:
+        return "waiting to be sent"
+    when = local_time(report.delivered_at)
+    if report.state == "waiting":
+        return f"a correction is waiting to be sent (the first report went {when})"
+    return f"delivered {when}"

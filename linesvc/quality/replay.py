@@ -83,7 +83,10 @@ class Replayer:
         if record.judgment.verdict is not Verdict.UNINSPECTED:
             return False
         assert record.findings and record.expectation
-        surface = self._current.surface.model_copy(update={"mode": record.surface_mode})
+        policy: dict[str, object] = {"mode": record.surface_mode}
+        if seen := record.findings.surface:
+            policy |= {"sensitivity": seen.sensitivity, "min_coverage": seen.min_coverage}
+        surface = self._current.surface.model_copy(update=policy)
         shown = judge(record.findings, record.expectation, self._current.recipe, surface)
         return set(shown.reasons) != set(record.judgment.reasons)
 

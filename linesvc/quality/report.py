@@ -6,16 +6,24 @@ import jinja2
 
 from linesvc import __version__
 from linesvc.config import Settings
+from linesvc.domain import faults
+from linesvc.domain.period import Period
 from linesvc.domain.progress import Progress, silent
-from linesvc.domain.text import printable
 from linesvc.domain.values import Verdict
-from linesvc.quality.charts import line_chart
+from linesvc.domain.wording import name_of_stamp
+from linesvc.quality.charts import bar_chart, line_chart, span_boxes
+from linesvc.quality.downtime import downtime_s, outages
 from linesvc.quality.golive import Comparison
-from linesvc.quality.record_words import local_time, spoken
-from linesvc.quality.tally import Tally, Timeline, downtime_s, outages, yield_percent
-from linesvc.records.history import History, Period
+from linesvc.quality.record_words import FILTERS
+from linesvc.quality.timeline import Timeline
+from linesvc.quality.totals import Totals, yield_percent
+from linesvc.records.history import History
 
-_WIDE, _SMALL = (940, 200), (300, 150)
+_MIN_STEPS, _MAX_STEPS = 10, 60
+_TIRES_A_STEP = 20  # With fewer, a yield is mostly chance.
+# Their details name tires that a record may not.
+_NAMING_TIRES = (faults.BELT_GAP.code, faults.PLC_WRONG_RELEASE.code, faults.PLC_DIVERT_FAILED.code)
+_WHILE_READING = timedelta(hours=1)  # Tires that come while the report is made are not postdated.
 
 
 def render_report(
@@ -25,15 +33,75 @@ def render_report(
     now: datetime,
     comparison: Comparison | None = None,
     progress: Progress = silent,
-) -> str:
-    start, end = _extent(history, period, now)
-    total = history.count(period)
-    tally = Tally(Timeline.covering(start, end, total))
-    for done, attempt in enumerate(history.during(Period(start, period.end or end)), 1):
-        tally.add(attempt)
-        if done % 1000 == 0 or done == total:
-            progress("Reading records", done, total)
-    alarms, until = history.alarms(Period(start, end)), min(end, now)
+) -> tuple[str, int]:
+    """The page, and the number of records in it. It covers no time after `now`."""
+    end = min(period.end or now, now)
+    start = min(period.start or history.beginning() or end, end)
+    totals = _add_up(history, start, end, progress)
+    alarms = history.alarms(Period(start, end))
+    found = outages(alarms, history.runs(), (start, end), now)
+    page = _template().render(
+        station=settings.station.name,
+        version=__version__,
+        period=period,
+        start=start,
+        end=end,
+        now=now,
+        totals=totals,
+        yield_percent=yield_percent(totals.verdicts),
+        outages=found,
+        downtime_s=downtime_s(found),
+        named=[alarm for alarm in alarms if alarm.code in _NAMING_TIRES],
+        span_boxes=span_boxes,
+        deadline_ms=settings.timing.deadline_ms,
+        comparison=comparison,
+        postdated=_postdated(history, period, now),
+        damage=history.damage.lines(),
+        **_charts(totals, settings),
+    )
+    return page, totals.verdicts.total()
+
+
+def _add_up(history: History, start: datetime, end: datetime, progress: Progress) -> Totals:
+    tires = history.count(Period(start, end))
+    most_steps = min(max(tires // _TIRES_A_STEP, _MIN_STEPS), _MAX_STEPS)
+    totals = Totals(Timeline.covering(start, end, most_steps))
+    for done, attempt in enumerate(history.during(Period(start, end)), 1):
+        totals.add(attempt)
+        if done % 1000 == 0 or done == tires:
+            progress("Reading records", done, tires)
+    return totals
+
+
+def _postdated(history: History, period: Period, now: datetime) -> int:
+    """The records that the period would hold, had a clock not dated them in the future."""
+    return history.count(Period(now + _WHILE_READING, period.end))
+
+
+def _charts(totals: Totals, settings: Settings) -> dict[str, object]:
+    timeline, steps = totals.timeline, totals.verdicts_by_step
+    yields = {step: y for step in steps if (y := yield_percent(steps[step])) is not None}
+    counts = {v.value: {step: steps[step][v] for step in steps} for v in reversed(Verdict)}
+    latencies = {"tail": totals.latency_ms.trend(99), "main": totals.latency_ms.trend(50)}
+    deadline_ms = settings.timing.deadline_ms
+    stamps = []
+    for (color, shape), series in sorted(totals.completeness.items()):
+        limit = settings.recipe.qualified_above(shape)
+        lines = {"tail": series.trend(10), "main": series.trend(50)}
+        # A spoiled mark in a quiet step must not flatten the trend, so the axis has a floor.
+        floor = (limit - 5) // 10 * 10
+        floored = {n: {s: max(v, floor) for s, v in line.items()} for n, line in lines.items()}
+        chart = line_chart(totals.stamp_timeline, floored, (floor, 100), limit)
+        stamps.append((name_of_stamp(color, shape), series.overall, chart))
+    return {
+        "yield_chart": line_chart(timeline, {"main": yields}, (96, 100)),
+        "count_chart": bar_chart(timeline, counts),
+        "latency_chart": line_chart(timeline, latencies, (0, deadline_ms), deadline_ms),
+        "stamps": stamps,
+    }
+
+
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("linesvc.quality"),
         autoescape=True,
@@ -42,62 +110,8 @@ def render_report(
         lstrip_blocks=True,
     )
     environment.filters.update(
-        local_time=local_time,
-        spoken=spoken,
-        printable=printable,
-        duration=_duration,
-        number="{:,.0f}".format,
+        FILTERS,
         percent=lambda share: f"{100 * share:.2f}%",
+        css_text=lambda text: "".join(f"\\{ord(char):06x}" for char in text),
     )
-    return environment.get_template("report.html").render(
-        station=settings.station.name,
-        version=__version__,
-        start=start,
-        end=end,
-        now=now,
-        tally=tally,
-        yield_percent=yield_percent(tally.verdicts),
-        outages=outages(alarms, start, until),
-        downtime_s=downtime_s(alarms, start, until),
-        deadline_ms=settings.timing.deadline_ms,
-        comparison=comparison,
-        **_charts(tally, settings),
-    )
-
-
-def _extent(history: History, period: Period, now: datetime) -> tuple[datetime, datetime]:
-    """An open start is the first record. "Since six" runs up to now, even if the line stands."""
-    first, last = history.span(period) or (period.end or now, period.start or now)
-    start = period.start or min(first, last)
-    latest = max(last, start, now if period.start else last)
-    return start, period.end or latest + timedelta(seconds=1)
-
-
-def _charts(tally: Tally, settings: Settings) -> dict[str, object]:
-    timeline, steps = tally.timeline, tally.verdicts_by_step
-    yields = {step: y for step in steps if (y := yield_percent(steps[step])) is not None}
-    counts = {v: {step: steps[step][v] for step in range(timeline.steps)} for v in Verdict}
-    latencies = {"tail": tally.latency_ms.trend(99), "main": tally.latency_ms.trend(50)}
-    deadline_ms = settings.timing.deadline_ms
-    stamps = []
-    for (color, shape), series in sorted(tally.completeness.items()):
-        limit = settings.recipe.qualified_above(shape)
-        lines = {"tail": series.trend(10), "main": series.trend(50)}
-        # A spoiled mark in a quiet step must not flatten the trend, so the axis has a floor.
-        floor = (limit - 5) // 10 * 10
-        floored = {n: {s: max(v, floor) for s, v in line.items()} for n, line in lines.items()}
-        chart = line_chart(timeline, floored, _SMALL, (floor, 100), limit)
-        stamps.append((f"{color} {spoken(shape)}", series.overall, chart))
-    return {
-        "yield_chart": line_chart(timeline, {"main": yields}, _WIDE, (96, 100)),
-        "count_chart": line_chart(timeline, {v.value: counts[v] for v in counts}, _WIDE, (0,)),
-        "latency_chart": line_chart(timeline, latencies, _WIDE, (0, deadline_ms), deadline_ms),
-        "stamps": stamps,
-    }
-
-
-def _duration(seconds: float) -> str:
-    for unit, size_s in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size_s or seconds == size_s:
-            return f"{round(seconds / size_s, 1):g} {unit}"
-    return f"{round(seconds, 1):g} s"
+    return environment.get_template("report.html")

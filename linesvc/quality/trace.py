@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from linesvc.domain.errors import InputError
-from linesvc.domain.text import printable
+from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Route
 from linesvc.quality.record_words import facts
 from linesvc.records.database import encode
 from linesvc.records.evidence_files import Bundle, bundle_path, find_frame, read_bundle
-from linesvc.records.history import StoredRecord, open_history
+from linesvc.records.history import History, StoredRecord
 
 
 @dataclass(frozen=True)
@@ -31,22 +31,29 @@ class Traced:
         marks = zip(
             findings["marks"], record.findings.marks if record.findings else (), strict=True
         )
-        surface = record.findings and record.findings.surface
+        state = record.surface_state
+        defective = None if state is SurfaceState.UNCHECKED else state is SurfaceState.DEFECT
+        judged = {"ok": state is SurfaceState.OK, "defective": defective}
         return {
             "barcode": record.tire.barcode,
             **stored["judgment"],
             "route": record.route or Route.UNKNOWN,
             "marks": [{**fields, "qualified": mark.qualified} for fields, mark in marks],
-            "surface": surface and {**findings["surface"], "defective": surface.defective},
+            "surface": findings["surface"] and findings["surface"] | judged,
+            "surface_state": state,
             "tire_no": record.tire.number,
             **{key: stored[key] for key in _COPIED},
-            "mes": {
-                "state": attempt.delivery,
-                "delivered_at": attempt.delivered_at and attempt.delivered_at.isoformat(),
-                "refusal": attempt.refusal,
-            },
+            **{name: self._report(name) for name in ("mes", *(attempt.reports or ()))},
             "pictures": self.bundle_file and str(self.bundle_file),
             "frame": self.frame_file and str(self.frame_file),
+        }
+
+    def _report(self, destination: str) -> dict[str, object]:
+        report = (self.attempt.reports or {}).get(destination)
+        return {
+            "state": self.attempt.report_state(destination),
+            "delivered_at": report and report.delivered_at and report.delivered_at.isoformat(),
+            "refusal": report and report.refusal,
         }
 
     def facts(self) -> dict[str, list[str]]:
@@ -76,21 +83,16 @@ _COPIED = (
     "simulated",
     "latency_ms",
     "versions",
+    "released_before",
 )
 
 
-def trace(data_dir: Path, barcode: str) -> list[Traced]:
-    """Every attempt, oldest first. Raises `InputError` if there is none."""
-    with open_history(data_dir) as history:
-        attempts = history.of_barcode(barcode) or history.of_barcode(barcode.strip())
-    if not attempts:
-        raise InputError(
-            f"no record of barcode '{printable(barcode)}' (leading zeros and letter case count)"
-        )
-    return [_with_pictures(data_dir, attempt) for attempt in attempts]
+def trace(history: History, data_dir: Path, barcode: str) -> list[Traced]:
+    """Every attempt, oldest first."""
+    return [with_pictures(data_dir, attempt) for attempt in history.of_typed(barcode)]
 
 
-def _with_pictures(data_dir: Path, attempt: StoredRecord) -> Traced:
+def with_pictures(data_dir: Path, attempt: StoredRecord) -> Traced:
     record = attempt.record
     try:
         bundle, damage = read_bundle(data_dir, record), None

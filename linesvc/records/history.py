@@ -1,58 +1,69 @@
-"""Questions put to the database. Each read is short, so none holds up the service's log."""
+"""Questions put to the database. Each read is short, so none holds up the service's log.
 
+An index says which records are meant, and they are then fetched by ID. So a damaged page costs
+only the records on it: they are noted in `History.damage`, and the rest are returned.
+"""
+
+import itertools
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
+from linesvc.domain.barcode import bare_barcode
 from linesvc.domain.errors import InputError
-from linesvc.domain.values import Record
-from linesvc.records.database import database_path, decode, from_ms, open_for_reading, to_ms
+from linesvc.domain.period import Period
+from linesvc.domain.status import Uptime
+from linesvc.domain.values import Record, Route, Verdict
+from linesvc.records.database import (
+    database_path,
+    decode,
+    from_ms,
+    is_damage,
+    open_for_reading,
+    to_ms,
+)
+from linesvc.records.left_out import LeftOut
+from linesvc.records.outbox import REPORTS_SQL, Backlog, Report, backlog, reports_from
 
 _BATCH = 2000
-_SELECT = """SELECT id, body, delivered_ms, refusal, created_ms
-             FROM records LEFT JOIN outbox ON record_id = id"""
-
-_Row = tuple[int, str, int | None, str | None, int]
-
-
-@dataclass(frozen=True)
-class Period:
-    """From `start` up to, and without, `end`. None leaves that side open."""
-
-    start: datetime | None = None
-    end: datetime | None = None
-
-    @property
-    def bounds_ms(self) -> tuple[int, int]:
-        return to_ms(self.start) if self.start else 0, to_ms(self.end) if self.end else 2**62
-
-    def __contains__(self, moment: datetime) -> bool:
-        start_ms, end_ms = self.bounds_ms
-        return start_ms <= to_ms(moment) < end_ms
+_ESCAPES = (Route.RELEASED.value, Route.BYPASSED.value, Route.DIVERT_FAILED.value)
+_IN_PERIOD = "created_ms >= :start AND created_ms < :end"
+# These two must read exactly as in the indexes that serve them.
+_NOT_PASSED = "verdict != 'PASS'"
+_TAIL_LENGTH = 10
+_TAIL = " || ".join(f"substr(barcode, -{place}, 1)" for place in range(1, _TAIL_LENGTH + 1))
 
 
 @dataclass(frozen=True)
 class StoredRecord:
-    """A record, and what became of its report to the MES."""
+    """A record, and its report to each destination. `reports` is None if they cannot be read."""
 
     id: int
     record: Record
-    delivered_at: datetime | None
-    refusal: str | None
+    reports: Mapping[str, Report] | None
 
     @property
-    def delivery(self) -> str:
-        if self.refusal is not None:
-            return "refused"
-        return "delivered" if self.delivered_at else "waiting"
+    def escaped(self) -> bool:
+        """Whether the tire did not pass, yet did not go to the reject lane."""
+        return self.record.judgment.verdict is not Verdict.PASS and self.record.route in _ESCAPES
+
+    def report_state(self, destination: str) -> str | None:
+        """None if no report was ever owed there."""
+        if self.reports is None:
+            return "unknown"
+        return self.reports[destination].state if destination in self.reports else None
 
 
 @dataclass(frozen=True)
 class PastAlarm:
     code: str
+    detail: str
     raised_at: datetime
     cleared_at: datetime | None
 
@@ -60,78 +71,199 @@ class PastAlarm:
 class History:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self._db.text_factory = lambda data: data.decode(errors="replace")
+        self.damage = LeftOut()
 
-    def of_barcode(self, barcode: str, limit: int = -1) -> list[StoredRecord]:
+    def of_barcode(self, barcode: str, limit: int | None = None) -> list[StoredRecord]:
         """The latest attempts at one tire, oldest first."""
-        # A terminal can hand over bytes that are no text, which SQLite refuses.
-        text = barcode.encode(errors="replace").decode()
-        return self._select("WHERE barcode = ? ORDER BY id DESC LIMIT ?", text, limit)[::-1]
+        where, values = "barcode = :barcode", {"barcode": _as_text(barcode)}
+        ids = self._indexed(f"WHERE {where} ORDER BY id DESC", limit, **values)
+        if ids is None:
+            ids = list(self._scanned(where, values))[::-1][:limit]
+        return self._fetch(ids[::-1])
 
-    def by_id(self, record_id: int) -> StoredRecord | None:
-        return next(iter(self._select("WHERE id = ?", record_id)), None)
+    def of_typed(self, text: str, limit: int | None = None) -> list[StoredRecord]:
+        """Likewise, for a barcode as a keyboard or a hand scanner gives it."""
+        bare = bare_barcode(text)
+        return self.of_barcode(text, limit) or (self.of_barcode(bare, limit) if bare else [])
 
-    def latest(self, count: int) -> list[StoredRecord]:
+    def ending_in(self, tail: str, limit: int) -> list[StoredRecord]:
+        """The attempts at every barcode with this end, in either letter case, newest first."""
+        clause = f"""WHERE upper({_TAIL}) BETWEEN upper(:key) AND upper(:key) || char(0x10FFFF)
+                     AND (:whole OR upper(substr(barcode, -length(:tail))) = upper(:tail))
+                     ORDER BY +id DESC"""
+        tail = _as_text(tail)
+        key, whole = tail[::-1][:_TAIL_LENGTH], len(tail) <= _TAIL_LENGTH
+        return self._select(clause, limit, key=key, whole=whole, tail=tail)
+
+    def by_result_id(self, result_id: str) -> StoredRecord | None:
+        return next(iter(self._select("WHERE result_id = :id", 1, id=_as_text(result_id))), None)
+
+    def latest(self, limit: int) -> list[StoredRecord]:
         """Newest first."""
-        return self._select("ORDER BY id DESC LIMIT ?", count)
+        return self._select("ORDER BY id DESC", limit)
+
+    def not_passed(self, verdict: Verdict, period: Period, limit: int) -> list[StoredRecord]:
+        """Newest first."""
+        return self._latest_not_passed("verdict = :verdict", period, limit, verdict=verdict)
+
+    def escaped(self, period: Period, limit: int) -> list[StoredRecord]:
+        """Newest first."""
+        return self._latest_not_passed(f"route IN {_ESCAPES}", period, limit)
 
     def during(self, period: Period) -> Iterator[StoredRecord]:
         """In order of time, a batch in memory at once."""
-        (start_ms, end_ms), after_id = period.bounds_ms, -1
-        while rows := self._db.execute(
-            f"""{_SELECT} WHERE created_ms >= :from AND created_ms < :end
-                AND (created_ms > :from OR id > :id) ORDER BY created_ms, id LIMIT {_BATCH}""",
-            {"from": start_ms, "end": end_ms, "id": after_id},
-        ).fetchall():
-            yield from map(_attempt, rows)
-            after_id, *_, start_ms = rows[-1]
+        values = _bounds(period) | {"id": -1}
+        where = f"{_IN_PERIOD} AND (created_ms > :start OR id > :id)"
+        query = f"SELECT created_ms, id FROM records WHERE {where} ORDER BY 1, 2 LIMIT {_BATCH}"
+        with self.damage.noted_in("an index"):
+            while keys := self._db.execute(query, values).fetchall():
+                yield from self._fetch([record_id for _, record_id in keys])
+                values["start"], values["id"] = keys[-1]
+            return
+        rest = self._scanned(where, values)
+        while ids := list(itertools.islice(rest, _BATCH)):
+            yield from self._fetch(ids)
 
     def count(self, period: Period) -> int:
-        query = "SELECT count(*) FROM records WHERE created_ms >= ? AND created_ms < ?"
-        return int(self._db.execute(query, period.bounds_ms).fetchone()[0])
+        with self.damage.noted_in("an index"):
+            query = f"SELECT count(*) FROM records WHERE {_IN_PERIOD}"
+            return int(self._db.execute(query, _bounds(period)).fetchone()[0])
+        return sum(1 for _ in self._scanned(_IN_PERIOD, _bounds(period)))
 
-    def span(self, period: Period) -> tuple[datetime, datetime] | None:
-        """The times of the first and the last record in a period."""
-        inside = "FROM records WHERE created_ms >= :from AND created_ms < :end"
-        first_ms, last_ms = self._db.execute(
-            f"SELECT (SELECT min(created_ms) {inside}), (SELECT max(created_ms) {inside})",
-            dict(zip(("from", "end"), period.bounds_ms, strict=True)),
-        ).fetchone()
-        return None if first_ms is None else (from_ms(first_ms), from_ms(last_ms))
+    def verdicts(self, period: Period) -> Counter[Verdict]:
+        """From the indexes alone."""
+        with self.damage.noted_in("an index"):
+            total, rejected, uninspected = self._db.execute(
+                f"""SELECT (SELECT count(*) FROM records WHERE {_IN_PERIOD}),
+                           count(*) FILTER (WHERE verdict = 'REJECT'),
+                           count(*) FILTER (WHERE verdict = 'UNINSPECTED')
+                    FROM records WHERE {_NOT_PASSED} AND {_IN_PERIOD}""",
+                _bounds(period),
+            ).fetchone()
+            counts = total - rejected - uninspected, rejected, uninspected
+            return Counter(dict(zip(Verdict, counts, strict=True)))
+        return Counter()
+
+    def beginning(self) -> datetime | None:
+        """The time of the first record or alarm."""
+        times_ms = []
+        for table, column in (("records", "created_ms"), ("alarms", "raised_ms")):
+            with self.damage.noted_in("an index"):
+                times_ms += self._db.execute(f"SELECT min({column}) FROM {table}").fetchone()
+                continue
+            first = f"SELECT {column} FROM {table} ORDER BY id LIMIT 1"
+            times_ms += [ms for (ms,) in self._rows(f"the {table}", first, {})]
+        return min((from_ms(ms) for ms in times_ms if ms is not None), default=None)
 
     def alarms(self, period: Period) -> list[PastAlarm]:
         """Those that stood at any time in the period, in the order raised."""
-        rows = self._db.execute(
-            """SELECT code, raised_ms, cleared_ms FROM alarms
-               WHERE (cleared_ms IS NULL OR cleared_ms >= ?) AND raised_ms < ?
-               ORDER BY raised_ms""",
-            period.bounds_ms,
-        )
-        return [PastAlarm(code, from_ms(up), down and from_ms(down)) for code, up, down in rows]
+        query = """SELECT code, detail, raised_ms, cleared_ms FROM alarms
+                   WHERE (cleared_ms IS NULL OR cleared_ms >= :start) AND raised_ms < :end
+                   ORDER BY raised_ms"""
+        rows = self._rows("the alarms", query, _bounds(period))
+        return [
+            PastAlarm(code, detail, from_ms(up), down and from_ms(down))
+            for code, detail, up, down in rows
+        ]
 
-    def backlog(self) -> dict[str, int]:
-        """How many reports wait for the MES, and how many it has refused."""
-        unsent, refused = self._db.execute(
-            """SELECT (SELECT count(*) FROM outbox),
-                      (SELECT count(*) FROM outbox WHERE refusal IS NOT NULL)"""
-        ).fetchone()
-        return {"waiting": unsent - refused, "refused": refused}
+    def runs(self) -> list[Uptime]:
+        """Oldest first."""
+        query = "SELECT started_ms, seen_ms, stopped FROM runs ORDER BY started_ms"
+        rows = self._rows("the service's runs", query, {})
+        return [Uptime(from_ms(start), from_ms(seen), bool(stop)) for start, seen, stop in rows]
 
-    def _select(self, clause: str, *values: object) -> list[StoredRecord]:
-        return [_attempt(row) for row in self._db.execute(f"{_SELECT} {clause}", values).fetchall()]
+    def backlog(self) -> Mapping[str, Backlog]:
+        """The reports that each destination has yet to take."""
+        with self.damage.noted_in("the outbox"):
+            return backlog(self._db)
+        return {}
+
+    def _rows(self, part: str, query: str, values: Mapping[str, object]) -> list[Any]:
+        with self.damage.noted_in(part):
+            return self._db.execute(query, values).fetchall()
+        return []
+
+    def _latest_not_passed(
+        self, where: str, period: Period, limit: int, **values: object
+    ) -> list[StoredRecord]:
+        clause = f"""WHERE {_NOT_PASSED} AND {_IN_PERIOD} AND {where}
+                     ORDER BY created_ms DESC"""
+        return self._select(clause, limit, **values, **_bounds(period))
+
+    def _select(self, clause: str, limit: int, /, **values: object) -> list[StoredRecord]:
+        """For the page, which cannot wait for a scan if an index is damaged."""
+        return self._fetch(self._indexed(clause, limit, **values) or [])
+
+    def _indexed(self, clause: str, limit: int | None, /, **values: object) -> list[int] | None:
+        with self.damage.noted_in("an index"):
+            rows = self._db.execute(f"SELECT id FROM records {clause} LIMIT {limit or -1}", values)
+            return [record_id for (record_id,) in rows]
+        return None
+
+    def _scanned(self, where: str, values: Mapping[str, object]) -> Iterator[int]:
+        """The slow way to find records, which needs no index."""
+        (last,) = self._db.execute("SELECT coalesce(max(id), 0) FROM records").fetchone()
+        for first in range(1, last + 1, _BATCH):
+            ids = range(first, min(first + _BATCH, last + 1))
+            rows, lost_ids = self._readable("id", ids, where, values)
+            self.damage.lost_ids.update(lost_ids)
+            yield from (record_id for (record_id,) in rows)
+
+    def _fetch(self, ids: Sequence[int]) -> list[StoredRecord]:
+        rows, failed_ids = self._readable(f"id, barcode, body, 1, {REPORTS_SQL}", ids)
+        bare_rows, lost_ids = self._readable("id, barcode, body, 0, NULL", failed_ids)
+        self.damage.lost_ids.update(lost_ids)
+        if bare_rows:
+            self.damage.parts.add("the outbox")
+        found = {}
+        for record_id, barcode, body, has_reports, reports in rows + bare_rows:
+            try:
+                record = decode(body)
+            except ValueError:
+                self.damage.barcodes[record_id] = str(barcode)
+            else:
+                known = reports_from(reports) if has_reports else None
+                found[record_id] = StoredRecord(record_id, record, known)
+        # A page can also lose rows without a complaint from SQLite.
+        self.damage.lost_ids.update(set(ids) - found.keys() - self.damage.barcodes.keys())
+        return [found[record_id] for record_id in ids if record_id in found]
+
+    def _readable(
+        self, columns: str, ids: Sequence[int], where: str = "1", values: Mapping[str, object] = {}
+    ) -> tuple[list[Any], list[int]]:
+        """The rows that can be read and the IDs that cannot, told apart by bisection."""
+        if not ids:
+            return [], []
+        query = f"""SELECT {columns} FROM records NOT INDEXED
+                    WHERE id IN (SELECT value FROM json_each(:ids)) AND {where}"""
+        try:
+            return self._db.execute(query, {**values, "ids": json.dumps([*ids])}).fetchall(), []
+        except sqlite3.Error as error:
+            if not is_damage(error):
+                raise
+        if len(ids) == 1:
+            return [], [*ids]
+        rows, lost_ids = self._readable(columns, ids[: len(ids) // 2], where, values)
+        more_rows, more_ids = self._readable(columns, ids[len(ids) // 2 :], where, values)
+        return rows + more_rows, lost_ids + more_ids
 
 
-def _attempt(row: _Row) -> StoredRecord:
-    record_id, body, delivered_ms, refusal, _ = row
-    try:
-        record = decode(body)
-    except ValueError:
-        raise InputError(f"record {record_id} is damaged, or from a newer linesvc") from None
-    return StoredRecord(record_id, record, from_ms(delivered_ms) if delivered_ms else None, refusal)
+def _bounds(period: Period) -> dict[str, int]:
+    return {
+        "start": to_ms(period.start) if period.start else 0,
+        "end": to_ms(period.end) if period.end else 2**62,
+    }
+
+
+def _as_text(typed: str) -> str:
+    """A terminal can hand over bytes that are no text, which SQLite refuses."""
+    return typed.encode(errors="replace").decode()
 
 
 @contextmanager
 def open_history(data_dir: Path) -> Iterator[History]:
-    """Raises `InputError` for anything that is wrong with the database."""
+    """Raises `InputError` if the database cannot be read at all."""
     with closing(open_for_reading(data_dir)) as connection:
         try:
             yield History(connection)

@@ -9,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from linesvc.domain.faults import CATALOGUE
 from linesvc.domain.status import Status
 from linesvc.domain.values import Reason, Record, Route, Verdict
+from linesvc.records.outbox import Backlog
 from linesvc.web.state import State
 
 _LATENCY_BUCKETS_S = (0.1, 0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 2, 5)
@@ -53,7 +54,7 @@ class Metrics:
             for mark in record.findings.marks:
                 self._completeness.labels(mark.color, mark.shape).observe(mark.completeness)
 
-    def render(self, status: Status, state: State, backlog: Mapping[str, int]) -> bytes:
+    def render(self, status: Status, state: State, backlog: Mapping[str, Backlog] | None) -> bytes:
         return generate_latest(self._registry) + generate_latest(_Gauges(status, state, backlog))
 
 
@@ -61,7 +62,7 @@ class Metrics:
 class _Gauges:
     status: Status
     state: State
-    backlog: Mapping[str, int]
+    backlog: Mapping[str, Backlog] | None
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         status = self.status
@@ -70,10 +71,17 @@ class _Gauges:
         yield GaugeMetricFamily("linesvc_simulated", "1 with a simulated device", status.simulated)
         standing = {alarm.fault for alarm in status.alarms}
         alarms = {fault.code: fault in standing for fault in CATALOGUE}
+        queues = (self.backlog or {}).items()
+        unsent = {name: queue.waiting + queue.refused for name, queue in queues}
+        reports = {
+            "waiting": sum(queue.waiting for _, queue in queues),
+            "refused": sum(queue.refused for _, queue in queues),
+        }
         for name, about, label, values in (
             ("link_up", "1 while a device answers", "device", status.links),
             ("alarm", "1 while an alarm stands", "code", alarms),
-            ("outbox_reports", "Reports that the MES does not have", "state", self.backlog),
+            ("outbox_reports", "Unsent reports", "state", {} if self.backlog is None else reports),
+            ("unsent_reports", "Unsent reports, by where they are owed", "destination", unsent),
         ):
             gauge = GaugeMetricFamily(f"linesvc_{name}", about, labels=[label])
             for key, value in values.items():

@@ -14,6 +14,7 @@ from linesvc.domain.status import Status
 from linesvc.domain.values import Record
 from linesvc.web.metrics import Metrics
 from linesvc.web.pages import make_app
+from linesvc.web.state import StateWatch
 
 # Few threads, because each busy one competes with the control loop for the GIL.
 _THREADS = 2
@@ -26,7 +27,8 @@ class StatusServer:
     def __init__(self, settings: Settings, status: Callable[[], Status]) -> None:
         self._host, self._port = settings.web.host, settings.web.port
         self._metrics = Metrics()
-        self._app = make_app(settings, status, self._metrics)
+        self._watch = StateWatch(status)
+        self._app = make_app(settings, self._watch, self._metrics)
         self._stop = threading.Event()
 
     @property
@@ -37,6 +39,7 @@ class StatusServer:
     def observe(self, record: Record) -> None:
         """Count one tire, once its route is known."""
         self._metrics.observe(record)
+        self._watch.observe(record)
 
     def __enter__(self) -> Self:
         family = socket.AF_INET6 if ":" in self._host else socket.AF_INET

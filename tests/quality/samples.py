@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import re
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -18,6 +20,7 @@ from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Judgment, Reason, Record, Route, TireId, Verdict, Versions
 from linesvc.records.database import open_for_writing
 from linesvc.records.evidence import EvidenceWriter
+from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
 
 NOON = (datetime.now(UTC) - timedelta(days=2)).replace(hour=12, minute=0, second=0, microsecond=0)
@@ -61,9 +64,24 @@ def record(barcode="007", verdict="PASS", at_s=0.0, marks=None, light=0.5, **fie
     return Record(**usual | fields)
 
 
+def recent(barcode="007", verdict="PASS", ago_s=0.0, **fields):
+    return record(
+        barcode, verdict, created_at=datetime.now(UTC) - timedelta(seconds=ago_s), **fields
+    )
+
+
+def with_surface(tire, surface, reasons=None):
+    judgment = tire.judgment if reasons is None else replace(tire.judgment, reasons=reasons)
+    return replace(tire, findings=replace(tire.findings, surface=surface), judgment=judgment)
+
+
 def frame(seed=0):
     pixels = np.random.default_rng(seed).integers(256, size=(240, 320), dtype=np.uint8)
     return Frame(pixels, "BayerRG8", simulated=True)
+
+
+def words(page):
+    return " ".join(re.sub(r"(?s)<style>.*</style>|<[^>]*>", " ", page).split())
 
 
 class Site:
@@ -85,6 +103,10 @@ class Site:
     def sql(self, statement, *values):
         with closing(open_for_writing(self.data_dir)) as connection, connection:
             connection.execute(statement, values)
+
+    def deliver(self, *records):
+        with closing(open_for_writing(self.data_dir)) as connection:
+            Outbox(connection).delivered(records, NOON)
 
     def writer(self, on_health=print):
         return EvidenceWriter(

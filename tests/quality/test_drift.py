@@ -25,7 +25,7 @@ def test_wear_is_named_early_stands_and_clears_with_a_new_foil(seed):
     assert all(worn[400:])
     (warning,) = worn[400]
     assert warning.fault == faults.STAMP_WEARING
-    assert "red solid circle" in warning.detail
+    assert "red circle" in warning.detail
     assert "white" not in warning.detail
     assert not any([warnings(watch, rng) for _ in range(300)][50:])
 

@@ -6,17 +6,21 @@ import pytest
 from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.decision import judge, uninspected
 from linesvc.domain.faults import STROBE_LINK_DOWN, TOO_LATE, FaultError
+from linesvc.domain.period import Period
 from linesvc.domain.recipe import Recipe, Shape
 from linesvc.domain.surface import Surface, SurfaceMode
 from linesvc.domain.values import Versions
+from linesvc.quality.proposal import differences, propose
+from linesvc.quality.replay import Replayer
 from linesvc.records.evidence_files import bundle_path
+from linesvc.records.history import open_history
 from linesvc.vision.inspector import Inspector
 from sim.defects import expectation_of
 from sim.render.picture import render
 from sim.render.presets import line_scene
 from sim.render.scene import PlacedMark
 from sim.render.stamp import Impression
-from tests.quality.samples import Site, record
+from tests.quality.samples import Site, record, with_surface
 
 SHADOW = SurfaceConfig(mode=SurfaceMode.SHADOW)
 
@@ -97,6 +101,23 @@ def test_a_score_from_another_model_is_declared_untested(tmp_path, tires):
     older = replace(tire, findings=findings, versions=Versions("1.0", "abc", "older"))
     (totals,) = site_with(tmp_path, [(older, frame)]).json("replay")
     assert (totals["patches_surface_untested"], totals["changed"]) == (1, 0)
+
+
+def test_a_higher_sensitivity_lists_the_tire_that_it_would_reject(tmp_path, tires):
+    tire, frame = tires[0]
+    site = site_with(tmp_path, [])
+    for score in (0.2, 0.8):
+        scored = with_surface(replace(tire, result_id=str(score)), Surface(score, 1, 1, ()))
+        site.save(scored)
+        site.photograph(scored, frame)
+    settings = site.settings.model_copy(update={"surface": SurfaceConfig()})
+    (tmp_path / "new.toml").write_text("surface.sensitivity = 0.7", "utf-8")
+    proposed = propose(settings, tmp_path / "new.toml")
+    assert differences(settings, proposed) == ["surface.sensitivity: 0.5 -> 0.7"]
+    with open_history(site.data_dir) as history:
+        replayer = Replayer(settings, proposed, None)
+        results = [replayer.replay(each.record) for each in history.during(Period())]
+    assert [result.judgment.reasons for result in results] == [(), ("surface_defect",)]
 
 
 def test_a_proposal_that_is_no_model_is_refused(tmp_path):

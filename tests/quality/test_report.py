@@ -1,24 +1,24 @@
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from sklearn.metrics import cohen_kappa_score
 
 from linesvc.domain import faults
+from linesvc.domain.decision import uninspected
+from linesvc.domain.faults import FaultError
 from linesvc.domain.status import Alarm
-from linesvc.quality.golive import Rate, kappa
-from linesvc.quality.tally import Spread
-from tests.quality.samples import HOSTILE, NOON, Site, record
+from linesvc.domain.values import Route
+from linesvc.quality.golive import Rate
+from linesvc.quality.totals import Spread
+from linesvc.records.database import to_ms
+from tests.quality.samples import HOSTILE, NOON, Site, recent, record, words
 
 
 def report(site, *options):
     result = site.run("report", "--out", site.folder / "report.html", *options)
     assert result.exit_code == 0, result.output
     return (site.folder / "report.html").read_text("utf-8")
-
-
-def words(page):
-    return " ".join(re.sub(r"<[^>]*>", " ", page).split())
 
 
 def judgments(site, *rows):
@@ -41,8 +41,10 @@ def test_a_shift_is_added_up_and_overlapping_faults_count_once(tmp_path):
     )
     page = report(site, "--from", NOON.isoformat(), "--to", (NOON + timedelta(hours=8)).isoformat())
     assert "12 tires 90.00% yield 9 passed 1 rejected 2 uninspected 7 min downtime" in words(page)
-    assert re.search(r"QLT-03 .* 50 min CAM-01 .* 5 min PLC-01 .* 5 min", words(page))
-    assert "red solid circle 10 marks, median 98.0" in words(page)
+    assert re.search(
+        r"CAM-01 .* 5 min .* PLC-01 .* 5 min .* Warnings .* QLT-03 .* 50 min", words(page)
+    )
+    assert "red circle 10 marks, median 98.0" in words(page)
     assert not re.search(r"https?:|src=|href=|<script", page)
 
 
@@ -57,6 +59,98 @@ def test_a_fault_that_still_stands_counts_up_to_now(tmp_path):
     site = Site(tmp_path)
     site.save(record(), Alarm(faults.PLC_STOPPED, "", datetime.now(UTC) - timedelta(hours=3)))
     assert "3 h downtime" in words(report(site, "--last", "7d"))
+
+
+def run(site, from_s, to_s, stopped):
+    times = (to_ms(NOON + timedelta(seconds=at_s)) for at_s in (from_s, to_s))
+    site.sql("INSERT INTO runs VALUES (?, ?, ?)", *times, stopped)
+
+
+def first_hour(site):
+    return words(report(site, "--last", "1h", "--to", (NOON + timedelta(hours=1)).isoformat()))
+
+
+@pytest.mark.parametrize("cleared_s", [114, 174, None])
+def test_a_stop_and_a_crash_are_downtime_of_their_own(tmp_path, cleared_s):
+    site = Site(tmp_path)
+    run(site, 0, 114, stopped=True)
+    run(site, 174, 1000, stopped=False)
+    run(site, 1030, 9000, stopped=True)
+    camera = alarm(faults.CAMERA_LINK_DOWN, 100, cleared_s or 0)
+    site.save(camera if cleared_s else replace(camera, cleared_at=None))
+    page = first_hour(site)
+    assert "1 min 44 s downtime" in page
+    assert re.search("was stopped 1 1 min .* crashed.* 1 30 s .* CAM-01 [a-zA-Z ]* 1 14 s", page)
+
+
+@pytest.mark.parametrize(("silent_s", "downtime"), [(4, "0 s"), (7200, "2 h")])
+def test_a_service_that_has_fallen_silent_is_down_until_now(tmp_path, silent_s, downtime):
+    site, now_s = Site(tmp_path), (datetime.now(UTC) - NOON).total_seconds()
+    site.save(record())
+    run(site, 0, now_s - silent_s, stopped=False)
+    assert f"{downtime} downtime" in words(report(site))
+
+
+def test_a_fault_of_one_tire_costs_one_tire(tmp_path):
+    site, unread = Site(tmp_path), uninspected([FaultError(faults.BELT_NO_BARCODE)])
+    site.save(record("", "UNINSPECTED", judgment=unread), alarm(faults.BELT_NO_BARCODE, 0, 900))
+    site.save(replace(alarm(faults.BELT_GAP, 5, 9), detail="18 tires, numbers 11 to 28"))
+    page = first_hour(site)
+    assert "0 s downtime" in page
+    assert re.search(r"single tires .* BLT-01 A barcode could not be read 1 \W 1 ", page)
+    assert "BLT-08 18 tires, numbers 11 to 28" in page
+
+
+def test_a_fault_after_the_last_tire_counts_without_a_period(tmp_path):
+    site = Site(tmp_path)
+    site.save(record(), alarm(faults.CAMERA_LINK_DOWN, 60, 660))
+    assert "10 min downtime" in words(report(site))
+
+
+def test_a_period_that_is_not_over_ends_now_and_says_so(tmp_path):
+    site, now = Site(tmp_path), datetime.now(UTC)
+    site.save(recent(ago_s=1))
+    hours = [(now + timedelta(hours=n)).isoformat() for n in (-4, 4)]
+    page = report(site, "--from", hours[0], "--to", hours[1])
+    assert "Figures and charts end now" in page
+    left, width = re.search(r'PASS stacked" x="(.*?)%".* width="(.*?)%"', page).groups()
+    assert float(left) + float(width) > 99.5
+
+
+@pytest.mark.parametrize("period", [(), ("--last", "1h"), ("--from", "2020-01-01")])
+def test_a_clock_that_was_years_ahead_stretches_no_period(tmp_path, period):
+    site, ahead = Site(tmp_path), recent(ago_s=-3e8)
+    site.save(ahead, Alarm(faults.PLC_STOPPED, "", ahead.created_at), recent(ago_s=1))
+    page = words(report(site, *period))
+    assert " 1 tires " in page
+    assert "0 s downtime" in page
+    assert str(ahead.created_at.year) not in page
+    assert ("dated in the future, and left out: 1" in page) == (not period)
+
+
+def test_the_last_shift_is_reported_by_name(tmp_path):
+    now = datetime.now(UTC).astimezone()
+    starts = {"blue": now - timedelta(hours=3), "gold": now - timedelta(hours=1)}
+    site = Site(tmp_path, "".join(f'station.shifts.{n} = "{t:%H:%M}"\n' for n, t in starts.items()))
+    site.save(*(recent(ago_s=hours * 3600) for hours in (4, 2.5, 1.5, 0.5)))
+    assert re.search(
+        "Shift report: linesvc blue, .* 2 tires", words(report(site, "--shift", "last"))
+    )
+    assert site.run("report", "--out", "r.html", "--shift", "last", "--last", "1h").exit_code == 2
+
+
+def test_a_reject_that_was_not_sorted_out_is_named(tmp_path):
+    site = Site(tmp_path)
+    site.save(record("A", route=Route.BYPASSED), record("B", "REJECT", route=Route.BYPASSED))
+    assert "did not go to the reject lane: 1. B " in words(report(site))
+
+
+@pytest.mark.parametrize("option", ["--max-misses", "--max-false-rejects", "--last"])
+@pytest.mark.parametrize("value", ["nan", "inf", "-1", "0", "1e300", "1e300h"])
+def test_an_absurd_number_is_refused(tmp_path, option, value):
+    result = Site(tmp_path).run("report", "--out", tmp_path / "r.html", option, value)
+    assert result.exit_code == 2
+    assert option in result.stderr
 
 
 def test_go_live_counts_each_kind_of_error_and_admits_a_small_sample(tmp_path):
@@ -124,11 +218,6 @@ def test_the_statistics_agree_with_references():
     assert [Rate(errors, 299, 0.01).outcome for errors in (0, 1, 10)] == (
         ["proven", "too small", "failed"]
     )
-    first, second = [1, 1, 2, 3, 3, 3, 1], [1, 2, 2, 3, 1, 3, 1]
-    assert kappa(list(zip(first, second, strict=True))) == pytest.approx(
-        cohen_kappa_score(first, second)
-    )
-    assert kappa([(1, 1)]) is None
     spread = Spread(1)
     for value in range(1, 201):
         spread.add(value)

@@ -1,21 +1,23 @@
 import csv
 import math
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
+from linesvc.domain.surface import Region, Surface
+from linesvc.domain.values import Reason, Route
 from linesvc.files.csv_input import read_rows
 from linesvc.records import history
-from linesvc.records.database import to_ms
-from tests.quality.samples import HOSTILE, NOON, Site, mark, record
+from tests.quality.samples import HOSTILE, NOON, Site, mark, recent, record, with_surface
 
 
 def test_trace_gives_every_attempt_with_its_delivery_and_pictures(tmp_path):
-    site, first = Site(tmp_path), record(verdict="REJECT")
-    site.save(first, record("7"), record(at_s=60), record(verdict="UNINSPECTED", route=None))
+    site, first, second = Site(tmp_path), record(verdict="REJECT"), record(at_s=60)
+    site.save(first, record("7"), second, record(verdict="UNINSPECTED", route=None))
     site.photograph(first)
     site.sql("UPDATE outbox SET refusal = 'HTTP 422' WHERE record_id = 1")
-    site.sql("UPDATE records SET delivered_ms = ? WHERE id = 3", to_ms(NOON))
+    site.deliver(second)
     seen = site.json("trace", "007", "--pictures", tmp_path / "out")
     assert [(each["verdict"], each["route"], each["mes"]["state"]) for each in seen] == [
         ("REJECT", "diverted", "refused"),
@@ -27,7 +29,7 @@ def test_trace_gives_every_attempt_with_its_delivery_and_pictures(tmp_path):
     copied = sorted(path.name.split("-", 4)[4] for path in (tmp_path / "out").iterdir())
     assert copied == ["frame.png", "mark-1.png", "overlay.jpg"]
     text = site.run("trace", "007").stdout
-    for words in ("attempt 3 of 3", "red solid circle", "circle 70.0%", "refused: HTTP 422"):
+    for words in ("attempt 3 of 3", "red circle 70.0%", "refused: HTTP 422"):
         assert words in text
 
 
@@ -47,11 +49,52 @@ def test_trace_survives_escapes_and_a_measurement_that_is_no_number(tmp_path):
     assert r"a\x1b[2J\nb" in site.run("trace", barcode).stdout
 
 
-def test_a_damaged_database_gets_a_message(tmp_path):
+def test_trace_takes_a_scanner_s_framing_and_suggests_whole_barcodes(tmp_path):
     site = Site(tmp_path)
-    site.save(record())
-    site.sql("UPDATE records SET body = '{'")
-    assert "record 1 is damaged" in site.run("trace", "007").stderr
+    site.save(record("0048213977", released_before=NOON))
+    assert "already released" in site.run("trace", "\x020048213977\r").stdout
+    assert "end like it: 0048213977" in site.run("trace", "3977").stderr
+
+
+def test_a_correction_that_waits_is_not_called_delivered(tmp_path):
+    site, tire = Site(tmp_path), record(route=Route.UNKNOWN)
+    site.save(tire)
+    site.deliver(tire)
+    site.save(replace(tire, route=Route.RELEASED))
+    text = site.run("trace", "007").stdout
+    assert "a correction is waiting" in text
+    assert "delivered" not in text
+    assert site.json("trace", "007")[0]["mes"]["state"] == "waiting"
+    assert exported(site)[0]["mes_report"] == "waiting"
+
+
+@pytest.mark.parametrize(
+    ("surface", "reasons", "cell", "defective"),
+    [
+        (Surface(0, 1, 1, ()), (), "no defect", False),
+        (Surface(2, 1, 1, (Region(1, 1, 9, 9, 2),)), (), "defect", True),
+        (Surface(0, 1, 0.4, ()), (), "not checked", None),
+        (Surface(0, 1, 1, ()), (Reason.NO_LIGHT,), "not checked", None),
+        (Surface(2, 1, 1, ()), (Reason.OVEREXPOSED,), "not checked", None),
+    ],
+)
+def test_every_output_says_the_same_of_the_surface(tmp_path, surface, reasons, cell, defective):
+    site, tire = Site(tmp_path), with_surface(record(), surface, reasons)
+    site.save(tire)
+    (traced,) = site.json("trace", "007")
+    assert exported(site)[0]["surface"] == cell
+    assert traced["surface"]["defective"] is defective
+    assert traced["surface"]["ok"] is (defective is False)
+    assert f"Surface      {tire.surface_state}" in site.run("trace", "007").stdout
+    site.run("report", "--out", tmp_path / "r.html")
+    assert f"<td>{tire.surface_state}</td>" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_export_of_the_last_hour_ends_now_but_of_everything_loses_nothing(tmp_path):
+    site = Site(tmp_path)
+    site.save(recent("ahead", ago_s=-3e8), recent("now", ago_s=1))
+    assert [row["barcode"] for row in exported(site, "--last", "1h")] == ["now"]
+    assert len(exported(site)) == 2
 
 
 def exported(site, *options, separator=","):

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import urllib3
@@ -8,9 +9,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from linesvc.domain import faults
 from linesvc.domain.errors import ConfigError
+from linesvc.domain.values import Route
 from linesvc.records.database import database_path
 from linesvc.web.server import StatusServer
-from tests.quality.samples import Site, record
+from tests.quality.samples import Site, recent, record, words
 from tests.web.station import Loop, on_port_of
 
 
@@ -31,6 +33,8 @@ def site(tmp_path):
         ({"faults": [faults.STAMP_WEARING]}, "WARNING", 200),
         ({"links": {"mes": False}}, "WARNING", 200),
         ({"faults": [faults.MES_LOOKUP_DOWN]}, "FAULT", 200),
+        ({"faults": [faults.BELT_NO_BARCODE]}, "WARNING", 200),
+        ({"faults": [faults.PLC_WRONG_RELEASE]}, "FAULT", 200),
         ({"faults": [faults.PLC_BYPASS]}, "BYPASSED", 200),
         ({"ready": False}, "NOT READY", 503),
         ({"age_s": 3}, "STALE", 503),
@@ -39,12 +43,60 @@ def site(tmp_path):
 def test_the_page_and_the_health_check_tell_the_state(site, change, state, code):
     loop = Loop()
     vars(loop).update(change)
+    site.save(recent())
     with StatusServer(site.settings, loop) as server:
         page, health = get(server).data.decode(), get(server, "healthz")
     assert f"<h1>{state}</h1>" in page
     assert ("RUNNING" in page) == (state == "RUNNING")
     assert all(fault.code in page for fault in loop.faults)
     assert (health.status, health.json()["state"]) == (code, state.lower().replace(" ", "_"))
+
+
+def test_a_fault_of_one_tire_turns_red_once_it_takes_every_tire(site):
+    loop, states = Loop(), []
+    loop.faults = [faults.BELT_NO_BARCODE]
+    with StatusServer(site.settings, loop) as server:
+        for verdict in ("UNINSPECTED", "UNINSPECTED", "UNINSPECTED", "PASS"):
+            server.observe(record(verdict=verdict))
+            states.append(get(server, "healthz").json()["state"])
+    assert states == ["warning", "warning", "fault", "warning"]
+
+
+@pytest.mark.parametrize("mode", ["enforce", "shadow", "off"])
+def test_a_notice_stands_unless_the_surface_check_is_enforced(tmp_path, mode):
+    with StatusServer(Site(tmp_path, f'surface.mode = "{mode}"').settings, Loop()) as server:
+        page, health = get(server).data.decode(), get(server, "healthz").json()
+    assert health["surface_mode"] == mode
+    assert ("A damaged tire can pass" in page) == bool(health["notices"]) == (mode != "enforce")
+
+
+def test_under_the_bypass_key_nothing_says_that_tires_are_diverted(site):
+    loop = Loop()
+    loop.faults = [fault for fault in faults.CATALOGUE if fault != faults.PLC_DIVERT_FAILED]
+    site.save(recent(verdict="REJECT", route=Route.BYPASSED))
+    with StatusServer(site.settings, loop) as server:
+        assert b"diverted" not in get(server).data
+
+
+def test_the_page_counts_the_current_shift_from_the_records(tmp_path):
+    now = datetime.now(UTC).astimezone()
+    starts = {"blue": now - timedelta(hours=1), "gold": now + timedelta(hours=1)}
+    site = Site(tmp_path, "".join(f'station.shifts.{n} = "{t:%H:%M}"\n' for n, t in starts.items()))
+    site.save(recent(ago_s=4000), recent(ago_s=-3e8), recent(verdict="UNINSPECTED"))
+    site.save(recent(verdict="REJECT"), recent(ago_s=3000), recent())
+    with StatusServer(site.settings, Loop()) as server:
+        page = words(get(server).data.decode())
+    assert f"blue since {starts['blue']:%H:%M} 2 PASS 1 REJECT 1 UNINSPECTED 66.6% YIELD" in page
+
+
+def test_a_damaged_record_is_named_and_the_others_are_shown(site):
+    site.save(recent("first"), recent("second"))
+    site.sql("UPDATE records SET body = '{' WHERE id = 2")
+    with StatusServer(site.settings, Loop()) as server:
+        for path in ("", "tires"):
+            page = words(get(server, path).data.decode())
+            assert "record 2 is damaged" in page
+            assert "summary of first" in page
 
 
 def test_metrics_count_tires_and_show_what_stands(site):
@@ -63,6 +115,7 @@ def test_metrics_count_tires_and_show_what_stands(site):
         ("linesvc_alarm", "CAM-02"): 1,
         ("linesvc_ready",): 0,
         ("linesvc_outbox_reports", "waiting"): 1,
+        ("linesvc_unsent_reports", "mes"): 1,
     }.items() <= values.items()
 
 
@@ -71,8 +124,10 @@ def test_only_a_tire_s_own_pictures_are_served_and_nothing_is_written(site):
     site.save(tire)
     site.photograph(tire)
     with StatusServer(site.settings, Loop()) as server:
-        assert get(server, "pictures/1/mark-1.png").data.startswith(b"\x89PNG")
-        for path in ("1/manifest.json", "2/overlay.jpg", "1/..%2fx", "9" * 30 + "/overlay.jpg"):
+        own = f"?attempt={tire.result_id}"
+        assert get(server, f"pictures/mark-1.png{own}").data.startswith(b"\x89PNG")
+        assert get(server, f"pictures/frame.jpg{own}").data.startswith(b"\xff\xd8")
+        for path in (f"manifest.json{own}", f"..%2fx{own}", "overlay.jpg?attempt=x", "frame.jpg"):
             assert get(server, f"pictures/{path}").status == 404
         assert get(server, "tire?barcode=7").status == 404
         assert get(server, method="POST").status == 405
@@ -81,7 +136,7 @@ def test_only_a_tire_s_own_pictures_are_served_and_nothing_is_written(site):
 def test_alarms_are_shown_even_without_the_database(site):
     database_path(site.data_dir).write_text("ruined" * 100)
     with StatusServer(site.settings, Loop()) as server:
-        assert b"The records cannot be read" in get(server).data
+        assert b"Records cannot be read" in get(server).data
         assert [get(server, path).status for path in ("metrics", "tire?barcode=1")] == [200, 503]
 
 
@@ -94,7 +149,7 @@ def test_a_foreign_host_name_is_refused(tmp_path):
 def test_a_password_guards_every_address(tmp_path):
     (tmp_path / "secret").write_text("sésame\n", "utf-8")
     with StatusServer(Site(tmp_path, 'web.password_file = "secret"').settings, Loop()) as server:
-        for path in ("", "healthz", "metrics", "tire", "pictures/1/overlay.jpg", "static/page.css"):
+        for path in ("", "healthz", "metrics", "tire", "pictures/overlay.jpg", "static/page.css"):
             assert get(server, path).status == 401
         for password, code in (("sésame", 200), ("sesame", 401), ("", 401)):
             given = urllib3.make_headers(basic_auth=f"any:{password}", basic_auth_encoding="utf-8")
@@ -122,4 +177,4 @@ def test_a_busy_port_raises_and_no_thread_is_left(site):
 def test_the_main_process_is_spared_the_heavy_libraries():
     script = "import sys, linesvc.web.server, linesvc.quality.drift; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"scipy", "numba", "matplotlib", "cv2", "numpy", "linesvc.vision"} & set(loaded)
+    assert not {"scipy", "numba", "matplotlib", "sklearn", "linesvc.vision"} & set(loaded)

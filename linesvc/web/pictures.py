@@ -1,0 +1,61 @@
+"""A tire's pictures, as the pages show them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from linesvc.domain.surface import SurfaceState
+from linesvc.domain.values import Reason
+from linesvc.domain.wording import describe_grade, name_of
+from linesvc.files.pictures import read_frame
+from linesvc.quality.places import describe_place
+from linesvc.quality.trace import Traced
+from linesvc.records.evidence_files import close_up_name, patch_name
+from linesvc.records.evidence_overlay import brightened
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    """`picture` names a file of the bundle, if it has one. `tone` is a class of page.css."""
+
+    picture: str | None
+    title: str
+    words: str
+    tone: str
+
+
+def close_ups(traced: Traced) -> list[CloseUp]:
+    """One for each defect and each mark, with what is wrong first."""
+    found = [*_of_defects(traced), *_of_marks(traced)]
+    return sorted(found, key=lambda close_up: close_up.tone != "bad")
+
+
+def _of_defects(traced: Traced) -> Iterator[CloseUp]:
+    record, findings = traced.attempt.record, traced.attempt.record.findings
+    if findings and findings.surface and record.surface_state is SurfaceState.DEFECT:
+        tone = "bad" if Reason.SURFACE_DEFECT in record.judgment.reasons else "warn"
+        for index, region in enumerate(findings.surface.regions):
+            size = "" if region.size_mm is None else f"{region.size_mm:.0f} mm, "
+            title, words = f"{index + 1}: {region.kind}", size + describe_place(region, findings)
+            yield CloseUp(_kept(traced, close_up_name(index)), title, words, tone)
+
+
+def _of_marks(traced: Traced) -> Iterator[CloseUp]:
+    record = traced.attempt.record
+    complaints = traced.bundle.manifest.complaints if traced.bundle else {}
+    for index, mark in enumerate(record.findings.marks if record.findings else ()):
+        if name := _kept(traced, patch_name(index)):
+            tone = "bad" if name in complaints else "plain"
+            yield CloseUp(name, complaints.get(name, name_of(mark)), describe_grade(mark), tone)
+
+
+def _kept(traced: Traced, name: str) -> str | None:
+    return name if traced.bundle and name in traced.bundle.pictures else None
+
+
+def developed(frame_file: Path) -> bytes:
+    """A raw frame as a color JPEG file of its full size."""
+    bgr = cv2.cvtColor(brightened(read_frame(frame_file).rgb()), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 90))[1].tobytes()
