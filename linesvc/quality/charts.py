@@ -5,7 +5,7 @@ phone or on paper, while its lettering keeps its size.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -39,13 +39,14 @@ class Chart:
 class _Scale:
     """A vertical axis with round ends that covers the values."""
 
-    def __init__(self, values: Iterable[float]) -> None:
-        low, *_, high = sorted([*values] * 2)
+    def __init__(self, values: Collection[float]) -> None:
+        low, high = min(values), max(values)
         least = max(high - low, 4) / 4
         power = 10 ** math.floor(math.log10(least))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
         first = math.floor(low / step)
-        self._ticks = [n * step for n in range(first, max(math.ceil(high / step), first + 1) + 1)]
+        last = max(math.ceil(high / step), first + 1)
+        self._ticks: list[float] = [n * step for n in range(first, last + 1)]
 
     def __call__(self, value: float) -> float:
         return round(100 * (self._ticks[-1] - value) / (self._ticks[-1] - self._ticks[0]), 2)

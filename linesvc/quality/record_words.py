@@ -23,7 +23,8 @@ def local_time(moment: datetime) -> str:
 
 def duration(seconds: float) -> str:
     """In its two largest units."""
-    rest, parts = round(seconds), []
+    rest = round(seconds)
+    parts: list[str] = []
     for unit, size_s in (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1)):
         count, rest = divmod(rest, size_s)
         if count or parts:

@@ -27,12 +27,12 @@ _PAPER = (14, 19, 25)
 # Nobody studies a passed tire, and there are fifty times as many.
 _PASSED_WIDTH_PX, _WIDTH_PX = 816, 1224
 _CLOSE_UP_PX, _LEAST_CLOSE_UP_MM, _SCALE_BAR_MM = 480, 40, 10
-_MOST_LABELS = 9
+_MOST_LABELS, _LABEL_PITCH_PX = 9, 52
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.7).round().astype(np.uint8)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Callout:
     """A label, and the circle in the frame that it names. What is missing has no place."""
 
@@ -91,7 +91,7 @@ def _surface_callouts(findings: Findings, tire: Tire, enforced: bool) -> Iterato
 def draw_overlay(rgb: Pixels, record: Record, defects: Sequence[Defect]) -> Pixels:
     width_px = _PASSED_WIDTH_PX if record.judgment.verdict is Verdict.PASS else _WIDTH_PX
     scale = min(1.0, width_px / rgb.shape[1])
-    canvas = np.asarray(cv2.resize(rgb, None, fx=scale, fy=scale))
+    canvas = np.asarray(cv2.resize(rgb, None, fx=scale, fy=scale), np.uint8)
     if not (record.findings and (tire := record.findings.tire)):
         return canvas
     if record.judgment.verdict is not Verdict.UNINSPECTED:  # Else the picture may be the fault.
@@ -99,9 +99,7 @@ def draw_overlay(rgb: Pixels, record: Record, defects: Sequence[Defect]) -> Pixe
     at_fault = tire.clipped or Reason.TIRE_WRONG_SIZE in record.judgment.reasons
     for edge in (tire.outer, tire.bore):
         _ellipse(canvas, edge, scale, BAD if at_fault else NEUTRAL, 3 if at_fault else 1)
-    _draw_callouts(
-        canvas, callouts(record, defects), _scaled((tire.bore.x, tire.bore.y), scale), scale
-    )
+    _draw_callouts(canvas, callouts(record, defects), tire, scale)
     return canvas
 
 
@@ -114,30 +112,26 @@ def _spotlit(canvas: Pixels, tire: Tire, scale: float) -> Pixels:
     return np.asarray(cv2.copyTo(brightened(canvas), sidewall, dimmed))
 
 
-def _draw_callouts(
-    canvas: Pixels, found: Sequence[Callout], center: tuple[int, int], scale: float
-) -> None:
+def _draw_callouts(canvas: Pixels, found: Sequence[Callout], tire: Tire, scale: float) -> None:
     unit = canvas.shape[1] / _WIDTH_PX
-    stroke, pitch = max(round(4 * unit), 1), 52 * unit
+    x, y = _scaled((tire.bore.x, tire.bore.y), scale)
+    # In the order of their heights in the picture, so that the lines seldom cross.
+    named = sorted(found[:_MOST_LABELS], key=lambda c: c.at_px[1] if c.at_px else tire.bore.y)
+    top = y - _LABEL_PITCH_PX * unit * (len(named) - 1) / 2
+    rows = {
+        callout: (x, round(top + _LABEL_PITCH_PX * unit * n)) for n, callout in enumerate(named)
+    }
     for callout in found:
         if callout.at_px:
-            at, radius = _scaled(callout.at_px, scale), round(callout.radius_px * scale)
-            cv2.circle(canvas, at, radius, callout.color, stroke, cv2.LINE_AA)
-    # In the order of their heights in the picture, so that the lines seldom cross.
-    named = sorted(found[:_MOST_LABELS], key=lambda c: c.at_px[1] * scale if c.at_px else center[1])
-    rows = [
-        (center[0], round(center[1] + pitch * (n - (len(named) - 1) / 2)))
-        for n in range(len(named))
-    ]
-    for callout, row in zip(named, rows, strict=True):
-        if callout.at_px:
-            at = np.array(_scaled(callout.at_px, scale))
-            start = np.array(row)
-            start[0] += np.clip(at[0] - row[0], -(half := _size(callout.text, unit)[0] // 2), half)
-            rim = at + (start - at) * callout.radius_px * scale / max(math.dist(start, at), 1)
-            ends = start.tolist(), rim.round().astype(int).tolist()
-            cv2.line(canvas, *ends, callout.color, max(stroke // 2, 1), cv2.LINE_AA)
-    for callout, row in zip(named, rows, strict=True):
+            at, radius = _scaled(callout.at_px, scale), callout.radius_px * scale
+            cv2.circle(canvas, at, round(radius), callout.color, math.ceil(4 * unit), cv2.LINE_AA)
+            if callout in rows:
+                half = _width_px(callout.text, unit) // 2
+                start = min(max(at[0], x - half), x + half), rows[callout][1]
+                rim = np.add(at, np.subtract(start, at) * radius / max(math.dist(start, at), 1))
+                end = round(rim[0]), round(rim[1])
+                cv2.line(canvas, start, end, callout.color, math.ceil(2 * unit), cv2.LINE_AA)
+    for callout, row in rows.items():
         _label(canvas, callout.text, row, callout.color, unit)
 
 
@@ -147,9 +141,9 @@ def draw_close_up(rgb: Pixels, region: Region, mm_per_px: float) -> Pixels:
     square = cv2.getRectSubPix(rgb, (round(side_px), round(side_px)), _center(region))
     zoom = _CLOSE_UP_PX / side_px
     method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA
-    view = cv2.resize(square, (_CLOSE_UP_PX, _CLOSE_UP_PX), interpolation=method)
-    gain = min(110 / max(cv2.mean(view)[1], 1), 4)
-    view = np.asarray(cv2.convertScaleAbs(view, alpha=max(gain, 1)))
+    square = cv2.resize(square, (_CLOSE_UP_PX, _CLOSE_UP_PX), interpolation=method)
+    gain = min(110 / max(cv2.mean(square)[1], 1), 4)
+    view = np.asarray(cv2.convertScaleAbs(square, alpha=max(gain, 1)), np.uint8)
     bar_px, foot = round(_SCALE_BAR_MM / mm_per_px * zoom), _CLOSE_UP_PX - 28
     cv2.line(view, (132, foot), (132 + bar_px, foot), (255, 255, 255), 4)
     _label(view, f"{_SCALE_BAR_MM} mm", (66, foot), (255, 255, 255), 0.8)
@@ -158,7 +152,7 @@ def draw_close_up(rgb: Pixels, region: Region, mm_per_px: float) -> Pixels:
 
 def _label(canvas: Pixels, text: str, center: tuple[int, int], color: Color, unit: float) -> None:
     """What is wrong is printed on its color, so that it also stands out to the color-blind."""
-    (width, _), (x, y) = _size(text, unit), center
+    width, (x, y) = _width_px(text, unit), center
     ground, ink = (color, _PAPER) if color in (BAD, DOUBT) else (_PAPER, color)
     half_width, half_height = width // 2 + round(12 * unit), round(22 * unit)
     corners = (x - half_width, y - half_height), (x + half_width, y + half_height)
@@ -167,8 +161,8 @@ def _label(canvas: Pixels, text: str, center: tuple[int, int], color: Color, uni
     cv2.putText(canvas, text, origin, _FONT, unit, ink, 2, cv2.LINE_AA)
 
 
-def _size(text: str, unit: float) -> Sequence[int]:
-    return cv2.getTextSize(text, _FONT, unit, 2)[0]
+def _width_px(text: str, unit: float) -> int:
+    return cv2.getTextSize(text, _FONT, unit, 2)[0][0]
 
 
 def _ellipse(canvas: Pixels, edge: Ellipse, scale: float, color: Color, thickness: int) -> None:
