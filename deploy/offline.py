@@ -14,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -25,9 +27,14 @@ PLATFORM_TAGS = {
     "windows": ["win_amd64"],
     "linux": ["manylinux2014_x86_64", *(f"manylinux_2_{n}_x86_64" for n in range(17, 29))],
 }
+# Not "python pip.whl/pip": on Windows, a program of that name refuses to install pip.
+RUN_PIP = (
+    "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); "
+    "runpy.run_module('pip', run_name='__main__')"
+)
 
 
-def pack(system: str, python: str, out: Path) -> None:
+def pack(system: str, python: str, out: Path, opcua: bool) -> None:
     constraints = HERE / "constraints.txt"
     if not (HERE.parent / "pyproject.toml").is_file():
         sys.exit("pack runs from the source tree: python3 deploy/offline.py pack")
@@ -39,11 +46,12 @@ def pack(system: str, python: str, out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         wheels = Path(scratch, "wheels")
         pip("wheel", "--no-deps", "--wheel-dir", str(wheels), str(HERE.parent))
+        (ours,) = wheels.iterdir()
         pip(
             "download",
             *("--dest", str(wheels), "--only-binary", ":all:", "--python-version", python),
             *(f"--platform={tag}" for tag in PLATFORM_TAGS[system]),
-            *("--constraint", str(constraints), *map(str, wheels.iterdir()), "pip", *extras),
+            *("--constraint", str(constraints), str(ours) + "[opcua]" * opcua, "pip", *extras),
         )
         shutil.copytree(wheels, out / "wheels")
     for folder in ("deploy", "docs"):
@@ -62,22 +70,50 @@ def install(target: Path) -> None:
     target = target.resolve()
     if target == HERE:
         sys.exit("Install into a folder of its own, not into this one.")
-    # Without pip, because Debian ships that part of venv separately. Ours runs from its wheel.
-    venv.create(target / "venv", clear=True, symlinks=os.name != "nt")
     programs = target / "venv" / ("Scripts" if os.name == "nt" else "bin")
-    own_pip = next(wheel for wheel in wheels if wheel.name.startswith("pip-")) / "pip"
-    command: list[str | Path] = [
-        programs / "python",
-        own_pip,
-        "--isolated",
-        "--disable-pip-version-check",
-    ]
+    own_pip = next(wheel for wheel in wheels if wheel.name.startswith("pip-"))
+    options = ["--isolated", "--disable-pip-version-check", "install", "--quiet", "--no-index"]
     print(f"Installing {len(wheels)} packages into {target} ...", flush=True)
-    subprocess.run([*command, "install", "--quiet", "--no-index", *wheels], check=True)
+    with kept_until_replaced(target / "venv"):
+        # Without pip, because Debian ships that part of venv separately. Ours runs from its wheel.
+        venv.create(target / "venv", symlinks=os.name != "nt")
+        run_pip: list[str | Path] = [programs / "python", "-I", "-c", RUN_PIP, own_pip]
+        subprocess.run([*run_pip, *options, *wheels], check=True)
+        # The help loads every command, and so each library that a missing runtime would break.
+        subprocess.run([programs / "linesvc", "--help"], check=True, stdout=subprocess.PIPE)
+        subprocess.run([programs / "linesvc", "--version"], check=True)
     for folder in ("deploy", "docs"):
         shutil.copytree(HERE / folder, target / folder, dirs_exist_ok=True)
-    subprocess.run([programs / "linesvc", "--version"], check=True)
     print(f"Installed. Try: {programs / 'linesvc'} demo")
+
+
+@contextmanager
+def kept_until_replaced(folder: Path) -> Iterator[None]:
+    """A venv cannot be moved, so the new one is built in place while the old one stands aside."""
+    aside, trash = folder.with_suffix(".old"), folder.with_suffix(".trash")
+
+    def discard(path: Path) -> None:
+        shutil.rmtree(trash, ignore_errors=True)
+        if path.exists():
+            path.rename(trash)  # At a stroke, so that no half of it is ever taken for the whole.
+            shutil.rmtree(trash, ignore_errors=True)
+
+    if aside.exists():  # The power failed during an upgrade.
+        discard(folder)
+    elif folder.exists():
+        try:
+            folder.rename(aside)
+        except PermissionError:
+            sys.exit(f"{folder} is in use or not yours. Stop the service, and be an administrator.")
+    try:
+        yield
+    except BaseException:
+        discard(folder)
+        if aside.exists():
+            aside.rename(folder)
+            print("The program that was installed before is back in place.", file=sys.stderr)
+        raise
+    discard(aside)
 
 
 def verified_wheels() -> list[Path]:
@@ -116,12 +152,14 @@ def main() -> None:
     packing.add_argument("--for", dest="system", choices=PLATFORM_TAGS, required=True)
     packing.add_argument("--python", default=THIS_PYTHON, help="the line PC's version, as 3.12")
     packing.add_argument("--out", type=Path, default=Path("wheelhouse"))
+    packing.add_argument("--opcua", action="store_true", help="include the OPC UA server")
     installing = commands.add_parser("install", help="install or upgrade from that folder")
     installing.add_argument("folder", type=Path, help="where the program goes")
     options = parser.parse_args()
     try:
         if options.command == "pack":
-            pack(options.system, ".".join(options.python.split(".")[:2]), options.out)
+            python = ".".join(options.python.split(".")[:2])
+            pack(options.system, python, options.out, options.opcua)
         else:
             install(options.folder)
     except subprocess.CalledProcessError:

@@ -2,22 +2,29 @@
 
 C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py install CONFIG
 C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py remove
+C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py firewall
 """
 
 import argparse
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 NAME = "linesvc"
 ACCOUNT = f"NT SERVICE\\{NAME}"  # Windows makes it for the service: no password, few rights.
 WRONG_CONFIG = 2
 RESTART_AFTER_S = 2.0
 STOP_WITHIN_S = 20.0
+START_WITHIN_S = 180.0
+WATCHDOG_S = 10.0
 MAX_ERRORS_BYTES = 1_000_000
 
 if sys.platform == "win32":
@@ -27,22 +34,64 @@ else:
 
 
 def keep_running(command: list[str], errors: Path, stop: threading.Event) -> int:
-    """Restart the program whenever it ends, until `stop`. Returns 0, or WRONG_CONFIG."""
+    """Restart the program whenever it ends or hangs, until `stop`. Returns 0, or WRONG_CONFIG."""
     while True:
         too_long = errors.exists() and errors.stat().st_size > MAX_ERRORS_BYTES
-        # Its standard output only repeats the operator's log.
-        with errors.open("wb" if too_long else "ab") as log:
+        with (
+            errors.open("wb" if too_long else "ab", buffering=0) as log,
+            socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as watchdog,
+        ):
+            watchdog.bind(("127.0.0.1", 0))
+            environment = {
+                # The service's account may write to the station's folder, and nowhere else.
+                "NUMBA_CACHE_DIR": str(errors.with_name("cache")),
+                **os.environ,
+                "LINESVC_WATCHDOG_PORT": str(watchdog.getsockname()[1]),
+            }
+            # Its standard output only repeats the operator's log.
             program = subprocess.Popen(
-                command, stdout=subprocess.DEVNULL, stderr=log, creationflags=_OWN_GROUP
+                command,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                env=environment,
+                creationflags=_OWN_GROUP,
             )
-        while program.poll() is None:
-            if stop.wait(0.2):
-                _end(program)
-                return 0
-        if program.returncode == WRONG_CONFIG:
+            if hung := _falls_silent(program, watchdog, stop):
+                log.write(f"{time.ctime()}: the control loop hung, and is restarted\n".encode())
+                _kill(program)
+        if stop.is_set():
+            _end(program)
+            return 0
+        if program.returncode == WRONG_CONFIG and not hung:
             return WRONG_CONFIG
         if stop.wait(RESTART_AFTER_S):
             return 0
+
+
+def _falls_silent(
+    program: subprocess.Popen[bytes], watchdog: socket.socket, stop: threading.Event
+) -> bool:
+    """Wait until it does, or ends, or is to be stopped. Its control loop feeds the watchdog."""
+    watchdog.settimeout(0.2)
+    give_up_s = time.monotonic() + START_WITHIN_S
+    while program.poll() is None and not stop.is_set():
+        try:
+            watchdog.recv(64)
+            give_up_s = time.monotonic() + WATCHDOG_S
+        except OSError:
+            if time.monotonic() > give_up_s:
+                return True
+    return False
+
+
+def _kill(program: subprocess.Popen[bytes]) -> None:
+    """With its children: the launcher's Python, and the worker that holds the camera."""
+    with suppress(psutil.Error):
+        for child in psutil.Process(program.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+    program.kill()
+    program.wait()
 
 
 def _end(program: subprocess.Popen[bytes]) -> None:
@@ -50,8 +99,7 @@ def _end(program: subprocess.Popen[bytes]) -> None:
         program.send_signal(_STOP)
         program.wait(STOP_WITHIN_S)
     except (OSError, subprocess.TimeoutExpired):
-        program.kill()
-        program.wait()
+        _kill(program)
 
 
 def host(config: Path) -> None:
@@ -98,6 +146,15 @@ def install_commands(config: Path) -> list[list[str]]:
     ]
 
 
+def firewall_command() -> list[str]:
+    """Lets a GigE camera's stream in. The venv's python.exe only launches the one that listens."""
+    return [
+        *("netsh.exe", "advfirewall", "firewall", "add", "rule", f"name={NAME}", "dir=in"),
+        *("action=allow", "protocol=udp", "remoteip=localsubnet"),
+        f"program={psutil.Process().exe()}",
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -106,6 +163,7 @@ def main() -> None:
     for action in ("install", "host"):
         actions.add_parser(action).add_argument("config", type=Path)
     actions.add_parser("remove")
+    actions.add_parser("firewall")
     options = parser.parse_args()
     if os.name != "nt":
         parser.error("this is for Windows; on Linux, use linesvc.service")
@@ -115,6 +173,8 @@ def main() -> None:
     if options.action == "remove":
         subprocess.call(["net.exe", "stop", NAME])  # It may be stopped already.
         commands = [["sc.exe", "delete", NAME]]
+    elif options.action == "firewall":
+        commands = [firewall_command()]
     elif options.config.is_file():
         commands = install_commands(options.config.resolve())
     else:

@@ -1,4 +1,4 @@
-"""Tells systemd that the control loop is turning. Does nothing under any other manager."""
+"""Tells the service's manager that the control loop is turning: systemd, or our Windows host."""
 
 import contextlib
 import os
@@ -9,18 +9,21 @@ _FEED_EVERY_S = 0.5
 
 
 class Watchdog:
+    """Does nothing if no manager has left an address in the environment."""
+
     def __init__(self) -> None:
-        address = os.environ.get("NOTIFY_SOCKET", "")
-        self._address = "\0" + address[1:] if address.startswith("@") else address
+        self._manager: tuple[socket.AddressFamily, str | tuple[str, int]] | None = None
+        if port := os.environ.get("LINESVC_WATCHDOG_PORT"):
+            self._manager = socket.AF_INET, ("127.0.0.1", int(port))
+        elif sys.platform != "win32" and (path := os.environ.get("NOTIFY_SOCKET")):
+            self._manager = socket.AF_UNIX, "\0" + path[1:] if path.startswith("@") else path
         self._due_s = float("-inf")
 
     def feed(self, now_s: float) -> None:
         """Call it from the control loop alone: a timer thread would outlive a hang."""
-        if sys.platform != "win32" and self._address and now_s >= self._due_s:
+        if self._manager and now_s >= self._due_s:
             self._due_s = now_s + _FEED_EVERY_S
-            with (
-                socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link,
-                contextlib.suppress(OSError),
-            ):
+            family, address = self._manager
+            with contextlib.suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as link:
                 link.setblocking(False)
-                link.sendto(b"READY=1\nWATCHDOG=1", self._address)
+                link.sendto(b"READY=1\nWATCHDOG=1", address)

@@ -5,7 +5,10 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import tomllib
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -60,3 +63,51 @@ def test_a_bad_wheelhouse_leaves_the_installed_program_alone(tmp_path, change, m
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, installed.exists()) == (1, True)
     assert message in result.stderr
+
+
+def _wheel(folder, name, files):
+    path, about = folder / f"{name}-1-py3-none-any.whl", f"{name}-1.dist-info"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+        wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{about}/RECORD", "")
+        for member, text in files.items():
+            wheel.writestr(member, text)
+
+
+def _install(tmp_path, program_text):
+    """Installs a tiny `linesvc`, and pip, with the pip that comes with Python."""
+    house = Path(tempfile.mkdtemp(dir=tmp_path))
+    for folder in ("wheels", "deploy", "docs"):
+        (house / folder).mkdir()
+    ensurepip = pytest.importorskip("ensurepip")
+    bundled = [Path(ensurepip.__file__).with_name("_bundled"), Path("/usr/share/python-wheels")]
+    shutil.copy(next(pip for each in bundled for pip in each.glob("pip-*.whl")), house / "wheels")
+    script = {"linesvc-1.dist-info/entry_points.txt": "[console_scripts]\nlinesvc = tiny:main\n"}
+    _wheel(house / "wheels", "linesvc", script | {"tiny.py": program_text})
+    sums = {wheel.name: offline.sha256(wheel) for wheel in (house / "wheels").iterdir()}
+    manifest = {"system": offline.THIS_SYSTEM, "python": offline.THIS_PYTHON, "sha256": sums}
+    (house / offline.MANIFEST).write_text(json.dumps(manifest))
+    installer = shutil.copy(offline.__file__, house)
+    command = [sys.executable, installer, "install", tmp_path / "program"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_an_upgrade_that_cannot_start_leaves_the_old_program_whole(tmp_path):
+    assert _install(tmp_path, "def main(): print('old')").returncode == 0
+    result = _install(tmp_path, "import a_missing_runtime")
+    assert (result.returncode, "back in place" in result.stderr) == (1, True)
+    (program,) = (tmp_path / "program" / "venv").glob("*/linesvc*")
+    assert subprocess.check_output([program], text=True).strip() == "old"
+    assert {each.name for each in program.parents[2].iterdir()} == {"venv", "deploy", "docs"}
+
+
+@pytest.mark.parametrize("succeeds", [True, False])
+def test_an_upgrade_after_a_power_cut_falls_back_on_the_last_whole_program(tmp_path, succeeds):
+    for name in ("venv.old/whole", "venv/half"):
+        (tmp_path / name).mkdir(parents=True)
+    with suppress(KeyboardInterrupt), offline.kept_until_replaced(tmp_path / "venv"):
+        (tmp_path / "venv" / "new").mkdir(parents=True)
+        if not succeeds:
+            raise KeyboardInterrupt
+    assert [*tmp_path.glob("*/*")] == [tmp_path / "venv" / ("new" if succeeds else "whole")]

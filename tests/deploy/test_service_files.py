@@ -3,8 +3,10 @@ import shutil
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from deploy import windows_service
@@ -59,6 +61,44 @@ print("clean", file=sys.stderr)
         stop.set()
         host.join()
     assert errors.read_text().split() == ["up", "clean"][: 1 + obeys]
+
+
+def test_the_windows_host_restarts_a_hung_loop_and_ends_its_worker(tmp_path, monkeypatch):
+    monkeypatch.setattr(windows_service, "RESTART_AFTER_S", 0.01)
+    monkeypatch.setattr(windows_service, "WATCHDOG_S", 0.3)
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.chdir(UNIT.parents[1])
+    errors = tmp_path / "errors.log"
+    program = """
+import os, runpy, subprocess, sys, time
+if os.path.getsize(sys.argv[1]):
+    sys.exit(2)
+worker = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(200)"])
+time.sleep(0.6)  # Starting may take longer than the loop may be silent.
+print(worker.pid, os.environ["NUMBA_CACHE_DIR"], sep="\\n", file=sys.stderr, flush=True)
+runpy.run_path("linesvc/app/watchdog.py")["Watchdog"]().feed(0)
+time.sleep(200)
+"""
+    command = [sys.executable, "-c", program, str(errors)]
+    assert windows_service.keep_running(command, errors, threading.Event()) == 2
+    worker, cache, words = errors.read_text().splitlines()
+    assert Path(cache).parent == tmp_path
+    assert "hung" in words
+    with suppress(psutil.NoSuchProcess):
+        eventually(lambda: psutil.Process(int(worker)).status() == psutil.STATUS_ZOMBIE)
+
+
+def test_the_firewall_rule_names_the_python_that_runs_and_not_its_launcher():
+    program = Path(windows_service.firewall_command()[-1].removeprefix("program="))
+    assert program.samefile(sys._base_executable)
+
+
+def test_the_unit_loads_the_drivers_of_the_serial_adapters_that_it_allows():
+    lines = UNIT.read_text().splitlines()
+    for key in ("Wants", "After"):
+        named = " ".join(line for line in lines if line.startswith(key))
+        assert "modprobe@usbserial.service" in named
+        assert "modprobe@cdc_acm.service" in named
 
 
 def test_a_folder_with_spaces_is_quoted_for_the_service_manager():
