@@ -4,16 +4,16 @@ import hashlib
 import json
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import socket
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from linesvc.domain.errors import ConfigError
+from linesvc.files.lock import exclusive
 from sim import pool
 from sim.faults import SimFault
+from sim.lights import LIGHTS, LightModel
 from sim.line import Pace, Ports
 from sim.plc.memory import DB
 
@@ -24,6 +24,7 @@ _CONFIG = """\
 [station]
 name = "simulated line"
 data_dir = "data"
+shifts = {{ early = "06:00", late = "14:00", night = "22:00" }}
 
 [timing]
 delay_ms = {pace.delay_ms:g}
@@ -35,10 +36,7 @@ driver = "sim-{camera}"
 sim_port = {ports.camera}
 
 [strobe]
-host = "127.0.0.1"
-port = {ports.strobe}
-pulse_ms = 150
-
+{strobe}
 [plc]
 host = "127.0.0.1"
 port = {ports.plc}
@@ -48,13 +46,29 @@ db = {db}
 url = "http://127.0.0.1:{ports.mes}"
 token_file = "sim-mes-token.txt"
 
+# [mqtt]
+# host = "127.0.0.1"
+# port = {ports.mqtt}
+# tls = false
+
+# [opcua]
+# enabled = true
+
 [web]
-port = 0
+port = {web_port}
 
 [alarms]
 reject_rate = 0.5  # The simulator makes many bad tires on purpose.
 
 """
+_CONTROLLER = """\
+host = "127.0.0.1"
+port = {port}
+pulse_ms = 150
+
+[strobe.registers]
+"""
+_USUAL_WEB_PORT = 8080
 _RENDERED_TIRES = """\
 [surface]
 model = "sim-surface.model"
@@ -89,15 +103,10 @@ class SimFolder:
         """Those of the last run, which the config names."""
         return Ports(*json.loads(self._recall().get("ports", "[]")))
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self) -> AbstractContextManager[None]:
         """Keep a second simulator from rewriting the config under this one."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(self.path / "sim.lock", timeout=0):
-                yield
-        except Timeout:
-            raise ConfigError(f"{self.path}: in use by another sim or demo") from None
+        refusal = ConfigError(f"{self.path}: in use by another sim or demo")
+        return exclusive(self.path / "sim.lock", refusal)
 
     def token(self) -> str:
         """The MES's own copy, so that editing the station's file provokes a refusal."""
@@ -105,8 +114,19 @@ class SimFolder:
             self._remember(token=secrets.token_urlsafe())
         return self._recall()["token"]
 
-    def write_config(self, ports: Ports, pace: Pace, camera: str, model: Path | None) -> None:
-        text = _CONFIG.format(ports=ports, pace=pace, camera=camera, db=DB)
+    def write_config(
+        self,
+        ports: Ports,
+        pace: Pace,
+        camera: str,
+        model: Path | None,
+        light: LightModel = LIGHTS["standard"],
+    ) -> None:
+        places = "".join(f"{key} = {address}\n" for key, address in light.places.items())
+        strobe = _CONTROLLER.format(port=ports.strobe) + places if places else 'driver = "none"\n'
+        text = _CONFIG.format(
+            ports=ports, pace=pace, camera=camera, strobe=strobe, db=DB, web_port=self._web_port()
+        )
         if model:
             shutil.copyfile(model, self.path / "sim-surface.model")
             text += _RENDERED_TIRES.format(background_level=pool.BACKGROUND_LEVEL)
@@ -129,6 +149,16 @@ class SimFolder:
     def switched_on(self) -> set[SimFault]:
         names = {path.name for path in self._switches.glob("*")}
         return {fault for fault in SimFault if fault in names}
+
+    def _web_port(self) -> int:
+        """The same from run to run while it is free, so that an open page comes back by itself."""
+        port = 0
+        for wanted in (int(self._recall().get("web_port", _USUAL_WEB_PORT)), 0):
+            with suppress(OSError), socket.create_server(("127.0.0.1", wanted)) as trial:
+                port = trial.getsockname()[1]
+                break
+        self._remember(web_port=str(port))
+        return port
 
     def _fingerprint(self) -> str:
         return hashlib.sha256(self.config.read_bytes()).hexdigest()

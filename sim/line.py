@@ -1,8 +1,9 @@
 """The whole simulated line in real time: the belt, with each device's server around it."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from threading import Event, RLock, Thread
 from typing import Self
@@ -10,18 +11,28 @@ from typing import Self
 import numpy as np
 
 from linesvc.domain import clock
+from linesvc.domain.expectation import Expectation
 from linesvc.domain.frame import Pixels
 from sim import pool
 from sim.belt import Belt
+from sim.broker import Broker
+from sim.camera.features import CameraModel
+from sim.camera.models import CAMERAS
 from sim.camera.server import CameraServer
 from sim.faults import SimFault, Switches
+from sim.lights import LIGHTS, LightModel
 from sim.mes import MesServer
+from sim.plc.cpus import CPUS, Cpu
 from sim.plc.memory import Memory
 from sim.plc.server import PlcServer
 from sim.pool import PoolTire
 from sim.strobe import StrobeServer
 
+STAND_IN_PREFIX = "SIM"
+"""How the barcodes of `run --simulate plc` begin. The MES here knows them all."""
+
 _SCAN_S = 0.01
+_ABANDONED_AFTER_S = 3.0
 _AMBIENT_GAIN = 0.03
 _GAIN_UNDER = {SimFault.LIGHT_DIM: 0.45, SimFault.LIGHT_OVEREXPOSED: 3.0}
 _WEAR_POINTS_A_TIRE = 0.01
@@ -37,6 +48,16 @@ class Ports:
     strobe: int = 0
     camera: int = 0
     mes: int = 0
+    mqtt: int = 0
+
+
+@dataclass(frozen=True)
+class Equipment:
+    """Which device of each kind the line has."""
+
+    camera: CameraModel = CAMERAS["standard"]
+    light: LightModel = LIGHTS["standard"]
+    cpu: Cpu = CPUS["s7-1200"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,7 @@ class Line:
         seed: int,
         token: str,
         ports: Ports,
+        equipment: Equipment = Equipment(),
     ) -> None:
         self.faults: Switches = set()
         # Not seeded: a PLC never repeats its boot count, and records may outlive this one.
@@ -71,6 +93,10 @@ class Line:
         timing_s = (pace.interval_ms / 1000, pace.delay_ms / 1000)
         self.belt = Belt(tires, self.faults, random.Random(seed), *timing_s, boot)
         self._tires = tires
+        self._posed = tires[0]
+        self._delay_s = pace.delay_ms / 1000
+        self._equipment = equipment
+        self._plc_asked_s = -math.inf
         self._token = token
         self._asked_ports = ports
         self._noise = np.random.default_rng(seed)
@@ -80,16 +106,20 @@ class Line:
         self._closing = Event()
 
     def __enter__(self) -> Self:
-        asked, faults = self._asked_ports, self.faults
+        asked, faults, has = self._asked_ports, self.faults, self._equipment
         pool.expose(None, 0, 1, self._noise)  # The first exposure is slow: it renders the belt.
         with ExitStack() as stack:
             enter = stack.enter_context
-            plc = enter(PlcServer(self._memory, self.paused, faults, asked.plc))
-            self._strobe = enter(StrobeServer(faults, asked.strobe))
-            camera = enter(CameraServer(self._expose, faults, asked.camera))
-            self.mes = enter(MesServer(self.belt.expectation_of, self._token, faults, asked.mes))
-            self.ports = Ports(plc.port, self._strobe.port, camera.port, self.mes.port)
-            self.belt.on_beam = camera.pulse_line0
+            plc = enter(PlcServer(self._memory, self._between_scans, faults, asked.plc, has.cpu))
+            self._camera = enter(CameraServer(self._expose, faults, asked.camera, model=has.camera))
+            sensor = self._camera.sensor
+            light = StrobeServer(faults, asked.strobe, has.light, lambda: sensor.fires_light)
+            self._strobe = enter(light)
+            self.mes = enter(MesServer(self._expectation_of, self._token, faults, asked.mes))
+            self.broker = enter(Broker(faults, asked.mqtt))
+            servers = (plc, light, self._camera, self.mes, self.broker)
+            self.ports = Ports(*(server.port for server in servers))
+            self.belt.on_beam = self._pulse_camera
             self._stack = stack.pop_all()
         Thread(target=self._scan, daemon=True).start()
         return self
@@ -105,6 +135,21 @@ class Line:
             self.belt.advance(clock.now_s())
             yield
 
+    def _between_scans(self) -> AbstractContextManager[None]:
+        self._plc_asked_s = clock.now_s()
+        return self.paused()
+
+    def _pulse_camera(self, beam_s: float) -> None:
+        """The PLC makes the delay for a camera that cannot."""
+        too_long = self._delay_s > self._camera.sensor.longest_delay_s
+        self._camera.pulse_line0(beam_s + self._delay_s * too_long)
+
+    def _expectation_of(self, barcode: str) -> Expectation | None:
+        if not barcode.startswith(STAND_IN_PREFIX):
+            return self.belt.expectation_of(barcode)
+        self._posed = random.Random(barcode).choice(self._tires)
+        return self._posed.expectation
+
     def _scan(self) -> None:
         while not self._closing.wait(_SCAN_S):
             with self.paused():
@@ -115,9 +160,8 @@ class Line:
             view = self.belt.in_view(at_s)
             gain = self._gain(at_s)
             wear_points = self._tires_under(SimFault.STAMP_WEAR) * _WEAR_POINTS_A_TIRE
-        if not self._memory.ever_read:  # The station follows some other PLC: pose a tire for it.
-            posed = random.choice(self._tires)
-            return pool.expose(posed, 0, gain, self._noise, wear_points)
+        if at_s - self._plc_asked_s > _ABANDONED_AFTER_S:  # The station follows some other PLC.
+            return pool.expose(self._posed, 0, gain, self._noise, wear_points)
         if view is None:
             return pool.expose(None, 0, gain, self._noise)
         tire, offset_mm = view
@@ -125,11 +169,11 @@ class Line:
         return pool.expose(tire.product, offset_mm, gain, self._noise, wear_points)
 
     def _gain(self, at_s: float) -> float:
-        # If nobody uses this strobe, the station has a real one, which we cannot see flash.
-        if self._strobe.ever_used and not self._strobe.lit(at_s):
-            return _AMBIENT_GAIN
         gain = next((gain for fault, gain in _GAIN_UNDER.items() if fault in self.faults), 1.0)
-        gain *= self._strobe.brightness
+        if self._strobe.in_use:  # Else the station has another, which we cannot see flash.
+            if not self._strobe.lit(at_s):
+                return _AMBIENT_GAIN
+            gain *= self._strobe.brightness
         return gain * max(1 - self._tires_under(SimFault.LIGHT_DRIFT) * _DRIFT_A_TIRE, 0)
 
     def _tires_under(self, fault: SimFault) -> int:

@@ -1,119 +1,147 @@
-"""A strobe controller on Modbus TCP. Its register map is invented, and matches no product."""
+"""A light's controller on Modbus TCP, written from the specification so that it can lack parts."""
 
-import asyncio
-import logging
-import threading
+import math
+import socket
+import struct
 from collections import deque
-from typing import Self, cast
+from collections.abc import Callable
+from contextlib import suppress
 
-from pymodbus import ModbusDeviceIdentification
-from pymodbus.constants import ExcCodes
-from pymodbus.server import ModbusTcpServer
-from pymodbus.simulator import DataType, SimData, SimDevice
+from pymodbus.framer import FramerRTU
 
 from linesvc.domain.clock import now_s
 from sim.faults import SimFault, Switches
+from sim.lights import LIGHTS, LightModel
+from sim.listener import Listener
 
-MODE, INTENSITY, PULSE_HIGH, PULSE_LOW, FIRE = range(5)
 OFF, SOFTWARE, EXTERNAL = range(3)
 MAX_INTENSITY = 1000  # Tenths of a percent.
 NOMINAL_INTENSITY = 800
 MAX_PULSE_US = 500_000
-_SIGNATURE_ADDRESS = 0xFF00
 
-logging.getLogger("pymodbus.logging").setLevel(logging.CRITICAL + 1)
+_UNIT = 1
+_SIGNATURE = {0xFF00: 0x5349, 0xFF01: 0x4D55}  # "SIMU"
+_IDENTITY = (b"linesvc", b"Simulated strobe", b"1")
+_NO_FUNCTION, _NO_ADDRESS, _NO_VALUE, _NO_UNIT = 1, 2, 3, 11
+_ABANDONED_AFTER_S = 3.0
 
 
-class StrobeServer:
-    """`ever_used` turns true at the first write: until then the line may have another light."""
+class _RefusedError(Exception):
+    pass
 
-    def __init__(self, faults: Switches, port: int = 0) -> None:
-        self.port = port
-        self.ever_used = False
+
+class StrobeServer(Listener):
+    """`camera_fires` says whether the camera's output is high during an exposure."""
+
+    def __init__(
+        self,
+        faults: Switches,
+        port: int = 0,
+        model: LightModel = LIGHTS["standard"],
+        camera_fires: Callable[[], bool] = lambda: True,
+    ) -> None:
+        super().__init__(port, self._session, lambda: False)
         self._faults = faults
-        self._registers = [0] * (FIRE + 1)
-        self._pulses: deque[tuple[float, float]] = deque(maxlen=8)
+        self._model = model
+        self._camera_fires = camera_fires
+        self._at = dict(model.places)
+        if "pulse" in self._at:
+            self._at["pulse_low"] = self._at["pulse"] + 1
+        self._coil = self._at.pop("fire_coil", None)
+        self._words = dict.fromkeys(self._at.values(), 0)
+        self._pulses: deque[tuple[float, float]] = deque([(0.0, 0.0)], maxlen=8)
+        self._asked_s = -math.inf
 
-    def __enter__(self) -> Self:
-        self._loop = asyncio.new_event_loop()
-        try:
-            self._server = self._loop.run_until_complete(self._listen())
-        except RuntimeError:
-            self._loop.close()
-            raise OSError(f"the simulated strobe cannot listen on port {self.port}") from None
-        self._thread = threading.Thread(target=self._loop.run_forever, name="strobe", daemon=True)
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        stopping = self._server.shutdown()  # type: ignore[no-untyped-call]
-        asyncio.run_coroutine_threadsafe(stopping, self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
+    @property
+    def in_use(self) -> bool:
+        """If nobody talks to its controller, the station has some other light."""
+        return not self._model.places or now_s() - self._asked_s < _ABANDONED_AFTER_S
 
     @property
     def brightness(self) -> float:
         """The light's strength; 1 at the default intensity."""
-        return self._registers[INTENSITY] / NOMINAL_INTENSITY
+        return self._word("intensity", NOMINAL_INTENSITY) / NOMINAL_INTENSITY
 
     def lit(self, at_s: float) -> bool:
         if SimFault.STROBE_DEAD in self._faults:
             return False
-        if self._registers[MODE] == EXTERNAL:
-            return True
+        if self._coil is None and self._word("mode", EXTERNAL) == EXTERNAL:
+            return self._model.always_on or self._camera_fires()
         return any(start_s <= at_s <= end_s for start_s, end_s in self._pulses.copy())
 
-    async def _listen(self) -> ModbusTcpServer:
-        blocks = [
-            SimData(0, count=len(self._registers), values=0, datatype=DataType.REGISTERS),
-            SimData(_SIGNATURE_ADDRESS, values="SIMU", datatype=DataType.STRING, readonly=True),
-        ]
-        names = {
-            "VendorName": "linesvc",
-            "ProductCode": "Simulated strobe",
-            "MajorMinorRevision": "1",
-        }
-        server = ModbusTcpServer(
-            SimDevice(1, blocks, action=self._on_access),
-            address=("127.0.0.1", self.port),
-            identity=ModbusDeviceIdentification(info_name=names),  # type: ignore[no-untyped-call]
-            trace_packet=self._through_cable,
-        )
-        await server.serve_forever(background=True)
-        self.port = cast(asyncio.Server, server.transport).sockets[0].getsockname()[1]
-        return server
+    def _word(self, name: str, otherwise: int) -> int:
+        return self._words[self._at[name]] if name in self._at else otherwise
 
-    def _through_cable(self, sending: bool, packet: bytes) -> bytes:
-        return b"" if SimFault.STROBE_LINK_DOWN in self._faults else packet
+    def _session(self, connection: socket.socket) -> None:
+        # A master waits for each reply, so one read holds one request.
+        while frame := connection.recv(260):
+            self._asked_s = now_s()
+            if SimFault.STROBE_LINK_DOWN in self._faults:
+                continue
+            if self._model.echoes:
+                connection.sendall(frame)
+            with suppress(struct.error, IndexError):
+                connection.sendall(self._answer_frame(frame))
 
-    async def _on_access(
-        self,
-        function: int,
-        first: int,
-        address: int,
-        count: int,
-        shown: list[int],
-        written: list[int] | list[bool] | None,
-    ) -> ExcCodes | None:
-        if written:
-            if address == MODE and written[0] not in (OFF, SOFTWARE, EXTERNAL):
-                return ExcCodes.ILLEGAL_VALUE
-            self._write(address, written)
-        elif function in (3, 4):  # A write comes by a second time, to fetch its echo.
-            shown[: len(self._registers)] = self._registers
-        return None
+    def _answer_frame(self, frame: bytes) -> bytes:
+        if self._model.rtu:
+            intact = frame == _with_crc(frame[:-2]) and frame[0] == _UNIT
+            reply = self._answer(frame[0], frame[1:-2]) if intact else b""
+            return reply and _with_crc(frame[:1] + reply)
+        intact = struct.unpack_from(">HH", frame, 2) == (0, len(frame) - 6)
+        reply = self._answer(frame[6], frame[7:]) if intact else b""
+        return reply and frame[:4] + struct.pack(">HB", len(reply) + 1, frame[6]) + reply
 
-    def _write(self, address: int, words: list[int] | list[bool]) -> None:
-        self.ever_used = True
-        registers = self._registers.copy()
-        registers[address : address + len(words)] = words
+    def _answer(self, unit: int, request: bytes) -> bytes:
+        try:
+            if unit != _UNIT or request[0] not in self._model.functions:
+                raise _RefusedError(_NO_FUNCTION if unit == _UNIT else _NO_UNIT)
+            return request[:1] + self._carry_out(request[0], request[1:])
+        except _RefusedError as refusal:
+            return b"" if self._model.silent else bytes([request[0] | 0x80, *refusal.args])
+
+    def _carry_out(self, function: int, data: bytes) -> bytes:
+        if function == 43:
+            texts = (bytes([key, len(text)]) + text for key, text in enumerate(_IDENTITY))
+            return bytes([14, 1, 1, 0, 0, len(_IDENTITY)]) + b"".join(texts)
+        address, number = struct.unpack_from(">HH", data)
+        if function in (1, 5, 15):
+            if address != self._coil:
+                raise _RefusedError(_NO_ADDRESS)
+            if function == 1:
+                return bytes([1, self._pulses[-1][1] == math.inf])
+            self._switch(bool(number if function == 5 else data[5] & 1))
+            return data[:4]
+        addresses = range(address, address + (1 if function == 6 else number))
+        known = self._words | _SIGNATURE if function == 3 else self._words
+        if not all(each in known for each in addresses):
+            raise _RefusedError(_NO_ADDRESS)
+        if function == 3:
+            return struct.pack(f">B{number}H", 2 * number, *map(known.get, addresses))
+        words = [number] if function == 6 else struct.unpack_from(f">{number}H", data, 5)
+        self._write(dict(zip(addresses, words, strict=True)))
+        return data[:4]
+
+    def _switch(self, on: bool) -> None:
+        start_s, end_s = self._pulses[-1]
+        if on and end_s < math.inf:
+            self._pulses.append((now_s(), math.inf))
+        elif not on:
+            self._pulses[-1] = start_s, min(end_s, now_s())
+
+    def _write(self, written: dict[int, int]) -> None:
+        named = {name: (self._words | written)[at] for name, at in self._at.items()}
+        if named.get("mode", OFF) not in (OFF, SOFTWARE, EXTERNAL):
+            raise _RefusedError(_NO_VALUE)
         # Like many controllers, it clamps a setting and does not say so.
-        registers[INTENSITY] = min(registers[INTENSITY], MAX_INTENSITY)
-        pulse_us = min(registers[PULSE_HIGH] << 16 | registers[PULSE_LOW], MAX_PULSE_US)
-        registers[PULSE_HIGH], registers[PULSE_LOW] = divmod(pulse_us, 65536)
-        if registers[FIRE] and registers[MODE] == SOFTWARE:
-            start_s = now_s()
-            self._pulses.append((start_s, start_s + pulse_us / 1e6))
-        registers[FIRE] = 0
-        self._registers = registers
+        named["intensity"] = min(named.get("intensity", 0), MAX_INTENSITY)
+        pulse_us = min(named.get("pulse", 0) << 16 | named.get("pulse_low", 0), MAX_PULSE_US)
+        named["pulse"], named["pulse_low"] = divmod(pulse_us, 65536)
+        if named.get("fire") and named.get("mode") == SOFTWARE:
+            self._pulses.append((now_s(), now_s() + pulse_us / 1e6))
+        named["fire"] = 0
+        self._words = {at: named[name] for name, at in self._at.items()}
+
+
+def _with_crc(frame: bytes) -> bytes:
+    return frame + FramerRTU.compute_CRC(frame).to_bytes(2)

@@ -1,20 +1,31 @@
 """A camera as GenICam sees it: named features, and a stream of frames."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
-from linesvc.domain.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, FaultError
+from linesvc.domain.faults import CAMERA_LINK_DOWN, FaultError
 from linesvc.domain.frame import Frame
 
 Value = bool | int | float | str
 
-_BYTES_PER_PIXEL = {
-    **dict.fromkeys(("BayerRG8", "BayerGR8", "BayerGB8", "BayerBG8"), 1),
-    "RGB8": 3,
-    "RGBa8": 4,
-}
+
+@dataclass(frozen=True)
+class Offer:
+    """What a feature can take just now: an enumeration's choices, or a number's range."""
+
+    choices: tuple[str, ...] = ()
+    low: float = -math.inf
+    high: float = math.inf
+    step: float = 0
+
+    def nearest(self, number: float) -> float:
+        """The closest value that it can take."""
+        number = min(max(number, self.low), self.high)
+        if not self.step:
+            return number
+        steps = min(round((number - self.low) / self.step), (self.high - self.low) // self.step)
+        return self.low + steps * self.step
 
 
 @dataclass(frozen=True)
@@ -33,19 +44,20 @@ class Device(Protocol):
     def identity(self) -> str:
         """Vendor, model and serial number."""
 
-    def has(self, feature: str) -> bool: ...
+    def offer(self, feature: str) -> Offer | None:
+        """None if the camera lacks the feature, or cannot say."""
 
     def get(self, feature: str) -> Value:
         """Ask the camera itself, never a cache."""
 
     def set(self, feature: str, value: Value) -> None: ...
 
-    def maximum(self, feature: str) -> int: ...
-
     def execute(self, feature: str) -> None: ...
 
-    def start(self) -> None:
-        """Begin a new stream, which holds no frame exposed before this call."""
+    def start(self) -> list[str]:
+        """Begin a stream that holds no frame exposed before this call. Returns any remarks."""
+
+    def stop(self) -> None: ...
 
     def fetch(self) -> Shot | None:
         """The oldest delivery, without waiting for one. Its pixels belong to the caller."""
@@ -59,18 +71,3 @@ def no_such_camera(serial: str | None, found: list[str]) -> FaultError:
         f"set camera.serial to one of: {', '.join(found)}" if found else "none was found at all"
     )
     return FaultError(CAMERA_LINK_DOWN, f"no camera has serial {serial}; {advice}")
-
-
-def unpack(data: memoryview, pixel_format: str, width: int, height: int, padding: int) -> Frame:
-    """Copy a frame out of a buffer in which `padding` bytes follow each row."""
-    depth = _BYTES_PER_PIXEL.get(pixel_format)
-    if depth is None:
-        raise FaultError(CAMERA_SETUP, f"it sent a picture in the format {pixel_format}")
-    stride = width * depth + padding
-    if len(data) < stride * height:
-        raise FaultError(CAMERA_SETUP, f"{len(data)} bytes cannot hold {width} x {height} pixels")
-    rows = np.frombuffer(data, np.uint8, stride * height).reshape(height, stride)
-    pixels = rows[:, : width * depth]
-    if depth == 1:
-        return Frame(pixels.copy(), pixel_format)
-    return Frame(pixels.reshape(height, width, depth)[..., :3].copy())

@@ -1,5 +1,7 @@
 """A camera that plays the pictures of a folder in turn, for trials without hardware."""
 
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +16,7 @@ class FolderCamera:
     simulated = True
 
     def __init__(self, folder: Path) -> None:
+        self.remarks: list[str] = []
         self._folder = folder
         self._paths: list[Path] = []
         self._played = 0
@@ -30,8 +33,12 @@ class FolderCamera:
         if not self._paths or not self._folder.is_dir():
             raise FaultError(CAMERA_SETUP, f"{self._folder} cannot be read")
 
-    def capture(self, not_before_s: float, not_after_s: float) -> tuple[Frame, float]:
+    def capture(
+        self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None
+    ) -> tuple[Frame, float]:
         self.check()
+        time.sleep(max(0.0, not_before_s - now_s()))
+        flash()
         exposed_s = min(max(now_s(), not_before_s), not_after_s)
         self._played += 1
         try:

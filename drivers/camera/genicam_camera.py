@@ -8,10 +8,13 @@ a camera without one the stream is begun afresh, and the span runs from then unt
 import re
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 
 from drivers.camera.device import Device, Shot, Value
+from drivers.camera.pixel_formats import frame_format
 from drivers.camera.settings import apply_settings
+from drivers.camera.setup import Setup
 from drivers.camera.timestamps import CameraClock, Reading, find_clock
 from linesvc.config.camera import CameraConfig
 from linesvc.domain.clock import now_s
@@ -30,18 +33,26 @@ _SIMULATORS = re.compile("simu|emulat|fake|viky", re.IGNORECASE)
 _POLL_S = 0.001
 _MAX_HELD = 4
 _MAX_BACKLOG = 32
+_OLDEST_FRAME_S = 3600
+_NEAR_MISS_S = 0.5
 
 
 class GenicamCamera:
-    def __init__(self, device: Device, config: CameraConfig, delay_ms: float) -> None:
+    """With `fires_light`, one of its outputs signals the exposure."""
+
+    def __init__(
+        self, device: Device, config: CameraConfig, delay_ms: float, fires_light: bool
+    ) -> None:
+        self.remarks: list[str] = []
         self._device = device
         self._config = config
         self._delay_ms = delay_ms
+        self._fires_light = fires_light
         self._wired = config.trigger == "line0"
         self._simulated = False
         self._settings: dict[str, Value] = {}
         self._clock: CameraClock | None = None
-        self._frames_are_stamped = True
+        self._stamps_fit_clock = True
         self._held: deque[Shot] = deque(maxlen=_MAX_HELD)
 
     @property
@@ -53,15 +64,18 @@ class GenicamCamera:
         try:
             self._device.connect()
             self._simulated = bool(_SIMULATORS.search(self._device.identity()))
-            self._settings = apply_settings(self._device, self._config, self._delay_ms)
-            self._clock = find_clock(self._device) if self._frames_are_stamped else None
+            setup = Setup(self._device, self._config)
+            self._settings = apply_settings(setup, self._delay_ms, self._fires_light)
+            self._clock = find_clock(self._device)
             if self._wired and self._clock is None:
                 raise FaultError(
                     CAMERA_SETUP,
                     "it gives no timestamps, so a Line0 picture cannot be tied to its tire; "
                     'set camera.trigger = "software"',
                 )
-            self._device.start()
+            if self._clock is None:
+                setup.remarks.append("It has no clock, so a picture must arrive within the window.")
+            self.remarks = setup.remarks + self._device.start()
         except FaultError:
             self.close()
             raise
@@ -73,42 +87,48 @@ class GenicamCamera:
                 raise FaultError(CAMERA_SETUP, f"{feature} has changed from {value} to {found}")
         self._collect()
 
-    def capture(self, not_before_s: float, not_after_s: float) -> tuple[Frame, float]:
+    def capture(
+        self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None
+    ) -> tuple[Frame, float]:
         self._require_open()
-        if not self._wired:
-            while (early_s := not_before_s - now_s()) > 0:
-                time.sleep(early_s)
-            self._collect()
-        begun_s = now_s()
-        if self._clock is None:
-            self._device.start()
         reading = self._clock.read() if self._clock else None
-        timeout_s = self._config.frame_timeout_ms / 1000
-        if self._wired:
-            give_up_s = max(not_after_s + timeout_s, now_s())
+        restarted_s = None
+        if reading and (self._wired or self._stamps_fit_clock):
+            # Later by the clock's doubt, or the frame could not be shown to lie in the window.
+            _sleep_until(not_before_s + reading.doubt_s)
+            self._collect()
         else:
+            self._device.stop()
+            _sleep_until(not_before_s)
+            restarted_s = now_s()
+            self._device.start()
+        flash()
+        if not self._wired:
             self._trigger(not_after_s)
-            give_up_s = now_s() + timeout_s
+        due_s = not_after_s if self._wired else now_s()
+        give_up_s = max(due_s + self._config.frame_timeout_ms / 1000, now_s())
 
         failure = FaultError(CAMERA_NO_FRAME)
         while shot := self._next_shot(give_up_s):
+            # Ours may still follow a bad one, so that is only the likeliest cause.
             if shot.frame is None:
-                # It has no time. Ours may still follow, so this is only the likeliest cause.
                 failure = FaultError(CAMERA_INCOMPLETE_FRAME)
-                continue
-            earliest_s, latest_s = self._exposure_span(shot, reading, begun_s)
-            if latest_s > not_after_s:
-                if self._wired:
-                    self._held.appendleft(shot)  # It may be the next tire's.
-                    break
-                raise _too_late(latest_s - not_after_s)
-            if earliest_s >= not_before_s:
-                return self._verified(shot.frame), (earliest_s + latest_s) / 2
+            elif (span := self._exposure_span(shot, reading, restarted_s)) is None:
+                failure = FaultError(CAMERA_SETUP, "its picture carries no usable timestamp")
+            elif span[1] > not_after_s:
+                if not self._wired:
+                    raise _too_late(span[1] - not_after_s)
+                self._held.appendleft(shot)  # It may be the next tire's.
+                break
+            elif span[0] >= not_before_s:
+                return self._verified(shot.frame), sum(span) / 2
+            elif self._wired and not_before_s - span[0] < self._delay_ms / 1000 + _NEAR_MISS_S:
+                failure = _too_early(not_before_s - span[0])
         self.check()  # An unplugged camera is as silent as one that lost a frame.
         raise failure
 
     def close(self) -> None:
-        self._settings = {}
+        self._settings, self.remarks = {}, []
         self._clock = None
         self._held.clear()
         self._device.disconnect()
@@ -128,7 +148,7 @@ class GenicamCamera:
     def _trigger(self, not_after_s: float) -> None:
         if (late_s := now_s() - not_after_s) > 0:
             raise _too_late(late_s)
-        if "TriggerMode" in self._settings:  # A camera without it runs by itself.
+        if self._settings.get("TriggerMode") == "On":  # A camera without it runs by itself.
             self._device.execute("TriggerSoftware")
 
     def _next_shot(self, give_up_s: float) -> Shot | None:
@@ -143,26 +163,37 @@ class GenicamCamera:
             time.sleep(_POLL_S)
 
     def _exposure_span(
-        self, shot: Shot, reading: Reading | None, begun_s: float
-    ) -> tuple[float, float]:
-        if reading is None:
-            return begun_s, now_s()
-        if shot.ticks is None:
-            self._frames_are_stamped = False
-            raise FaultError(CAMERA_SETUP, "its pictures carry no timestamp; opening it again")
-        return reading.place(shot.ticks)
+        self, shot: Shot, reading: Reading | None, restarted_s: float | None
+    ) -> tuple[float, float] | None:
+        """Also learns whether timestamps will do for the next tire: a producer may drop them,
+        or put another clock's in their place."""
+        stamped = reading.place(shot.ticks) if reading and shot.ticks else None
+        oldest_s = now_s() - _OLDEST_FRAME_S if restarted_s is None else restarted_s
+        self._stamps_fit_clock = bool(stamped and oldest_s <= stamped[1] and stamped[0] <= now_s())
+        if restarted_s is not None:
+            return restarted_s, now_s()
+        return stamped if self._stamps_fit_clock else None
 
     def _verified(self, frame: Frame) -> Frame:
         height, width = frame.pixels.shape[:2]
-        wanted = self._settings
-        wanted_format = str(wanted["PixelFormat"]).replace("RGBa8", "RGB8")
-        if (width, height, frame.pixel_format) != (
-            wanted["Width"],
-            wanted["Height"],
-            wanted_format,
-        ):
+        asked = self._settings
+        wanted = (asked["Width"], asked["Height"], frame_format(str(asked["PixelFormat"])))
+        if (width, height, frame.pixel_format) != wanted:
             raise FaultError(CAMERA_SETUP, f"it sent {width} x {height} {frame.pixel_format}")
         return replace(frame, simulated=self._simulated)
+
+
+def _sleep_until(moment_s: float) -> None:
+    while (early_s := moment_s - now_s()) > 0:
+        time.sleep(early_s)
+
+
+def _too_early(early_s: float) -> FaultError:
+    return FaultError(
+        CAMERA_SETUP,
+        f"it was triggered {1000 * early_s:.0f} ms before the tire's window; "
+        "check --picture measures the delay",
+    )
 
 
 def _too_late(late_s: float) -> FaultError:

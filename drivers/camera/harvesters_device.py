@@ -4,8 +4,6 @@ One thread owns it, since two on one node map deadlock the interpreter. No node 
 calls, since one that outlives its acquirer crashes it.
 """
 
-import logging
-import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -14,27 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from genicam import genapi, gentl
-from harvesters.core import Callback, Harvester
+from harvesters.core import Callback, Device, ParameterKey, ParameterSet
 from harvesters.util.pfnc import dict_by_ints
 
-from drivers.camera.device import Shot, Value, no_such_camera, unpack
+from drivers.camera.device import Offer, Shot, Value, no_such_camera
+from drivers.camera.leniency import LIBRARY_ERRORS, Complaints, cause_of, make_lenient, optional
+from drivers.camera.pixel_formats import unpack
+from drivers.camera.producers import find_producers, look_for_cameras, usb_memory_remarks
+from drivers.camera.setup import unless_refused
 from linesvc.domain.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, FaultError
 
-# The two families share no base class.
-_LIBRARY_ERRORS = (genapi.GenericException, gentl.GenericException)
-_REFUSALS = (
-    genapi.AccessException,
-    genapi.InvalidArgumentException,
-    genapi.OutOfRangeException,
-    gentl.AccessDeniedException,
-    gentl.InvalidParameterException,
-    gentl.InvalidValueException,
-)
+_IN_USE = (gentl.AccessDeniedException, gentl.ResourceInUseException, gentl.BusyException)
 _BUFFERS = 6
 _FETCH_S = 0.001  # Zero would mean for ever.
-
-# Left to itself, harvesters prints tracebacks on the operator's console.
-_SILENT = logging.Logger("harvesters", logging.CRITICAL + 1)
 
 
 class _IncompleteFlag(Callback):  # type: ignore[misc]
@@ -47,155 +37,209 @@ class _IncompleteFlag(Callback):  # type: ignore[misc]
 
 
 class HarvestersDevice:
-    """The camera with this serial number. `producer` None searches GENICAM_GENTL64_PATH."""
+    """The camera with this serial number or ID. `producer` None searches GENICAM_GENTL64_PATH."""
 
     def __init__(self, serial: str, producer: Path | None) -> None:
+        make_lenient()
         self._serial = serial
         self._producer = producer
         self._identity = ""
+        self._complaints = Complaints()
         self._harvester: Any = None
+        self._claim: Any = None
         self._acquirer: Any = None
         self._incomplete = _IncompleteFlag()
+        self._layout: tuple[str, int, int] | None = None
 
     def connect(self) -> None:
-        self.disconnect()
-        self._harvester = Harvester(logger=_SILENT)
-        for path in _producers(self._producer):
+        others: list[str] = []
+        failures: list[FaultError] = []
+        for producer in find_producers(self._producer):
+            self.disconnect()
             try:
-                self._harvester.add_file(str(path), check_existence=True, check_validity=True)
-            except OSError as error:
-                detail = f"the GenTL producer cannot be loaded ({error}); install it again"
-                raise FaultError(CAMERA_SETUP, detail) from None
-        with _translated("looking for cameras"):
-            self._harvester.update()
-        cameras = [info.property_dict for info in self._harvester.device_info_list]
-        serials = [camera["serial_number"] for camera in cameras]
-        if self._serial not in serials:
-            raise no_such_camera(self._serial, [_describe(camera) for camera in cameras])
-        index = serials.index(self._serial)
-        self._identity = _describe(cameras[index])
-        with _translated("opening it (is another program using it?)"), _sigint_kept():
-            self._acquirer = self._harvester.create(index)
-        self._acquirer.num_buffers = max(_BUFFERS, self._acquirer.min_num_buffers)
-        self._acquirer.add_callback(self._acquirer.Events.INCOMPLETE_BUFFER, self._incomplete)
+                self._harvester = look_for_cameras(producer, self._complaints)
+                if self._open_ours(others):
+                    return
+            except FaultError as error:  # Another maker's producer may yet reach the camera.
+                failures.append(error)
+        if failures and not others:
+            raise FaultError(failures[-1].fault, "; ".join(each.detail for each in failures))
+        missing = no_such_camera(self._serial, list(dict.fromkeys(others)))
+        raise FaultError(missing.fault, "; ".join(each.detail for each in [missing, *failures]))
 
     def identity(self) -> str:
         return self._identity
 
-    def has(self, feature: str) -> bool:
-        with _translated(feature):
-            nodes = self._nodes()
-            return bool(nodes.has_node(feature) and genapi.is_available(nodes.get_node(feature)))
+    def offer(self, feature: str) -> Offer | None:
+        with unless_refused(), self._translated(f"asking for {feature}"):
+            node = self._node(feature)
+            if not genapi.is_available(node):
+                return None
+            if isinstance(node, genapi.IEnumeration):
+                return Offer(choices=tuple(node.symbolics))
+            if isinstance(node, genapi.IInteger | genapi.IFloat):
+                return Offer((), node.min, node.max, optional(node, "inc") or 0)
+            return Offer()
+        return None
 
     def get(self, feature: str) -> Value:
-        with _translated(f"reading {feature}"):
+        with self._translated(f"reading {feature}"):
             value: Value = self._node(feature).get_value(ignore_cache=True)
             return value
 
     def set(self, feature: str, value: Value) -> None:
-        with _translated(f"setting {feature} to {value}"):
+        with self._translated(f"setting {feature} to {value}"):
             node = self._node(feature)
-            if isinstance(node, genapi.IEnumeration) and value not in node.symbolics:
+            if isinstance(node, genapi.ICommand):
+                node.execute()
+            elif isinstance(node, genapi.IEnumeration) and value not in node.symbolics:
                 choices = ", ".join(node.symbolics)
                 raise FaultError(CAMERA_SETUP, f"{feature} cannot be {value}, only {choices}")
-            if not genapi.is_writable(node) and node.value == value:
-                return
-            # As text, so that the node itself decides whether 500.0 or 500 is meant.
-            node.from_string(f"{value:.15g}" if not isinstance(value, str) else value)
-
-    def maximum(self, feature: str) -> int:
-        with _translated(f"reading {feature}"):
-            return int(self._node(feature).max)
+            elif genapi.is_writable(node) or node.value != value:
+                # As text, so that the node itself decides whether 500.0 or 500 is meant.
+                node.from_string(value if isinstance(value, str) else repr(_plain(value)))
 
     def execute(self, feature: str) -> None:
-        with _translated(feature):
+        with self._translated(feature):
             self._node(feature).execute()
 
-    def start(self) -> None:
-        with _translated("starting the stream"):
-            self._acquirer.stop()
+    def start(self) -> list[str]:
+        remarks = []
+        if self._layout is None:
+            width, height = int(self.get("Width")), int(self.get("Height"))
+            self._layout = str(self.get("PixelFormat")), width, height
+            if optional(self._acquirer.device, "tl_type") == "U3V":
+                size = int(self.get("PayloadSize"))
+                remarks = usb_memory_remarks(self._acquirer.num_buffers * size)
+        with self._translated(" ".join([*remarks, "Starting the stream"])):
             self._acquirer.start()
+        return remarks
+
+    def stop(self) -> None:
+        with self._translated("stopping the stream"):
+            self._acquirer.stop()
 
     def fetch(self) -> Shot | None:
-        with _translated("fetching a picture"):
+        with self._translated("fetching a picture"):
             # A waiting fetch holds the GIL, so ask first, where the producer can tell.
-            if _optional(self._acquirer.data_streams[0], "num_awaiting_delivery") == 0:
+            if optional(self._acquirer.data_streams[0], "num_awaiting_delivery") == 0:
                 return None
             self._incomplete.raised = False
             buffer = self._acquirer.try_fetch(timeout=_FETCH_S, is_raw=True)
             if buffer is None:
                 return Shot(None, None) if self._incomplete.raised else None
             try:
-                return _copy(buffer)
+                return self._copy(buffer)
             finally:
                 buffer.parent.queue_buffer(buffer)  # This wipes the pixels.
 
     def disconnect(self) -> None:
-        acquirer, harvester = self._acquirer, self._harvester
-        self._acquirer = self._harvester = None
+        self._close_camera()
+        harvester, self._harvester = self._harvester, None
+        if harvester:
+            with suppress(Exception):
+                harvester.reset()
+
+    def _open_ours(self, others: list[str]) -> bool:
+        """Adds the cameras that are not ours to `others`."""
+        listed = [
+            {key: str(text or "").strip() for key, text in info.property_dict.items()}
+            for info in self._harvester.device_info_list
+        ]
+        for index, camera in enumerate(listed):
+            if self._serial in (camera["serial_number"], camera["id_"]):
+                self._open(index, camera)
+                return True
+        for index, camera in enumerate(listed):
+            if not camera["serial_number"]:  # Only the camera itself can say.
+                try:
+                    self._open(index, camera)
+                except FaultError as error:
+                    camera["model"] += f": {error.detail}"
+                if camera["serial_number"] == self._serial:
+                    return True
+                self._close_camera()
+            others.append(_describe(camera))
+        return False
+
+    def _open(self, index: int, camera: dict[str, str]) -> None:
+        """Also fills in what the producer did not list."""
+        self._complaints.latest = None
+        config = ParameterSet({ParameterKey.ENABLE_AUTO_CHUNK_DATA_UPDATE: False})
+        info = self._harvester.device_info_list[index]
+        try:
+            with _sigint_kept():
+                # As `create` does, which would leave the camera claimed if it failed halfway.
+                self._claim = Device(module=info.create_device(), parent=info.parent)
+                self._acquirer = self._harvester._create_acquirer(
+                    device_proxy=self._claim, config=config
+                )
+        except _IN_USE:
+            raise FaultError(CAMERA_SETUP, "another program is using it; close that") from None
+        except Exception as error:  # harvesters raises several built-in kinds too.
+            first = self._complaints.latest
+            if isinstance(first, genapi.GenericException):
+                detail = f"its XML file cannot be read ({cause_of(first)}); update its firmware"
+                raise FaultError(CAMERA_SETUP, detail) from None
+            fault = CAMERA_LINK_DOWN if isinstance(error, gentl.GenericException) else CAMERA_SETUP
+            raise FaultError(fault, f"opening it: {cause_of(error)}") from None
+        self._acquirer.num_buffers = max(_BUFFERS, self._acquirer.min_num_buffers)
+        self._acquirer.add_callback(self._acquirer.Events.INCOMPLETE_BUFFER, self._incomplete)
+        for key, feature in (
+            ("vendor", "DeviceVendorName"),
+            ("model", "DeviceModelName"),
+            ("serial_number", "DeviceSerialNumber"),
+            ("serial_number", "DeviceID"),
+        ):
+            with unless_refused():
+                camera[key] = camera[key] or str(self.get(feature)).strip()
+        self._identity = _describe(camera)
+
+    def _close_camera(self) -> None:
+        acquirer, claim = self._acquirer, self._claim
+        self._acquirer = self._claim = self._layout = None
         # After an unplug each step may raise once, and must not keep the next from running.
         steps = [acquirer.stop, acquirer.destroy, acquirer.destroy] if acquirer else []
-        for step in [*steps, harvester.reset] if harvester else []:
+        for step in [*steps, claim.close] if claim else []:
             with suppress(Exception):
                 step()
 
-    def _nodes(self) -> Any:
-        return self._acquirer.remote_device.node_map
+    def _copy(self, buffer: Any) -> Shot:
+        """Where the producer says nothing of the picture, it is as the camera was set."""
+        assert self._layout
+        pixel_format, width, height = self._layout
+        if code := optional(buffer, "pixel_format"):
+            pixel_format = dict_by_ints.get(code, hex(code))
+        width, height = optional(buffer, "width") or width, optional(buffer, "height") or height
+        data = memoryview(buffer.raw_buffer)[optional(buffer, "image_offset") or 0 :]
+        frame = unpack(data, pixel_format, width, height, optional(buffer, "padding_x") or 0)
+        return Shot(frame, optional(buffer, "timestamp") or optional(buffer, "timestamp_ns"))
 
     def _node(self, feature: str) -> Any:
-        if not self._nodes().has_node(feature):
+        nodes = self._acquirer.remote_device.node_map
+        if not nodes.has_node(feature):
             raise FaultError(CAMERA_SETUP, f"it has no feature {feature}")
-        return self._nodes().get_node(feature)
+        return nodes.get_node(feature)
+
+    @contextmanager
+    def _translated(self, doing: str) -> Iterator[None]:
+        """Producers disagree on error codes, so a refusal is any error of a camera that answers."""
+        try:
+            yield
+        except LIBRARY_ERRORS as error:
+            try:
+                self._node("Width").get_value(ignore_cache=True)
+            except LIBRARY_ERRORS:
+                raise FaultError(CAMERA_LINK_DOWN, f"no answer on {doing}") from None
+            raise FaultError(CAMERA_SETUP, f"{doing}: {cause_of(error)}") from None
 
 
-def _copy(buffer: Any) -> Shot:
-    data = memoryview(buffer.raw_buffer)[_optional(buffer, "image_offset") or 0 :]
-    pixel_format = dict_by_ints.get(buffer.pixel_format, hex(buffer.pixel_format))
-    padding = _optional(buffer, "padding_x") or 0
-    frame = unpack(data, pixel_format, buffer.width, buffer.height, padding)
-    return Shot(frame, _optional(buffer, "timestamp") or None)
+def _plain(number: float) -> float:
+    return int(number) if number == int(number) else number
 
 
-def _optional(module: Any, name: str) -> int | None:
-    """A figure that GenTL lets a producer leave out."""
-    try:
-        return int(getattr(module, name))
-    except (gentl.NotImplementedException, gentl.NotAvailableException, gentl.NoDataException):
-        return None
-
-
-def _producers(configured: Path | None) -> list[Path]:
-    if configured is not None:
-        if not configured.is_file():
-            detail = f"no GenTL producer at {configured}; correct camera.producer"
-            raise FaultError(CAMERA_SETUP, detail)
-        return [configured]
-    folders = filter(None, os.environ.get("GENICAM_GENTL64_PATH", "").split(os.pathsep))
-    found = sorted({path for folder in folders for path in Path(folder).glob("*.cti")})
-    if not found:
-        raise FaultError(
-            CAMERA_SETUP,
-            "no GenTL producer is on GENICAM_GENTL64_PATH; install the camera maker's, "
-            "and set camera.producer to its .cti file",
-        )
-    return found
-
-
-def _describe(camera: dict[str, Any]) -> str:
-    return f"{camera['serial_number']} ({camera['vendor']} {camera['model']})"
-
-
-@contextmanager
-def _translated(doing: str) -> Iterator[None]:
-    try:
-        yield
-    except _LIBRARY_ERRORS as error:
-        if not isinstance(error, _REFUSALS):
-            kind = type(error).__name__
-            raise FaultError(CAMERA_LINK_DOWN, f"{kind} on {doing}") from None
-        # The rest of the text is boilerplate, and the library's source lines.
-        cause = str(error).split(" : ")[0].split(" (Message")[0].removeprefix("GenTL exception: ")
-        raise FaultError(CAMERA_SETUP, f"{doing}: {cause.strip()}") from None
+def _describe(camera: dict[str, str]) -> str:
+    return f"{camera['serial_number'] or camera['id_']} ({camera['vendor']} {camera['model']})"
 
 
 @contextmanager

@@ -1,71 +1,119 @@
-"""Turns the config into GenICam features, by their standard (SFNC) names."""
+"""Turns the config into GenICam features."""
 
-from collections.abc import Iterator
+import math
 
-from drivers.camera.device import Device, Value
-from linesvc.config.camera import CameraConfig
+from drivers.camera.device import Offer, Value
+from drivers.camera.pixel_formats import COLOR_FORMATS, standard_name
+from drivers.camera.setup import Setup, unless_refused
+from drivers.camera.wiring import set_flash_output, set_trigger, trigger_selection
 from linesvc.domain.faults import CAMERA_SETUP, FaultError
 
-# Whatever would let the camera change the picture by itself.
-_STEADY: dict[str, Value] = {
-    "AcquisitionMode": "Continuous",
-    "ExposureMode": "Timed",
-    "ExposureAuto": "Off",
-    "GainAuto": "Off",
-    "BalanceWhiteAuto": "Off",
-    "ReverseX": False,
-    "ReverseY": False,
-    "OffsetX": 0,
-    "OffsetY": 0,
-}
+# Whatever a saved user set may have left on that changes the picture, or holds it back.
+# Each entry is one thing, by the names that makers give it: any one of them switches it off.
+_PLAIN: tuple[dict[str, Value], ...] = (
+    {"SequencerMode": "Off", "SequenceEnable": False},
+    {"AcquisitionMode": "Continuous"},
+    {"AcquisitionFrameRateEnable": False, "AcquisitionFrameRateEnabled": False},
+    {"StreamHoldEnable": False},
+    {"ExposureMode": "Timed"},
+    {"ExposureAuto": "Off"},
+    {"GainAuto": "Off"},
+    {"BalanceWhiteAuto": "Off"},
+    {"BlackLevelAuto": "Off"},
+    {"Gamma": 1.0, "GammaEnable": False, "GammaEnabled": False},
+    {"LUTEnable": False},
+    {"SharpeningEnable": False, "SharpnessEnabled": False},
+    {"TestPattern": "Off", "TestImageSelector": "Off"},
+    {"ImageCompressionMode": "Off"},
+    {"ChunkModeActive": False},
+    {"BinningHorizontal": 1},
+    {"BinningVertical": 1},
+    {"DecimationHorizontal": 1},
+    {"DecimationVertical": 1},
+    {"ReverseX": False},
+    {"ReverseY": False},
+    {"CenterX": False, "OffsetAutoCenter": "Off"},
+    {"CenterY": False},
+    {"OffsetX": 0},
+    {"OffsetY": 0},
+)
 # A reset shows in these; reading every feature twice a second would only load the link.
-_WATCHED = ("Width", "Height", "PixelFormat", "Exposure", "Gain", "Trigger")
+_WATCHED = ("Exposure", "Gain", "Trigger")
 
 
-def apply_settings(device: Device, config: CameraConfig, delay_ms: float) -> dict[str, Value]:
+def apply_settings(setup: Setup, delay_ms: float, fires_light: bool) -> dict[str, Value]:
     """Set the camera up. Returns the features to watch, as the camera has rounded them."""
-    written = []
-    for feature, value in _settings(device, config, delay_ms):
-        device.set(feature, value)
-        written.append(feature)
-    return {feature: device.get(feature) for feature in written if feature.startswith(_WATCHED)}
+    device, config = setup.device, setup.config
+    _make_plain(setup)
+    _set_format(setup)
+    for feature, size_px in (("Width", config.width_px), ("Height", config.height_px)):
+        whole_px = (device.offer(feature) or Offer()).nearest(math.inf)
+        if size_px:
+            setup.require(feature, size_px, f"{feature.lower()}_px")
+        elif math.isfinite(whole_px):
+            setup.prefer(feature, whole_px)
+    _set_level(setup, "exposure_us", ("ExposureTime", "ExposureTimeAbs"), "ExposureTimeRaw")
+    setup.prefer("GainSelector", "All")
+    _set_level(setup, "gain_db", ("Gain", "GainAbs"), "GainRaw")
+    selection = trigger_selection(setup)
+    trigger_line = set_trigger(setup, selection, delay_ms)
+    if fires_light:
+        set_flash_output(setup, trigger_line)
+    for table in config.features:
+        for feature, value in table.items():
+            device.set(feature, value)
+            setup.written.append(feature)
+    if selection:  # The software trigger goes to whichever trigger is selected.
+        device.set("TriggerSelector", selection)
+
+    watched = {feature: device.get(feature) for feature in ("Width", "Height", "PixelFormat")}
+    if standard_name(str(watched["PixelFormat"])) not in COLOR_FORMATS:
+        offered = ", ".join(setup.choices("PixelFormat"))
+        detail = f"{watched['PixelFormat']} is not 8-bit color, which marks need"
+        raise FaultError(CAMERA_SETUP, f"{detail}; it offers {offered}")
+    for feature in dict.fromkeys(setup.written):
+        if feature.startswith(_WATCHED):
+            with unless_refused():
+                watched[feature] = device.get(feature)
+    return watched
 
 
-def _settings(device: Device, config: CameraConfig, delay_ms: float) -> Iterator[tuple[str, Value]]:
-    """Lazy, because each setting changes what the camera offers next."""
-    for feature, value in _STEADY.items():
-        if device.has(feature):
-            yield feature, value
-    yield "PixelFormat", config.pixel_format
-    yield "Width", config.width_px or device.maximum("Width")
-    yield "Height", config.height_px or device.maximum("Height")
-    for key, feature in (("exposure_us", _name(device, "ExposureTime")), ("gain_db", "Gain")):
-        if device.has(feature) or key in config.model_fields_set:
-            yield feature, getattr(config, key)
-    yield from _trigger(device, config, delay_ms)
-    for features in config.features:
-        yield from features.items()
+def _make_plain(setup: Setup) -> None:
+    for switches in _PLAIN:
+        offered = [feature for feature in switches if setup.device.offer(feature)]
+        if offered and setup.overridden.isdisjoint(switches):
+            done = [setup.prefer(feature, switches[feature]) for feature in offered]
+            if not any(done):
+                with unless_refused():
+                    found = setup.device.get(offered[0])
+                    setup.remarks.append(f"{offered[0]} is {found}, and cannot be changed.")
 
 
-def _trigger(device: Device, config: CameraConfig, delay_ms: float) -> Iterator[tuple[str, Value]]:
-    wired = config.trigger == "line0"
-    if not device.has("TriggerMode"):
-        if wired:
-            raise FaultError(CAMERA_SETUP, 'it has no trigger; set camera.trigger = "software"')
-        return
-    yield "TriggerSelector", "FrameStart"
-    yield "TriggerMode", "On"
-    yield "TriggerSource", config.trigger_line if wired else "Software"
-    delay = _name(device, "TriggerDelay")
-    if wired or device.has(delay):
-        yield delay, 1000 * delay_ms if wired else 0
-    if wired:
-        yield "TriggerActivation", "RisingEdge"
-        yield "LineSelector", config.flash_line
-        yield "LineMode", "Output"
-        yield "LineSource", config.flash_source
+def _set_format(setup: Setup) -> None:
+    offered = {standard_name(name): name for name in setup.choices("PixelFormat")}
+    asked = setup.config.pixel_format
+    wanted = [standard_name(asked)] if asked else COLOR_FORMATS
+    if name := next((offered[each] for each in wanted if each in offered), asked):
+        setup.require("PixelFormat", name, "pixel_format")
 
 
-def _name(device: Device, feature: str) -> str:
-    """Cameras from before SFNC 2 add "Abs" to the names of times."""
-    return f"{feature}Abs" if not device.has(feature) and device.has(f"{feature}Abs") else feature
+def _set_level(setup: Setup, key: str, names: tuple[str, ...], raw_name: str) -> None:
+    """Exposure or gain. Older cameras have it only in units of their own, as `raw_name`."""
+    level, asked = getattr(setup.config, key), key in setup.config.model_fields_set
+    if found := setup.find(*names):
+        feature, offer = found
+        out_of_range = level and not offer.low <= level <= offer.high
+        setup.require(feature, level if out_of_range else offer.nearest(level), key)
+    elif raw := setup.device.offer(raw_name):
+        if raw_name in setup.overridden:
+            return
+        cause = f"has only {raw_name}, from {raw.low:g} to {raw.high:g} in units of its own"
+        remedy = f"features = [{{ {raw_name} = {raw.low:g} }}]"
+        if asked and level:
+            raise FaultError(CAMERA_SETUP, f"it {cause}; instead of camera.{key}, set {remedy}")
+        if asked:
+            setup.require(raw_name, raw.low)
+        now = setup.device.get(raw_name)
+        setup.remarks.append(f"It {cause}, now {now}. To change it, set {remedy}.")
+    elif asked and level:
+        raise FaultError(CAMERA_SETUP, f"it has no feature {names[0]}; remove camera.{key}")

@@ -1,173 +1,191 @@
-"""A strobe controller on Modbus TCP or RTU, with its register map taken from the config."""
+"""A light on Modbus TCP or RTU: a strobe controller, or one coil of an I/O module."""
 
-import logging
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Timer
 
-from pymodbus.client import ModbusSerialClient, ModbusTcpClient
-from pymodbus.exceptions import ModbusException
-from pymodbus.pdu import ModbusPDU
-
+from drivers.strobe.link import ModbusLink, NoReplyError, Place
 from linesvc.config.strobe import StrobeConfig
 from linesvc.domain.faults import STROBE_LINK_DOWN, STROBE_REFUSES, FaultError
 
-_READ, _WRITE_ONE, _WRITE_MANY, _IDENTIFY = 3, 6, 16, 43
-_NO_SUCH = {1: "function", 2: "register", 3: "value"}  # The exception codes that are a plain no.
 # The simulator spells "SIMU" here, besides saying so in its device identification.
-_SIGNATURE_ADDRESS, _SIGNATURE = 0xFF00, [0x5349, 0x4D55]
+_SIGNATURE_PLACE, _SIGNATURE = Place(0xFF00), [0x5349, 0x4D55]
+_SIMULATORS_MAP = {"mode": 0, "intensity": 1, "pulse": 2, "fire": 4}
+_NO_MAP = "[strobe.registers] names no register or coil, so nothing is written; fill it in"
 
-# pymodbus would log every failure that this driver reports anyway.
-logging.getLogger("pymodbus").setLevel(logging.CRITICAL + 1)
-logging.getLogger("pymodbus.logging").setLevel(logging.CRITICAL + 1)
+_Setting = tuple[str, Place, list[int]]
 
 
 class ModbusStrobe:
-    """With `wired`, the camera's exposure output fires the light, and Modbus only arms it."""
+    """With `wired`, the camera's exposure output fires the light, and Modbus only sets it up."""
 
     def __init__(self, config: StrobeConfig, wired: bool) -> None:
+        self.simulated = False
+        self.remarks: list[str] = []
         self._config = config
         self._map = config.registers
         self._wired = wired
-        self._mode = self._map.mode_external if wired else self._map.mode_software
-        self._client: ModbusTcpClient | ModbusSerialClient | None = None
-        self._simulated = False
-
-    @property
-    def simulated(self) -> bool:
-        return self._simulated
+        self._link = ModbusLink(config)
+        self._is_open = False
+        self._may_be_lit = False
+        self._readable: list[_Setting] = []
+        self._pulse_end: Timer | None = None
 
     def open(self) -> None:
-        self._drop()
-        try:
-            self._connect()
-            self._simulated = self._says_simulated()
-            self._write(self._map.mode, [self._map.mode_off])
-            for address, words in self._levels().values():
-                self._write(address, words)
+        self._await_pulse_end()
+        self._link.close()
+        self._is_open, self._readable = True, []
+        with self._in_use():
+            if self._config.registers.is_empty:
+                self._require_simulator()
+            self._link.find_wiring(self._first_place())
+            self._darken()
+            for _, place, words in self._levels():
+                self._link.write(place, words)
+            self.simulated = self._says_simulated()
             # Read back while still dark: a pulse that is not the one asked for must never fire.
-            for key, (address, words) in self._levels().items():
-                self._expect(key, address, words)
-            self._write(self._map.mode, [self._mode])
-            self._expect_armed()
-        except FaultError:
-            self._drop()
-            raise
+            self._readable = list(filter(self._reads_back, self._levels()))
+            self._may_be_lit = True
+            for setting in self._arming():
+                self._link.write(*setting[1:])
+                self._readable += filter(self._reads_back, [setting])
+            self.remarks = list(self._remarks())
 
     def check(self) -> None:
-        self._expect_armed()
-        for key, (address, words) in self._levels().items():
-            self._expect(key, address, words)
+        with self._in_use():
+            for setting in reversed(self._readable):
+                self._expect(setting)
+            if not self._readable:
+                self._prove_link()
 
     def fire(self) -> None:
-        if self._wired:
-            self._expect_armed()
-        else:
-            self._write(self._map.fire, [self._map.fire_value])
+        with self._in_use():
+            if self._wired:
+                for setting in self._readable[-1:]:
+                    self._expect(setting)
+            elif self._map.fire_coil is not None:
+                self._link.write(Place(self._map.fire_coil, True), [1], repeatable=False)
+                self._pulse_end = Timer(self._config.pulse_ms / 1000, self._end_pulse)
+                self._pulse_end.start()
+            elif self._map.fire is not None:
+                self._link.write(Place(self._map.fire), [self._map.fire_value], repeatable=False)
 
     def close(self) -> None:
-        with suppress(FaultError):
-            self._write(self._map.mode, [self._map.mode_off])
-        self._drop()
+        self._await_pulse_end()
+        if self._may_be_lit:  # Even after a fault: a lost reply may have left a coil on.
+            with suppress(FaultError):
+                self._darken()
+        self._is_open = self._may_be_lit = False
+        self._link.close()
 
-    def _levels(self) -> dict[str, tuple[int, list[int]]]:
-        pulse = list(divmod(self._config.pulse_counts, 65536))[-self._map.pulse_words :]
-        if self._map.word_order == "low-first":
-            pulse.reverse()
-        return {
-            "strobe.intensity_percent": (self._map.intensity, [self._config.intensity_counts]),
-            "strobe.pulse_ms": (self._map.pulse, pulse),
-        }
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        """After any fault the controller's state is unknown, until it is opened again."""
+        self._await_pulse_end()
+        if not self._is_open:
+            raise FaultError(STROBE_LINK_DOWN, "the link is closed")
+        try:
+            yield
+        except FaultError:
+            self._is_open = False
+            raise
+
+    def _end_pulse(self) -> None:
+        assert self._map.fire_coil is not None
+        for _ in range(2):
+            with suppress(FaultError):
+                self._link.write(Place(self._map.fire_coil, True), [0])
+                return
+        self._is_open = False
+
+    def _await_pulse_end(self) -> None:
+        """The timer's thread has the link until then."""
+        if self._pulse_end:
+            self._pulse_end.join()
+
+    def _first_place(self) -> Place:
+        holding = self._map.holding
+        return Place(holding[0]) if holding else Place(self._map.fire_coil or 0, True)
+
+    def _darken(self) -> None:
+        if self._map.fire_coil is not None:
+            self._link.write(Place(self._map.fire_coil, True), [0])
+        if self._map.mode is not None:
+            self._link.write(Place(self._map.mode), [self._map.mode_off])
+
+    def _prove_link(self) -> None:
+        """Any answer will do, even a refusal. It also keeps an idle connection from closing."""
+        if self._map.holding and self._link.answers_reads:
+            self._link.read(self._first_place(), 1)
+        else:
+            self._link.write(*self._link.last_setting or (self._first_place(), [0]))
+
+    def _levels(self) -> Iterator[_Setting]:
+        config, registers = self._config, self._map
+        if registers.intensity is not None:
+            yield "strobe.intensity_percent", Place(registers.intensity), [config.intensity_counts]
+        if registers.pulse is not None:
+            words = list(divmod(config.pulse_counts, 65536))[-registers.pulse_words :]
+            order = -1 if registers.word_order == "low-first" else 1
+            yield "strobe.pulse_ms", Place(registers.pulse), words[::order]
+
+    def _arming(self) -> Iterator[_Setting]:
+        if self._map.mode is not None:
+            mode = self._map.mode_external if self._wired else self._map.mode_software
+            yield "the mode", Place(self._map.mode), [mode]
+
+    def _reads_back(self, setting: _Setting) -> bool:
+        """Whether it can be read at all. Raises if it reads as something else."""
+        what, place, words = setting
+        found = self._link.read(place, len(words)) if self._link.answers_reads else None
+        if found not in (None, words):
+            detail = f"{what} was written to {place} as {words}, but reads {found}"
+            raise FaultError(STROBE_REFUSES, f"{detail}; is it within the controller's limits?")
+        return found is not None
+
+    def _expect(self, setting: _Setting) -> None:
+        what, place, words = setting
+        if (found := self._link.read(place, len(words))) != words:
+            raise FaultError(STROBE_REFUSES, f"{what} has changed from {words} to {found}")
 
     def _says_simulated(self) -> bool:
-        """Only an answer can say no. Silence is a fault."""
+        """Silence means "real" only from a unit that answers something else right afterwards."""
         try:
-            reply = self._ask(_IDENTIFY, self._link().read_device_information)
+            return "simulat" in (self._link.identification() or "").lower()
         except FaultError:
-            # Some controllers ignore a function that they lack, but all answer a read.
-            self._connect()
-            read = partial(self._link().read_holding_registers, _SIGNATURE_ADDRESS, count=2)
-            reply = self._ask(_READ, read)
-            return not reply.isError() and reply.registers == _SIGNATURE
-        return "simulat" in str(getattr(reply, "information", "")).lower()
-
-    def _expect_armed(self) -> None:
-        self._expect("the mode", self._map.mode, [self._mode])
-
-    def _expect(self, what: str, address: int, words: list[int]) -> None:
-        read = partial(self._link().read_holding_registers, address, count=len(words))
-        found = _granted(self._ask(_READ, read), address).registers
-        if len(found) != len(words):
-            raise self._lost(f"{len(found)} registers came back for {len(words)}")
-        if found != words:
-            detail = f"{what} was written to register {address} as {words}, but reads {found}"
-            raise FaultError(STROBE_REFUSES, f"{detail}; is it within the controller's limits?")
-
-    def _write(self, address: int, words: list[int]) -> None:
-        if len(words) == 1:
-            reply = self._ask(_WRITE_ONE, partial(self._link().write_register, address, words[0]))
-            echoed = reply.registers == words
-        else:
-            reply = self._ask(_WRITE_MANY, partial(self._link().write_registers, address, words))
-            echoed = reply.count == len(words)
-        if _granted(reply, address).address != address or not echoed:
-            raise self._lost(f"the write to register {address} was echoed wrongly")
-
-    def _ask(self, function: int, request: Callable[..., ModbusPDU]) -> ModbusPDU:
-        """The reply to this very function: its data, or a plain no."""
+            self._prove_link()
         try:
-            reply = request(device_id=self._config.unit)
-        except (ModbusException, OSError):
-            raise self._lost(f"no valid reply from unit {self._config.unit}") from None
-        if reply.function_code & 0x7F != function:
-            raise self._lost(f"function {function} was answered as {reply.function_code}")
-        if reply.isError() and reply.exception_code not in _NO_SUCH:
-            raise self._lost(f"Modbus exception {reply.exception_code}; is strobe.unit right?")
-        return reply
+            return self._link.read(_SIGNATURE_PLACE, 2) == _SIGNATURE
+        except FaultError:
+            self._prove_link()
+        return False
 
-    def _connect(self) -> None:
-        config = self._config
-        timeout_s = config.timeout_ms / 1000
-        # A retry would repeat a write, and so a flash.
-        if config.driver == "modbus-tcp":
-            self._client = ModbusTcpClient(
-                str(config.host), port=config.port, timeout=timeout_s, retries=0
-            )
+    def _require_simulator(self) -> None:
+        """The simulator's map is known. Any other unit has who knows what at those addresses."""
+        self._link.find_wiring(_SIGNATURE_PLACE)
+        try:
+            self.simulated = self._link.read(_SIGNATURE_PLACE, 2) == _SIGNATURE
+        except NoReplyError as error:
+            raise FaultError(error.fault, f"{error.detail}; also, {_NO_MAP}") from None
+        if not self.simulated:
+            raise FaultError(STROBE_REFUSES, _NO_MAP)
+        self._map = self._map.model_copy(update=_SIMULATORS_MAP)
+
+    def _remarks(self) -> Iterator[str]:
+        config, registers = self._config, self._map
+        if registers.pulse is not None:
+            yield f"It took a pulse of {config.pulse_ms:g} ms."
+        if registers.intensity is not None:
+            yield f"It took an intensity of {config.intensity_percent:g}%."
+        if len(self._readable) < len([*self._levels(), *self._arming()]):
+            yield "Not all of its settings can be read back."
+        if self._wired:
+            yield "The camera's output fires it."
+        elif registers.fire_coil is not None:
+            yield f"Coil {registers.fire_coil} fires it for {config.pulse_ms:g} ms."
         else:
-            self._client = ModbusSerialClient(
-                str(config.serial_port),
-                baudrate=config.baud,
-                parity=config.parity[0].upper(),
-                stopbits=config.stop_bits,
-                timeout=timeout_s,
-                retries=0,
-            )
-        if not self._client.connect():
-            raise self._lost("cannot connect")
-
-    def _link(self) -> ModbusTcpClient | ModbusSerialClient:
-        if self._client is None:
-            raise self._lost("the link is closed")
-        return self._client
-
-    def _lost(self, cause: str) -> FaultError:
-        """Close the link, so that a late reply is never taken for the next one."""
-        self._drop()
-        config = self._config
-        place = (
-            f"{config.host}:{config.port}" if config.driver == "modbus-tcp" else config.serial_port
-        )
-        return FaultError(STROBE_LINK_DOWN, f"{place}: {cause}")
-
-    def _drop(self) -> None:
-        client, self._client = self._client, None
-        if client is not None:
-            with suppress(OSError):
-                client.close()  # type: ignore[no-untyped-call]
-
-
-def _granted(reply: ModbusPDU, address: int) -> ModbusPDU:
-    if reply.isError():
-        cause = f"no such {_NO_SUCH[reply.exception_code]}"
-        raise FaultError(STROBE_REFUSES, f"register {address}: {cause}; check [strobe.registers]")
-    return reply
+            yield f"Register {registers.fire} fires it."
+        if self._link.rtu and config.driver == "modbus-tcp":
+            yield "It speaks RTU over TCP."
+        if self._link.echoes:
+            yield "Its adapter echoes each request."

@@ -1,8 +1,12 @@
-"""What `sim` and `demo` share."""
+"""What `sim`, `demo` and `run --simulate` share."""
+
+from collections.abc import Iterable
 
 import click
 
 from linesvc.domain.errors import ConfigError
+from linesvc.domain.expectation import ExpectedMark
+from linesvc.domain.recipe import Shape
 from sim.camera.shim import genicam_available
 
 POOL_SIZE = 30
@@ -16,6 +20,17 @@ camera = click.option(
     type=click.Choice(["genicam", "direct"]),
     help="The simulated camera's face. Default: genicam if there is a C compiler.",
 )
+expect = click.option(
+    "--expect",
+    type=(str, click.Choice([each.value for each in Shape if each is not Shape.UNKNOWN], False)),
+    multiple=True,
+    metavar="COLOR SHAPE",
+    help="A mark that the simulated MES expects on every tire. Repeat it for each mark.",
+)
+
+
+def expected_marks(pairs: Iterable[tuple[str, str]]) -> tuple[ExpectedMark, ...]:
+    return tuple(ExpectedMark(color.lower(), Shape(shape)) for color, shape in pairs)
 
 
 def pick_camera(asked: str | None) -> str:

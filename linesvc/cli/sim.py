@@ -1,5 +1,7 @@
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,15 +10,28 @@ from linesvc.cli import _options, _simulation
 from linesvc.cli._output import progress_bars
 from linesvc.cli._signals import stop_requested
 from linesvc.domain.errors import ConfigError
-from linesvc.domain.expectation import Expectation, ExpectedMark
-from linesvc.domain.recipe import Shape
+from linesvc.domain.expectation import Expectation
 from sim.belt import BeltTire
+from sim.camera.models import CAMERAS
 from sim.faults import SimFault
 from sim.folder import SimFolder
-from sim.line import Line, Pace
+from sim.lights import LIGHTS
+from sim.line import Equipment, Line, Pace
+from sim.plc.cpus import CPUS
 from sim.pool import PoolTire, folder_pool, render_pool
 
-_SHAPES = click.Choice([shape.value for shape in Shape if shape is not Shape.UNKNOWN], False)
+_MODELS: dict[str, Mapping[str, Any]] = {"camera": CAMERAS, "light": LIGHTS, "plc": CPUS}
+
+
+def _model_option(kind: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    names = list(_MODELS[kind])
+    return click.option(
+        f"--{kind}-model",
+        type=click.Choice(names, case_sensitive=False),
+        default=names[0],
+        metavar="NAME",
+        help=f"Which {kind} to play; see --list-models.",
+    )
 
 
 @click.command("sim")
@@ -25,13 +40,11 @@ _SHAPES = click.Choice([shape.value for shape in Shape if shape is not Shape.UNK
 @click.option("--interval-ms", type=_simulation.INTERVAL_MS, default=2000, show_default=True)
 @_simulation.camera
 @click.option("--pictures", type=_options.PATH, help="Play this folder instead of rendered tires.")
-@click.option(
-    "--expect",
-    type=(str, _SHAPES),
-    multiple=True,
-    metavar="COLOR SHAPE",
-    help="A mark that the MES expects on every one of --pictures. Repeat it for each mark.",
-)
+@_simulation.expect
+@_model_option("camera")
+@_model_option("light")
+@_model_option("plc")
+@click.option("--list-models", is_flag=True, help="List the devices that it can play.")
 def command(
     data_dir: Path,
     seed: int,
@@ -39,8 +52,19 @@ def command(
     camera: str | None,
     pictures: Path | None,
     expect: tuple[tuple[str, str], ...],
+    camera_model: str,
+    light_model: str,
+    plc_model: str,
+    list_models: bool,
 ) -> None:
     """Run the simulated devices alone, and write a config that points at them."""
+    if list_models:
+        for kind, models in _MODELS.items():
+            click.echo(f"--{kind}-model")
+            for name, each in models.items():
+                click.echo(f"  {name:<17} {each.about.rstrip('.')}")
+        return
+    equipment = Equipment(CAMERAS[camera_model], LIGHTS[light_model], CPUS[plc_model])
     if expect and not pictures:
         raise ConfigError("--expect goes with --pictures; rendered tires bring their own marks")
     if pictures and not expect:
@@ -51,18 +75,19 @@ def command(
             raise ConfigError(f"{folder.config} is not a simulator's; choose another --data-dir")
         with progress_bars() as progress:
             if pictures:
-                marks = tuple(ExpectedMark(color.lower(), Shape(shape)) for color, shape in expect)
+                marks = _simulation.expected_marks(expect)
                 model, pool = None, folder_pool(pictures, Expectation("OWN", marks), progress)
             else:
                 model = demo_model_path(progress)
                 pool = render_pool(seed, _simulation.POOL_SIZE, progress)
         for fault in folder.switched_on():
             folder.switch(fault, on=False)
-        with Line(pool, pace, seed, folder.token(), folder.ports) as line:
+        with Line(pool, pace, seed, folder.token(), folder.ports, equipment) as line:
             if folder.config_edited:
                 click.echo(f"Keeping your edits to {folder.config}.")
             else:
-                folder.write_config(line.ports, pace, _simulation.pick_camera(camera), model)
+                face = _simulation.pick_camera(camera)
+                folder.write_config(line.ports, pace, face, model, equipment.light)
             click.echo(f"The line is running. Start: linesvc run --config {folder.config}")
             click.echo(f"Switch faults with: linesvc fault --data-dir {data_dir}. Ctrl+C stops.")
             _run(line, folder, knows_truth=not pictures)

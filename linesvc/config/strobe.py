@@ -1,53 +1,90 @@
-"""The [strobe] table. No address has a default."""
+"""The [strobe] table. No address has a default, nor has any register."""
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, model_validator
 
 from linesvc.config.fields import Host, Port
 from linesvc.domain.section import Section
 
 Word = Annotated[int, Field(ge=0, le=65535)]
+Scale = Annotated[float, Field(gt=0, le=1_000_000)]
 
 
 class StrobeRegisters(Section):
-    """Holding registers, counted from 0. The defaults are the simulator's and match no product."""
+    """Addresses count from 0. What the controller lacks is left out, and is never written."""
 
-    mode: Word = 0
-    intensity: Word = 1
-    pulse: Word = 2
-    fire: Word = 4
+    mode: Word | None = None
+    """The holding register that switches the light off, and arms it."""
+    intensity: Word | None = None
+    """The holding register that takes intensity_percent."""
+    pulse: Word | None = None
+    """The first holding register that takes pulse_ms."""
+    fire: Word | None = None
+    """The holding register that starts one pulse."""
+    fire_coil: Word | None = None
+    """Instead of fire: a coil, which is switched on for pulse_ms."""
     pulse_words: Literal[1, 2] = 2
+    """1 for a pulse length of 16 bits, 2 for 32."""
     word_order: Literal["high-first", "low-first"] = "high-first"
-    counts_per_percent: PositiveFloat = 10
-    counts_per_ms: PositiveFloat = 1000
+    """Of a pulse length in two registers."""
+    counts_per_percent: Scale = 10
+    """The scale of the intensity register."""
+    counts_per_ms: Scale = 1000
+    """The scale of the pulse register."""
     mode_off: Word = 0
+    """The mode in which the light stays dark."""
     mode_software: Word = 1
+    """The mode in which Modbus fires the light."""
     mode_external: Word = 2
+    """The mode in which the controller's trigger input fires the light."""
     fire_value: Word = 1
+    """What to write to the fire register."""
+
+    @property
+    def holding(self) -> list[int]:
+        """Every holding register that is named."""
+        pulse = [] if self.pulse is None else range(self.pulse, self.pulse + self.pulse_words)
+        return [each for each in (self.mode, self.intensity, *pulse, self.fire) if each is not None]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.holding and self.fire_coil is None
 
     @model_validator(mode="after")
     def _registers_are_apart(self) -> Self:
-        pulse = range(self.pulse, self.pulse + self.pulse_words)
-        used = [self.mode, self.intensity, self.fire, *pulse]
-        if len(set(used)) < len(used) or max(used) > 65535:
+        if len(set(self.holding)) < len(self.holding) or 65536 in self.holding:
             raise ValueError("mode, intensity, pulse and fire each need registers of their own")
+        if self.fire is not None and self.fire_coil is not None:
+            raise ValueError("set fire or fire_coil, not both")
         return self
 
 
 class StrobeConfig(Section):
-    driver: Literal["modbus-tcp", "modbus-rtu"] = "modbus-tcp"
+    driver: Literal["modbus-tcp", "modbus-rtu", "none"] = "modbus-tcp"
+    """none is a light that is wired to the camera, or always on."""
     host: Host | None = None
+    """For modbus-tcp: the controller, or the serial server in front of it."""
     port: Port = 502
+    """For modbus-tcp."""
     serial_port: Annotated[str, Field(min_length=1)] | None = None
+    """For modbus-rtu, such as COM3 or /dev/ttyUSB0."""
     baud: Annotated[int, Field(ge=1200, le=921_600)] = 19200
+    """For modbus-rtu, with 8 data bits."""
     parity: Literal["even", "odd", "none"] = "even"
+    """For modbus-rtu."""
     stop_bits: Literal[1, 2] = 1
+    """For modbus-rtu."""
     unit: Annotated[int, Field(ge=0, le=255)] = 1
+    """The Modbus unit ID."""
     timeout_ms: Annotated[float, Field(ge=20, le=1000)] = 250
+    """For each request."""
     pulse_ms: Annotated[float, Field(gt=0, le=1000)] = 20
+    """Within the light's rating. It must outlast the trigger and the exposure."""
     intensity_percent: Annotated[float, Field(gt=0, le=100)] = 80
+    """Used only if the controller has an intensity register."""
     registers: StrobeRegisters = StrobeRegisters()
+    """The controller's map, from its manual."""
 
     @property
     def pulse_counts(self) -> int:
@@ -57,10 +94,20 @@ class StrobeConfig(Section):
     def intensity_counts(self) -> int:
         return round(self.intensity_percent * self.registers.counts_per_percent)
 
+    def is_fired_by_camera(self, line0: bool) -> bool:
+        """With Line0 a controller that can be armed is; else Modbus fires it, if it can."""
+        registers = self.registers
+        if self.driver == "none":
+            return True
+        if registers.is_empty:  # The simulator's controller, which can do both.
+            return line0
+        can_fire = registers.fire is not None or registers.fire_coil is not None
+        return not can_fire or (line0 and registers.mode is not None)
+
     @model_validator(mode="after")
     def _driver_has_its_address(self) -> Self:
-        key = "host" if self.driver == "modbus-tcp" else "serial_port"
-        if getattr(self, key) is None:
+        key = {"modbus-tcp": "host", "modbus-rtu": "serial_port"}.get(self.driver)
+        if key and getattr(self, key) is None:
             raise ValueError(f'driver = "{self.driver}" needs the key {key}')
         if self.driver == "modbus-rtu" and not 1 <= self.unit <= 247:
             raise ValueError("on a serial line, unit must be from 1 to 247")

@@ -14,8 +14,8 @@ from sim.camera.wire import RefusedError
 Word = Annotated[int, ctypes.c_uint64]  # A handle, a pointer or a size.
 Int = Annotated[int, ctypes.c_int32]
 
-Info = str | bool | tuple[int, int]
-"""A text, a flag, or an INFO_DATATYPE with a number."""
+Info = str | bool | tuple[int, int] | Exception
+"""A text, a flag, an INFO_DATATYPE with a number, or the error to answer with."""
 
 _F = TypeVar("_F", bound=Callable[..., None])
 _LAYOUTS = {TYPE.INFO_DATATYPE_INT32: "i", TYPE.INFO_DATATYPE_UINT32: "I"}
@@ -98,22 +98,30 @@ def put_bytes(out: int, size_out: int, data: bytes) -> None:
 
 
 def put_text(out: int, size_out: int, text: str) -> None:
-    put_bytes(out, size_out, text.encode() + b"\0")
+    put_bytes(out, size_out, text.encode(errors="surrogateescape") + b"\0")
 
 
 def put_info(table: Mapping[int, Info], key: int, type_out: int, out: int, size_out: int) -> None:
     """Answer one of the many `...GetInfo` functions from a table."""
     match table.get(key):
         case str(text):
-            kind, data = TYPE.INFO_DATATYPE_STRING, text.encode() + b"\0"
+            kind, data = TYPE.INFO_DATATYPE_STRING, text.encode(errors="surrogateescape") + b"\0"
         case bool(flag):
             kind, data = TYPE.INFO_DATATYPE_BOOL8, bytes([flag])
         case (kind, number):
             data = struct.pack(_LAYOUTS.get(kind, "Q"), number)
+        case GenTLError() as error:
+            raise GenTLError(error.code)
         case _:
             raise GenTLError(ERR.GC_ERR_NOT_AVAILABLE)
     put(type_out, "i", kind)
     put_bytes(out, size_out, data)
+
+
+def failing(about: Mapping[str, Any], inquiries: type) -> dict[int, Info]:
+    """Those of one list of inquiries that this camera's producer answers with an error."""
+    names = (name for name in about.get("unanswered", ()) if hasattr(inquiries, name))
+    return {getattr(inquiries, name): GenTLError(about["error_code"]) for name in names}
 
 
 def int32(number: int) -> Info:

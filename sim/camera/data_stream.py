@@ -1,11 +1,10 @@
 """The producer's data stream: the consumer's buffers, filled from the camera's socket."""
 
 import ctypes
-import os
 import struct
-import threading
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Any
 
 from genicam.gentl import BUFFER_INFO_CMD_LIST as BUFFER
 from genicam.gentl import EVENT_INFO_CMD_LIST as EVENT
@@ -36,6 +35,8 @@ class DataStream:
 
     def __init__(self) -> None:
         self.port = 0
+        self.about: dict[str, Any] = {}
+        self.has_chunks = False
         self._link: Connection | None = None
         self._buffers: dict[int, _Buffer] = {}
         self._empty: deque[int] = deque()
@@ -81,7 +82,7 @@ class DataStream:
     def get_info(self, _: Word, key: Int, type_out: Word, out: Word, size_out: Word) -> None:
         if key == STREAM.STREAM_INFO_NUM_AWAIT_DELIVERY:
             self._receive(0)
-        abi.put_info(self.info(), key, type_out, out, size_out)
+        abi.put_info(self.info() | abi.failing(self.about, STREAM), key, type_out, out, size_out)
 
     def info(self) -> dict[int, Info]:
         return {
@@ -103,7 +104,8 @@ class DataStream:
             BUFFER.BUFFER_INFO_BASE: abi.pointer(handle),
             BUFFER.BUFFER_INFO_SIZE: size_t(buffer.size),
         }
-        abi.put_info(place | buffer.info, key, type_out, out, size_out)
+        table = place | buffer.info | abi.failing(self.about, BUFFER)
+        abi.put_info(table, key, type_out, out, size_out)
 
     @export("GCRegisterEvent")
     def register_event(self, _: Word, kind: Int, out: Word) -> None:
@@ -138,22 +140,18 @@ class DataStream:
             self.stop()  # To a real producer too, an unplugged camera is merely silent.
 
     def _fill(self, link: Connection, header: Header) -> None:
-        if header.fate == Fate.CRASH:
-            os._exit(139)
-        if header.fate == Fate.HANG:
-            threading.Event().wait()
         address = self._empty[0]
         buffer = self._buffers[address]
-        size = (header.width + header.padding) * header.height if header.fate == Fate.WHOLE else 0
+        size = header.size
         if size > buffer.size:
             raise OSError("the frame is larger than the buffer")
         link.read_into(memoryview((ctypes.c_char * size).from_address(address)).cast("B"))
         self._frames += 1
-        pixel_format = PIXEL_FORMATS[header.pixel_format.rstrip(b"\0").decode()]
+        pixel_format = PIXEL_FORMATS[header.format_name]
         buffer.info = {
             BUFFER.BUFFER_INFO_SIZE_FILLED: size_t(size),
             BUFFER.BUFFER_INFO_IS_INCOMPLETE: header.fate != Fate.WHOLE,
-            BUFFER.BUFFER_INFO_CONTAINS_CHUNKDATA: False,
+            BUFFER.BUFFER_INFO_CONTAINS_CHUNKDATA: self.has_chunks,
             BUFFER.BUFFER_INFO_PAYLOADTYPE: size_t(PAYLOADTYPE_INFO_IDS.PAYLOAD_TYPE_IMAGE),
             BUFFER.BUFFER_INFO_WIDTH: size_t(header.width),
             BUFFER.BUFFER_INFO_HEIGHT: size_t(header.height),

@@ -1,114 +1,88 @@
 """The simulated camera without GenTL in between, for machines with no C compiler."""
 
-import json
-import os
-import select
-import socket
-import struct
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from drivers.camera.device import Shot, Value, no_such_camera, unpack
+from drivers.camera.device import Offer, Shot, Value, no_such_camera
+from drivers.camera.pixel_formats import unpack
 from linesvc.domain.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, FaultError
-
-_HEADER = struct.Struct("<cQ16sIII")  # Fate, ticks, pixel format, width, height, padding.
-_TIMEOUT_S = 2
+from sim.camera.features import MODEL, SERIAL, VENDOR
+from sim.camera.wire import Connection, RefusedError
 
 
 class DirectDevice:
-    """Speaks the protocol that `sim.camera.wire` describes."""
-
     def __init__(self, port: int, serial: str | None) -> None:
         self._serial = serial
         self._port = port
-        self._about: dict[str, Any] = {}
-        self._control: socket.socket | None = None
-        self._stream: socket.socket | None = None
+        self._control: Connection | None = None
+        self._stream: Connection | None = None
 
     def connect(self) -> None:
         self.disconnect()
-        self._control = self._dial()
-        self._about = self._ask(self._control, "control")
-        if self._serial not in (None, self._about["serial"]):
+        with self._translated():
+            self._control = Connection(self._port, "control")
+        if self._serial not in (None, SERIAL):
             raise no_such_camera(self._serial, [self.identity()])
 
     def identity(self) -> str:
-        return "{serial} ({vendor} {model})".format_map(self._about)
+        return f"{SERIAL} ({VENDOR} {MODEL})"
 
-    def has(self, feature: str) -> bool:
-        return feature in self._about["features"]
+    def offer(self, feature: str) -> Offer | None:
+        assert self._control
+        if found := self._control.features.get(feature):
+            step = found.step if found.kind == "Integer" else 0
+            return Offer(tuple(found.choices), found.low, found.high, step)
+        return None
 
     def get(self, feature: str) -> Value:
-        value: Value = self._ask(self._control, "get", feature)
+        value: Value = self._ask("get", feature)
         return value
 
     def set(self, feature: str, value: Value) -> None:
-        self._ask(self._control, "set", feature, value)
-
-    def maximum(self, feature: str) -> int:
-        return int(self.get(f"{feature}Max"))
+        self._ask("set", feature, value)
 
     def execute(self, feature: str) -> None:
         self.set(feature, 1)
 
-    def start(self) -> None:
+    def start(self) -> list[str]:
+        with self._translated():
+            self._stream = Connection(self._port, "stream")
+        return []
+
+    def stop(self) -> None:
         if self._stream:
             self._stream.close()
-        self._stream = self._dial()
-        self._ask(self._stream, "stream")
+        self._stream = None
 
     def fetch(self) -> Shot | None:
-        assert self._stream is not None
         with self._translated():
-            if not select.select([self._stream], [], [], 0)[0]:
+            if not (self._stream and (header := self._stream.next_header(0))):
                 return None
-            fate, ticks, name, width, height, padding = _HEADER.unpack(
-                _receive(self._stream, _HEADER.size)
-            )
-            if fate == b"C":  # These two act out what a native camera library can do to us.
-                os._exit(139)
-            if fate == b"H":
-                threading.Event().wait()
-            if fate == b"I":
-                return Shot(None, None)
-            data = _receive(self._stream, (width + padding) * height)
-        frame = unpack(data, name.rstrip(b"\0").decode(), width, height, padding)
-        return Shot(frame, ticks or None)
+            data = memoryview(bytearray(header.size))
+            self._stream.read_into(data)
+        if not data:
+            return Shot(None, None)
+        frame = unpack(data, header.format_name, header.width, header.height, header.padding)
+        return Shot(frame, header.ticks or None)
 
     def disconnect(self) -> None:
-        for link in filter(None, (self._stream, self._control)):
-            link.close()
-        self._stream = self._control = None
+        self.stop()
+        if self._control:
+            self._control.close()
+        self._control = None
 
-    def _dial(self) -> socket.socket:
+    def _ask(self, *request: Value) -> Any:
+        assert self._control
         with self._translated():
-            return socket.create_connection(("127.0.0.1", self._port), _TIMEOUT_S)
-
-    def _ask(self, link: socket.socket | None, *request: Value) -> Any:
-        assert link is not None
-        with self._translated():
-            link.sendall(json.dumps(request).encode() + b"\n")
-            size = int.from_bytes(_receive(link, 2))
-            refusal, answer = json.loads(bytes(_receive(link, size)))
-        if refusal:
-            raise FaultError(CAMERA_SETUP, refusal)
-        return answer
+            return self._control.ask(*request)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
         try:
             yield
+        except RefusedError as refusal:
+            raise FaultError(CAMERA_SETUP, str(refusal)) from None
         except (OSError, ValueError):
             detail = f"no simulated camera answers on port {self._port}"
             raise FaultError(CAMERA_LINK_DOWN, detail) from None
-
-
-def _receive(link: socket.socket, size: int) -> memoryview:
-    data = rest = memoryview(bytearray(size))
-    while rest:
-        if not (count := link.recv_into(rest)):
-            raise ConnectionError("the link closed")
-        rest = rest[count:]
-    return data

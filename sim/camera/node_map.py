@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from sim.camera.features import PIXEL_FORMATS, Feature, Value
 
-REGISTER_BYTES = 8
+REGISTER_BYTES = 32
+"""The room that each has. A text fills it, and a number takes 8 bytes."""
 
 _DOCUMENT = """<?xml version="1.0" encoding="utf-8"?>
 <RegisterDescription xmlns="http://www.genicam.org/GenApi/Version_1_1"
@@ -29,6 +30,8 @@ def describe(features: Mapping[str, Feature]) -> bytes:
 
 
 def to_register(feature: Feature, value: Value) -> bytes:
+    if feature.kind == "String":
+        return str(value).encode().ljust(REGISTER_BYTES, b"\0")
     if feature.kind == "Float":
         return struct.pack("<d", value)
     return struct.pack("<q", _codes(feature)[value] if isinstance(value, str) else int(value))
@@ -50,19 +53,25 @@ def _node(name: str, feature: Feature) -> str:
     elif feature.kind == "Enumeration":
         entry = '<EnumEntry Name="{}"><Value>{}</Value></EnumEntry>'
         body = "".join(entry.format(*item) for item in _codes(feature).items()) + value
+    elif feature.kind in ("Boolean", "String"):
+        body = value
     else:
-        body = f"{value}<Min>{feature.low}</Min><Max>{feature.high}</Max>"
+        step = f"<Inc>{feature.step}</Inc>" if feature.kind == "Integer" else ""
+        body = f"{value}<Min>{feature.low}</Min><Max>{feature.high}</Max>{step}"
     return f'<{feature.kind} Name="{name}">{body}</{feature.kind}>'
 
 
 def _register(name: str, feature: Feature, address: int) -> str:
-    tag, sign = ("FloatReg", "") if feature.kind == "Float" else ("IntReg", "<Sign>Signed</Sign>")
+    order = "<Endianess>LittleEndian</Endianess>"
+    tag, length, layout = {
+        "Float": ("FloatReg", 8, order),
+        "String": ("StringReg", REGISTER_BYTES, ""),
+    }.get(feature.kind, ("IntReg", 8, f"<Sign>Signed</Sign>{order}"))
     access = "WO" if feature.kind == "Command" else "RW" if feature.writable else "RO"
     # Settings are cached, as in real cameras, so a driver that trusts the cache misses an unplug.
-    caching = "WriteThrough" if access == "RW" else "NoCache"
+    caching = "WriteThrough" if access == "RW" and not feature.selector else "NoCache"
     return (
         f'<{tag} Name="{name}Register"><Address>{address}</Address>'
-        f"<Length>{REGISTER_BYTES}</Length><AccessMode>{access}</AccessMode>"
-        f"<pPort>Device</pPort><Cachable>{caching}</Cachable>{sign}"
-        f"<Endianess>LittleEndian</Endianess></{tag}>"
+        f"<Length>{length}</Length><AccessMode>{access}</AccessMode>"
+        f"<pPort>Device</pPort><Cachable>{caching}</Cachable>{layout}</{tag}>"
     )

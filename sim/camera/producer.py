@@ -19,7 +19,7 @@ from genicam.gentl import URL_INFO_CMD_LIST as URL
 from sim.camera import abi, node_map
 from sim.camera.abi import GenTLError, Info, Int, Word, export
 from sim.camera.data_stream import DataStream
-from sim.camera.features import Feature, feature_table
+from sim.camera.features import MODEL, SERIAL, VENDOR, Feature
 from sim.camera.shim import build_shim
 from sim.camera.wire import Connection
 
@@ -93,18 +93,17 @@ class Producer:
         with suppress(OSError):
             link = Connection(self.stream.port, "identify")
             link.close()
-            about = link.about
-            width_px, height_px = about["size_px"]
-            clock = "TimestampLatch" in about["features"]
-            self._features = feature_table(width_px, height_px, clock)
+            self.stream.has_chunks = False
+            self.stream.about = about = link.about
+            self._features = link.features
             self._device = {
                 DEVICE.DEVICE_INFO_ID: _NAME,
-                DEVICE.DEVICE_INFO_VENDOR: about["vendor"],
-                DEVICE.DEVICE_INFO_MODEL: about["model"],
-                DEVICE.DEVICE_INFO_SERIAL_NUMBER: about["serial"],
-                DEVICE.DEVICE_INFO_TLTYPE: "Custom",
+                DEVICE.DEVICE_INFO_VENDOR: VENDOR,
+                DEVICE.DEVICE_INFO_MODEL: MODEL,
+                DEVICE.DEVICE_INFO_SERIAL_NUMBER: SERIAL,
+                DEVICE.DEVICE_INFO_TLTYPE: about["transport"],
                 DEVICE.DEVICE_INFO_ACCESS_STATUS: abi.int32(ACCESS.DEVICE_ACCESS_STATUS_READWRITE),
-            }
+            } | abi.failing(about, DEVICE)
 
     @export("IFGetNumDevices")
     def count_devices(self, _: Word, out: Word) -> None:
@@ -170,6 +169,8 @@ class Producer:
         name, feature = self._feature_at(address)
         value = node_map.from_register(feature, ctypes.string_at(source, abi.size_at(size)))
         self._camera().ask("set", name, value)
+        if name == "AcquisitionStart" and "ChunkModeActive" in self._features:
+            self.stream.has_chunks = bool(self._camera().ask("get", "ChunkModeActive"))
 
     def _xml(self, port: int) -> bytes:
         return node_map.describe(self._features if port == _CAMERA else {})

@@ -9,11 +9,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Self
 
 from linesvc.domain.clock import now_s
 from linesvc.domain.frame import Pixels
-from sim.camera.features import MODEL, SERIAL, VENDOR, Value
+from sim.camera.features import CameraModel, Value
+from sim.camera.models import CAMERAS
 from sim.camera.sensor import Sensor
 from sim.camera.wire import HEADER, Fate, RefusedError, encode_reply
 from sim.faults import SimFault, Switches
@@ -46,12 +48,17 @@ class CameraServer(socketserver.ThreadingTCPServer):
         port: int = 0,
         *,
         size_px: tuple[int, int] = (2448, 2048),
-        clock: bool = True,
-        row_padding: int = 0,
+        model: CameraModel = CAMERAS["standard"],
     ) -> None:
         super().__init__(("127.0.0.1", port), socketserver.BaseRequestHandler)
         self.port = self.server_address[1]
-        self.sensor = Sensor(size_px, clock, row_padding)
+        self.sensor = Sensor(model, size_px)
+        self._about = {
+            "features": {name: asdict(each) for name, each in self.sensor.features.items()},
+            "transport": model.transport,
+            "unanswered": model.unanswered,
+            "error_code": model.error_code,
+        }
         self._expose = expose
         self._faults = faults
         self._links: set[socket.socket] = set()
@@ -71,8 +78,7 @@ class CameraServer(socketserver.ThreadingTCPServer):
 
     def pulse_line0(self, now_s: float) -> None:
         """The beam broke at `now_s`. Returns at once."""
-        if self.sensor.listens_to("Line0"):
-            self._expose_when(now_s + float(self.sensor.values["TriggerDelay"]) / 1e6)
+        self._trigger(now_s, wired=True)
 
     def service_actions(self) -> None:
         if SimFault.CAMERA_UNPLUGGED in self._faults:
@@ -96,13 +102,12 @@ class CameraServer(socketserver.ThreadingTCPServer):
         purpose = next_request()
         if SimFault.CAMERA_UNPLUGGED in self._faults:
             return
-        about = {"vendor": VENDOR, "model": MODEL, "serial": SERIAL}
-        size_px = [self.sensor.get("WidthMax"), self.sensor.get("HeightMax")]
-        hello = encode_reply(about | {"features": list(self.sensor.features), "size_px": size_px})
+        hello = encode_reply(self._about)
         if purpose == ["stream"]:
             self._end_stream()
             self._exposures = exposures = _Exposures()
-            link.sendall(hello)
+            time.sleep(self.sensor.model.stream_start_s)
+            link.sendall(encode_reply({"features": {}}))
             self._stream(link, exposures)
         elif purpose != ["control"]:
             link.sendall(hello)
@@ -121,17 +126,23 @@ class CameraServer(socketserver.ThreadingTCPServer):
         if SimFault.CAMERA_UNPLUGGED in self._faults:
             self.sensor.power_on()
             raise ConnectionError
+        if access_s := self.sensor.model.access_s:
+            time.sleep(access_s)
         try:
             if verb == "get":
                 return encode_reply(self.sensor.get(str(name)))
             self.sensor.set(str(name), value, streaming=self._exposures is not None)
         except RefusedError as refusal:
             return encode_reply(None, str(refusal))
-        if name == "TriggerSoftware" and self.sensor.listens_to("Software"):
-            self._expose_when(now_s() + float(self.sensor.values["TriggerDelay"]) / 1e6)
+        if name == "TriggerSoftware":
+            self._trigger(now_s(), wired=False)
         elif name == "AcquisitionStop":
             self._end_stream()
         return encode_reply(None)
+
+    def _trigger(self, at_s: float, wired: bool) -> None:
+        for frame in range(self.sensor.frames_for(wired)):
+            self._expose_when(at_s + self.sensor.delay_s + frame * TRANSFER_S)
 
     def _expose_when(self, at_s: float) -> None:
         exposures = self._exposures
@@ -153,14 +164,15 @@ class CameraServer(socketserver.ThreadingTCPServer):
                 continue
             fate = next((_FATES[fault] for fault in _FATES if fault in self._faults), Fate.WHOLE)
             rows = self.sensor.read_out(self._last_mosaic)
-            padding = self.sensor.row_padding
+            padding = self.sensor.model.row_padding
             header = HEADER.pack(
                 fate.value,
                 self.sensor.ticks(at_s),
                 str(self.sensor.values["PixelFormat"]).encode(),
-                rows.shape[1] - padding,
+                (rows.shape[1] - padding) // self.sensor.depth,
                 rows.shape[0],
                 padding,
+                rows.size if fate is Fate.WHOLE else 0,
             )
             wire_free_s = max(wire_free_s, at_s) + TRANSFER_S
             time.sleep(max(0.0, wire_free_s - now_s()))

@@ -7,15 +7,17 @@ camera sends a `HEADER` for each frame, and the rows of each whole one.
 """
 
 import json
+import os
 import select
 import socket
 import struct
+import threading
 from enum import Enum
 from typing import Any, NamedTuple
 
-from sim.camera.features import Value
+from sim.camera.features import Feature, Value
 
-HEADER = struct.Struct("<cQ16sIII")
+HEADER = struct.Struct("<cQ16sIIII")
 
 
 class Fate(bytes, Enum):
@@ -32,6 +34,12 @@ class Header(NamedTuple):
     width: int
     height: int
     padding: int
+    size: int
+    """The bytes that follow: none for an incomplete frame."""
+
+    @property
+    def format_name(self) -> str:
+        return self.pixel_format.rstrip(b"\0").decode()
 
 
 class RefusedError(Exception):
@@ -53,6 +61,7 @@ class Connection:
         except (OSError, RefusedError):
             self.close()
             raise
+        self.features = {name: Feature(**each) for name, each in self.about["features"].items()}
 
     def ask(self, *request: Value) -> Any:
         self._socket.sendall(f"{json.dumps(request)}\n".encode())
@@ -62,8 +71,15 @@ class Connection:
         return answer
 
     def next_header(self, wait_s: float) -> Header | None:
-        ready, _, _ = select.select([self._socket], [], [], wait_s)
-        return Header(*HEADER.unpack(self._read(HEADER.size))) if ready else None
+        """Acts out what a native camera library can do to its process, if that is its fate."""
+        if not select.select([self._socket], [], [], wait_s)[0]:
+            return None
+        header = Header(*HEADER.unpack(self._read(HEADER.size)))
+        if header.fate == Fate.CRASH:
+            os._exit(139)
+        if header.fate == Fate.HANG:
+            threading.Event().wait()
+        return header
 
     def read_into(self, target: memoryview) -> None:
         filled = 0

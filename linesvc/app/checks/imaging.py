@@ -1,8 +1,10 @@
 """Checks of the camera and the strobe. They run in a process of their own, which may die."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from linesvc.app.checks.item import Item, failed
@@ -10,16 +12,19 @@ from linesvc.app.checks.picture import Photo, judge_picture
 from linesvc.app.factories.camera import make_camera
 from linesvc.app.factories.plc import make_plc
 from linesvc.app.factories.strobe import make_strobe
+from linesvc.app.windows import prepare_process, timer_tick_ms
 from linesvc.config import StationConfig
 from linesvc.domain import clock
 from linesvc.domain.errors import ConfigError
-from linesvc.domain.faults import FaultError
+from linesvc.domain.faults import CAMERA_SETUP, FaultError
 from linesvc.domain.ports.imaging import Camera, Strobe
 from linesvc.domain.ports.plc import Plc, PlcState
 from linesvc.files.pictures import write_frame
 from linesvc.station.attempt import Attempt
 
 _TRIAL_WINDOW_S = 2.0
+_WIRED_SEARCH_S = 0.5
+_COARSE_TICK_MS = 8
 _SECOND_PICTURE_AFTER_S = 0.08
 
 
@@ -27,6 +32,7 @@ def check_imaging(
     config: StationConfig, picture: Path | None, wait_s: float, send: Callable[[Item | None], None]
 ) -> None:
     """Send each item as soon as it is known, and None after the last."""
+    prepare_process()
     with suppress(KeyboardInterrupt):
         for item in _items(config, picture, wait_s):
             send(item)
@@ -34,6 +40,8 @@ def check_imaging(
 
 
 def _items(config: StationConfig, picture: Path | None, wait_s: float) -> Iterator[Item]:
+    if sys.platform == "win32":
+        yield _try_timers()
     with ExitStack() as stack:
         strobe = stack.enter_context(closing(make_strobe(config)))
         yield (strobe_item := _try_strobe(strobe, config))
@@ -47,15 +55,25 @@ def _items(config: StationConfig, picture: Path | None, wait_s: float) -> Iterat
             yield from _test_picture(camera, strobe, config, picture, wait_s)
 
 
+def _try_timers() -> Item:
+    tick_ms = timer_tick_ms()
+    seen = f"A wait of 1 ms takes {tick_ms:.1f} ms."
+    if tick_ms > _COARSE_TICK_MS:
+        return Item("timers", False, f"{seen} Choose the power plan High performance.")
+    return Item("timers", True, seen)
+
+
 def _try_strobe(strobe: Strobe, config: StationConfig) -> Item:
     try:
         strobe.open()
     except FaultError as error:
         return failed("strobe", error, strobe.simulated)
-    pulse_ms = config.strobe.pulse_ms
-    message = f"It took {pulse_ms:g} ms at {config.strobe.intensity_percent:g}%."
-    if config.camera.trigger == "software" and 1000 * pulse_ms <= config.camera.exposure_us:
-        remedy = "The flash ends before the exposure does; lengthen strobe.pulse_ms."
+    message, wired = " ".join(strobe.remarks), config.camera.trigger == "line0"
+    # With Line0, the PC knows the moment of the exposure no better than its window.
+    window_ms = config.timing.window_ms + 1000 * config.camera.beam_lag_s
+    needed_ms = config.camera.exposure_us / 1000 + wired * window_ms
+    if not config.strobe.is_fired_by_camera(wired) and config.strobe.pulse_ms <= needed_ms:
+        remedy = f"The flash ends before the exposure; lengthen strobe.pulse_ms past {needed_ms:g}."
         return Item("strobe", False, f"{message} {remedy}", strobe.simulated)
     return Item("strobe", True, message, strobe.simulated)
 
@@ -67,22 +85,31 @@ def _try_camera(camera: Camera, config: StationConfig) -> Item:
         if config.camera.trigger == "line0":
             message = "It took its settings. Add --picture to prove the Line0 wiring."
         else:
-            frame, exposed_s = camera.capture(clock.now_s(), clock.now_s() + _TRIAL_WINDOW_S)
-            height, width = frame.pixels.shape[:2]
-            took_ms = 1000 * (clock.now_s() - exposed_s)
-            message = f"It sent {width} x {height} {frame.pixel_format} in {took_ms:.0f} ms."
+            message = _trial_frame(camera)
     except FaultError as error:
-        return failed("camera", error, camera.simulated)
-    return Item("camera", True, message, camera.simulated)
+        item = failed("camera", error, camera.simulated)
+    else:
+        item = Item("camera", True, message, camera.simulated)
+    return replace(item, message=" ".join([item.message, *camera.remarks]))
+
+
+def _trial_frame(camera: Camera) -> str:
+    try:
+        frame, exposed_s = camera.capture(clock.now_s(), clock.now_s() + _TRIAL_WINDOW_S)
+    except FaultError as error:  # The first frame may only show that its timestamps are useless.
+        if error.fault is not CAMERA_SETUP:
+            raise
+        frame, exposed_s = camera.capture(clock.now_s(), clock.now_s() + _TRIAL_WINDOW_S)
+    height, width = frame.pixels.shape[:2]
+    took_ms = 1000 * (clock.now_s() - exposed_s)
+    return f"It sent {width} x {height} {frame.pixel_format} in {took_ms:.0f} ms."
 
 
 def _test_picture(
     camera: Camera, strobe: Strobe, config: StationConfig, path: Path, wait_s: float
 ) -> Iterator[Item]:
     def take(not_before_s: float, not_after_s: float) -> Photo:
-        time.sleep(max(0.0, not_before_s - clock.now_s()))
-        strobe.fire()
-        return Photo(*camera.capture(not_before_s, not_after_s))
+        return Photo(*camera.capture(not_before_s, not_after_s, strobe.fire))
 
     def take_after(pause_s: float) -> Photo:
         return take(clock.now_s() + pause_s, clock.now_s() + _TRIAL_WINDOW_S)
@@ -93,7 +120,9 @@ def _test_picture(
         if attempt is None and wired:
             yield Item("picture", False, f"No tire broke the beam in {wait_s:g} s. Send one.")
             return
-        if attempt:
+        if attempt and wired:
+            photo = _wired_photo(camera, strobe, attempt)
+        elif attempt:
             photo = take(attempt.window.not_before_s, attempt.window.not_after_s)
         else:
             photo = take_after(0)
@@ -107,7 +136,35 @@ def _test_picture(
     else:
         barcode = attempt and attempt.tire.barcode
         yield Item("picture", True, f"Saved {f'tire {barcode} ' if barcode else ''}as {path}.")
+        if attempt and wired:
+            yield _trigger_time(config, attempt, photo)
         yield from judge_picture(config, photo, later, attempt.beam_s if attempt else None)
+
+
+def _wired_photo(camera: Camera, strobe: Strobe, attempt: Attempt) -> Photo:
+    """Also from outside the window, so that a wrong delay is measured and not merely missed."""
+
+    def flash() -> None:
+        time.sleep(max(0.0, attempt.window.not_before_s - clock.now_s()))
+        strobe.fire()
+
+    span_s = attempt.beam_s - _WIRED_SEARCH_S, attempt.window.not_after_s + _WIRED_SEARCH_S
+    return Photo(*camera.capture(*span_s, flash))
+
+
+def _trigger_time(config: StationConfig, attempt: Attempt, photo: Photo) -> Item:
+    delay_ms, taken_ms = config.timing.delay_ms, 1000 * (photo.exposed_s - attempt.beam_s)
+    lag_ms = delay_ms - taken_ms
+    seen = (
+        f"The picture was taken {taken_ms:.0f} ms after the PLC saw the beam, "
+        f"so the PLC lags the camera by {lag_ms:.0f} ms."
+    )
+    if photo.exposed_s in attempt.window:
+        return Item("trigger", True, seen)
+    remedy = f"If the PLC makes the delay, set its timer to timing.delay_ms, {delay_ms:g} ms."
+    if lag_ms > 0:
+        remedy += f" If its input is that slow, set camera.max_beam_lag_ms = {lag_ms + 20:.0f}."
+    return Item("trigger", False, f"{seen} That is outside the tire's window. {remedy}")
 
 
 def _next_tire(config: StationConfig, wait_s: float, strobe: Strobe) -> Attempt | None:

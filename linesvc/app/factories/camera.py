@@ -1,41 +1,60 @@
-"""Picks the camera's driver."""
+"""Picks the camera's driver. A new one is a function here, and a line in `_DRIVERS`."""
+
+from collections.abc import Callable
 
 from drivers.camera.device import Device
 from drivers.camera.genicam_camera import GenicamCamera
 from linesvc.config import StationConfig
-from linesvc.config.camera import CameraConfig
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.ports.imaging import Camera
 
 
 def make_camera(config: StationConfig) -> Camera:
-    camera = config.camera
-    if camera.driver == "folder":
-        from drivers.camera.folder import FolderCamera
-
-        assert camera.folder is not None
-        return FolderCamera(camera.folder)
-    return GenicamCamera(_device(camera), camera, config.timing.delay_ms)
+    return _DRIVERS[config.camera.driver](config)
 
 
-def _device(camera: CameraConfig) -> Device:
-    if camera.driver == "sim-direct":
-        from sim.camera.direct import DirectDevice
+def _folder(config: StationConfig) -> Camera:
+    from drivers.camera.folder import FolderCamera
 
-        assert camera.sim_port is not None
-        return DirectDevice(camera.sim_port, camera.serial)
+    assert config.camera.folder
+    return FolderCamera(config.camera.folder)
 
+
+def _genicam(config: StationConfig) -> Camera:
     from drivers.camera.harvesters_device import HarvestersDevice
 
-    if camera.driver == "genicam":
-        assert camera.serial is not None
-        return HarvestersDevice(camera.serial, camera.producer)
+    assert config.camera.serial
+    return _driving(HarvestersDevice(config.camera.serial, config.camera.producer), config)
 
+
+def _sim_genicam(config: StationConfig) -> Camera:
+    from drivers.camera.harvesters_device import HarvestersDevice
     from sim.camera.features import SERIAL
     from sim.camera.producer import load_producer
 
-    assert camera.sim_port is not None
+    assert config.camera.sim_port
     try:
-        return HarvestersDevice(camera.serial or SERIAL, load_producer(camera.sim_port))
+        producer = load_producer(config.camera.sim_port)
     except OSError as error:
         raise ConfigError(f'camera.driver: {error}; use "sim-direct" instead') from None
+    return _driving(HarvestersDevice(config.camera.serial or SERIAL, producer), config)
+
+
+def _sim_direct(config: StationConfig) -> Camera:
+    from sim.camera.direct import DirectDevice
+
+    assert config.camera.sim_port
+    return _driving(DirectDevice(config.camera.sim_port, config.camera.serial), config)
+
+
+def _driving(device: Device, config: StationConfig) -> Camera:
+    fires_light = config.strobe.is_fired_by_camera(config.camera.trigger == "line0")
+    return GenicamCamera(device, config.camera, config.timing.delay_ms, fires_light)
+
+
+_DRIVERS: dict[str, Callable[[StationConfig], Camera]] = {
+    "genicam": _genicam,
+    "folder": _folder,
+    "sim-genicam": _sim_genicam,
+    "sim-direct": _sim_direct,
+}

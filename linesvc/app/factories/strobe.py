@@ -1,10 +1,15 @@
 """Picks the light's driver."""
 
+from drivers.strobe.none import NoController
 from linesvc.config import StationConfig
 from linesvc.domain.ports.imaging import Strobe
 
 
 def make_strobe(config: StationConfig) -> Strobe:
+    if config.strobe.driver == "none":
+        return NoController()
+
     from drivers.strobe.modbus import ModbusStrobe
 
-    return ModbusStrobe(config.strobe, wired=config.camera.trigger == "line0")
+    wired = config.strobe.is_fired_by_camera(config.camera.trigger == "line0")
+    return ModbusStrobe(config.strobe, wired)

@@ -1,5 +1,6 @@
 """What the station may rely on from the camera and the strobe."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from linesvc.domain.frame import Frame
@@ -15,17 +16,24 @@ class Camera(Protocol):
     def simulated(self) -> bool:
         """What the open device says of itself."""
 
+    @property
+    def remarks(self) -> list[str]:
+        """What `open` chose or could not do, in sentences for whoever commissions it."""
+
     def open(self) -> None:
         """Connect, apply every setting, and start. May follow `close`."""
 
     def check(self) -> None:
         """Between tires: prove that the camera is still there, with its settings."""
 
-    def capture(self, not_before_s: float, not_after_s: float) -> tuple[Frame, float]:
+    def capture(
+        self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None
+    ) -> tuple[Frame, float]:
         """Return a frame exposed in that window, and the time of its exposure.
 
-        A software trigger fires at once. With Line0 the beam has triggered the camera, and
-        frames from outside the window belong to other tires and are never returned.
+        It does its slow work first, waits for the window, calls `flash`, and triggers at once.
+        With Line0 the beam triggers the camera, and frames from outside the window belong to
+        other tires and are never returned.
         """
 
     def close(self) -> None:
@@ -39,6 +47,10 @@ class Strobe(Protocol):
     def simulated(self) -> bool:
         """What the open device says of itself."""
 
+    @property
+    def remarks(self) -> list[str]:
+        """What `open` chose or could not do, in sentences for whoever commissions it."""
+
     def open(self) -> None:
         """Connect, switch the light off, write the settings and read them back."""
 
@@ -46,7 +58,7 @@ class Strobe(Protocol):
         """Between tires: prove that the controller is still there, with its settings."""
 
     def fire(self) -> None:
-        """Start a pulse that the controller itself ends; with Line0, confirm that it is armed."""
+        """Start a pulse that ends by itself; if the camera fires it, confirm that it is armed."""
 
     def close(self) -> None:
         """Let go of the device, whatever state it is in. Never raises."""

@@ -1,6 +1,5 @@
 """Takes each tire's picture at the right moment, and keeps the camera and strobe connected."""
 
-import time
 import zlib
 from collections import deque
 from dataclasses import dataclass
@@ -34,6 +33,7 @@ class _Link:
         self._device = device
         self._send = send
         self._open = False
+        self.worked = False  # Whether it has, since it was opened.
         self._due_s = float("-inf")
 
     def tend(self) -> None:
@@ -42,6 +42,7 @@ class _Link:
         try:
             if self._open:
                 self._device.check()
+                self.worked = True
             else:
                 self._device.open()
                 self._open, self.error = True, None
@@ -50,12 +51,20 @@ class _Link:
                 self._send(Health(self._part))
             self._due_s = clock.now_s() + _CHECK_EVERY_S
         except FaultError as error:
+            self.doubt(error)
+
+    def doubt(self, error: FaultError) -> None:
+        """Opening takes seconds, so one bad reply is forgiven if the device then checks out."""
+        try:
+            self._device.check()
+        except FaultError:
             self.fail(error)
 
     def fail(self, error: FaultError) -> None:
         self._device.close()
-        self._open, self.error = False, error
-        self._due_s = clock.now_s() + _REOPEN_AFTER_S
+        # The first try comes at once, so that a passing fault is over before the next tire.
+        self._due_s = clock.now_s() + (0 if self.worked else _REOPEN_AFTER_S)
+        self._open, self.worked, self.error = False, False, error
         self._send(Health(self._part, (error,)))
 
 
@@ -68,6 +77,7 @@ class Acquisition:
         self._camera_link = _Link("camera", camera, send)
         self._strobe_link = _Link("strobe", strobe, send)
         self._fingerprints: deque[int] = deque(maxlen=16)
+        self._stumbled = False
 
     def tend(self) -> None:
         self._strobe_link.tend()  # First, since opening it switches the light off.
@@ -79,25 +89,30 @@ class Acquisition:
         window = order.window
         if window.not_before_s > window.not_after_s:
             raise FaultError(faults.OUTSIDE_WINDOW, "the PLC answered too slowly")
-        while (wait_s := window.not_before_s - clock.now_s()) > 0:
-            time.sleep(wait_s)
         try:
-            self._strobe.fire()
+            frame, exposed_s = self._camera.capture(
+                window.not_before_s, window.not_after_s, self._flash
+            )
         except FaultError as error:
-            self._strobe_link.fail(error)
+            if error.fault not in _PER_FRAME_FAULTS and not self._strobe_link.error:
+                (self._camera_link.fail if self._stumbled else self._camera_link.doubt)(error)
+                self._stumbled = True
             raise
-        try:
-            frame, exposed_s = self._camera.capture(window.not_before_s, window.not_after_s)
-        except FaultError as error:
-            if error.fault not in _PER_FRAME_FAULTS:
-                self._camera_link.fail(error)
-            raise
+        self._stumbled = False
+        self._camera_link.worked = self._strobe_link.worked = True
         self._refuse_repeat(frame)
         return Picture(order.tire, frame, exposed_s)
 
     def close(self) -> None:
         self._strobe.close()
         self._camera.close()
+
+    def _flash(self) -> None:
+        try:
+            self._strobe.fire()
+        except FaultError as error:
+            self._strobe_link.fail(error)
+            raise
 
     def _refuse_repeat(self, frame: Frame) -> None:
         """Sensor noise makes every exposure unique, so an identical one is an old buffer."""

@@ -1,7 +1,7 @@
 """A small simulated camera whose pictures say when they were taken."""
 
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from linesvc.app.factories.camera import make_camera
 from linesvc.config import StationConfig
 from linesvc.domain.clock import now_s
 from linesvc.domain.faults import FaultError
+from sim.camera.models import CAMERAS
 from sim.camera.server import CameraServer
 from sim.camera.shim import genicam_available
 
@@ -51,13 +52,16 @@ class Rig:
 
 
 @contextmanager
-def camera_rig(driver, *, server=None, scene=red_scene, opened=True, **keys):
+def camera_rig(
+    driver, *, model="standard", traits=None, scene=red_scene, opened=True, strobe=None, **keys
+):
     if driver == "sim-genicam" and not genicam_available():
         pytest.skip("needs a C compiler")
-    faults = set()
-    with CameraServer(scene, faults, size_px=(64, 48), **(server or {})) as running:
+    size_px = keys.pop("size_px", (64, 48))
+    faults, model = set(), replace(CAMERAS[model], **(traits or {}))
+    with CameraServer(scene, faults, size_px=size_px, model=model) as running:
         keys = {"frame_timeout_ms": 2000, **keys}
-        camera = make_camera(station({"driver": driver, "sim_port": running.port, **keys}))
+        camera = make_camera(station({"driver": driver, "sim_port": running.port, **keys}, strobe))
         try:
             if opened:
                 camera.open()
@@ -69,5 +73,5 @@ def camera_rig(driver, *, server=None, scene=red_scene, opened=True, **keys):
 @contextmanager
 def raises(fault, match=None):
     with pytest.raises(FaultError, match=match) as caught:
-        yield
+        yield caught
     assert caught.value.fault is fault, caught.value

@@ -42,7 +42,7 @@ def test_red_stays_red_in_every_bayer_format(driver, pixel_format):
 
 
 def test_row_padding_is_removed(driver):
-    with camera_rig(driver, server={"row_padding": 12}) as rig:
+    with camera_rig(driver, traits={"row_padding": 12}) as rig:
         frame, _ = rig.shoot()
     assert np.array_equal(frame.pixels, red_scene(taken_s(frame)))
 
@@ -108,12 +108,12 @@ def test_a_spoiled_frame_costs_one_tire(driver, switch, fault):
         assert taken_s(rig.shoot()[0]) >= asked_s
 
 
-@pytest.mark.parametrize("clock", [True, False])
+@pytest.mark.parametrize("model", ["standard", "no-clock"])
 @pytest.mark.parametrize("age_s", [0, 3 * TRANSFER_S], ids=["in flight", "waiting"])
-def test_a_stray_frame_is_never_returned(driver, clock, age_s):
+def test_a_stray_frame_is_never_returned(driver, model, age_s):
     seen = []
     with camera_rig(
-        driver, server={"clock": clock}, scene=lambda at_s: seen.append(at_s) or red_scene(at_s)
+        driver, model=model, scene=lambda at_s: seen.append(at_s) or red_scene(at_s)
     ) as rig:
         rig.faults.add(SimFault.CAMERA_STRAY_TRIGGER)
         eventually(lambda: seen)
@@ -122,15 +122,15 @@ def test_a_stray_frame_is_never_returned(driver, clock, age_s):
         assert taken_s(rig.shoot()[0]) >= asked_s
 
 
-@pytest.mark.parametrize("clock", [True, False])
-def test_a_late_frame_is_not_given_to_the_next_tire(driver, clock):
+@pytest.mark.parametrize("model", ["standard", "no-clock"])
+def test_a_late_frame_is_not_given_to_the_next_tire(driver, model):
     delays_s = [0.7]
 
     def scene(at_s):
         time.sleep(delays_s.pop() if delays_s else 0)
         return red_scene(at_s)
 
-    with camera_rig(driver, server={"clock": clock}, scene=scene, frame_timeout_ms=500) as rig:
+    with camera_rig(driver, model=model, scene=scene, frame_timeout_ms=500) as rig:
         with raises(faults.CAMERA_NO_FRAME):
             rig.shoot()
         asked_s = now_s()
@@ -147,7 +147,7 @@ def test_a_trigger_that_would_miss_its_window_is_not_sent(driver):
 
 
 def test_without_timestamps_the_frame_must_also_arrive_within_the_window(driver):
-    with camera_rig(driver, server={"clock": False}) as rig, raises(faults.OUTSIDE_WINDOW):
+    with camera_rig(driver, model="no-clock") as rig, raises(faults.OUTSIDE_WINDOW):
         rig.camera.capture(now_s(), now_s() + TRANSFER_S / 2)
 
 
@@ -171,7 +171,7 @@ def test_line0_gives_each_tire_its_own_frame_however_late_it_is_asked_for(driver
 
 def test_line0_is_refused_without_timestamps(driver):
     with (
-        camera_rig(driver, trigger="line0", server={"clock": False}, opened=False) as rig,
+        camera_rig(driver, trigger="line0", model="no-clock", opened=False) as rig,
         raises(faults.CAMERA_SETUP, "no timestamps"),
     ):
         rig.camera.open()
@@ -236,7 +236,8 @@ def test_a_crash_or_hang_takes_the_client_and_leaves_the_camera_usable(driver, s
 
 
 def test_a_clock_that_ticks_at_another_rate_is_not_trusted(driver):
-    with camera_rig(driver, trigger="line0", opened=False) as rig:
-        rig.server.sensor.ticks = lambda at_s: round(at_s * 125e6)
-        with raises(faults.CAMERA_SETUP, "no timestamps"):
-            rig.camera.open()
+    with (
+        camera_rig(driver, trigger="line0", traits={"ticks_per_s": 10**8}, opened=False) as rig,
+        raises(faults.CAMERA_SETUP, "no timestamps"),
+    ):
+        rig.camera.open()

@@ -7,14 +7,19 @@ from pathlib import Path
 import genicam
 import numpy as np
 import pytest
+from genicam import gentl
 from genicam.gentl import BUFFER_INFO_CMD_LIST, STREAM_INFO_CMD_LIST
 
+from drivers.camera import producers
+from drivers.camera.harvesters_device import HarvestersDevice
 from linesvc.app.factories.camera import make_camera
 from linesvc.domain import faults
 from linesvc.domain.clock import now_s
 from linesvc.domain.errors import ConfigError
-from sim.camera import abi, producer, shim
+from sim.camera import abi, node_map, producer, shim
 from sim.camera.data_stream import DataStream
+from sim.camera.sensor import Sensor
+from sim.camera.wire import RefusedError
 from sim.faults import SimFault
 from tests.drivers.camera.rig import camera_rig, raises, station
 
@@ -137,13 +142,17 @@ def test_a_pixel_format_unknown_to_harvesters_does_not_use_up_the_buffers(monkey
         rig.shoot()
 
 
-def test_a_producer_that_drops_the_timestamps_falls_back_to_the_rule_without_them(monkeypatch):
-    _with_buffer_info(monkeypatch, BUFFER_INFO_CMD_LIST.BUFFER_INFO_TIMESTAMP, None)
-    with camera_rig("sim-genicam") as rig:
-        with raises(faults.CAMERA_SETUP, "no timestamp"):
-            rig.shoot()
-        rig.camera.open()
-        assert np.any(rig.shoot()[0].pixels)
+@pytest.mark.parametrize("stamp", [None, abi.uint64(2**60)], ids=["none", "another clock's"])
+def test_useless_timestamps_cost_one_tire_and_good_ones_are_trusted_again(monkeypatch, stamp):
+    with camera_rig("sim-genicam", frame_timeout_ms=500) as rig:
+        with monkeypatch.context() as patch:
+            _with_buffer_info(patch, BUFFER_INFO_CMD_LIST.BUFFER_INFO_TIMESTAMP, stamp)
+            with raises(faults.CAMERA_SETUP, "no usable timestamp"):
+                rig.shoot()
+            assert np.any(rig.shoot()[0].pixels)
+        rig.shoot()
+        monkeypatch.setattr(HarvestersDevice, "stop", lambda _: pytest.fail("restarted"))
+        rig.shoot()
 
 
 def test_without_a_compiler_the_direct_driver_is_recommended(monkeypatch, tmp_path):
@@ -153,3 +162,99 @@ def test_without_a_compiler_the_direct_driver_is_recommended(monkeypatch, tmp_pa
     assert not shim.genicam_available()
     with pytest.raises(ConfigError, match=r"C compiler.*sim-direct"):
         make_camera(station({"driver": "sim-genicam", "sim_port": 1}))
+
+
+def _inquiries(*lists):
+    return [name for each in lists for name in dir(each) if "_INFO_" in name]
+
+
+# Without these, GenTL has no way to name a device, or to hand over a whole picture.
+_ESSENTIAL = {"DEVICE_INFO_ID", "BUFFER_INFO_BASE", "BUFFER_INFO_SIZE", "BUFFER_INFO_IS_INCOMPLETE"}
+_OPTIONAL = set(_inquiries(gentl.DEVICE_INFO_CMD_LIST, STREAM_INFO_CMD_LIST, BUFFER_INFO_CMD_LIST))
+_OPTIONAL -= _ESSENTIAL
+
+
+@pytest.mark.parametrize("code", [-1001, -1003, -1005, -1008, -1009, -1010, -1014])
+def test_every_optional_inquiry_may_fail_with_any_error(code):
+    traits = {"unanswered": tuple(_OPTIONAL), "error_code": code}
+    with camera_rig("sim-genicam", model="no-clock", traits=traits) as rig:
+        frame, _ = rig.shoot()
+        assert frame.pixels[0, 0] == 200
+        assert frame.simulated
+
+
+@pytest.mark.parametrize("code", [-1001, -1014])
+def test_the_producers_own_xml_files_and_events_are_not_needed(monkeypatch, code):
+    def xml(self, port):
+        if port != producer._CAMERA:
+            raise abi.GenTLError(code)
+        return describe(self, port)
+
+    describe = producer.Producer._xml
+    monkeypatch.setattr(producer.Producer, "_xml", xml)
+    with camera_rig("sim-genicam") as rig:
+        rig.shoot()
+
+
+@pytest.mark.parametrize("serial", ["SIM0001", "linesvc"], ids=["its own", "its ID"])
+def test_a_camera_that_is_listed_without_a_serial_is_found(serial):
+    with camera_rig("sim-genicam", model="daheng", serial=serial) as rig:
+        rig.shoot()
+
+
+def test_a_wrong_serial_lists_the_one_that_only_the_camera_knows():
+    with (
+        camera_rig("sim-genicam", model="daheng", serial="7", opened=False) as rig,
+        raises(faults.CAMERA_LINK_DOWN, r"one of: SIM0001 \(linesvc Simulated"),
+    ):
+        rig.camera.open()
+
+
+def test_texts_that_are_not_utf_8_are_survived_and_shown(monkeypatch):
+    latin_1 = "Gerät belegt".encode("latin-1").decode(errors="surrogateescape")
+    write = Sensor.set
+
+    def refuse_gain(self, name, value, streaming):
+        if name == "Gain":
+            raise RefusedError(latin_1)
+        write(self, name, value, streaming)
+
+    monkeypatch.setattr(producer, "VENDOR", latin_1)
+    with camera_rig("sim-genicam", gain_db=3) as rig:
+        rig.shoot()
+        monkeypatch.setattr(Sensor, "set", refuse_gain)
+        with raises(faults.CAMERA_SETUP, "setting Gain to 3.*Ger.t belegt") as caught:
+            rig.camera.open()
+        str(caught.value).encode()
+
+
+@pytest.mark.parametrize("damage", [(b"</Category>", b""), (b">GainRegister<", b">Nothing<")])
+def test_an_xml_file_that_does_not_parse_is_named_and_the_camera_let_go(monkeypatch, damage):
+    describe = node_map.describe
+    with camera_rig("sim-genicam", opened=False) as rig:
+        with monkeypatch.context() as patch:
+            patch.setattr(node_map, "describe", lambda table: describe(table).replace(*damage))
+            for _ in range(2):
+                with raises(faults.CAMERA_SETUP, "XML file cannot be read"):
+                    rig.camera.open()
+        rig.camera.open()
+
+
+def test_a_broken_producer_does_not_hide_the_others(monkeypatch, tmp_path):
+    (tmp_path / "a-text.cti").write_text("not a library")
+    (tmp_path / "b-library.CTI").write_bytes(Path(np.random._common.__file__).read_bytes())
+    monkeypatch.setenv("GENICAM_GENTL64_PATH", str(tmp_path))
+    with raises(faults.CAMERA_SETUP, r"a-text.cti cannot be loaded.*b-library.CTI cannot"):
+        viky(producer=None).open()
+    monkeypatch.setenv("GENICAM_GENTL64_PATH", f'{tmp_path}{os.pathsep}"{VIKY.parent}"')
+    camera = viky(producer=None)
+    camera.open()
+    camera.close()
+
+
+@pytest.mark.parametrize(("limit_mb", "said"), [("16\n", True), ("0\n", False), ("64\n", False)])
+def test_too_little_usb_memory_is_remarked(monkeypatch, tmp_path, limit_mb, said):
+    (tmp_path / "limit").write_text(limit_mb)
+    monkeypatch.setattr(producers, "_USBFS_LIMIT", tmp_path / "limit")
+    with camera_rig("sim-genicam", model="flir-blackfly", size_px=(2448, 2048)) as rig:
+        assert ("30 MB, but usbfs_memory_mb is 16" in str(rig.camera.remarks)) == said

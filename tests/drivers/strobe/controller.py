@@ -14,6 +14,8 @@ class Controller:
 
     def __init__(self):
         self.registers = defaultdict(int)
+        self.coils = defaultdict(bool)
+        self.functions = {1, 3, 5, 6, 15, 16}
         self.requests = []
         self.spoil = lambda request, reply: reply
 
@@ -23,11 +25,16 @@ class Controller:
 
     def _reply(self, request):
         function = request[0]
-        if function not in (3, 6, 16):
+        if function not in self.functions:
             return bytes([function | 0x80, 1])
         address, number = struct.unpack_from(">HH", request, 1)
         if address > 1000:
             return bytes([function | 0x80, 2])
+        if function == 1:
+            return bytes([1, 1, self.coils[address]])
+        if function in (5, 15):
+            self.coils[address] = number == 0xFF00 if function == 5 else bool(request[6] & 1)
+            return request[:5]
         if function == 3:
             words = [self.registers[address + i] for i in range(number)]
             return struct.pack(f">BB{number}H", 3, 2 * number, *words)
@@ -43,6 +50,8 @@ def over_tcp(controller):
             with suppress(OSError):
                 while header := self.rfile.read(7):
                     request = self.rfile.read(int.from_bytes(header[4:6]) - 1)
+                    if header[2:4] != bytes(2) or not request:
+                        return
                     if reply := controller.answer(request):
                         length = (len(reply) + 1).to_bytes(2)
                         self.wfile.write(header[:4] + length + header[6:] + reply)
@@ -66,7 +75,7 @@ def _with_crc(frame):
 
 
 @contextmanager
-def over_serial(controller):
+def over_serial(controller, echo=False):
     ours, theirs = os.openpty()
     stop = threading.Event()
 
@@ -74,6 +83,7 @@ def over_serial(controller):
         while not stop.is_set():
             if select.select([ours], [], [], 0.02)[0]:
                 frame = os.read(ours, 256)
+                os.write(ours, frame * echo)
                 if frame == _with_crc(frame[:-2]) and (reply := controller.answer(frame[1:-2])):
                     os.write(ours, _with_crc(frame[:1] + reply))
 

@@ -12,15 +12,19 @@ from linesvc.config.strobe import StrobeConfig
 from linesvc.domain import faults
 from linesvc.domain.clock import now_s
 from sim.faults import SimFault
+from sim.lights import LIGHTS
 from sim.strobe import StrobeServer
 from tests.drivers.camera.rig import raises
 from tests.drivers.strobe.controller import Controller, over_serial, over_tcp
+from tests.waiting import eventually
 
+MAP = {"mode": 0, "intensity": 1, "pulse": 2, "fire": 4}
+COIL = {"fire_coil": 16}
 FIRE = bytes([6, 0, 4, 0, 1])
 
 
 def strobe_at(address, wired=False, **keys):
-    config = StrobeConfig.model_validate({"timeout_ms": 400, **address, **keys})
+    config = StrobeConfig.model_validate({"timeout_ms": 400, "registers": MAP, **address, **keys})
     return closing(ModbusStrobe(config, wired))
 
 
@@ -46,13 +50,13 @@ def controller(request):
 
 
 def test_the_controller_ends_the_pulse_itself(server, switches):
-    assert not server.ever_used
+    assert not server.in_use
     with strobe_at(server.address, pulse_ms=500) as strobe:
         strobe.open()
         before_s = now_s()
         strobe.fire()
         fired_s = now_s()
-        assert (strobe.simulated, server.ever_used, server.brightness) == (True, True, 1)
+        assert (strobe.simulated, server.in_use, server.brightness) == (True, True, 1)
         assert [server.lit(at_s) for at_s in (before_s, fired_s, fired_s + 0.51)] == [0, 1, 0]
         switches.add(SimFault.STROBE_DEAD)
         strobe.check()
@@ -98,17 +102,96 @@ def test_a_link_that_comes_back_must_be_opened_again(server, switches):
         assert strobe.simulated
 
 
-def test_a_simulator_whose_identification_is_lost_still_reads_as_simulated(monkeypatch):
-    def lose_identification(self, sending, packet):
-        return b"" if sending and packet[7] == 43 else packet
+@pytest.mark.parametrize("name", [name for name, model in LIGHTS.items() if model.places])
+def test_each_model_of_light_is_fired_with_no_setting_but_its_map(name):
+    model = LIGHTS[name]
+    with StrobeServer(set(), model=model) as server:
+        address = {"host": "127.0.0.1", "port": server.port}
+        wired = name == "dimmer"
+        with strobe_at(address, wired, registers=model.places, pulse_ms=450) as strobe:
+            strobe.open()
+            assert server.lit(now_s()) == wired
+            strobe.fire()
+            fired_s = now_s()
+            strobe.check()
+            assert (strobe.simulated, server.lit(fired_s), server.brightness) == (True, True, 1)
+            assert server.lit(now_s() + 0.46) == wired
 
-    monkeypatch.setattr(StrobeServer, "_through_cable", lose_identification)
+
+def test_without_a_map_only_the_simulator_is_written_to(server, controller):
+    with strobe_at(server.address, registers={}) as strobe:
+        strobe.open()
+        strobe.fire()
+        assert strobe.simulated
     with (
-        StrobeServer(set()) as server,
-        strobe_at({"host": "127.0.0.1", "port": server.port}) as strobe,
+        strobe_at(controller.address, registers={"pulse_words": 1}) as strobe,
+        raises(faults.STROBE_REFUSES, r"\[strobe.registers\] names no register"),
     ):
         strobe.open()
-        assert strobe.simulated
+    assert {request[0] for request in controller.requests} == {3}
+
+
+@pytest.mark.parametrize("functions", [{1, 5}, {15}])
+def test_a_coil_is_on_for_the_pulse_and_nothing_else_is_touched(controller, functions):
+    controller.functions, controller.coils[16] = functions, True
+    with strobe_at(controller.address, registers=COIL, pulse_ms=300) as strobe:
+        strobe.open()
+        assert not controller.coils[16]
+        strobe.fire()
+        assert controller.coils[16]
+        eventually(lambda: not controller.coils[16])
+        strobe.check()
+        assert (strobe.simulated, controller.registers, [*controller.coils]) == (False, {}, [16])
+
+
+def test_a_coil_whose_confirmation_was_lost_is_not_left_on(controller):
+    with strobe_at(controller.address, registers=COIL) as strobe:
+        strobe.open()
+        controller.spoil = lambda request, reply: None if controller.coils[16] else reply
+        with raises(faults.STROBE_LINK_DOWN):
+            strobe.fire()
+    assert not controller.coils[16]
+
+
+@pytest.mark.parametrize("silent", [False, True], ids=["refuses", "ignores"])
+@pytest.mark.parametrize("functions", [{3, 6}, {3, 16}, {6}, {16}], ids=str)
+def test_a_controller_needs_only_one_way_to_write(functions, silent):
+    controller = Controller()
+    controller.functions = functions
+    controller.spoil = lambda request, reply: None if silent and reply[0] & 0x80 else reply
+    with over_tcp(controller) as address, strobe_at(address, timeout_ms=120) as strobe:
+        strobe.open()
+        strobe.fire()
+        strobe.check()
+        assert controller.registers == {0: 1, 1: 800, 2: 0, 3: 20_000, 4: 1}
+        assert ("can be read back" in str(strobe.remarks)) == (3 not in functions)
+        assert not strobe.simulated
+
+
+def test_a_lone_fire_register_on_a_silent_controller_costs_one_tire(controller):
+    controller.functions = {3, 16}
+    controller.spoil = lambda request, reply: None if reply[0] & 0x80 else reply
+    with strobe_at(controller.address, registers={"fire": 4}, timeout_ms=200) as strobe:
+        strobe.open()
+        with raises(faults.STROBE_LINK_DOWN):
+            strobe.fire()
+        strobe.open()
+        strobe.fire()
+        assert controller.registers == {4: 1}
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
+def test_an_adapters_echo_is_never_taken_for_the_controllers_reply():
+    controller = Controller()
+    with over_serial(controller, echo=True) as address:
+        with strobe_at(address, timeout_ms=200) as strobe:
+            strobe.open()
+            strobe.fire()
+            assert controller.requests.count(FIRE) == 1
+        controller.spoil = lambda request, reply: None
+        dead = strobe_at(address, registers=COIL, timeout_ms=50)
+        with dead as strobe, raises(faults.STROBE_LINK_DOWN):
+            strobe.open()
 
 
 def test_nobody_listening():
