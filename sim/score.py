@@ -1,12 +1,13 @@
 """Holds what the station recorded and reported against what really happened on the belt."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from linesvc.domain.values import Record, Route, Verdict
+from linesvc.domain.values import Record, Route, TireId, Verdict
 from sim.belt import BeltTire
 from sim.plc.program import Exit
 
@@ -55,10 +56,10 @@ def score(
     tires: Sequence[BeltTire[Any]], records: Sequence[Record], mes_routes: Mapping[str, str]
 ) -> Score:
     """A release is wrong if the tire was bad, or if no well-lit picture ever showed it."""
-    by_tire = {record.tire: record for record in records}
-    verdicts = {tire: by_tire[tire.id].judgment.verdict for tire in tires if tire.id in by_tire}
+    by_tire = _matched(tires, records)
+    verdicts = {tire: record.judgment.verdict for tire, record in by_tire.items()}
     released = [tire for tire in tires if tire.exit is Exit.RELEASED]
-    reported = {tire: mes_routes.get(by_tire[tire.id].result_id) for tire in verdicts}
+    reported = {tire: mes_routes.get(by_tire[tire].result_id) for tire in verdicts}
     latencies_ms = [
         (tire.tracked.verdict_s - tire.tracked.beam_s) * 1000
         for tire in tires
@@ -79,7 +80,7 @@ def score(
         diverted_without_record=sum(
             tire.exit is not Exit.RELEASED and tire not in verdicts for tire in tires
         ),
-        recorded_twice=len(records) - len(by_tire),
+        recorded_twice=_recorded_twice(tires, records),
         not_flagged_simulated=sum(not record.simulated for record in records),
         mes_missing=sum(record.result_id not in mes_routes for record in records),
         mes_wrong_route=sum(_misreported(tire, route) for tire, route in reported.items()),
@@ -87,6 +88,33 @@ def score(
             name: round(float(np.percentile(latencies_ms, share)), 1) if latencies_ms else None
             for name, share in (("p50", 50), ("p99", 99))
         },
+    )
+
+
+def _matched(
+    tires: Sequence[BeltTire[Any]], records: Sequence[Record]
+) -> dict[BeltTire[Any], Record]:
+    """After a download of the block, a name can be given again. Those go by order, and route."""
+    namesakes: dict[TireId, list[Record]] = defaultdict(list)
+    for record in records:
+        namesakes[record.tire].append(record)
+    matched = {}
+    for tire in tires:
+        if left := namesakes[tire.id]:
+            matched[tire] = next(
+                (each for each in left if not _misreported(tire, each.route)), left[0]
+            )
+            left.remove(matched[tire])
+    return matched
+
+
+def _recorded_twice(tires: Sequence[BeltTire[Any]], records: Sequence[Record]) -> int:
+    """Without a barcode, only the run tells two tires of one number apart."""
+    passes = Counter(tire.id for tire in tires)
+    counts = Counter((each.tire, 0 if each.tire.barcode else each.run) for each in records)
+    return sum(
+        max(count - max(passes[tire] * bool(tire.barcode), 1), 0)
+        for (tire, _), count in counts.items()
     )
 
 

@@ -99,6 +99,7 @@ def unpack_heartbeat(data: bytes) -> int | None:
     return count if version else None
 
 
+@functools.lru_cache(RING_LENGTH)  # Most pages are as they were a round ago.
 def unpack_passages(data: bytes) -> tuple[tuple[Passage, ...], bool]:
     """The whole entries of a part of the ring, and whether any other was torn."""
     passages, torn = [], False

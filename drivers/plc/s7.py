@@ -1,5 +1,7 @@
 """The PC's side of the handshake with a Siemens PLC."""
 
+import math
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -30,6 +32,7 @@ class S7Plc:
         self._page = 0
         self._pages_due = 0
         self._page_reads = 0
+        self._page_times_s = deque([-math.inf] * _PAGES, _PAGES)  # When each was last asked for.
 
     def poll(self) -> PlcState:
         with self._closing_on_fault():
@@ -101,11 +104,12 @@ class S7Plc:
             acknowledged=(header.acknowledged_boot, header.acknowledged_number),
             trigger=layout.unpack_trigger(data),
             passages=passages,
-            ring_read=not self._pages_due,
+            ring_as_of_s=self._page_times_s[0] if self._pages_due else asked_s,
         )
 
     def _read_ring_page(self) -> tuple[Passage, ...]:
         """One page a poll: the whole ring at once would hold up a trigger on a slow CPU."""
+        asked_s = clock.now_s()
         data = self._link.read(layout.RING_AT + self._page * _PAGE_SIZE, _PAGE_SIZE)
         passages, torn = layout.unpack_passages(data)
         self._page_reads += 1
@@ -113,6 +117,7 @@ class S7Plc:
         if not torn or self._page_reads == _READS_OF_A_TORN_ENTRY:
             self._page, self._page_reads = (self._page + 1) % _PAGES, 0
             self._pages_due -= 1
+            self._page_times_s.append(asked_s)
         return passages
 
     def _write(self, start: int, data: bytes) -> None:

@@ -40,7 +40,13 @@ class Numbering:
         self.last = max(numbers, key=lambda number: _lead(number, numbers[-1]), default=None)
         self._trigger: Trigger | None = None
         self._polled_s = float("-inf")
-        self._awaited: set[int] = set()
+        self._awaited_since_s: float | None = None
+        # Tires that were still undecided when the last run ended, though a later one was not.
+        last = self.last or 0
+        behind = {_lead(last, each) for each in numbers}.intersection(range(RING_LENGTH))
+        self._awaited = {
+            following(last, -by) for by in range(max(behind, default=0)) if by not in behind
+        }
 
     def started_over(self, trigger: Trigger | None) -> bool:
         if not self.last:
@@ -72,8 +78,11 @@ class Numbering:
             lost = max(skipped - (RING_LENGTH - 1), 0)
             in_ring = frozenset(following(last, each + 1) for each in range(lost, skipped))
             self._awaited |= in_ring
+            self._awaited_since_s = state.answered_s
             return Count(in_ring, _gap(lost, following(last), following(last, lost)))
-        if self._awaited and state.ring_read:  # Overwritten before we read them, or torn.
+        if self._awaited_since_s is None:
+            self._awaited_since_s = state.answered_s
+        if self._awaited and state.ring_as_of_s >= self._awaited_since_s:  # Overwritten, or torn.
             missing = sorted(self._awaited, key=lambda each: _lead(each, number))
             self._awaited.clear()
             return Count(gap=_gap(len(missing), missing[0], missing[-1]))

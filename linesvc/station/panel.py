@@ -1,5 +1,7 @@
 """Turns what the PLC says of its keys and its gate into faults."""
 
+import math
+
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import PlcState
@@ -12,7 +14,7 @@ class Panel:
     def __init__(self, wrong_release: str | None) -> None:
         self._wrong_release = wrong_release
         self._not_diverted = ""
-        self._belt_halted = False
+        self._halted_s = math.inf
         self._reset_was_pressed = True  # A button that sticks resets nothing.
         self._obeys_simulated = False
 
@@ -23,10 +25,10 @@ class Panel:
         self._reset_was_pressed = state.alarm_reset
         # A route is read late, so the key need not be on any more.
         self._obeys_simulated |= state.simulated or state.test_key
-        if self._belt_halted and not state.divert_failed:
-            self._not_diverted = ""
-        # The ring says which tire it was, a few polls after the belt has stopped.
-        self._belt_halted = state.divert_failed and (self._belt_halted or state.ring_read)
+        if state.divert_failed:
+            self._halted_s = min(self._halted_s, state.answered_s)
+        else:
+            self._halted_s, self._not_diverted = math.inf, ""
 
     def routed(self, record: Record, state: PlcState | None) -> None:
         valid = record.judgment.verdict is Verdict.PASS and (
@@ -48,7 +50,8 @@ class Panel:
         conditions = (
             (state.bypass, faults.PLC_BYPASS, ""),
             (state.test_key, faults.PLC_TEST_KEY, ""),
-            (self._belt_halted, faults.PLC_DIVERT_FAILED, self._not_diverted),
+            # The ring says which tire it was, a few polls after the belt has stopped.
+            (state.ring_as_of_s >= self._halted_s, faults.PLC_DIVERT_FAILED, self._not_diverted),
             (
                 simulated and not (state.simulated or state.test_key),
                 faults.PLC_REFUSES_SIMULATED,

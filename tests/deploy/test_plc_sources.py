@@ -53,7 +53,7 @@ def test_the_driver_reads_each_field_that_the_plc_writes(flag, bit):
     header = (s7_layout.LAYOUT_VERSION, 0x0102, 1 << bit, 0x0304, 0x05060708, 0x090A, 0)
     assert s7_layout.unpack_header(block) == header
     assert s7_layout.unpack_trigger(block) == Trigger(tire, 70.0, True)
-    ring = block[s7_layout.RING_AT :]
+    ring = bytes(block[s7_layout.RING_AT :])
     assert s7_layout.unpack_passages(ring) == ((Passage(tire, Route.DIVERT_FAILED),), False)
     current.noRead = True
     assert s7_layout.unpack_trigger(cpu.read()).tire.barcode == ""

@@ -25,7 +25,8 @@ def tell(plc, result):
 
 
 def routes(plc):
-    return [passage.route for passage in layout.unpack_passages(plc.block[layout.RING_AT :])[0]]
+    passages, _ = layout.unpack_passages(bytes(plc.block[layout.RING_AT :]))
+    return [passage.route for passage in passages]
 
 
 @pytest.mark.parametrize(

@@ -1,25 +1,28 @@
 """Runs the station's logic on a virtual clock under seeded faults, and audits the promises.
 
-python -m tests.system.virtual_run --tires 100000 --seed 1
+python -m tests.system.virtual_run --tires 100000 --seed 1 --poll-ms 50
 """
 
 import argparse
+import gc
 import itertools
 import random
+import re
 import sqlite3
+from bisect import bisect
 from dataclasses import replace
 from unittest import mock
 
+from linesvc.domain import faults
 from linesvc.domain.values import Verdict
 from linesvc.records.database import MIGRATIONS, decode
 from linesvc.records.outbox import Outbox
 from sim.faults import SimFault
 from sim.plc.program import Exit
 from sim.score import score
-from tests.system.virtual_service import VirtualService
+from tests.system.virtual_service import SETTINGS, SecondStation, VirtualService
 from tests.system.virtual_world import PcFault, World
 
-POLL_S = 0.02
 _CALM_TIRES = 20
 
 # The rest are the drivers' own to handle, and reach the logic as one of these.
@@ -45,6 +48,7 @@ class Audit:
 
     def __init__(self):
         self.tires = []
+        self.gaps = []
         self._records = {}
         self._shown = {}
         self._serials = itertools.count(1)
@@ -60,11 +64,18 @@ class Audit:
     def committed(self, record):
         self._records[record.tire] = record
 
+    def alarm_committed(self, alarm, now_s):
+        if alarm.fault == faults.BELT_GAP:
+            _, *numbers = map(int, re.findall(r"\d+", alarm.detail))
+            self.gaps.append((now_s, numbers[0], numbers[-1]))
+
     def at_gate(self, tire):
         self.tires.append(tire)
         serials, record = self._shown.pop(tire, ()), self._records.pop(tire.id, None)
         if tire.exit is not Exit.RELEASED:
             return
+        if tire.touching or not tire.id.barcode:
+            raise BrokenPromiseError(f"{tire.id} released, though touching another or unread")
         if record is None or record.judgment.verdict is not Verdict.PASS:
             raise BrokenPromiseError(f"{tire.id} released without a committed PASS")
         if record.findings.light.background_level not in serials:
@@ -74,7 +85,7 @@ class Audit:
 
 
 class Run:
-    def __init__(self, seed, kinds=ALL_FAULTS):
+    def __init__(self, seed, kinds=ALL_FAULTS, poll_s=0.02):
         self.world = World(random.Random(seed))
         self.audit = Audit()
         self.world.belt.on_exit = self.audit.at_gate
@@ -82,19 +93,22 @@ class Run:
         self.database.executescript("".join(MIGRATIONS))
         self.service = None
         self.faults_injected = 0
+        self.settings = SETTINGS
+        self.second_station = None
         self._kinds = kinds
+        self._poll_s = poll_s
 
     def run(self, tires):
         """Returns the score, or raises `BrokenPromiseError`."""
         world = self.world
         with mock.patch("linesvc.domain.clock.now_s", lambda: world.now_s):
-            self._live(lambda: world.belt.plc.station_ready)
+            self.live(lambda: world.belt.plc.station_ready)
             world.belt.to_feed = tires - _CALM_TIRES
             world.later(1, self._next_fault)
-            self._live(lambda: world.belt.to_feed <= 0)
-            self._settle()
+            self.live(lambda: world.belt.to_feed <= 0)
+            self.settle()
             world.belt.to_feed = _CALM_TIRES
-            self._settle()
+            self.settle()
         self.records = [
             decode(body) for (body,) in self.database.execute("SELECT body FROM records")
         ]
@@ -104,21 +118,36 @@ class Run:
         self._check_recovery()
         return result
 
-    def _settle(self):
-        self._live(lambda: self.world.belt.empty and not self.world.faults)
+    def settle(self):
+        self.live(lambda: self.world.belt.empty and not self.world.faults)
+        with self.database:
+            self.database.execute("UPDATE records SET body = ltrim(body, '?') WHERE body < '{'")
         Outbox(self.database).resend_refused()
-        until_s = self.world.now_s + 10
-        self._live(lambda: self.world.now_s > until_s)
+        self.pause(8)
+        # A tire that the PLC has forgotten is reported once its route is overdue.
+        overdue_s = self.world.now_s + self.settings.timing.route_timeout_s
+        unrouted = "SELECT 1 FROM records WHERE route IS NULL"
+        while self.database.execute(unrouted).fetchone() and self.world.now_s < overdue_s:
+            self.pause(1)
+        self.pause(2)
 
-    def _live(self, done):
+    def pause(self, duration_s):
+        until_s = self.world.now_s + duration_s
+        self.live(lambda: self.world.now_s > until_s)
+
+    def live(self, done):
         world = self.world
         while not done():
-            if PcFault.KILLED in world.faults and self.service:
+            if world.any_of(PcFault.KILLED, PcFault.AWAY) and self.service:
                 self.service.alive, self.service = False, None
-            if not world.any_of(PcFault.KILLED, PcFault.STALLED):
-                self.service = self.service or VirtualService(world, self.database, self.audit)
+            if not world.any_of(PcFault.KILLED, PcFault.AWAY, PcFault.STALLED):
+                self.service = self.service or VirtualService(
+                    world, self.database, self.audit, self.settings
+                )
                 self.service.step()
-            world.wait(POLL_S)
+            if PcFault.SECOND_STATION in world.faults:
+                self.second_station.step()
+            world.wait(self._poll_s)
 
     def _next_fault(self):
         """Faults overlap: each starts whatever the others are doing."""
@@ -126,13 +155,40 @@ class Run:
         if world.belt.to_feed <= 0 or not self._kinds:
             return
         fault = world.rng.choice(self._kinds)
-        world.faults.add(fault)
-        self.faults_injected += 1
-        world.later(world.rng.choice((0.1, 1, 4)) * world.rng.random(), lambda: self._end(fault))
+        longest_s = 20 if fault is PcFault.AWAY else world.rng.choice((0.1, 1, 4))
+        self.inject(fault, longest_s * world.rng.random())
         world.later(world.rng.expovariate(1 / 2.5), self._next_fault)
 
-    def _end(self, fault):
-        self.world.faults.discard(fault)
+    def inject(self, fault, duration_s):
+        self.faults_injected += 1
+        self.world.faults.add(fault)
+        self.world.later(duration_s, lambda: self.world.faults.discard(fault))
+        if fault is PcFault.SECOND_STATION:
+            self.second_station = SecondStation(self.world)
+        elif fault is PcFault.RECORD_DAMAGED:
+            # Mended in the end, so that the score can read it. It is older than the PLC's ring.
+            with self.database:
+                old = "SELECT max(id) - 99 FROM records"
+                self.database.execute(f"UPDATE records SET body = '?' || body WHERE id = ({old})")
+
+    @property
+    def untold(self):
+        """Diverted tires that have no record, and whose numbers no alarm gave soon after."""
+        recorded = {record.tire for record in self.records}
+        times_s = [told_s for told_s, *_ in self.audit.gaps]
+
+        def gaps_after(at_s):
+            return self.audit.gaps[bisect(times_s, at_s) : bisect(times_s, at_s + 120)]
+
+        return [
+            tire
+            for tire in self.audit.tires
+            if tire.id not in recorded
+            and not any(
+                first <= tire.id.number <= last
+                for _, first, last in gaps_after(tire.tracked.beam_s)
+            )
+        ]
 
     def _check_recovery(self):
         """Once the causes are gone: good tires go again, and each alarm came and went once."""
@@ -152,6 +208,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tires", type=int, default=100_000)
     parser.add_argument("--seed", type=int, default=1, help="The same seed replays the same run.")
+    parser.add_argument("--poll-ms", type=float, default=20, help="50 runs twice as fast.")
     arguments = parser.parse_args()
-    simulation = Run(arguments.seed)
-    print(simulation.run(arguments.tires), f"{simulation.faults_injected} faults", sep="\n")
+    gc.set_threshold(100_000)  # Nearly everything lives until the audit at the end.
+    simulation = Run(arguments.seed, poll_s=arguments.poll_ms / 1000)
+    print(simulation.run(arguments.tires))
+    print(f"{simulation.faults_injected} faults; {len(simulation.untold)} tires left no trace")

@@ -4,20 +4,23 @@ The control logic, PLC driver, inspection, store, outbox and reporter are the pr
 threads and processes are replaced, by actions scheduled after seeded delays.
 """
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from drivers.plc.s7 import S7Plc
 from linesvc.config import Settings
 from linesvc.config.plc import PlcConfig
 from linesvc.config.tables import Timing
-from linesvc.domain import faults
+from linesvc.domain import decision, faults
 from linesvc.domain.faults import FaultError
+from linesvc.domain.status import Alarm
 from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
 from linesvc.station import messages
 from linesvc.station.control import Control
 from linesvc.station.ledger import REMEMBERED_TIRES
 from linesvc.station.outputs import Outputs
+from linesvc.station.plc_watch import PlcWatch
 from linesvc.station.reporter import Reporter
 from linesvc.station.worker.acquisition import Picture
 from linesvc.station.worker.inspection import Inspection
@@ -35,13 +38,33 @@ _NO_PICTURE = (
 )
 
 
+class SecondStation:
+    """The PLC side of another station, which would divert every tire if it got the block."""
+
+    def __init__(self, world):
+        self._world = world
+        self.link = VirtualS7Link(world)
+        self.watch = PlcWatch(S7Plc(PlcConfig(host="virtual", db=DB), self.link), SETTINGS)
+
+    def step(self):
+        now_s = self._world.now_s
+        state = self.watch.poll(now_s)
+        self.watch.beat(now_s, ready=True, alarm_number=0)
+        if state and state.trigger:
+            unjudged = decision.uninspected([FaultError(faults.CAMERA_NO_FRAME)])
+            self.watch.send(
+                now_s, replace(samples.record(judgment=unjudged), tire=state.trigger.tire)
+            )
+
+
 class VirtualService:
-    def __init__(self, world, database, audit):
+    def __init__(self, world, database, audit, settings=SETTINGS):
         self.alive = True
         self.alarms, self.verdicts, self.repeats, self.notices = [], [], [], []
+        self.routes = []
         self._world = world
         self._audit = audit
-        self._store = Store(database)
+        self.store = Store(database)
         self._inbox = [messages.Health("disk")]
         self._held = []
         self._examiner = None
@@ -52,7 +75,7 @@ class VirtualService:
             look_up=self._look_up,
             save=self._save,
             show_verdict=self.verdicts.append,
-            show_route=lambda record, corrected: None,
+            show_route=lambda *route: self.routes.append(route),
             show_repeat=self.repeats.append,
             show_notice=self.notices.append,
             show_alarm=self.alarms.append,
@@ -60,8 +83,8 @@ class VirtualService:
             new_id=lambda: f"{world.rng.getrandbits(96):x}",
         )
         plc = S7Plc(PlcConfig(host="virtual", db=DB), VirtualS7Link(world))
-        past = self._store.resume(REMEMBERED_TIRES)
-        self.control = Control(SETTINGS, samples.VERSIONS, plc, outputs, past, world.now_s)
+        past = self.store.resume(REMEMBERED_TIRES)
+        self.control = Control(settings, samples.VERSIONS, plc, outputs, past, world.now_s)
         self._later(1.0, self._start_worker)
         self._later(0, self._report)
 
@@ -97,13 +120,18 @@ class VirtualService:
         self._held.append(item)
 
     def _commit(self):
-        if self._world.any_of(PcFault.DISK_FULL):
-            self._inbox.append(messages.Health("disk", (FaultError(faults.RECORDS_FAILING),)))
+        if self._world.any_of(PcFault.DISK_FULL, PcFault.FILE_LOST):
+            full = self._world.any_of(PcFault.DISK_FULL)
+            fault = faults.RECORDS_FAILING if full else faults.RECORDS_FILE_LOST
+            self._inbox.append(messages.Health("disk", (FaultError(fault),)))
             self._later(0.5, self._commit)
             return
         batch, self._held = self._held, []
-        records = self._store.save(batch)
+        records = self.store.save(batch)
         self._inbox.append(messages.Health("disk"))
+        for item in batch:
+            if isinstance(item, Alarm):
+                self._audit.alarm_committed(item, self._world.now_s)
         for record in records:
             self._audit.committed(record)
             self._inbox.append(messages.Committed(record))

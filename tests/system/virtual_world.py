@@ -22,6 +22,10 @@ PLC_TIMEOUT_S = 0.5
 
 class PcFault(StrEnum):
     KILLED = "killed"
+    AWAY = "away"  # For longer than the PLC's ring lasts.
+    SECOND_STATION = "second-station"
+    RECORD_DAMAGED = "record-damaged"
+    FILE_LOST = "file-lost"
     STALLED = "stalled"
     DISK_FULL = "disk-full"
     DISK_SLOW = "disk-slow"
@@ -42,12 +46,14 @@ class Product:
 def _products():
     red, yellow = samples.GOOD.marks
     red_only = replace(samples.EXPECTATION, marks=(samples.RED_CIRCLE,), angle_deg=None)
+    small = replace(samples.GOOD, tire=replace(samples.TIRE, diameter_mm=443))
     worn = samples.mark(samples.RED_CIRCLE, 70)
     return [
         *[Product(samples.EXPECTATION, samples.GOOD, True)] * 3,
         *[Product(red_only, replace(samples.GOOD, marks=(red,)), True)] * 3,
         Product(samples.EXPECTATION, replace(samples.GOOD, marks=(red,)), False),
         Product(red_only, samples.GOOD, False),
+        Product(replace(samples.EXPECTATION, size=None), small, False),
         Product(samples.EXPECTATION, replace(samples.GOOD, marks=(worn, yellow)), False),
         Product(samples.EXPECTATION, replace(samples.GOOD, surface=samples.CRACKED), False),
     ]
@@ -65,6 +71,7 @@ class World:
         self.mes_routes = {}
         self._agenda = []
         self._order = itertools.count()
+        self.wait(0)  # The first scan.
 
     def later(self, delay_s, action):
         heapq.heappush(self._agenda, (self.now_s + delay_s, next(self._order), action))
@@ -105,6 +112,7 @@ class VirtualS7Link:
 
     def __init__(self, world):
         self._world = world
+        self.writes = 0
 
     def connect(self):
         self._travel()
@@ -114,6 +122,7 @@ class VirtualS7Link:
 
     def write(self, start, data):
         world = self._world
+        self.writes += 1
         if start == program.RESULT_AT and world.any_of(SimFault.PLC_LATE_WRITE):
             block = world.belt.plc.block
             world.later(LATE_WRITE_S, lambda: block.__setitem__(slice(start, start + 16), data))

@@ -50,7 +50,7 @@ class PlcState:
 
     `acknowledged` is the boot count and tire number of the last result that it read.
     `passages` holds part of the ring, none of it newer than `trigger`; successive polls
-    bring every entry that changes, and `ring_read` says that none is still to come.
+    bring every entry that changes, and so far they have brought the ring as of `ring_as_of_s`.
     `sees_touching` is false for the first revision of the function block.
     """
 
@@ -67,7 +67,7 @@ class PlcState:
     acknowledged: tuple[int, int]
     trigger: Trigger | None
     passages: tuple[Passage, ...]
-    ring_read: bool
+    ring_as_of_s: float
 
 
 class Plc(Protocol):
