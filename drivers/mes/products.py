@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from linesvc.config.mes import MesConfig
@@ -16,6 +17,7 @@ from linesvc.files.csv_input import Row, read_rows
 MAX_ROWS = 20_000
 _OPTIONAL = ("size", "angle_deg", *StatedSize.model_fields)
 _EXCEL_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_NUMBER = re.compile(r"(\d+(?:[.,]\d{1,2}|[.,]\d{4,})?(?:E[+-]\d+)?) ?(?:mm|°|deg)?")
 _BETWEEN_MARKS = re.compile(r"[,;+&/|\n]|\band\b", re.IGNORECASE)
 
 
@@ -30,18 +32,15 @@ class Products:
         self.unknown_columns: set[str] = set()
         self._words = Vocabulary(config.colors, config.shapes)
         self._ignored = set(map(spelling, config.lookup.ignore))
+        # A tire may be waiting, and thousands of rows share a few ways to be marked.
+        self._understood: dict[str, Expectation] = {}
         self._rows: dict[str, tuple[int, Expectation]] = {}
         rows = read_rows(path, ("barcode", "product", "marks"))
         if len(rows) > MAX_ROWS:
             raise InputError(f"{path}: more than {MAX_ROWS:,} rows; let a * stand for serials")
-        # Thousands of rows share a few dozen ways to be marked.
-        known: dict[tuple[str, ...], Expectation] = {}
         for row in rows:
-            cells = (row["product"], row["marks"], *row.others.values())
             try:
-                if cells not in known:
-                    known[cells] = self._expectation(row)
-                self._add(row, known[cells])
+                self._add(row, self._expectation(row))
             except ValueError as error:
                 raise row.error(str(error)) from None
         self._forms = {re.sub(r"[^?*]", "#", pattern) for pattern in self._rows}
@@ -80,7 +79,6 @@ class Products:
         given = {name: c for name, c in columns.items() if c.casefold() not in ("", NONE, "-")}
         lengths = {name: _number(given[name]) for name in StatedSize.model_fields if name in given}
         fields = {
-            "product_code": row["product"],
             "marks": _marks(row["marks"]),
             "size": lengths or given.get("size"),
             "angle_deg": _number(given["angle_deg"]) if "angle_deg" in given else None,
@@ -92,7 +90,9 @@ class Products:
                     "rename it, or list it in mes.lookup.ignore"
                 )
         self.unknown_columns.update(filter(None, others))
-        return self._words.stated(fields).expectation()
+        if (key := repr(fields)) not in self._understood:
+            self._understood[key] = self._words.stated(fields).expectation()
+        return replace(self._understood[key], product_code=row["product"])
 
 
 class ProductsFile:
@@ -146,6 +146,6 @@ def _marks(cell: str) -> list[str]:
 
 def _number(cell: str) -> float:
     """With a decimal point or comma. Three digits after one could as well be thousands."""
-    if match := re.fullmatch(r"(\d+(?:[.,]\d{1,2}|[.,]\d{4,})?) ?(?:mm|°|deg)?", cell):
+    if match := _NUMBER.fullmatch(cell):
         return float(match[1].replace(",", "."))
     raise ValueError(f"write '{cell[:20]}' as a plain number, with two decimals at most")

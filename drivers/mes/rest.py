@@ -122,7 +122,7 @@ class HttpMes:
             advice = "it is a web page, so check mes.url" if reply.is_page else advice
             detail = f"HTTP {status} does not repeat the result ID; {advice}"
             return FaultError(faults.MES_REPORTS_WAITING, detail)
-        if status == 409 and self._names(reply, result_id):
+        if status == 409 and (self._names(reply, result_id) or _is_duplicate(reply, result_id)):
             return None
         if status in (429, 503):
             with contextlib.suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
@@ -144,7 +144,8 @@ class HttpMes:
             if isinstance(found, list) and len(found) == 1:
                 found = found[0]
             if isinstance(found, dict):
-                found = sort_fields(found, ["resultId"])[0].get("resultId")
+                named, _ = sort_fields(found, ("resultId", "id"))
+                found = named.get("resultId", named.get("id"))
         except (ValueError, TypeError):
             return False
         return isinstance(found, str) and _plain_id(found) == _plain_id(result_id)
@@ -175,6 +176,12 @@ class HttpMes:
         if reply.status in (401, 403):
             raise FaultError(faults.MES_TOKEN_REFUSED, f"HTTP {reply.status}")
         return reply
+
+
+def _is_duplicate(reply: Reply, result_id: str) -> bool:
+    """Whether the reply passes on a database's complaint that it has this ID already."""
+    complains = re.search("duplicate|already exists", reply.text, re.IGNORECASE)
+    return bool(complains) and _plain_id(result_id) in _plain_id(reply.text)
 
 
 def _plain_id(text: str) -> str:

@@ -42,6 +42,9 @@ class Connection:
             protocol=paho.MQTTv5 if config.version == "5" else paho.MQTTv311,
             reconnect_on_failure=False,
         )
+        client.on_connect = self._on_connect
+        client.on_publish = lambda _client, _data, mid, reason, _more: self._answer(mid, reason)
+        client.on_disconnect = self._on_disconnect
         client.on_socket_open = _send_at_once
         client.connect_timeout = config.timeout_ms / 1000
         if will:
@@ -54,9 +57,6 @@ class Connection:
             client.connect(*config.address, _KEEPALIVE_S)
         except (OSError, ConfigError, UnicodeError) as error:
             raise _waiting(self._cause(error)) from None
-        client.on_connect = self._on_connect
-        client.on_publish = lambda _client, _data, mid, reason, _more: self._answer(mid, reason)
-        client.on_disconnect = self._on_disconnect
         client.loop_start()
         try:
             self._await(_CONNECT)

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, get_args
 
 from pydantic import ValidationError
@@ -18,9 +19,10 @@ _ANGLE = re.compile("(?<!tri)(?<!rect)angle", re.IGNORECASE)
 _CLOSE = 0.8  # "sizes" is that close to "size"; "side" is not.
 
 
-def spelling(name: object) -> str:
+@lru_cache(maxsize=1024)
+def spelling(name: str) -> str:
     """The same for angleDeg, angle_deg and "Angle (deg)"."""
-    return re.sub(r"[\W_]", "", str(name)).casefold().replace("colour", "color")
+    return re.sub(r"[\W_]", "", name).casefold().replace("colour", "color")
 
 
 def sort_fields(
@@ -43,23 +45,25 @@ def near_miss(key: str, value: object) -> str | None:
 
     Only these two need it: without any other, an expectation is refused anyway.
     """
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", key)]
-
-    def resembles(*names: str) -> bool:
-        return any(difflib.get_close_matches(w, names, 1, _CLOSE) for w in (*words, spelling(key)))
-
-    if isinstance(value, dict) and value and resembles("size", "dimensions"):
+    if isinstance(value, dict) and value and _resembles(key, "size", "dimensions"):
         return "size"
     if isinstance(value, dict | list):
         inner = value.items() if isinstance(value, dict) else ((key, each) for each in value)
         return next(filter(None, (near_miss(*item) for item in inner)), None)
     if not re.search(r"\d", str(value)):
         return None
-    if resembles("angledeg") or _ANGLE.search(key):
+    if _resembles(key, "angledeg") or _ANGLE.search(key):
         return "angle_deg"
-    if resembles("outerdiametermm", "outerdiameter") or {"outer", "diameter"} <= set(words):
+    if _resembles(key, "outerdiametermm", "outerdiameter"):
         return "size"
-    return "size" if resembles("size", "dimensions") and _is_designation(value) else None
+    return "size" if _resembles(key, "size", "dimensions") and _is_designation(value) else None
+
+
+@lru_cache(maxsize=1024)
+def _resembles(key: str, *names: str) -> bool:
+    """Whether the key, or one of its words, is close to one of the names."""
+    words = (*re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", key), spelling(key))
+    return any(difflib.get_close_matches(word.lower(), names, 1, _CLOSE) for word in words)
 
 
 def _is_designation(value: object) -> bool:

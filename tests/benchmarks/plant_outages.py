@@ -1,6 +1,8 @@
 """Kills Mosquitto and the MES at random under a running line, with an OPC UA server beside them.
 
 python -m tests.benchmarks.plant_outages [--tires 2000] [--interval-ms 200]
+
+The tires are rendered good ones, and the surface check is off.
 """
 
 import argparse
@@ -46,7 +48,8 @@ def run(path, tires, pace):
         general = f"{STORE_EACH_MESSAGE}\npersistence_location {path}/"
         broker = enter(Mosquitto(path, general=general))
         heard = enter(broker.subscribed())
-        line = enter(Line(render_pool(1, 4, silent), pace, 1, folder.token(), Ports()))
+        good = [tire for tire in render_pool(1, 4, silent) if tire.good]
+        line = enter(Line(good, pace, 1, folder.token(), Ports()))
         folder.write_config(line.ports, pace, "direct", model=None)
         with folder.config.open("a") as config:
             config.write(f'[mqtt]\nhost = "127.0.0.1"\nport = {broker.port}\ntls = false\n')

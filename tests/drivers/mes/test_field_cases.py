@@ -40,7 +40,9 @@ TIRE = '{"partId": "1", "productId": "Größe", "marks": [{"color": "red", "shap
         reply(201, [{"resultid": f"urn:uuid:{ID}"}]),
         reply(202, ID),
         reply(200, ID.encode() + b"\r\n"),
+        reply(201, {"Id": ID}),
         reply(409, {"resultId": ID.upper()}),
+        reply(409, {"details": f"Key (result_id)=({ID}) already exists."}),
         reply(200, json.dumps({"resultId": ID}).encode("utf-8-sig")),
     ],
 )
@@ -57,8 +59,13 @@ def test_a_receipt_counts_whatever_a_database_did_to_the_id(answer):
         (reply(200, {"resultId": ID[:-1]}), faults.MES_REPORTS_WAITING, "does not repeat"),
         (reply(200, {"failed": {"resultId": ID}}), faults.MES_REPORTS_WAITING, "does not repeat"),
         (reply(200, f"<html>{ID}".encode()), faults.MES_REPORTS_WAITING, "web page"),
-        (reply(409, {"error": "order closed"}), faults.MES_REPORT_REFUSED, "order closed"),
+        (
+            reply(409, {"error": f"order closed for {ID}"}),
+            faults.MES_REPORT_REFUSED,
+            "order closed",
+        ),
         (reply(422, {"resultId": ID}), faults.MES_REPORT_REFUSED, "422"),
+        (reply(409, {"error": "duplicate part"}), faults.MES_REPORT_REFUSED, "duplicate part"),
         (reply(407), faults.MES_REPORTS_WAITING, "407"),
         (reply(308, b"", "Location: /new/?key=1"), faults.MES_REPORTS_WAITING, "to /new/;"),
     ],
@@ -116,13 +123,17 @@ def test_a_mangled_reply_is_a_fault_that_can_be_stored(change):
 
 @pytest.mark.parametrize("farewell", [b"", reply(408)])
 def test_a_connection_closed_while_idle_costs_no_tire(farewell):
+    numbers = []
+
     def once_a_connection(connection, number):
+        numbers.append(number)
         connection.sendall(farewell if number else reply(200, TIRE.encode()))
         if number:
             connection.shutdown(socket.SHUT_RDWR)
 
     with answering(once_a_connection) as mes:
         assert all(mes.look_up("1").marks for _ in range(3))
+    assert numbers == [0, 1, 0, 1, 0]
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nX: ", reply(200, b" " * 9999)[:-9999]])
