@@ -18,7 +18,7 @@ from linesvc.records.database import open_for_writing
 from linesvc.records.outbox import Outbox
 from linesvc.station.messages import Event, Health, Simulated
 from linesvc.station.reporter import IDLE_S, Reporter
-from linesvc.web.state import state_of
+from linesvc.web.state import StateWatch
 
 _MOST_FIELDS_NAMED = 20
 _STOP_LIMIT_S = 3.0  # A report that is cut short is sent again.
@@ -31,6 +31,7 @@ class Plant:
         """Raises `ConfigError`, and connects to nothing."""
         self._config = config
         self._status = Status(clock.now_s(), False, False, (), {}, {})
+        self._watch = StateWatch(lambda: self._status)
         self._unknown_fields: list[str] = []
         self._naming = threading.Lock()
         self._notice: Callable[[str], None] | None = None
@@ -82,6 +83,7 @@ class Plant:
 
     def observe(self, record: Record) -> None:
         """Call when a tire's route is known."""
+        self._watch.observe(record)
         if self._opcua:
             self._opcua.observe(record)
 
@@ -122,8 +124,8 @@ class Plant:
                 awake.wait(pause_s)
 
     def _look(self) -> tuple[Status, str]:
-        status = self._status
-        return status, state_of(status, clock.now_s()).name
+        status, state = self._watch.now()
+        return status, state.name
 
     def _name_once(self, field: str) -> None:
         with self._naming:
