@@ -35,6 +35,7 @@ class Tire:
 
     `mm_per_px` is the scale on the sidewall, along the major axis. `diameter_mm` is the
     outer diameter at the recipe's own scale, uncorrected, for comparison with the MES.
+    `touching` says that another tire lies against this one, with no conveyor visible between.
     """
 
     outer: Ellipse
@@ -42,6 +43,7 @@ class Tire:
     clipped: bool
     mm_per_px: float
     diameter_mm: float
+    touching: bool = False
 
 
 class Flaw(StrEnum):

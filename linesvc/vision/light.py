@@ -8,17 +8,18 @@ import numpy as np
 
 from linesvc.domain.findings import Ellipse, Light, Tire
 from linesvc.domain.frame import Pixels
-from linesvc.vision.tire.outline import as_outline
-from linesvc.vision.tire.rubber import samples_between
+from linesvc.vision.ellipse import points_on
 
 _SATURATED = 254
 _CORNER_SHARE = 1 / 12
 _CORNER_ROWS = 16
+_BEARINGS = (np.arange(96) + 0.5) * math.tau / 96
+_ACROSS = np.linspace(0.15, 0.85, 6)[:, None]
 
 
 def measure_light(rgb: Pixels, tire: Tire | None) -> Light:
     """Rubber is measured by its brightest channel, the background by the mean of all three."""
-    samples = _on_sidewall(rgb, tire) if tire else _everywhere(rgb)
+    samples = sidewall_pixels(rgb, tire.outer, tire.bore) if tire else _everywhere(rgb)
     values = np.sort(np.maximum(np.maximum(samples[:, 0], samples[:, 1]), samples[:, 2]))
     return Light(
         rubber_level=int(values[len(values) // 2]) / 255,
@@ -52,9 +53,12 @@ def _reaches(outer: Ellipse, left: int, top: int, width: int, height: int) -> bo
     return math.hypot(across, down) < outer.semi_major_px
 
 
-def _on_sidewall(rgb: Pixels, tire: Tire) -> Pixels:
-    pixels = np.require(rgb, requirements=("C", "W"))
-    return samples_between(pixels, as_outline(tire.outer), as_outline(tire.bore))
+def sidewall_pixels(rgb: Pixels, outer: Ellipse, bore: Ellipse) -> Pixels:
+    """A few hundred pixels (n, 3), spread over the part of a ring that is in the picture."""
+    start, end = points_on(bore, _BEARINGS)[:, None], points_on(outer, _BEARINGS)[:, None]
+    x, y = (start + _ACROSS * (end - start)).astype(int)
+    seen = (x >= 0) & (x < rgb.shape[1]) & (y >= 0) & (y < rgb.shape[0])
+    return np.asarray(rgb[y[seen], x[seen]]) if seen.any() else _everywhere(rgb)
 
 
 def _everywhere(rgb: Pixels) -> Pixels:

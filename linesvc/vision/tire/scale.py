@@ -44,3 +44,8 @@ def guessed_recipe(tire: Tire, recipe: Recipe) -> Recipe:
             "stamps": recipe.stamps.model_copy(update={"tolerance": tolerance}),
         }
     )
+
+
+def plausible_recipe(tire: Tire, recipe: Recipe) -> Recipe:
+    """The very same recipe if its scale gives the tire a plausible size, and else a guessed one."""
+    return recipe if has_plausible_size(tire, recipe) else guessed_recipe(tire, recipe)

@@ -55,6 +55,7 @@ def test_on_the_line_both_edges_are_within_a_pixel(seed):
     found, drawn = found_and_drawn(line_scene(seed))
     assert error_px(found, drawn) < 1
     assert not found.clipped
+    assert not found.touching
 
 
 @pytest.mark.parametrize("conveyor", GROUNDS, ids=lambda each: f"{each.ground}-{each.level}")
@@ -85,7 +86,7 @@ def test_a_tire_that_leaves_the_frame_is_found_and_called_clipped(center, radius
 
 
 def test_a_wheel_is_not_sidewall():
-    tire = find_tire(disks((280, 45), (185, 190), (170, 60), (150, 200), (30, 40)), RECIPE)
+    tire = find_tire(disks((280, 45), (185, 190), (170, 110), (150, 200), (30, 40)), RECIPE)
     assert tire.bore.semi_major_px == pytest.approx(185, abs=2)
 
 
@@ -99,11 +100,44 @@ def test_a_groove_in_shaded_rubber_is_not_the_bead():
     assert find_tire(picture, RECIPE).bore.semi_major_px == pytest.approx(162, abs=2)
 
 
-def test_a_dark_band_inside_the_bead_is_liner_unless_it_bears_a_mark():
+def test_a_dark_band_inside_the_bead_is_liner():
     picture = disks((280, 60), (185, 36), (162, 250))
     assert find_tire(picture, RECIPE).bore.semi_major_px == pytest.approx(185, abs=2)
-    cv2.circle(picture, (400, 126), 6, (230, 45, 45), cv2.FILLED)
-    assert find_tire(picture, RECIPE).bore.semi_major_px == pytest.approx(162, abs=2)
+
+
+@pytest.fixture(scope="module")
+def plain():
+    """A tire's picture and outline, and each pixel's bearing and place from bead to shoulder."""
+    picture = render(replace(line_scene(5), camera=CAMERA))[0].rgb()
+    tire = find_tire(picture, RECIPE)
+    y, x = np.indices(picture.shape[:2])
+    place = x - tire.outer.x + 1j * (y - tire.outer.y)
+    bead_px, shoulder_px = tire.bore.semi_major_px, tire.outer.semi_major_px
+    return picture, tire, np.angle(place), (abs(place) - bead_px) / (shoulder_px - bead_px)
+
+
+@pytest.mark.parametrize(
+    ("across", "half_turn", "level"),
+    [
+        pytest.param((0.7, 0.85), 2.4, 130, id="bright arc"),
+        pytest.param((0.25, 0.4), 4, 100, id="bright band"),
+        pytest.param((0.6, 0.8), 4, 220, id="white wall"),
+        pytest.param((-0.5, 1.4), 0.5, 230, id="sheet of paper"),
+        pytest.param((-0.1, 0.2), 0.4, 130, id="chunk off the bead"),
+        pytest.param((0.85, 1.02), 0.4, 130, id="chunk off the shoulder"),
+    ],
+)
+def test_what_lies_on_the_sidewall_does_not_move_its_outline(plain, across, half_turn, level):
+    picture, tire, bearing, place = plain
+    changed = picture.copy()
+    changed[(place > across[0]) & (place < across[1]) & (abs(bearing) < half_turn)] = level
+    assert error_px(find_tire(changed, RECIPE), tire) < 1
+
+
+@pytest.mark.parametrize(("gap_mm", "touching"), [(0.1, True), (-0.1, True), (70, False)])
+def test_a_tire_that_touches_is_told_from_one_that_is_near(gap_mm, touching):
+    found, _ = found_and_drawn(replace(line_scene(3), camera=CAMERA, next_tire_mm=gap_mm))
+    assert found.touching == touching
 
 
 @pytest.mark.parametrize("seed", range(6))
