@@ -43,11 +43,6 @@ class Plant:
         self._threads: list[threading.Thread] = []
         self._closing = False
 
-    @property
-    def destinations(self) -> tuple[str, ...]:
-        """Those to which each new record is owed."""
-        return tuple(self._destinations)
-
     def start(self, post: Callable[[Event], None], notice: Callable[[str], None]) -> None:
         self._notice = notice
         early, self._unknown_fields = self._unknown_fields, []

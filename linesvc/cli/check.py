@@ -28,7 +28,7 @@ from linesvc.domain.text import printable
     show_default=True,
     help="How long --picture waits for a tire.",
 )
-@click.option("--barcode", help="Also ask the MES what it expects on this tire.")
+@click.option("--barcode", help="Also show what this tire should carry, and the MES's reply.")
 @_options.as_json
 def command(
     config_path: Path, picture: Path | None, wait_s: int, barcode: str | None, as_json: bool
@@ -52,6 +52,7 @@ def command(
 
 def _show(item: Item) -> None:
     status = click.style("ok  ", fg="green") if item.ok else click.style("FAIL", fg="red")
-    message = printable(item.message) + " (simulated)" * item.simulated
-    lines = textwrap.wrap(message, 84, break_long_words=False, break_on_hyphens=False)
+    wrapper = textwrap.TextWrapper(84, break_long_words=False, break_on_hyphens=False)
+    message = item.message + " (simulated)" * item.simulated
+    lines = [line for part in message.split("\n") for line in wrapper.wrap(printable(part))]
     click.echo(f"{status}  {item.device:<9} " + f"\n{'':16}".join(lines))

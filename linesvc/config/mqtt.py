@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from linesvc.config.fields import Host, Port
 from linesvc.config.login import ClientLogin
@@ -17,7 +17,7 @@ class MqttConfig(ClientLogin):
     """8883 with TLS, 1883 without"""
     tls: bool = True
     """Encrypt, and verify the broker's certificate"""
-    version: Literal["5", "3.1.1"] = "5"
+    version: Annotated[Literal["5", "3.1.1"], BeforeValidator(str)] = "5"
     """Only under MQTT 5 does a broker say that it dropped a report"""
     topic: _Name | None = None
     """What the three topics start with; by default `linesvc/` and the station's name"""

@@ -4,12 +4,17 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from linesvc.domain.recipe import Shape
 from linesvc.domain.section import Section
 
-ShapeName = Literal["solid_circle", "hollow_circle", "square", "triangle"]
+SHAPE_WORDS = {shape.value: shape.value for shape in Shape if shape is not Shape.UNKNOWN}
+SHAPE_WORDS |= {"circle": "solid_circle", "ring": "hollow_circle"}  # As the log has them.
+ShapeName = Annotated[
+    Literal["solid_circle", "hollow_circle", "square", "triangle"],
+    BeforeValidator(lambda word: SHAPE_WORDS.get(word, word) if isinstance(word, str) else word),
+]
 InkName = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40)
 ]

@@ -4,13 +4,11 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import ValidationError
 
-from linesvc.domain.expectation import ShapeName, StatedExpectation, StatedSize
-from linesvc.domain.recipe import Shape
-from linesvc.domain.wording import name_of_shape
+from linesvc.domain.expectation import SHAPE_WORDS, StatedExpectation, StatedSize
 
 NONE = "none"
 """Says that a tire has no marks, size or angle, where silence would be a mistake."""
@@ -77,10 +75,8 @@ class Vocabulary:
     """The plant's words for colors and shapes, beside ours. Each call raises `ValueError`."""
 
     def __init__(self, colors: Mapping[str, str], shapes: Mapping[str, str]) -> None:
-        ours = {name: name for name in get_args(ShapeName)}
-        ours |= {name_of_shape(Shape(name)): name for name in ours}
         self._colors = {_word(word): color for word, color in colors.items()}
-        self._shapes = {_word(word): shape for word, shape in (ours | dict(shapes)).items()}
+        self._shapes = {_word(word): shape for word, shape in {**SHAPE_WORDS, **shapes}.items()}
 
     def stated(self, fields: Mapping[str, Any]) -> StatedExpectation:
         """`fields` has the schema's names, and the plant's words."""

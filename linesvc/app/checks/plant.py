@@ -44,7 +44,7 @@ def check_mes(config: StationConfig, barcode: str | None) -> Item:
             message = f"{config.mes.url} answers in {1000 * (clock.now_s() - asked_s):.0f} ms."
             if barcode:
                 text = " ".join(mes.quote(reply.text, _REPLY_SHOWN).split())
-                sent = f" Its reply: HTTP {reply.status} {text}"
+                sent = f"\nIts reply: HTTP {reply.status} {text}"
             if _has_own_products(config) and reply.status in (*_NO_LOOK_UPS, *range(200, 300)):
                 message += " It only gets reports, and none was tried."
                 message += " It sent a web page: this may be the wrong URL." * reply.is_page
@@ -53,7 +53,7 @@ def check_mes(config: StationConfig, barcode: str | None) -> Item:
             else:
                 expectation = mes.understand(reply, asked)
                 _check_inks(config, [expectation])
-                message += f" {_understood(expectation, asked)}{_unchecked(unknown)}"
+                message += f"\n{_understood(expectation, asked)}{_unchecked(unknown)}"
         except FaultError as error:
             message = failed("mes", error).message
             if not barcode and error.fault is faults.MES_UNKNOWN_BARCODE:
@@ -76,7 +76,7 @@ def check_products(config: StationConfig, barcode: str | None) -> Item:
         _check_inks(config, set(rows))
         message = f"{config.mes.products_file} has {len(rows):,} rows."
         if barcode:
-            message += f" {_understood(products.look_up(barcode), barcode)}"
+            message += f"\n{_understood(products.look_up(barcode), barcode)}"
     except FaultError as error:
         if error.fault is faults.MES_BAD_REPLY:
             return Item("products", False, f"Tires would be diverted: {error.detail}.")
