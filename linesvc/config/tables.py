@@ -101,4 +101,4 @@ class StationConfig(Settings):
     camera: CameraConfig
     strobe: StrobeConfig
     plc: PlcConfig
-    mes: MesConfig
+    mes: MesConfig = Field(default_factory=dict, validate_default=True)  # It names what it needs.

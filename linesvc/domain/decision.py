@@ -82,6 +82,8 @@ def obstacles_to_judging(
         yield error
     elif findings.tire is None:
         yield FaultError(faults.BELT_NO_TIRE)
+    elif findings.tire.touching:
+        yield FaultError(faults.BELT_TIRES_TOUCH)
     elif findings.tire.clipped:
         yield FaultError(faults.BELT_TIRE_CLIPPED)
     elif any(Flaw.TOO_FEW_PIXELS in mark.flaws for mark in findings.marks):

@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[2] / "deploy" / "plc"
+RELEASED = Path(__file__).parent / "released"  # The sources of release 0.1.0. Never edit them.
 SIZES = {"USInt": 1, "Word": 2, "UInt": 2, "Int": 2, "UDInt": 4, "DInt": 4, "String[38]": 40}
 
 _REWRITES = (
@@ -32,8 +33,8 @@ _REWRITES = (
 )
 
 
-def _lines(name):
-    text = (FOLDER / name).read_text(encoding="ascii")
+def _lines(path):
+    text = path.read_text(encoding="ascii")
     return list(filter(None, (line.partition("//")[0].strip() for line in text.splitlines())))
 
 
@@ -51,9 +52,9 @@ def _members(lines, types):
     raise ValueError("a declaration has no end")
 
 
-def data_types():
+def data_types(folder):
     """Each type and data block of the data source, by its quoted name."""
-    types, lines = {}, iter(_lines("LineSvcData.db"))
+    types, lines = {}, iter(_lines(folder / "LineSvcData.db"))
     for line in lines:
         if line.startswith(("TYPE", "DATA_BLOCK")):
             name = line.split()[1]
@@ -62,7 +63,7 @@ def data_types():
     return types
 
 
-def layout():
+def layout(folder=FOLDER):
     """{path: (type, byte, bit)} and the size, by the rules of a block that is not optimized."""
     fields, bits = {}, 0
 
@@ -82,7 +83,7 @@ def layout():
                 place(f"{path}.{name}", member)
         bits += -bits % 16
 
-    place("db", data_types()['"LineSvcData"'])
+    place("db", data_types(folder)['"LineSvcData"'])
     return fields, bits // 8
 
 
@@ -130,14 +131,14 @@ def _new(kind, start, clock):
 class Cpu:
     """The function block as `fb`, and its data block as `db`."""
 
-    def __init__(self):
+    def __init__(self, folder=FOLDER):
         self.now_ms = 0
-        types = data_types()
+        types = data_types(folder)
         self.db = Variables(types['"LineSvcData"'], None)
-        self._fields, self._size = layout()
+        self._fields, self._size = layout(folder)
         self._getters = {path: compile(path, path, "eval") for path in self._fields}
         self._members, self._retained = {}, {}
-        lines = iter(_lines("LineSvc.scl"))
+        lines = iter(_lines(folder / "LineSvc.scl"))
         while (line := next(lines)) != "BEGIN":
             if line.startswith("VAR"):
                 self._members |= (members := _members(lines, types))

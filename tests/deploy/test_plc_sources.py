@@ -36,6 +36,7 @@ def test_the_block_is_not_optimized_and_its_parts_lie_where_the_driver_looks():
         ("bypassKey", s7_layout.BYPASS_BIT),
         ("alarmReset", s7_layout.ALARM_RESET_BIT),
         ("divertFailed", s7_layout.DIVERT_FAILED_BIT),
+        ("testKey", s7_layout.TEST_KEY_BIT),
     ],
 )
 def test_the_driver_reads_each_field_that_the_plc_writes(flag, bit):
@@ -85,6 +86,7 @@ class Twins:
             beltMm=self.mm,
             beltRunning=self.running,
             bypassKey=program.bypass_key,
+            testKey=program.test_key,
             resetButton=program.reset_button,
         )
 
@@ -92,14 +94,23 @@ class Twins:
         self.cpu.write(start, data)
         self.program.block[start : start + len(data)] = data
 
-    def beam(self, barcode):
+    def cover(self, sensor):
+        """Have a sensor covered since further back than the longest tire."""
+        setattr(self.cpu.fb, f"{sensor}Was", True)
+        setattr(self.cpu.fb, f"{sensor}FromMm", self.mm - self.cpu.fb.longestTireMm - 1)
+
+    def beam(self, barcode, touching=False):
+        if touching:
+            self.cover("beam")
         self.scan(beam=True, barcode=barcode)
-        tracked = self.program.beam(self.cpu.now_ms / 1000, self.mm, barcode)
+        tracked = self.program.beam(self.cpu.now_ms / 1000, self.mm, barcode, touching)
         return TireId(tracked.boot, tracked.number, barcode)
 
-    def gate(self):
+    def gate(self, touching=False):
+        if touching:
+            self.cover("gate")
         self.scan(gateSensor=True)
-        way = self.program.gate(self.mm)
+        way = self.program.gate(self.mm, touching)
         assert self.cpu.fb.releaseTire == (way is not Exit.DIVERTED)
         return way
 
@@ -126,6 +137,7 @@ def test_the_function_block_and_the_simulated_plc_agree_on_a_disorderly_line(see
         twins.running = rng.random() > 0.03
         twins.mm += 10 * twins.running
         program.bypass_key = step % 500 > 430
+        program.test_key = step % 170 > 110
         if step % 10 == 0:
             layout = rng.choices([b"L\1", b"L\2"], [20, 1])[0]
             twins.write(
@@ -142,9 +154,11 @@ def test_the_function_block_and_the_simulated_plc_agree_on_a_disorderly_line(see
             program.restart()
         elif gates_mm and gates_mm[0] <= twins.mm:
             gates_mm.pop(0)
-            seen[twins.gate()] += 1
+            seen[twins.gate(touching=rng.random() < 0.1)] += 1
         elif dice < 0.09:
-            tires.append(twins.beam(rng.choice(["", "007", "x" * 38, "y" * 39])))
+            tires.append(
+                twins.beam(rng.choice(["", "007", "x" * 38, "y" * 39]), rng.random() < 0.1)
+            )
             gates_mm.append(twins.mm + 300 + rng.choice([0, 0, 0, -10, 10, -30, 30]))
         elif dice < 0.35:
             twins.scan(laneSensor=True)
@@ -172,6 +186,47 @@ def test_the_diverter_falls_back_once_a_released_tire_is_past():
     for twins.mm, released in ((340, True), (341, False)):
         twins.scan()
         assert twins.cpu.fb.releaseTire == released
+
+
+def test_the_new_fields_take_only_bytes_that_the_released_block_left_spare():
+    (fields, size), (released, released_size) = scl.layout(), scl.layout(scl.RELEASED)
+    assert size == released_size
+    assert {(path, place) for path, place in released.items() if "spare" not in path} < set(
+        fields.items()
+    )
+
+
+def drive(cpu, tires, until_mm):
+    """Carry tires (front, length) along, and pass each. Returns where the gate was open."""
+    opened_mm, barcodes = [], iter("ABC")
+    cpu.write(s7_layout.HEARTBEAT_AT, s7_layout.pack_heartbeat(1, True, 0))
+    geometry = {"gateMm": 2000, "gateToleranceMm": 100, "laneMm": 5000, "releaseMm": 1200}
+    for mm in range(0, until_mm, 20):
+        beam, gate = (any(0 <= mm - at - front < long for front, long in tires) for at in (0, 2000))
+        cpu.fb.barcode = cpu.fb.barcode or next(barcodes)
+        cpu.scan(beam=beam, gateSensor=gate, beltMm=mm, beltRunning=True, **geometry)
+        if trigger := s7_layout.unpack_trigger(cpu.read()):
+            cpu.write(s7_layout.RESULT_AT, s7_layout.pack_result(trigger.tire, PASSED, False))
+        opened_mm += [mm] * cpu.fb.releaseTire
+    return opened_mm
+
+
+@pytest.mark.parametrize("length_mm", [540, 760])
+def test_tires_that_touch_never_meet_an_open_gate_and_near_ones_pass(length_mm):
+    cpu = scl.Cpu()
+    assert not drive(cpu, [(100, length_mm), (100 + length_mm, length_mm)], 4000)
+    assert [(each.barcode, each.touching) for each in cpu.db.ring[1:3]] == [
+        ("A", True),
+        ("B", True),
+    ]
+
+    cpu = scl.Cpu()
+    drive(cpu, [(100, length_mm), (140 + length_mm, length_mm)], 4000)
+    assert [(each.route, each.touching) for each in cpu.db.ring[1:4]] == [
+        (1, False),
+        (1, False),
+        (0, False),
+    ]
 
 
 def test_ready_needs_a_living_heartbeat_and_a_full_lane_stops_the_belt():

@@ -32,6 +32,14 @@ def judged(expectation=EXPECTATION, mode=SurfaceMode.ENFORCE, **changes):
     return judge(replace(GOOD, **changes), expectation, RECIPE, SurfaceConfig(mode=mode))
 
 
+@pytest.mark.parametrize(
+    ("diameter_mm", "fits"), [(443, False), (530, True), (770, True), (900, False)]
+)
+def test_with_no_size_from_the_mes_the_recipes_range_decides(diameter_mm, fits):
+    judgment = judged(replace(EXPECTATION, size=None), tire=replace(TIRE, diameter_mm=diameter_mm))
+    assert judgment.reasons == (() if fits else (Reason.TIRE_WRONG_SIZE,))
+
+
 def test_a_good_tire_passes_and_reads_well():
     judgment = judged()
     assert judgment.verdict is Verdict.PASS
@@ -64,6 +72,7 @@ def test_each_defect_has_its_own_reason(changes, reason):
     ("changes", "reason"),
     [
         ({"tire": None, "marks": ()}, Reason.NO_TIRE),
+        ({"tire": replace(TIRE, touching=True)}, Reason.TIRES_TOO_CLOSE),
         ({"tire": replace(TIRE, clipped=True), "marks": ()}, Reason.TIRE_CLIPPED),
         ({"light": replace(LIGHT, rubber_level=0.01), "tire": None}, Reason.NO_LIGHT),
         ({"light": replace(LIGHT, background_level=0.2), "marks": ()}, Reason.NO_LIGHT),

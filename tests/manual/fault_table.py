@@ -4,6 +4,7 @@ from pathlib import Path
 
 from linesvc.domain.faults import CATALOGUE
 
+PAGE = Path(__file__).parents[2] / "docs/operators.md"
 HEAD = "| Code | At the PLC | What happened | What it does to tires | What to do |\n"
 
 
@@ -16,5 +17,4 @@ def with_current_table(guide):
 
 
 if __name__ == "__main__":
-    path = Path(__file__).parents[2] / "docs/operators.md"
-    path.write_text(with_current_table(path.read_text()))
+    PAGE.write_text(with_current_table(PAGE.read_text()))

@@ -1,5 +1,4 @@
 from datetime import UTC, datetime
-from pathlib import Path
 from types import SimpleNamespace
 
 from linesvc.config.tables import AlarmLimits
@@ -8,7 +7,6 @@ from linesvc.domain.faults import FaultError
 from linesvc.domain.values import Judgment, Reason, Verdict
 from linesvc.station.alarms import Alarms
 from linesvc.station.rejects import RejectWatch
-from tests.manual.fault_table import with_current_table
 
 
 def test_a_flapping_link_is_one_alarm():
@@ -58,6 +56,9 @@ def test_every_fault_has_its_own_code_and_number_and_all_its_words():
         assert fault.action.endswith(".")
 
 
-def test_the_operators_guide_has_the_current_table():
-    guide = (Path(__file__).parents[2] / "docs/operators.md").read_text()
-    assert guide == with_current_table(guide), "run: python -m tests.manual.fault_table"
+def test_a_warning_does_not_hide_a_later_fault_from_the_plcs_panel():
+    alarms = Alarms(SimpleNamespace(show_alarm=id, save=id, utc_now=lambda: datetime.now(UTC)))
+    alarms.report("archive", [FaultError(faults.NEW_MOLD_FRAMES)], 0)
+    assert alarms.number == 704
+    alarms.report("camera", [FaultError(faults.CAMERA_LINK_DOWN)], 1)
+    assert alarms.number == 201

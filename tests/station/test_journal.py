@@ -1,5 +1,6 @@
 import json
 import threading
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from linesvc.domain import faults
@@ -41,6 +42,18 @@ def test_operators_are_spared_tracebacks_and_usual_routes():
     (line,), events = logged(write)
     assert "0000000002  PASS tire diverted" in line
     assert [event["event"] for event in events] == ["exception", "route", "route"]
+
+
+def test_operators_hear_of_a_late_route_a_repeat_and_a_stop_under_the_key():
+    def write(journal):
+        journal.route(record(1, Route.RELEASED), corrected=True)
+        journal.repeat(replace(record(2), released_before=datetime.now(UTC)))
+        journal.stopped(bypassed=True)
+
+    (late, repeat, stop), _ = logged(write)
+    assert late.endswith("PASS tire released (confirmed late)")
+    assert "0000000002  released twice" in repeat
+    assert "diverted" not in stop
 
 
 def test_a_blocked_pipe_holds_up_neither_the_caller_nor_the_other_logs():

@@ -8,55 +8,14 @@ from linesvc.domain import faults
 from linesvc.domain.values import Reason, Route, Verdict
 from sim.faults import SimFault
 from sim.plc.program import Exit
-from tests.system.virtual_run import Run
+from tests.system.virtual_line import VirtualLine
 from tests.system.virtual_service import SETTINGS
 from tests.system.virtual_world import PcFault, VirtualS7Link
 
 
-class Line(Run):
-    """Ready for its first tire. Every tire is good, and nothing goes wrong unasked."""
-
-    def start(self, **settings):
-        self.settings = SETTINGS.model_copy(update=settings)
-        self.plc, self.faults = self.world.belt.plc, self.world.faults
-        self.world.belt._products = [each for each in self.world.belt._products if each.good]
-        self.live(lambda: self.plc.station_ready)
-        return self
-
-    def feed(self, count, *faults_meanwhile):
-        """Returns those tires, once they have left the belt."""
-        before = len(self.audit.tires)
-        self.faults.update(faults_meanwhile)
-        self.world.belt.to_feed = count
-        self.live(lambda: self.world.belt.empty)
-        self.faults.difference_update(faults_meanwhile)
-        self.pause(3)
-        return self.audit.tires[before:]
-
-    def restart(self):
-        self.inject(PcFault.KILLED, 0.1)
-        self.pause(3)
-
-    def raised(self, fault):
-        return [each for each in self.service.alarms if each.fault == fault and not each.cleared_at]
-
-    @property
-    def standing(self):
-        return {alarm.fault for alarm in self.service.control.status().alarms}
-
-    @property
-    def stored(self):
-        return self.service.store.latest(999)
-
-    def outcomes(self):
-        return [(each.judgment.verdict, each.judgment.reasons, each.route) for each in self.stored]
-
-
 @pytest.fixture
 def line(monkeypatch):
-    line = Line(0, kinds=[])
-    monkeypatch.setattr("linesvc.domain.clock.now_s", lambda: line.world.now_s)
-    return line
+    return VirtualLine(monkeypatch)
 
 
 RELEASED = (Verdict.PASS, (), Route.RELEASED)
@@ -86,6 +45,12 @@ def test_tires_that_touch_are_both_recorded_and_diverted(line):
     assert line.standing == {faults.BELT_TIRES_TOUCH}
     line.pause(35)
     assert not line.standing
+
+
+def test_under_the_released_block_the_picture_alone_stops_tires_that_touch(line):
+    line.start().plc.revision = 0
+    assert [tire.exit for tire in line.feed(2, SimFault.TIRES_TOUCHING)] == [Exit.DIVERTED] * 2
+    assert line.outcomes() == [(Verdict.UNINSPECTED, (Reason.TIRES_TOO_CLOSE,), Route.DIVERTED)]
 
 
 def test_a_pass_falls_when_the_beam_turns_out_to_have_stayed_broken(line, monkeypatch):
@@ -259,7 +224,7 @@ def test_a_slow_cpu_is_left_idle_most_of_the_time(line, monkeypatch, reply_ms):
     monkeypatch.setattr(
         VirtualS7Link, "_travel", lambda _: requests.append(line.world.wait(reply_ms / 1000))
     )
-    line._poll_s = 0.001
+    line.poll_s = 0.001
     line.start(plc=PlcConfig(host="virtual", db=1))
     start_s, requests[:] = line.world.now_s, []
     line.feed(10)

@@ -96,7 +96,7 @@ class Run:
         self.settings = SETTINGS
         self.second_station = None
         self._kinds = kinds
-        self._poll_s = poll_s
+        self.poll_s = poll_s
 
     def run(self, tires):
         """Returns the score, or raises `BrokenPromiseError`."""
@@ -147,7 +147,7 @@ class Run:
                 self.service.step()
             if PcFault.SECOND_STATION in world.faults:
                 self.second_station.step()
-            world.wait(self._poll_s)
+            world.wait(self.poll_s)
 
     def _next_fault(self):
         """Faults overlap: each starts whatever the others are doing."""

@@ -138,7 +138,8 @@ class VirtualService:
 
     def _start_worker(self):
         self._examiner = Inspection(self._inspect, lambda *_: None, self._answer, patience_s=1)
-        self._inbox.append(messages.Simulated())
+        if self._world.simulated_camera:
+            self._inbox.append(messages.Simulated())
         self._inbox.extend(map(messages.Health, ("worker", "camera", "strobe")))
 
     def _order(self, order):

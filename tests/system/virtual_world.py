@@ -68,6 +68,7 @@ class World:
         self.faults = set()
         self.belt = Belt(_products(), self.faults, rng, INTERVAL_S, DELAY_S, boot=1)
         self.memory = memory.Memory(self.belt.plc.block, self.faults)
+        self.simulated_camera = True
         self.mes_routes = {}
         self._agenda = []
         self._order = itertools.count()
@@ -101,6 +102,9 @@ class World:
             return replace(findings, light=replace(samples.LIGHT, saturated_share=0.5)), None
         if self.any_of(PcFault.VISION_NAN):
             return replace(findings, light=replace(samples.LIGHT, rubber_level=math.nan)), None
+        # Under the current block vision is made blind to it, so that each guard is tried alone.
+        if tire.touching and not self.belt.plc.revision:
+            return replace(findings, tire=replace(samples.TIRE, touching=True)), None
         if abs(offset_mm) > 200:
             return replace(findings, tire=replace(samples.TIRE, clipped=True)), None
         # Outside the window a real picture may show a neighbor, so it proves nothing.

@@ -3,7 +3,7 @@
 import os
 import socket
 import subprocess
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -13,10 +13,12 @@ from drivers.plc.s7 import S7Plc
 from linesvc.config.plc import PlcConfig
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
-from linesvc.domain.ports.plc import Passage
+from linesvc.domain.ports.plc import Passage, Writer
 from linesvc.domain.values import Reason, Route, TireId
 from sim.belt import GEOMETRY
 from sim.faults import SimFault
+from sim.listener import Listener
+from sim.plc.cpus import CPUS, PG, Cpu
 from sim.plc.memory import DB, Memory
 from sim.plc.program import PC_BYTES, Exit, Program
 from sim.plc.server import PlcServer
@@ -37,8 +39,8 @@ def outcome(plc):
         return error.fault
 
 
-@pytest.fixture
-def cpu():
+@contextmanager
+def serving(model):
     program, switches = Program(GEOMETRY, boot=9), set()
     program.beam(0, 0, TIRE.barcode)
 
@@ -46,13 +48,23 @@ def cpu():
         program.scan(0.25, 0, True)
         return nullcontext()
 
-    with PlcServer(Memory(program.block, switches), scan, switches) as server:
-        yield SimpleNamespace(program=program, faults=switches, port=server.port)
+    with PlcServer(Memory(program.block, switches), scan, switches, cpu=model) as server:
+        yield SimpleNamespace(program=program, faults=switches, port=server.port, server=server)
 
 
-def test_a_tire_from_the_beam_to_its_route(cpu):
-    with connect(cpu.port) as plc:
+@pytest.fixture
+def cpu():
+    with serving(CPUS["s7-1200"]) as running:
+        yield running
+
+
+@pytest.mark.parametrize("name", [name for name, model in CPUS.items() if not model.write_error])
+def test_a_tire_from_the_beam_to_its_route(name):
+    with serving(CPUS[name]) as cpu, connect(cpu.port) as plc:
         state = plc.poll()
+        plc.probe_writing()
+        assert not any(cpu.program.block[PC_BYTES.start : PC_BYTES.stop])
+        assert PG not in cpu.server.connection_types
         assert (state.trigger.tire, state.trigger.since_beam_s) == (TIRE, 0.25)
         assert state.simulated
         assert state.trigger.belt_ran
@@ -105,6 +117,45 @@ def test_each_fault_is_named_blocks_writes_and_is_recovered_from(cpu, switch, fa
 def test_a_wrong_address_is_named(cpu, changes, fault):
     with connect(cpu.port, **changes) as plc:
         assert outcome(plc) == fault
+
+
+def test_the_programmers_connection_is_taken_only_if_no_other_is_free():
+    with serving(Cpu("", connection_types=(PG,))) as cpu, connect(cpu.port) as plc:
+        assert plc.poll().trigger.tire == TIRE
+    with serving(Cpu("", connection_types=())) as cpu, connect(cpu.port) as plc:
+        assert "connection free" in outcome(plc).action
+
+
+@pytest.mark.parametrize("code", [0x8304, 0x8104, 0xD241])
+def test_a_cpu_that_refuses_only_writes_is_named_and_still_read(code):
+    with serving(Cpu("", write_error=code)) as cpu, connect(cpu.port) as plc:
+        plc.poll()
+        for write in (plc.probe_writing, lambda: plc.send_heartbeat(True, 0)):
+            with pytest.raises(FaultError, match=f"refuses writing: S7 error 16#{code:X}"):
+                write()
+        assert plc.poll().passages
+        assert len(cpu.server.connection_types) == 1
+
+
+def test_a_server_that_speaks_no_s7_is_named():
+    def serve(connection):
+        connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+        while connection.recv(99):
+            pass
+
+    with Listener(0, serve, lambda: False) as server, connect(server.port) as plc:
+        assert outcome(plc) == faults.PLC_BAD_REPLY
+
+
+def test_a_second_station_cannot_write(cpu):
+    with connect(cpu.port) as first, connect(cpu.port) as second:
+        first.poll()
+        for writer in (Writer.UNKNOWN, Writer.ANOTHER):
+            first.send_heartbeat(True, 0)
+            assert second.poll().writer is writer
+            with pytest.raises(FaultError, match="Another station"):
+                second.send_verdict(TIRE, PASS, False)
+        assert first.poll().writer is Writer.THIS_STATION
 
 
 def test_a_write_that_timed_out_may_still_land(cpu):
@@ -161,6 +212,7 @@ def test_the_driver_against_the_c_server(cpu, c_python):
         with connect(port) as plc:
             assert plc.poll().trigger.tire == TIRE
             assert plc.poll().passages == (Passage(TIRE, None),)
+            plc.probe_writing()
             plc.send_heartbeat(True, 0)
             plc.send_verdict(TIRE, PASS, False)
         cpu.program.block[:] = bytes.fromhex(server.communicate("\n")[0])
