@@ -182,7 +182,7 @@ CAMERA_SETUP = Fault(
     "CAM-05",
     "The camera cannot be set up as configured",
     _DIVERTED,
-    "Call maintenance to run linesvc check.",
+    "Call maintenance to stop the service and run linesvc check.",
     Reason.NO_FRAME,
 )
 CAMERA_TOO_COARSE = Fault(
@@ -204,7 +204,7 @@ STROBE_REFUSES = Fault(
     "LGT-02",
     "The strobe controller refuses its settings",
     _DIVERTED,
-    "Call maintenance to run linesvc check.",
+    "Call maintenance to stop the service and run linesvc check.",
     Reason.NO_LIGHT,
 )
 LIGHT_TOO_DARK = Fault(

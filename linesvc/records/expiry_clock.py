@@ -36,7 +36,9 @@ class ExpiryClock:
     @property
     def warning(self) -> FaultError | None:
         jumped, trusted = self._times.jumped, self._times.trusted
-        return jumped and FaultError(faults.CLOCK_JUMPED, f"from {trusted:%F} to {jumped:%F}")
+        if jumped is None:
+            return None
+        return FaultError(faults.CLOCK_JUMPED, f"from {trusted:%F} to {jumped:%F}")
 
     def follow(self, now: datetime) -> datetime:
         """Take in the PC's time, and return the one to go by."""

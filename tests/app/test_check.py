@@ -1,22 +1,33 @@
 """`linesvc check` against the simulated line, with each mistake provoked."""
 
+import itertools
 import json
 import tomllib
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 
 import pytest
 from click.testing import CliRunner
 
 from linesvc.app.checks import imaging, local, plant, plc, runner
 from linesvc.app.lock import only_copy
+from linesvc.app.startup import refusals
 from linesvc.cli import main
 from linesvc.config import StationConfig
+from linesvc.domain.faults import PLC_OTHER_WRITER
+from linesvc.domain.status import Alarm
 from linesvc.files.pictures import read_frame
+from linesvc.records.database import open_for_writing
+from linesvc.records.store import Store
 from sim.faults import SimFault
 from sim.folder import SimFolder
 from sim.line import Line, Pace, Ports
+from sim.plc.cpus import CPUS
+from sim.plc.memory import Memory
 from sim.plc.program import PC_BYTES
+from sim.plc.server import PlcServer
 from sim.pool import render_pool
+from tests.samples import record
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +106,7 @@ def test_with_the_simulator_stopped_every_link_is_reported_in_one_run(tires, tmp
         (SimFault.PLC_WRONG_LAYOUT, {}, "another layout"),
         (SimFault.PLC_STOP, {}, "RUN"),
         (SimFault.BYPASS_KEY, {}, "bypass key"),
+        (SimFault.TEST_KEY, {}, "test key"),
         (None, {"slot": 2}, "plc.slot"),
         (None, {"db": 9}, "plc.db"),
     ],
@@ -143,6 +155,50 @@ def test_a_running_service_keeps_its_camera_and_light(line, config, tmp_path):
 def test_an_unusable_folder_or_port_is_named(line, config):
     assert_fails(local.check_disk(config(station={"data_dir": "linesvc.toml"})), "data_dir")
     assert_fails(local.check_web(config(web={"port": line.ports.mes}), False), "web.port")
+
+
+def test_a_cpu_that_refuses_writes_is_named(line, config):
+    memory = Memory(line.belt.plc.block, set())
+    with PlcServer(memory, line.paused, set(), cpu=CPUS["read-only"]) as server:
+        assert_fails(plc.check_plc(config(plc={"port": server.port})), "refuses writing")
+
+
+def test_a_moving_heartbeat_is_another_station_unless_our_service_runs(line, config):
+    counts = itertools.count(1)
+
+    def written_by_another():
+        line.belt.plc.block[72:76] = b"L\1" + next(counts).to_bytes(2)
+        return line.paused()
+
+    with PlcServer(Memory(line.belt.plc.block, set()), written_by_another, set()) as server:
+        station = config(plc={"port": server.port})
+        assert_fails(plc.check_plc(station), "Another station")
+        assert plc.check_plc(station, service_running=True).ok
+        with closing(open_for_writing(station.station.data_dir)) as database:
+            Store(database).save([Alarm(PLC_OTHER_WRITER, "", datetime.now(UTC))])
+        assert_fails(plc.check_plc(station, service_running=True), "Another station")
+
+
+def test_a_damaged_record_is_named(line, config):
+    with closing(open_for_writing(config().station.data_dir)) as database, database:
+        Store(database).save([record(1), record(2)])
+        database.execute("UPDATE records SET body = '' WHERE id = 1")
+    assert_fails(local.check_disk(config()), "damaged: record 1")
+
+
+def test_whatever_run_refuses_fails_the_check(line, config, monkeypatch):
+    with closing(open_for_writing(config().station.data_dir)) as database:
+        database.execute("PRAGMA user_version = 999")
+    station = config(
+        camera={"driver": "genicam", "serial": "7"},
+        mes={"token_file": "none.txt"},
+        web={"password_file": "none.txt"},
+    )
+    monkeypatch.setattr(runner, "_check_imaging", lambda *_: [])
+    said = " ".join(
+        item.message for item in runner.run_checks(station, None, 0, None) if not item.ok
+    )
+    assert [said.count(str(refusal)) for refusal in refusals(station)] == [1] * 4
 
 
 def test_a_simulator_beside_a_real_plc_is_reported(line, config):

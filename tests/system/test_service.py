@@ -1,10 +1,12 @@
 """The real service in its own processes, against the simulated line over the real protocols."""
 
 import json
+import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import psutil
 import pytest
@@ -125,6 +127,24 @@ def test_it_outlives_its_worker_and_its_own_death(station):
         finish(demo)
     assert demo.service.process.returncode == 0
     assert "Stopped." in demo.log[-1]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to delete an open file")
+def test_it_outlives_its_database_and_stops_with_a_whole_file(station, tmp_path):
+    with station() as demo:
+        await_release(demo)
+        for path in demo.data_dir.glob("records.sqlite*"):
+            path.unlink()
+        await_line(demo, "ALARM       SYS-09")
+        await_line(demo, "CLEARED     SYS-09")
+        await_release(demo)
+        finish(demo)
+        demo.line.faults.add(SimFault.BYPASS_KEY)
+        await_line(demo, "PLC-08")
+    assert "Stopped. The bypass key is on" in demo.log[-1]
+    with closing(sqlite3.connect(shutil.copy(demo.data_dir / "records.sqlite", tmp_path))) as copy:
+        assert copy.execute("SELECT count(*) FROM records").fetchone() == (len(demo.tires),)
+        assert copy.execute("SELECT stopped FROM runs").fetchall() == [(1,)]
 
 
 def is_alive(process):
