@@ -3,6 +3,7 @@
 import random
 import sqlite3
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
@@ -31,6 +32,8 @@ def injections(
         ("log-pipe-blocked", partial(_log_blocked, service)),
         ("disk-stalled", partial(_stalled, database)),
     ]
+    if sys.platform != "win32":  # Windows refuses to delete an open file.
+        deck.append(("records-deleted", partial(_deleted, database)))
     deck += [(each, partial(_switched, faults, each)) for each in SimFault if each not in _LEFT_OUT]
     rng = random.Random(seed)
     while True:
@@ -64,6 +67,12 @@ def _log_blocked(service: ServiceProcess) -> Iterator[None]:
     service.reading.clear()
     yield
     service.reading.set()
+
+
+@contextmanager
+def _deleted(database: Path) -> Iterator[None]:
+    database.unlink()
+    yield
 
 
 @contextmanager

@@ -20,6 +20,7 @@ _T = TypeVar("_T")
 _CONNECTION_TYPES = (3, 2, 1)
 # Errors in a reply's header: no PUT/GET, access to the object refused, a password is needed.
 _NO_ACCESS = (0x8104, 0x8703, 0xD241)
+_NO_WRITING = 0x8304
 _PAST_ANY_BLOCK = 0xFFFF
 _END_OF_REPLY = 0x80
 _LINK_ERRORS = (S7Error, OSError, struct.error)
@@ -28,7 +29,6 @@ _LINK_ERRORS = (S7Error, OSError, struct.error)
 _REFUSED = re.compile("closed by peer|Receive error|COTP CC")
 _NOT_S7 = re.compile("TPKT")
 _ITEM_REFUSED = re.compile("operation failed|truncated")
-_NO_SUCH_ADDRESS = re.compile(r"operation failed.*\(0x0[5a]\)")
 
 
 class _Connection(AsyncISOTCPConnection):
@@ -79,8 +79,6 @@ class S7Link:
         try:
             self._run(self._client.db_write(self._config.db, start, bytearray(data)))
         except _LINK_ERRORS as error:
-            if start == _PAST_ANY_BLOCK and _NO_SUCH_ADDRESS.search(str(error)):
-                return
             if code := _header_error(error):
                 raise FaultError(faults.PLC_READ_ONLY, f"S7 error 16#{code:04X}") from None
             if _ITEM_REFUSED.search(str(error)):
@@ -88,8 +86,14 @@ class S7Link:
             raise self._named(error) from None
 
     def probe_writing(self) -> None:
-        """Write where no block has a byte. Only a CPU that allows writing minds the address."""
-        self.write(_PAST_ANY_BLOCK, b"\0")
+        """Write where no block has a byte. Only a refusal of writing as such counts."""
+        try:
+            self._run(self._client.db_write(self._config.db, _PAST_ANY_BLOCK, bytearray(1)))
+        except _LINK_ERRORS as error:
+            if (code := _header_error(error)) in (*_NO_ACCESS, _NO_WRITING):
+                raise FaultError(faults.PLC_READ_ONLY, f"S7 error 16#{code:04X}") from None
+            if not isinstance(error, S7ProtocolError):
+                self.disconnect()  # A reply may still be on its way.
 
     def disconnect(self) -> None:
         with contextlib.suppress(*_LINK_ERRORS):

@@ -72,7 +72,7 @@ def _run(
     with ExitStack() as stack:
         enter = stack.enter_context
         database = enter(closing(LiveDatabase(data_dir, config.destinations, journal.notice)))
-        past = database.store.resume(_HISTORY)
+        past = database.resume(_HISTORY)
         plant = enter(closing(Plant(config)))
         plant.start(post, journal.notice)
         recorder = Recorder(database, post, plant.wake)

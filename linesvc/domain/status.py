@@ -52,7 +52,8 @@ class Status:
     """A snapshot from the control loop, which makes a new one several times a second.
 
     `taken_s` is on `clock.now_s`: an old one means that the loop hangs. `links` says whether
-    each of plc, camera, strobe, mes and disk works. `counts` run from the service's start.
+    each of plc, camera, strobe, disk and the links to the plant works.
+    `counts` run from the service's start.
     """
 
     taken_s: float

@@ -8,6 +8,7 @@ from pathlib import Path
 from linesvc.domain import faults
 from linesvc.domain.errors import InputError
 from linesvc.domain.faults import FaultError
+from linesvc.domain.status import Past
 from linesvc.domain.values import Record
 from linesvc.records import database
 from linesvc.records.damage import Damage, find_damage
@@ -65,9 +66,20 @@ class LiveDatabase:
         damage = damage_in(data_dir, _EXAMINE_S)
         self.damage = str(damage)
         if damage.pages:  # Writing to a broken tree could spread the damage.
-            notice(f"The records file is damaged ({damage}). Rebuilding it.")
-            self.damage += f"; {rebuild(data_dir, destinations)}"
+            self._rebuild(damage)
         self._open()
+
+    def resume(self, count: int) -> Past:
+        """As `Store.resume`. In a large file it can meet damage that the search did not reach."""
+        try:
+            return self._store.resume(count)
+        except sqlite3.Error as error:
+            if not database.is_damage(error):
+                raise
+            self._let_go()
+            self._rebuild(Damage(str(error)))
+            self._open()
+            return self._store.resume(count)
 
     def save(self, items: Iterable[Item]) -> list[Record]:
         """As `Store.save`, but raises `FaultError` unless the commit is in the lasting file."""
@@ -76,7 +88,7 @@ class LiveDatabase:
         try:
             # Before, to spare another's file. After, since only that proves the commit.
             if not (change := self._watch.change()):
-                records = self.store.save(items)
+                records = self._store.save(items)
                 if not (change := self._watch.change()):
                     return records
         except sqlite3.Error as error:
@@ -96,12 +108,16 @@ class LiveDatabase:
         self._let_go()
         del database.watched[self._path]
 
+    def _rebuild(self, damage: Damage) -> None:
+        self._notice(f"The records file is damaged ({damage}). Rebuilding it.")
+        self.damage = f"{damage}; {rebuild(self._path.parent, self._destinations)}"
+
     def _open(self) -> None:
         database.watched.pop(self._path, None)
         self._connection = database.open_for_writing(self._path.parent)
         self._watch = FileWatch(self._path, self._connection)
         database.watched[self._path] = lambda: self._lost or self._watch.change()
-        self.store = Store(self._connection, self._destinations)
+        self._store = Store(self._connection, self._destinations)
 
     def _let_go(self) -> None:
         self._connection.close()

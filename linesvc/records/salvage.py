@@ -48,28 +48,40 @@ def salvage(
     data_dir.mkdir(parents=True, exist_ok=True)
     draft = data_dir / ".salvaged.sqlite"
     draft.unlink(missing_ok=True)
-    with closing(sqlite3.connect(draft)) as target:
-        target.execute("PRAGMA journal_mode = OFF")  # A draft that fails is thrown away.
-        target.execute("PRAGMA synchronous = OFF")
-        broken = _copy_tables(source, target)
-        (last_id,) = target.execute("SELECT ifnull(max(id), 0) FROM records").fetchone()
-        _drop_unreadable(target)
-        store = Store(target, destinations)
-        if "outbox" in broken:  # What it owed is lost, so owe all that nobody has confirmed.
-            unconfirmed = target.execute(
-                """SELECT id FROM records WHERE delivered_ms IS NULL
-                   AND (SELECT count(*) FROM deliveries WHERE record_id = id) < ?""",
-                (len(destinations),),
-            ).fetchall()
-            query = "SELECT body FROM records WHERE id = ?"
-            store.save(decode(*target.execute(query, each).fetchone()) for each in unconfirmed)
-        _carve(files, target, store)
-        count, top_id = target.execute(
-            "SELECT count(*), ifnull(max(id), 0) FROM records"
-        ).fetchone()
-    with draft.open("rb+") as file:
-        os.fsync(file.fileno())
-    return Salvaged(draft, count, max(last_id, top_id) - count)
+    try:
+        with closing(sqlite3.connect(draft)) as target:
+            counts = _fill(target, source, files, destinations)
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+    except BaseException:
+        draft.unlink(missing_ok=True)  # It may be what has filled the disk.
+        raise
+    return Salvaged(draft, *counts)
+
+
+def _fill(
+    target: sqlite3.Connection,
+    source: sqlite3.Connection,
+    files: Iterable[BinaryIO],
+    destinations: Sequence[str],
+) -> tuple[int, int]:
+    target.execute("PRAGMA journal_mode = OFF")  # A draft that fails is thrown away.
+    target.execute("PRAGMA synchronous = OFF")
+    broken = _copy_tables(source, target)
+    (last_id,) = target.execute("SELECT ifnull(max(id), 0) FROM records").fetchone()
+    _drop_unreadable(target)
+    store = Store(target, destinations)
+    if "outbox" in broken:  # What it owed is lost, so owe all that nobody has confirmed.
+        unconfirmed = target.execute(
+            """SELECT id FROM records WHERE delivered_ms IS NULL
+               AND (SELECT count(*) FROM deliveries WHERE record_id = id) < ?""",
+            (len(destinations),),
+        ).fetchall()
+        query = "SELECT body FROM records WHERE id = ?"
+        store.save(decode(*target.execute(query, each).fetchone()) for each in unconfirmed)
+    _carve(files, target, store)
+    count, top_id = target.execute("SELECT count(*), ifnull(max(id), 0) FROM records").fetchone()
+    return count, max(last_id, top_id) - count
 
 
 def install(draft: Path) -> Path | None:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from linesvc.domain.faults import PLC_WRONG_RELEASE, Fault
 from linesvc.domain.status import Alarm, Past, Uptime
@@ -49,6 +50,7 @@ class Store:
             return record
         earlier = self._db.execute(
             """SELECT created_ms FROM records WHERE barcode = ? AND route IN (?, ?)
+               AND created_ms BETWEEN 0 AND 1 << 47  -- or it is damaged
                AND id < ifnull((SELECT id FROM records WHERE result_id = ?), 1 << 62)
                ORDER BY id DESC LIMIT 1""",
             (record.tire.barcode, *_RELEASES, record.result_id),
@@ -87,8 +89,9 @@ class Store:
         with suppress(sqlite3.OperationalError), self._db:  # A full disk gets its alarm later.
             self._db.execute(
                 """UPDATE alarms SET cleared_ms = max(raised_ms, ifnull(
-                       (SELECT seen_ms FROM runs ORDER BY started_ms DESC LIMIT 1), 0))
-                   WHERE cleared_ms IS NULL"""
+                       (SELECT max(seen_ms) FROM runs WHERE seen_ms <= ?), 0))
+                   WHERE cleared_ms IS NULL""",
+                (to_ms(datetime.now(UTC)),),  # A run under a wrong date may lie in the future.
             )
         return past
 

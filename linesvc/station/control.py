@@ -87,10 +87,11 @@ class Control:
 
     def status(self) -> Status:
         links = {part: self._alarms.works(part) for part in ("plc", "camera", "strobe", "disk")}
-        links["mes"] = not (self._alarms.errors("mes") or self._alarms.errors("outbox"))
-        for part in self._alarms.parts:
-            if (name := part.removesuffix("/link")) != part:
-                links[name] = not (self._alarms.errors(part) or self._alarms.errors(name))
+        linked = (
+            part.removesuffix("/link") for part in self._alarms.parts if part.endswith("/link")
+        )
+        for name in (*self._settings.destinations, *linked):
+            links[name] = not (self._alarms.errors(name) or self._alarms.errors(f"{name}/link"))
         counts = {verdict: self._counts[verdict] for verdict in Verdict}
         return Status(
             self._now_s, self.ready, self._simulated, self._alarms.standing, links, counts

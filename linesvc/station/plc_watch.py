@@ -29,6 +29,7 @@ class PlcWatch:
         self.state: PlcState | None = None
         self._error: FaultError | None = None
         self._write_refusal: FaultError | None = None
+        self._busy_s = 0.0
         self._poll_due_s = float("-inf")
         self._heartbeat_due_s = float("-inf")
         self._scanned_s = 0.0
@@ -53,8 +54,11 @@ class PlcWatch:
         except FaultError as error:
             self._fail(error, now_s)
             return None
-        # A CPU serves requests out of its program's cycle time.
-        rest_s = min((state.answered_s - now_s) * self._rest_per_s, self._longest_rest_s)
+        # A CPU serves requests out of its program's cycle time. But a step that takes far longer
+        # than the last is this PC's own stall, and a rest would only add to it.
+        busy_s = state.answered_s - now_s
+        rest_s = min(min(busy_s, 3 * self._busy_s) * self._rest_per_s, self._longest_rest_s)
+        self._busy_s = busy_s
         self._poll_due_s = state.answered_s + rest_s
         if state.writer is Writer.ANOTHER:
             self._fail(FaultError(faults.PLC_OTHER_WRITER), now_s)

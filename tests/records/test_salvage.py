@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from linesvc.app.lock import only_copy
 from linesvc.cli import main
 from linesvc.domain.values import Route
+from linesvc.records.damage import Damage
 from linesvc.records.database import MIGRATIONS, database_path, encode, open_for_writing
 from linesvc.records.live import LiveDatabase, damage_in, rebuild
 from linesvc.records.outbox import Outbox
@@ -79,6 +80,20 @@ def test_whichever_page_is_destroyed_only_its_own_records_are_lost(tmp_path):
         assert [each for each in records if each.route] == intact, page
         assert set(owed) >= set(RECORDS[100:]) & set(intact), page
         assert [path.read_bytes() for path in data_dir.glob("set-aside/*.sqlite")] == [data]
+
+
+def test_damage_that_only_resuming_meets_is_mended_too(tmp_path, monkeypatch):
+    fill(tmp_path)
+    with closing(sqlite3.connect(database_path(tmp_path))) as connection:
+        query = "SELECT rootpage FROM sqlite_master WHERE name = 'records_on_the_way'"
+        (page,) = connection.execute(query).fetchone()
+    with database_path(tmp_path).open("rb+") as file:
+        file.seek((page - 1) * PAGE)
+        file.write(bytes(PAGE))
+    monkeypatch.setattr("linesvc.records.live.damage_in", lambda *_: Damage())
+    with closing(LiveDatabase(tmp_path, ["mes"], lambda _: None)) as database:
+        assert database.resume(999).records == RECORDS
+        assert "120 records saved" in database.damage
 
 
 def test_a_file_that_was_cut_short_gives_what_is_left(tmp_path):

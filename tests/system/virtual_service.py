@@ -67,7 +67,7 @@ class VirtualService:
         self.store = Store(database)
         self._inbox = [messages.Health("disk")]
         self._held = []
-        self._examiner = None
+        self._inspection = None
         self._mes = VirtualMes(world)
         self._reporter = Reporter(Outbox(database), self._mes, self._inbox.append)
         outputs = Outputs(
@@ -137,18 +137,18 @@ class VirtualService:
             self._inbox.append(messages.Committed(record))
 
     def _start_worker(self):
-        self._examiner = Inspection(self._inspect, lambda *_: None, self._answer, patience_s=1)
+        self._inspection = Inspection(self._inspect, lambda *_: None, self._answer, patience_s=1)
         if self._world.simulated_camera:
             self._inbox.append(messages.Simulated())
         self._inbox.extend(map(messages.Health, ("worker", "camera", "strobe")))
 
     def _order(self, order):
-        if self._examiner is None:
+        if self._inspection is None:
             return
         if not isinstance(order, messages.Shoot):
-            self._examiner.take(order)
+            self._inspection.take(order)
         elif self._world.any_of(SimFault.CAMERA_CRASH, SimFault.CAMERA_HANG):
-            self._examiner = None
+            self._inspection = None
             down = messages.Health("worker", (FaultError(faults.WORKER_DOWN),))
             noticed_s = 3 * self._world.any_of(SimFault.CAMERA_HANG)
             self._later(noticed_s, lambda: self._inbox.append(down))
@@ -164,7 +164,7 @@ class VirtualService:
             return
         findings, shown = self._world.photograph()
         picture = Picture(tire, self._audit.pictured(findings, shown), self._world.now_s)
-        inspection = self._examiner
+        inspection = self._inspection
         self._later(0.04, lambda: inspection and inspection.take(picture))
 
     def _inspect(self, findings, size):

@@ -86,6 +86,6 @@ class Plc(Protocol):
     def send_heartbeat(self, ready: bool, alarm_number: int) -> None: ...
 
     def probe_writing(self) -> None:
-        """Raise what a write would raise, without changing a byte."""
+        """Raise if the CPU refuses all writing. Changes no byte."""
 
     def close(self) -> None: ...
