@@ -52,20 +52,25 @@ class HarvestersDevice:
         self._layout: tuple[str, int, int] | None = None
 
     def connect(self) -> None:
+        producers = find_producers(self._producer)
         others: list[str] = []
-        failures: list[FaultError] = []
-        for producer in find_producers(self._producer):
+        broken: list[str] = []
+        refusal = None
+        for producer in producers:  # Whatever one says, another may yet reach the camera.
             self.disconnect()
             try:
                 self._harvester = look_for_cameras(producer, self._complaints)
                 if self._open_ours(others):
                     return
-            except FaultError as error:  # Another maker's producer may yet reach the camera.
-                failures.append(error)
-        if failures and not others:
-            raise FaultError(failures[-1].fault, "; ".join(each.detail for each in failures))
-        missing = no_such_camera(self._serial, list(dict.fromkeys(others)))
-        raise FaultError(missing.fault, "; ".join(each.detail for each in [missing, *failures]))
+            except FaultError as error:
+                if self._harvester:
+                    refusal = error
+                else:
+                    broken.append(error.detail)
+        if len(broken) == len(producers):
+            raise FaultError(CAMERA_SETUP, "; ".join(broken))
+        failure = refusal or no_such_camera(self._serial, list(dict.fromkeys(others)))
+        raise FaultError(failure.fault, "; ".join([failure.detail, *broken]))
 
     def identity(self) -> str:
         return self._identity

@@ -55,7 +55,7 @@ def look_for_cameras(producer: Path, complaints: Complaints) -> Any:
         harvester.update()
     except Exception as error:
         complaints.latest = error
-    if complaints.latest and not harvester.device_info_list:
+    if complaints.latest and not harvester._ifaces:
         cause = cause_of(complaints.latest)
         harvester.reset()
         raise FaultError(CAMERA_SETUP, f"{producer} cannot look for cameras ({cause})")

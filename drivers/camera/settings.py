@@ -44,6 +44,8 @@ _WATCHED = ("Exposure", "Gain", "Trigger")
 def apply_settings(setup: Setup, delay_ms: float, fires_light: bool) -> dict[str, Value]:
     """Set the camera up. Returns the features to watch, as the camera has rounded them."""
     device, config = setup.device, setup.config
+    with unless_refused():  # A program that crashed may have left it running, and so locked.
+        device.execute("AcquisitionStop")
     _make_plain(setup)
     _set_format(setup)
     for feature, size_px in (("Width", config.width_px), ("Height", config.height_px)):

@@ -42,6 +42,9 @@ class ModbusStrobe:
             self._darken()
             for _, place, words in self._levels():
                 self._link.write(place, words)
+            if not self._link.answers_reads:  # It may only have been switched on just now.
+                with suppress(NoReplyError):
+                    self._link.read(self._first_place(), 1)
             self.simulated = self._says_simulated()
             # Read back while still dark: a pulse that is not the one asked for must never fire.
             self._readable = list(filter(self._reads_back, self._levels()))

@@ -250,6 +250,8 @@ def test_a_broken_producer_does_not_hide_the_others(monkeypatch, tmp_path):
     camera = viky(producer=None)
     camera.open()
     camera.close()
+    with raises(faults.CAMERA_LINK_DOWN, "no camera has serial 9.*a-text.cti cannot be loaded"):
+        viky(producer=None, serial="9").open()
 
 
 @pytest.mark.parametrize(("limit_mb", "said"), [("16\n", True), ("0\n", False), ("64\n", False)])
