@@ -23,7 +23,7 @@ ACCOUNT = f"NT SERVICE\\{NAME}"  # Windows makes it for the service: no password
 WRONG_CONFIG = 2
 RESTART_AFTER_S = 2.0
 STOP_WITHIN_S = 20.0
-START_WITHIN_S = 180.0
+START_WITHIN_S = 3600.0  # A damaged database is rebuilt before the control loop starts.
 WATCHDOG_S = 10.0
 MAX_ERRORS_BYTES = 1_000_000
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 import click
 
+from linesvc.cli import _options
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.expectation import ExpectedMark
 from linesvc.domain.recipe import Shape
 from sim.camera.shim import genicam_available
 
 POOL_SIZE = 30
-INTERVAL_MS = click.FloatRange(100, 60_000)
+INTERVAL_MS = _options.FiniteRange(100, 60_000)
 
 seed = click.option(
     "--seed", type=click.IntRange(0), default=1, show_default=True, help="Picks the tires."

@@ -18,14 +18,12 @@ class RefusedError(Exception):
 
 class Memory:
     def __init__(self, block: bytearray, faults: Switches) -> None:
-        self.ever_read = False
         self._block = block
         self._faults = faults
         self._reads = 0
 
     def read(self, db: int, start: int, size: int) -> bytes:
         self._admit(db, start, size)
-        self.ever_read = True
         self._reads += 1
         block = self._block.copy()
         if SimFault.PLC_WRONG_LAYOUT in self._faults:
