@@ -50,9 +50,9 @@ def run_service(
     model, data_dir = admit(config), config.station.data_dir
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
     with only_copy(data_dir), open_logs(data_dir, console) as (journal, crashed):
-        control = _run(config, model, journal, lambda: stopping() or crashed.is_set(), overhear)
+        status = _run(config, model, journal, lambda: stopping() or crashed.is_set(), overhear)
         if not crashed.is_set():
-            journal.stopped(control.bypassed)
+            journal.stopped(status.alarms)
 
 
 def _run(
@@ -61,7 +61,7 @@ def _run(
     journal: Journal,
     stopping: Callable[[], bool],
     overhear: Callable[[_LookUp], _LookUp],
-) -> Control:
+) -> Status:
     versions = Versions(__version__, config.recipe.id, model.id if model else None)
     journal.starting(versions, config.surface.mode)
     timing, data_dir = config.timing, config.station.data_dir
@@ -111,4 +111,4 @@ def _run(
         plc = enter(closing(make_plc(config)))
         control = Control(config, versions, plc, outputs, past, clock.now_s())
         run_control(control, inbox, timing.poll_ms / 1000, stopping, on_status)
-    return control
+    return control.status()

@@ -21,13 +21,13 @@ class _Commands(click.Group):
         return sorted(name for name in names if not name.startswith("_"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        prepare_process()  # Ahead of the command's imports.
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        prepare_process()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

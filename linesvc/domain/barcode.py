@@ -23,7 +23,7 @@ def bare_barcode(text: str) -> str:
 def barcode_flaw(code: str, pattern: re.Pattern[str] | None) -> str | None:
     """Why a bare code cannot be a tire's, or None if it can."""
     if not code:
-        return "no read"
+        return "the reader gave none"
     if not code.replace(_GROUP_SEPARATOR, "").isprintable():
         return "two codes, or a garbled one"
     if pattern and not pattern.fullmatch(code):

@@ -35,7 +35,8 @@ class Salvaged:
     unreadable: int
 
     def __str__(self) -> str:
-        return f"{self.records:,} records saved, {self.unreadable:,} unreadable"
+        lost = f", at least {self.unreadable:,} unreadable" if self.unreadable else ""
+        return f"{self.records:,} records saved{lost}"
 
 
 def salvage(

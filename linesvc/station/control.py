@@ -80,11 +80,6 @@ class Control:
     def ready(self) -> bool:
         return all(map(self._alarms.works, _NEEDED_TO_INSPECT))
 
-    @property
-    def bypassed(self) -> bool:
-        """Whether the bypass key was on when the PLC last answered."""
-        return self._alarms.bypassed
-
     def status(self) -> Status:
         links = {part: self._alarms.works(part) for part in ("plc", "camera", "strobe", "disk")}
         linked = (
@@ -180,12 +175,12 @@ class Control:
     def _follow_numbers(self, state: PlcState) -> None:
         numbering = self._numbering
         if numbering.started_over(state.trigger):
-            self._abandon("the PLC's numbers started over")
-            self._ledger.stop_waiting()
             self._outputs.show_notice(
                 f"The PLC's tire numbers started over after {numbering.last}, as after a download "
                 "of its data block. A new run begins."
             )
+            self._abandon("the PLC's numbers started over")
+            self._ledger.stop_waiting()
             numbering.begin_run()
         count = numbering.follow(state)
         if count.gap:

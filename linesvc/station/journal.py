@@ -9,6 +9,7 @@ from typing import Any
 
 import structlog
 
+from linesvc.domain.faults import PLC_OTHER_WRITER
 from linesvc.domain.status import Alarm
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.text import printable
@@ -74,9 +75,12 @@ class Journal:
         if records:
             self.notice(f"{records} records could not be written. Only this log has them.")
 
-    def stopped(self, bypassed: bool) -> None:
-        if bypassed:
+    def stopped(self, alarms: Sequence[Alarm]) -> None:
+        """`alarms` are those that stood at the end."""
+        if any(alarm.bypassed for alarm in alarms):
             self.notice("Stopped. The bypass key is on, so tires are released uninspected.")
+        elif any(alarm.fault == PLC_OTHER_WRITER for alarm in alarms):
+            self.notice("Stopped. The other station still has the PLC.")
         else:
             self.notice("Stopped. Tires are diverted until the service is started again.")
 

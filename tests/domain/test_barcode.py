@@ -19,7 +19,7 @@ def test_however_it_is_wrapped_a_code_is_the_bare_one(code, before, symbology, a
 
 @given(st.sampled_from(NO_READS), FRAMING, FRAMING)
 def test_a_readers_word_for_no_read_is_no_code(word, before, after):
-    assert barcode_flaw(bare_barcode(before + word + after), None) == "no read"
+    assert barcode_flaw(bare_barcode(before + word + after), None) == "the reader gave none"
 
 
 @pytest.mark.parametrize("text", ["0048213977\r0048213978", "00482\0\0977", "00482139771"])

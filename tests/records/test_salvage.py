@@ -113,7 +113,7 @@ def test_a_damaged_file_of_schema_1_is_salvaged_and_upgraded(tmp_path):
                 "INSERT INTO records VALUES (?, ?, 0, '', '', 'released', NULL, ?)", row
             )
             connection.execute("INSERT INTO outbox VALUES (?, ?, NULL)", (number, number))
-    assert rebuild(tmp_path, ["mes"]).startswith("2 records saved, 1 unreadable")
+    assert rebuild(tmp_path, ["mes"]).startswith("2 records saved, at least 1 unreadable")
     assert contents(tmp_path) == ([RECORDS[0], RECORDS[2]],) * 2
 
 

@@ -48,7 +48,7 @@ def test_operators_hear_of_a_late_route_a_repeat_and_a_stop_under_the_key():
     def write(journal):
         journal.route(record(1, Route.RELEASED), corrected=True)
         journal.repeat(replace(record(2), released_before=datetime.now(UTC)))
-        journal.stopped(bypassed=True)
+        journal.stopped([Alarm(faults.PLC_BYPASS, "", datetime.now(UTC), bypassed=True)])
 
     (late, repeat, stop), _ = logged(write)
     assert late.endswith("PASS tire released (confirmed late)")

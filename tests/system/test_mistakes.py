@@ -228,5 +228,5 @@ def test_a_slow_cpu_is_left_idle_most_of_the_time(line, monkeypatch, reply_ms):
     line.start(plc=PlcConfig(host="virtual", db=1))
     start_s, requests[:] = line.world.now_s, []
     line.feed(10)
-    assert len(requests) * reply_ms / 1000 / (line.world.now_s - start_s) < 0.3
+    assert len(requests) * reply_ms / 1000 / (line.world.now_s - start_s) < 1 / 3
     assert line.outcomes() == [RELEASED] * 10

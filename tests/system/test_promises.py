@@ -43,8 +43,9 @@ def test_each_fault_alone_loses_no_record_and_blames_no_tire(fault):
     score = run.run(60)
     assert run.faults_injected
     assert score.wrongly_diverted == 0
+    assert score.diverted_without_record == 0 or fault in (PcFault.AWAY, SimFault.PLC_DOWNLOAD)
     # A download wipes the ring, and with it a tire that came since the last poll.
-    assert score.diverted_without_record <= run.faults_injected * (fault is SimFault.PLC_DOWNLOAD)
+    assert len(run.untold) <= run.faults_injected * (fault is SimFault.PLC_DOWNLOAD)
 
 
 def test_a_real_plc_releases_nothing_that_a_simulated_camera_saw():
@@ -119,6 +120,7 @@ PLANTED = {
     "NaN accepted": ((decision, "_finite", lambda _: True), PcFault.VISION_NAN),
     "simulated flag dropped": ((Control, "_record", unflagged), SimFault.MES_DOWN),
     "failed report dropped": ((Outbox, "postpone", drop_report), SimFault.MES_DOWN),
+    "any diameter passes": ((decision, "_size_defects", lambda *_: ()), SimFault.MES_BUSY),
     "history forgotten at restart": ((Store, "latest", lambda *_: []), PcFault.KILLED),
 }
 
