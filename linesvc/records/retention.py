@@ -8,11 +8,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
 from linesvc.config.evidence import EvidenceConfig
 from linesvc.files.atomic import replacing
 from linesvc.records.evidence_files import BUNDLE_SHELF, FRAME_SHELVES, day_and_time
+from linesvc.records.memo import recall
 
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 _MAX_SLACK_BYTES = 100_000_000
@@ -22,9 +21,6 @@ _BLOCK_BYTES = 4096
 class _Folder(NamedTuple):
     changed_ns: int
     size_bytes: int
-
-
-_LEDGER = TypeAdapter(dict[str, _Folder])
 
 
 class Archive:
@@ -38,10 +34,8 @@ class Archive:
         self._root = root
         self._config = config
         self._ledger_path = root / "sizes.json"
-        self._folders: dict[str, _Folder] = {}
+        self._folders = recall(self._ledger_path, dict[str, _Folder]) or {}
         self._size_bytes = 0
-        with suppress(OSError, ValueError):
-            self._folders = _LEDGER.validate_json(self._ledger_path.read_bytes())
 
     def put(self, path: Path, data: bytes) -> None:
         """Write a file whole or not at all, making room first. Raises `OSError`."""

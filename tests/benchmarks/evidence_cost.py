@@ -1,8 +1,9 @@
 """The processor time and disk space that a tire's evidence takes, on rendered 5 MP tires.
 
-python -m tests.benchmarks.evidence_cost
+python -m tests.benchmarks.evidence_cost [--tires N]
 """
 
+import argparse
 import statistics
 import time
 from collections import defaultdict
@@ -20,11 +21,11 @@ from linesvc.vision.inspector import Inspector
 from sim.pool import expose, render_pool
 
 
-def main() -> None:
+def main(tires: int) -> None:
     cv2.setNumThreads(1)
     recipe, rng, rgb = Recipe(), np.random.default_rng(0), None
     costs = defaultdict(list)
-    for tire in render_pool(seed=0, count=20):
+    for tire in render_pool(seed=0, count=tires):
         frame = Frame(expose(tire, 0, 1, rng), "BayerRG8", simulated=True)
         record = Record(
             "id",
@@ -54,4 +55,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tires", type=int, default=20)
+    main(parser.parse_args().tires)

@@ -18,13 +18,7 @@ from linesvc.records.evidence_pictures import encode_frame, read_patch
 from linesvc.records.retention import Archive
 from linesvc.vision.marks import cut_patch
 from tests.quality.samples import Site, frame, record
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
+from tests.waiting import eventually
 
 
 def test_patches_are_lossless_and_versions_travel_with_them(tmp_path):
