@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
 _STEPS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
 _DAY_S = 86_400
@@ -26,7 +27,7 @@ class Timeline:
         midnight = start.astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
         return cls(start, end, midnight + (start - midnight) // step * step, step)
 
-    @property
+    @cached_property
     def steps(self) -> int:
         return math.ceil((self.end - self.origin) / self.step)
 

@@ -34,10 +34,11 @@ from linesvc.records.outbox import REPORTS_SQL, Backlog, Report, backlog, report
 _BATCH = 2000
 _ESCAPES = (Route.RELEASED.value, Route.BYPASSED.value, Route.DIVERT_FAILED.value)
 _IN_PERIOD = "created_ms >= :start AND created_ms < :end"
-# These two must read exactly as in the indexes that serve them.
-_NOT_PASSED = "verdict != 'PASS'"
+# SQLite uses an index on an expression only if the query spells it in the same way.
+_NOT_PASSED = f"verdict != 'PASS' AND {_IN_PERIOD}"
 _TAIL_LENGTH = 10
 _TAIL = " || ".join(f"substr(barcode, -{place}, 1)" for place in range(1, _TAIL_LENGTH + 1))
+_ESCAPED = f"{_NOT_PASSED} AND route IN {_ESCAPES}"
 
 
 @dataclass(frozen=True)
@@ -105,11 +106,19 @@ class History:
 
     def not_passed(self, verdict: Verdict, period: Period, limit: int) -> list[StoredRecord]:
         """Newest first."""
-        return self._latest_not_passed("verdict = :verdict", period, limit, verdict=verdict)
+        clause = f"WHERE {_NOT_PASSED} AND verdict = :verdict ORDER BY created_ms DESC"
+        return self._select(clause, limit, verdict=verdict, **_bounds(period))
 
-    def escaped(self, period: Period, limit: int) -> list[StoredRecord]:
+    def escaped(
+        self, period: Period, limit: int, rejects_first: bool = False
+    ) -> list[StoredRecord]:
         """Newest first."""
-        return self._latest_not_passed(f"route IN {_ESCAPES}", period, limit)
+        clause = f"WHERE {_ESCAPED} ORDER BY {'verdict, ' if rejects_first else ''}created_ms DESC"
+        return self._select(clause, limit, **_bounds(period))
+
+    def count_escaped(self, period: Period) -> int:
+        query = f"SELECT count(*) FROM records WHERE {_ESCAPED}"
+        return sum(count for (count,) in self._rows("an index", query, _bounds(period)))
 
     def during(self, period: Period) -> Iterator[StoredRecord]:
         """In order of time, a batch in memory at once."""
@@ -138,7 +147,7 @@ class History:
                 f"""SELECT (SELECT count(*) FROM records WHERE {_IN_PERIOD}),
                            count(*) FILTER (WHERE verdict = 'REJECT'),
                            count(*) FILTER (WHERE verdict = 'UNINSPECTED')
-                    FROM records WHERE {_NOT_PASSED} AND {_IN_PERIOD}""",
+                    FROM records WHERE {_NOT_PASSED}""",
                 _bounds(period),
             ).fetchone()
             counts = total - rejected - uninspected, rejected, uninspected
@@ -183,13 +192,6 @@ class History:
         with self.damage.noted_in(part):
             return self._db.execute(query, values).fetchall()
         return []
-
-    def _latest_not_passed(
-        self, where: str, period: Period, limit: int, **values: object
-    ) -> list[StoredRecord]:
-        clause = f"""WHERE {_NOT_PASSED} AND {_IN_PERIOD} AND {where}
-                     ORDER BY created_ms DESC"""
-        return self._select(clause, limit, **values, **_bounds(period))
 
     def _select(self, clause: str, limit: int, /, **values: object) -> list[StoredRecord]:
         """For the page, which cannot wait for a scan if an index is damaged."""

@@ -50,7 +50,7 @@ def make_app(settings: Settings, watch: StateWatch, metrics: Metrics) -> Flask:
             seen=seen,
             status=status,
             state=state,
-            idle=seen.quiet_s is None or seen.quiet_s >= settings.web.idle_after_s,
+            idle=status.links.get("disk", True) and seen.is_idle(settings.web.idle_after_s),
             alarms=worst_first(status),
             surface_notice=surface_notice,
             yield_percent=yield_percent(seen.counts),

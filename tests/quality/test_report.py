@@ -205,6 +205,12 @@ def test_doubtful_judgments_are_refused(tmp_path, rows, message):
     assert message in result.stderr
 
 
+def test_kappa_is_undefined_when_nobody_ever_says_bad(tmp_path):
+    site = Site(tmp_path)
+    site.save(record())
+    assert "undefined Cohen" in words(report(site, *judgments(site, "007,ok")))
+
+
 def test_outside_text_stays_text(tmp_path):
     site = Site(tmp_path, 'station.name = "<script>"')
     site.save(record(HOSTILE[0]))

@@ -102,7 +102,7 @@ def test_state_worst_alarm_and_last_tire_stay_in_view_under_every_alarm(site, lo
     for width, height in SCREENS:
         page.set_viewport_size({"width": width, "height": height})
         expect(page.locator(".live")).to_contain_text("FAULT CAM-01")
-        for part in (".live", "#last .title", "#last" if width > 400 else "#last .title"):
+        for part in (".live", "#last" if width > 400 else "#last .title"):
             expect(page.locator(part)).to_be_in_viewport(ratio=1)
     is_red = page.locator(".alarm").evaluate_all("all => all.map(one => one.matches('.bad'))")
     assert len(is_red) == len(loop.faults) - 1
@@ -176,11 +176,12 @@ def test_a_tire_without_a_barcode_opens_that_attempt(site, url, page):
 @pytest.mark.parametrize("route", [Route.BYPASSED, Route.DIVERT_FAILED, Route.RELEASED])
 def test_a_reject_that_was_not_sorted_out_stands_out(site, url, page, route):
     site.save(recent("escaped", "REJECT", route=route), recent("sorted", "REJECT"))
-    site.save(*(recent(route=Route.BYPASSED) for _ in range(20)))
+    for verdict in ("PASS", "UNINSPECTED"):
+        site.save(*(recent("other", verdict, route=Route.BYPASSED) for _ in range(9)))
     page.goto(url)
-    expect(page.locator("#escapes .barcode")).to_have_text(["escaped"])
+    expect(page.locator("#escapes")).to_contain_text(re.compile(r"find these 10 All\s*escaped"))
     expect(page.locator("#escapes")).to_be_in_viewport(ratio=1)
-    page.locator("#escapes > a").click()
+    page.locator("#escapes > a").first.click()
     expect(page.get_by_text("FIND THIS TIRE")).to_be_visible()
 
 
