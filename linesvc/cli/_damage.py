@@ -2,7 +2,7 @@
 
 from linesvc.cli._output import note
 from linesvc.domain.errors import InputError
-from linesvc.records.left_out import LeftOut
+from linesvc.records.tolerant_reads import LeftOut
 
 
 def name_damage(damage: LeftOut) -> None:

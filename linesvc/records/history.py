@@ -5,7 +5,6 @@ only the records on it: they are noted in `History.damage`, and the rest are ret
 """
 
 import itertools
-import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +12,6 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from linesvc.domain.barcode import bare_barcode
 from linesvc.domain.errors import InputError
@@ -24,12 +22,11 @@ from linesvc.records.database import (
     database_path,
     decode,
     from_ms,
-    is_damage,
     open_for_reading,
     to_ms,
 )
-from linesvc.records.left_out import LeftOut
 from linesvc.records.outbox import REPORTS_SQL, Backlog, Report, backlog, reports_from
+from linesvc.records.tolerant_reads import TolerantReads
 
 _BATCH = 2000
 _ESCAPES = (Route.RELEASED.value, Route.BYPASSED.value, Route.DIVERT_FAILED.value)
@@ -72,15 +69,15 @@ class PastAlarm:
 class History:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
-        self._db.text_factory = lambda data: data.decode(errors="replace")
-        self.damage = LeftOut()
+        self._read = TolerantReads(connection)
+        self.damage = self._read.damage
 
     def of_barcode(self, barcode: str, limit: int | None = None) -> list[StoredRecord]:
         """The latest attempts at one tire, oldest first."""
         where, values = "barcode = :barcode", {"barcode": _as_text(barcode)}
-        ids = self._indexed(f"WHERE {where} ORDER BY id DESC", limit, **values)
+        ids = self._read.indexed(f"WHERE {where} ORDER BY id DESC", limit, **values)
         if ids is None:
-            ids = list(self._scanned(where, values))[::-1][:limit]
+            ids = list(self._read.scanned(where, values))[::-1][:limit]
         return self._fetch(ids[::-1])
 
     def of_typed(self, text: str, limit: int | None = None) -> list[StoredRecord]:
@@ -118,7 +115,7 @@ class History:
 
     def count_escaped(self, period: Period) -> int:
         query = f"SELECT count(*) FROM records WHERE {_ESCAPED}"
-        return sum(count for (count,) in self._rows("an index", query, _bounds(period)))
+        return sum(count for (count,) in self._read.rows("an index", query, _bounds(period)))
 
     def during(self, period: Period) -> Iterator[StoredRecord]:
         """In order of time, a batch in memory at once."""
@@ -130,7 +127,7 @@ class History:
                 yield from self._fetch([record_id for _, record_id in keys])
                 values["start"], values["id"] = keys[-1]
             return
-        rest = self._scanned(where, values)
+        rest = self._read.scanned(where, values)
         while ids := list(itertools.islice(rest, _BATCH)):
             yield from self._fetch(ids)
 
@@ -138,7 +135,7 @@ class History:
         with self.damage.noted_in("an index"):
             query = f"SELECT count(*) FROM records WHERE {_IN_PERIOD}"
             return int(self._db.execute(query, _bounds(period)).fetchone()[0])
-        return sum(1 for _ in self._scanned(_IN_PERIOD, _bounds(period)))
+        return sum(1 for _ in self._read.scanned(_IN_PERIOD, _bounds(period)))
 
     def verdicts(self, period: Period) -> Counter[Verdict]:
         """From the indexes alone."""
@@ -162,7 +159,7 @@ class History:
                 times_ms += self._db.execute(f"SELECT min({column}) FROM {table}").fetchone()
                 continue
             first = f"SELECT {column} FROM {table} ORDER BY id LIMIT 1"
-            times_ms += [ms for (ms,) in self._rows(f"the {table}", first, {})]
+            times_ms += [ms for (ms,) in self._read.rows(f"the {table}", first, {})]
         return min((from_ms(ms) for ms in times_ms if ms is not None), default=None)
 
     def alarms(self, period: Period) -> list[PastAlarm]:
@@ -170,7 +167,7 @@ class History:
         query = """SELECT code, detail, raised_ms, cleared_ms FROM alarms
                    WHERE (cleared_ms IS NULL OR cleared_ms >= :start) AND raised_ms < :end
                    ORDER BY raised_ms"""
-        rows = self._rows("the alarms", query, _bounds(period))
+        rows = self._read.rows("the alarms", query, _bounds(period))
         return [
             PastAlarm(code, detail, from_ms(up), down and from_ms(down))
             for code, detail, up, down in rows
@@ -179,7 +176,7 @@ class History:
     def runs(self) -> list[Uptime]:
         """Oldest first."""
         query = "SELECT started_ms, seen_ms, stopped FROM runs ORDER BY started_ms"
-        rows = self._rows("the service's runs", query, {})
+        rows = self._read.rows("the service's runs", query, {})
         return [Uptime(from_ms(start), from_ms(seen), bool(stop)) for start, seen, stop in rows]
 
     def backlog(self) -> Mapping[str, Backlog]:
@@ -188,33 +185,13 @@ class History:
             return backlog(self._db)
         return {}
 
-    def _rows(self, part: str, query: str, values: Mapping[str, object]) -> list[Any]:
-        with self.damage.noted_in(part):
-            return self._db.execute(query, values).fetchall()
-        return []
-
     def _select(self, clause: str, limit: int, /, **values: object) -> list[StoredRecord]:
         """For the page, which cannot wait for a scan if an index is damaged."""
-        return self._fetch(self._indexed(clause, limit, **values) or [])
-
-    def _indexed(self, clause: str, limit: int | None, /, **values: object) -> list[int] | None:
-        with self.damage.noted_in("an index"):
-            rows = self._db.execute(f"SELECT id FROM records {clause} LIMIT {limit or -1}", values)
-            return [record_id for (record_id,) in rows]
-        return None
-
-    def _scanned(self, where: str, values: Mapping[str, object]) -> Iterator[int]:
-        """The slow way to find records, which needs no index."""
-        (last,) = self._db.execute("SELECT coalesce(max(id), 0) FROM records").fetchone()
-        for first in range(1, last + 1, _BATCH):
-            ids = range(first, min(first + _BATCH, last + 1))
-            rows, lost_ids = self._readable("id", ids, where, values)
-            self.damage.lost_ids.update(lost_ids)
-            yield from (record_id for (record_id,) in rows)
+        return self._fetch(self._read.indexed(clause, limit, **values) or [])
 
     def _fetch(self, ids: Sequence[int]) -> list[StoredRecord]:
-        rows, failed_ids = self._readable(f"id, barcode, body, 1, {REPORTS_SQL}", ids)
-        bare_rows, lost_ids = self._readable("id, barcode, body, 0, NULL", failed_ids)
+        rows, failed_ids = self._read.readable(f"id, barcode, body, 1, {REPORTS_SQL}", ids)
+        bare_rows, lost_ids = self._read.readable("id, barcode, body, 0, NULL", failed_ids)
         self.damage.lost_ids.update(lost_ids)
         if bare_rows:
             self.damage.parts.add("the outbox")
@@ -230,25 +207,6 @@ class History:
         # A page can also lose rows without a complaint from SQLite.
         self.damage.lost_ids.update(set(ids) - found.keys() - self.damage.barcodes.keys())
         return [found[record_id] for record_id in ids if record_id in found]
-
-    def _readable(
-        self, columns: str, ids: Sequence[int], where: str = "1", values: Mapping[str, object] = {}
-    ) -> tuple[list[Any], list[int]]:
-        """The rows that can be read and the IDs that cannot, told apart by bisection."""
-        if not ids:
-            return [], []
-        query = f"""SELECT {columns} FROM records NOT INDEXED
-                    WHERE id IN (SELECT value FROM json_each(:ids)) AND {where}"""
-        try:
-            return self._db.execute(query, {**values, "ids": json.dumps([*ids])}).fetchall(), []
-        except sqlite3.Error as error:
-            if not is_damage(error):
-                raise
-        if len(ids) == 1:
-            return [], [*ids]
-        rows, lost_ids = self._readable(columns, ids[: len(ids) // 2], where, values)
-        more_rows, more_ids = self._readable(columns, ids[len(ids) // 2 :], where, values)
-        return rows + more_rows, lost_ids + more_ids
 
 
 def _bounds(period: Period) -> dict[str, int]:
