@@ -9,10 +9,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from linesvc.domain import faults
 from linesvc.domain.errors import ConfigError
+from linesvc.domain.surface import Region, Surface
 from linesvc.domain.values import Route
 from linesvc.records.database import database_path
 from linesvc.web.server import StatusServer
-from tests.quality.samples import Site, recent, record, words
+from tests.quality.samples import Site, recent, record, with_surface, words
 from tests.web.station import Loop, on_port_of
 
 
@@ -97,6 +98,15 @@ def test_a_damaged_record_is_named_and_the_others_are_shown(site):
             page = words(get(server, path).data.decode())
             assert "record 2 is damaged" in page
             assert "summary of first" in page
+
+
+def test_a_defect_of_the_last_release_is_placed_without_size_label_or_close_up(site):
+    site.save(
+        with_surface(record(verdict="REJECT"), Surface(2, 1, 1, (Region(240, 115, 9, 9, 2),)))
+    )
+    with StatusServer(site.settings, Loop()) as server:
+        page = words(get(server, "tire?barcode=007").data.decode())
+    assert "1: crack or cut 90 degrees clockwise from the red circle, mid-sidewall" in page
 
 
 def test_metrics_count_tires_and_show_what_stands(site):
