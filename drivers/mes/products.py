@@ -52,10 +52,12 @@ class Products:
     def look_up(self, barcode: str) -> Expectation:
         patterns = (_in_form(barcode.upper(), form) for form in self._forms)
         fits = [(len(re.sub(r"[?*]", "", p)), *self._rows[p]) for p in patterns if p in self._rows]
-        if not fits:
-            lost = barcode.lstrip("0").upper() in self._rows
+        # Before any row with a *, which would take over from the spoiled one without a word.
+        if barcode.isdigit() and barcode not in self._rows and barcode.lstrip("0") in self._rows:
             hint = "a row has it without its zeros; in Excel, format the column as text"
-            raise FaultError(faults.PRODUCT_UNKNOWN, hint if lost else "")
+            raise FaultError(faults.PRODUCT_UNKNOWN, hint)
+        if not fits:
+            raise FaultError(faults.PRODUCT_UNKNOWN)
         (letters, line, expectation), *rest = sorted(fits, key=lambda fit: (-fit[0], fit[1]))
         for other_letters, other_line, other in rest:
             if other_letters == letters and other != expectation:

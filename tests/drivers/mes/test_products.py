@@ -58,7 +58,7 @@ def test_the_row_that_spells_out_most_counts(table):
 
 def test_a_barcode_that_lost_its_zeros_fits_no_tire(table):
     with pytest.raises(FaultError, match="without its zeros") as raised:
-        table(f"{HEADER}\n48213977,P,none").look_up("0048213977")
+        table(f"{HEADER}\n48213977,P,none\n*,Q,none").look_up("0048213977")
     assert raised.value.fault == faults.PRODUCT_UNKNOWN
 
 
