@@ -121,7 +121,10 @@ class Run:
     def settle(self):
         self.live(lambda: self.world.belt.empty and not self.world.faults)
         with self.database:
-            self.database.execute("UPDATE records SET body = ltrim(body, '?') WHERE body < '{'")
+            mend = "UPDATE records SET body = ltrim(body, '?') WHERE body < '{' RETURNING route"
+            if (None,) in self.database.execute(mend).fetchall():
+                # Only a start takes up a record with no route, and `salvage` too ends in one.
+                self.service.alive, self.service = False, None
         Outbox(self.database).resend_refused()
         self.pause(8)
         # A tire that the PLC has forgotten is reported once its route is overdue.
