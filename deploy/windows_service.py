@@ -151,7 +151,7 @@ def firewall_command() -> list[str]:
     return [
         *("netsh.exe", "advfirewall", "firewall", "add", "rule", f"name={NAME}", "dir=in"),
         *("action=allow", "protocol=udp", "remoteip=localsubnet"),
-        f"program={psutil.Process().exe()}",
+        f"program={Path(sys.base_prefix, 'python.exe')}",
     ]
 
 

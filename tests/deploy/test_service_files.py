@@ -88,6 +88,7 @@ time.sleep(200)
         eventually(lambda: psutil.Process(int(worker)).status() == psutil.STATUS_ZOMBIE)
 
 
+@pytest.mark.skipif(os.name != "nt", reason="only there is a venv's Python a launcher")
 def test_the_firewall_rule_names_the_python_that_runs_and_not_its_launcher():
     program = Path(windows_service.firewall_command()[-1].removeprefix("program="))
     assert program.samefile(sys._base_executable)
