@@ -16,6 +16,7 @@ from sim.plc.memory import Memory
 from sim.plc.server import PlcServer
 
 _SCAN_S = 0.01
+_BOOT = 0  # No PLC counts its starts from 0, so these tires are told from the line's own.
 
 
 class _AnyTire(NamedTuple):
@@ -27,7 +28,7 @@ class _AnyTire(NamedTuple):
 def lone_plc(interval_s: float, barcodes: Sequence[str]) -> Iterator[int]:
     """Gives its port. The tires carry `barcodes` in turn, or else invented ones."""
     faults: Switches = set()
-    belt = Belt([_AnyTire()], faults, random.Random(), interval_s, 0, random.randrange(1, 60_000))
+    belt = Belt([_AnyTire()], faults, random.Random(), interval_s, 0, _BOOT)
     serials = itertools.count(random.randrange(10**6))
     invented = (f"{STAND_IN_PREFIX}{serial:07}" for serial in serials)
     belt.barcodes = itertools.cycle(barcodes) if barcodes else invented
