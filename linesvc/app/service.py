@@ -45,12 +45,15 @@ def run_service(
     console: Sink,
     stopping: Callable[[], bool],
     overhear: Callable[[_LookUp], _LookUp] = lambda look_up: look_up,
+    stand_in_plc: bool = False,
 ) -> None:
     """Run until `stopping` says so. A bug ends the process, for its manager to restart."""
     model, data_dir = admit(config), config.station.data_dir
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
     with only_copy(data_dir), open_logs(data_dir, console) as (journal, crashed):
-        status = _run(config, model, journal, lambda: stopping() or crashed.is_set(), overhear)
+        status = _run(
+            config, model, journal, lambda: stopping() or crashed.is_set(), overhear, stand_in_plc
+        )
         if not crashed.is_set():
             journal.stopped(status.alarms)
 
@@ -61,6 +64,7 @@ def _run(
     journal: Journal,
     stopping: Callable[[], bool],
     overhear: Callable[[_LookUp], _LookUp],
+    stand_in_plc: bool,
 ) -> Status:
     versions = Versions(__version__, config.recipe.id, model.id if model else None)
     journal.starting(versions, config.surface.mode)
@@ -72,7 +76,7 @@ def _run(
     with ExitStack() as stack:
         enter = stack.enter_context
         database = enter(closing(LiveDatabase(data_dir, config.destinations, journal.notice)))
-        past = database.resume(_HISTORY)
+        past = database.resume(_HISTORY, stand_in_plc)
         plant = enter(closing(Plant(config)))
         plant.start(post, journal.notice)
         recorder = Recorder(database, post, plant.wake)

@@ -69,4 +69,4 @@ def command(
             click.echo(f"Simulating: {', '.join(devices)}. Every result is flagged.")
             for note in swap.notes:
                 click.echo(note)
-            run_service(swap.config, console.write, stopping, swap.overhear)
+            run_service(swap.config, console.write, stopping, swap.overhear, "plc" in devices)

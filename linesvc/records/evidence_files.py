@@ -31,6 +31,8 @@ FRAME_SHELVES = (
     "frames/uninspected",
     NEW_MOLD_SHELF,
 )
+# These never expire. `train` takes the first as good, the second as damaged, and not the third.
+REVIEWED_SHELVES = ("reviewed/good", "reviewed/bad", "reviewed/.other")
 OVERLAY = "overlay.jpg"
 _MANIFEST = "manifest.json"
 
@@ -96,9 +98,15 @@ def frame_path(data_dir: Path, record: Record, new_mold: bool = False) -> Path:
     return _path(data_dir, NEW_MOLD_SHELF if new_mold else f"frames/{kind}", record, ".png")
 
 
+def frame_places(data_dir: Path, record: Record) -> dict[str, Path]:
+    """Where the record's frame would lie, by shelf."""
+    shelves = (*FRAME_SHELVES, *REVIEWED_SHELVES)
+    return {shelf: _path(data_dir, shelf, record, ".png") for shelf in shelves}
+
+
 def find_frame(data_dir: Path, record: Record) -> Path | None:
     """Looks on every shelf, since a verdict can be amended after its frame was put away."""
-    paths = (_path(data_dir, shelf, record, ".png") for shelf in FRAME_SHELVES)
+    paths = frame_places(data_dir, record).values()
     return next((path for path in paths if path.is_file()), None)
 
 

@@ -69,17 +69,17 @@ class LiveDatabase:
             self._rebuild(damage)
         self._open()
 
-    def resume(self, count: int) -> Past:
+    def resume(self, count: int, stand_in_plc: bool = False) -> Past:
         """As `Store.resume`. In a large file it can meet damage that the search did not reach."""
         try:
-            return self._store.resume(count)
+            return self._store.resume(count, stand_in_plc)
         except sqlite3.Error as error:
             if not database.is_damage(error):
                 raise
             self._let_go()
             self._rebuild(Damage(str(error)))
             self._open()
-            return self._store.resume(count)
+            return self._store.resume(count, stand_in_plc)
 
     def save(self, items: Iterable[Item]) -> list[Record]:
         """As `Store.save`, but raises `FaultError` unless the commit is in the lasting file."""

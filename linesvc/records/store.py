@@ -15,6 +15,8 @@ from linesvc.records.outbox import enqueue
 Item = Record | Alarm | Uptime
 
 _RELEASES = (Route.RELEASED, Route.BYPASSED)
+# The PLC of `run --simulate plc` has boot count 0, which the function block never has.
+_OF_A_STAND_IN = """instr(body, '"tire":{"boot":0,') AND instr(body, '"simulated":true')"""
 
 
 class Store:
@@ -83,10 +85,17 @@ class Store:
             (alarm.fault.code, alarm.detail, to_ms(alarm.raised_at), cleared_ms),
         )
 
-    def resume(self, count: int) -> Past:
-        """What the last run left. The alarms that stood then are ended, as of its end."""
-        past = Past(self.latest(count), self.standing(PLC_WRONG_RELEASE))
+    def resume(self, count: int, stand_in_plc: bool = False) -> Past:
+        """What the last run left. The alarms that stood then are ended, as of its end.
+
+        A stand-in PLC lasts for one run: it takes up no tire, and leaves none to the real one.
+        """
+        records = [] if stand_in_plc else self.latest(count)
+        past = Past(records, self.standing(PLC_WRONG_RELEASE))
+        orphans = self._records(f"route IS NULL AND {_OF_A_STAND_IN}")
         with suppress(sqlite3.OperationalError), self._db:  # A full disk gets its alarm later.
+            for record in orphans:
+                self._save_record(replace(record, route=Route.UNKNOWN))
             self._db.execute(
                 """UPDATE alarms SET cleared_ms = max(raised_ms, ifnull(
                        (SELECT max(seen_ms) FROM runs WHERE seen_ms <= ?), 0))
@@ -103,12 +112,12 @@ class Store:
         return str(row[0]) if row else None
 
     def latest(self, count: int) -> list[Record]:
-        """The newest records and any that still lack a route, oldest first, less damaged ones."""
-        rows = self._db.execute(
-            """SELECT CAST(body AS BLOB) FROM records WHERE id IN (
-                   SELECT id FROM (SELECT id FROM records ORDER BY id DESC LIMIT ?)
-                   UNION SELECT id FROM records WHERE route IS NULL
-               ) ORDER BY id""",
-            (count,),
-        )
-        return [record for (body,) in rows if (record := readable(body))]
+        """The line's newest records and any that still lack a route."""
+        own = f"SELECT id FROM records WHERE NOT ({_OF_A_STAND_IN})"
+        newest = f"SELECT id FROM ({own} ORDER BY id DESC LIMIT {count:d})"
+        return self._records(f"id IN ({newest} UNION {own} AND route IS NULL)")
+
+    def _records(self, condition: str) -> list[Record]:
+        """Oldest first, less damaged ones."""
+        query = f"SELECT CAST(body AS BLOB) FROM records WHERE {condition} ORDER BY id"
+        return [record for (body,) in self._db.execute(query) if (record := readable(body))]
