@@ -12,6 +12,7 @@ import socket
 import subprocess
 import threading
 from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
 from types import SimpleNamespace
@@ -153,8 +154,8 @@ def peer_station(folder, pictures):
 
 
 def run_swapped(station, devices, passes=1):
-    """The records of a run that lasts until so many tires have passed and left the belt."""
-    log, before = [], station.config.read_bytes()
+    """All records, after a run that lasts until so many tires have passed and left the belt."""
+    log, before, started_at = [], station.config.read_bytes(), datetime.now(UTC)
     service = ServiceProcess(station.config, log.append)
     service.command += ["--simulate", *devices]
 
@@ -164,8 +165,9 @@ def run_swapped(station, devices, passes=1):
             return []
         with closing(open_for_reading(station.config.with_name("data"))) as database:
             records = [decode(body) for (body,) in database.execute("SELECT body FROM records")]
-        done = [each for each in records if each.route and each.judgment.verdict == "PASS"]
-        assert done or len(records) < 20, log
+        new = [each for each in records if each.created_at > started_at and each.route]
+        done = [each for each in new if each.judgment.verdict == "PASS"]
+        assert done or len(new) < 20, log
         return records if len(done) >= passes else []
 
     with service:

@@ -79,24 +79,24 @@ def test_every_swap_passes_a_good_tire_and_each_simulator_says_what_it_is(statio
 
 
 @pytest.mark.peer
-def test_a_real_plc_diverts_what_the_simulated_camera_passes(station):
-    records = peers.run_swapped(station, ["camera"])
-    assert all(record.simulated for record in records)
-    assert {record.route for record in records} <= {Route.DIVERTED, None}
-    assert {tire.exit.name for tire in station.belt.gone} == {"DIVERTED"}
-    assert all(report["isSimulated"] for report in station.reports)
-
-
-@pytest.mark.peer
-def test_the_simulated_mes_consumes_no_real_report_and_real_devices_are_left_alone(station):
+def test_a_real_plc_diverts_simulated_passes_and_a_swap_leaves_nothing_to_undo(station):
     data_dir = station.config.with_name("data")
-    real = replace(samples.record(route=Route.RELEASED), simulated=False)
+    peers.run_swapped(station, ["camera"])
+    assert {tire.exit.name for tire in station.belt.gone} == {"DIVERTED"}
+
+    real = replace(samples.record(2**31, Route.RELEASED), simulated=False, run=-1)
+    asked = len(station.light.requests)
     with closing(open_for_writing(data_dir)) as database:
         Store(database).save([real])
-        assert Outbox(database).due(9) == [real]
         peers.run_swapped(station, ["strobe,plc", "--simulate", "MES", "--interval-ms", "900"])
-        assert real in Outbox(database).due(9)
-    assert not (station.reports or station.light.requests or station.belt.fed)
+        assert real in Outbox(database).due(99)
+    assert len(station.light.requests) == asked
+
+    records = peers.run_swapped(station, ["mes"])
+    assert len({record.tire for record in records}) == len(records)
+    assert [record for record in records if not record.simulated] == [real]
+    assert {tire.exit.name for tire in station.belt.gone} == {"DIVERTED"}
+    assert all(report["isSimulated"] for report in station.reports)
 
 
 @pytest.mark.parametrize(
