@@ -17,9 +17,10 @@ from linesvc.files.atomic import replacing
 from linesvc.records.damage import find_damage
 from linesvc.records.database import database_path, open_for_reading
 from linesvc.records.live import rebuild
+from linesvc.records.reviews import restore_reviews, reviews_path
 from linesvc.records.salvage import unused_name
 
-_CONFIG, _RECORDS = "linesvc.toml", "records.sqlite"
+_CONFIG, _RECORDS, _REVIEWS = "linesvc.toml", "records.sqlite", "reviews.jsonl"
 # Each file that the config names and that decides verdicts, with its table and key.
 _LINKED = {
     "recipe.toml": ("station", "recipe_file"),
@@ -33,6 +34,8 @@ def back_up(config_path: Path, archive_path: Path) -> list[Path]:
     settings = load_settings(config_path)
     data_dir = settings.station.data_dir
     sources = {_CONFIG: config_path, **_linked_files(settings)}
+    if reviews_path(data_dir).exists():
+        sources[_REVIEWS] = reviews_path(data_dir)
     with (
         replacing(archive_path) as draft,
         zipfile.ZipFile(
@@ -90,6 +93,8 @@ def restore(archive_path: Path, config_path: Path) -> Iterator[str]:
                 open_for_reading(folder, any_version=True).close()  # Refuses a newer format.
             for member, target in targets.items():
                 yield _put_back((folder / member).read_bytes(), target)
+            if (folder / _REVIEWS).exists():
+                yield restore_reviews(folder / _REVIEWS, data_dir)
             if (folder / _RECORDS).exists():
                 destinations = load_settings(config_path).destinations
                 outcome = rebuild(data_dir, destinations, source=folder / _RECORDS)
@@ -106,7 +111,7 @@ def _unpack(archive_path: Path, folder: Path, config_path: Path) -> tuple[Path, 
                 for member, (table, key) in _LINKED.items()
                 if member in archive.namelist()
             } | {_CONFIG: config_path}
-            archive.extractall(folder, {*targets, _RECORDS}.intersection(archive.namelist()))
+            archive.extractall(folder, {*targets, _RECORDS, _REVIEWS} & {*archive.namelist()})
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
         raise InputError(f"{archive_path}: damaged, or not written by 'linesvc backup'") from None
     return config_path.parent / tables.get("station", {}).get("data_dir", "data"), targets

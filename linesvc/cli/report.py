@@ -5,16 +5,17 @@ import click
 
 from linesvc.cli import _options
 from linesvc.cli._damage import name_damage
-from linesvc.cli._output import progress_bars
+from linesvc.cli._output import note, progress_bars
 from linesvc.cli._period import period_options
 from linesvc.config import Settings
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.period import Period
 from linesvc.files.atomic import replacing
-from linesvc.quality.golive import Comparison, compare
+from linesvc.quality.golive import Comparison, compare, compare_reviews
 from linesvc.quality.inspector_labels import read_labels
 from linesvc.quality.report import render_report
 from linesvc.records.history import open_history
+from linesvc.records.reviews import Reviews
 
 _PERCENT = _options.FiniteRange(0.001, 50)
 
@@ -28,6 +29,7 @@ _PERCENT = _options.FiniteRange(0.001, 50)
     type=_options.PATH,
     help="Inspectors' judgments as CSV (barcode, verdict, optional level), for a go-live report.",
 )
+@click.option("--reviewed", is_flag=True, help="Instead: the choices made in `linesvc review`.")
 @click.option(
     "--max-misses",
     type=_PERCENT,
@@ -47,16 +49,24 @@ def command(
     out: Path,
     period: Period,
     judgments: Path | None,
+    reviewed: bool,
     max_misses: float,
     max_false_rejects: float,
 ) -> None:
     """Write a quality report: of all records, unless a period is given."""
     if out.suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"--out {out}: the name must end in .html")
+    if judgments and reviewed:
+        raise ConfigError("give --judgments or --reviewed, not both")
+    reviews = Reviews(settings.station.data_dir) if reviewed else None
+    for trouble in reviews.troubles if reviews else ():
+        note(trouble)
     labels = read_labels(judgments) if judgments else []
     targets = max_misses / 100, max_false_rejects / 100
     with open_history(settings.station.data_dir) as history:
         comparison = compare(labels, history, period, targets) if labels else None
+        if reviews:
+            comparison = compare_reviews(reviews.standing(), history, period, targets)
         with progress_bars() as progress:
             now = datetime.now(UTC)
             page, records = render_report(history, period, settings, now, comparison, progress)

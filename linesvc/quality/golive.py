@@ -13,12 +13,13 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.period import Period
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Record, Verdict
-from linesvc.quality.inspector_labels import InspectorLabel
+from linesvc.quality.inspector_labels import InspectorLabel, Label
 from linesvc.records.history import History
+from linesvc.records.reviews import Choice, Condition
 
 _MAX_LOST_ZEROS = 20
 
-Outcome = Literal["proven", "too small", "failed"]
+Outcome = Literal["proven", "too small", "failed", "biased"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Rate:
     errors: int
     tires: int
     target: float
+    biased: bool = False
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -39,6 +41,8 @@ class Rate:
 
     @property
     def outcome(self) -> Outcome:
+        if self.biased:
+            return "biased"
         if self.at_most <= self.target:
             return "proven"
         return "failed" if self.limits[0] > self.target else "too small"
@@ -58,15 +62,21 @@ class Rate:
 
 @dataclass
 class Comparison:
-    """`pairs` are the judgments that could be compared; the lists hold barcodes."""
+    """`pairs` are the judgments that could be compared; the lists hold barcodes.
+
+    `unreviewed` counts the period's inspected tires that a review of frames left out. The station
+    keeps every reject's frame and few others, so a part of them would hide most misses.
+    """
 
     miss_target: float
     false_reject_target: float
-    pairs: list[tuple[InspectorLabel, Record]] = field(default_factory=list)
+    pairs: list[tuple[Label, Record]] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     uninspected: list[str] = field(default_factory=list)
     ambiguous: list[str] = field(default_factory=list)
     zeros_restored: list[str] = field(default_factory=list)
+    reviewers: list[str] = field(default_factory=list)
+    unreviewed: int = 0
 
     @property
     def table(self) -> Counter[tuple[bool, bool]]:
@@ -76,13 +86,14 @@ class Comparison:
     @property
     def misses(self) -> Rate:
         table = self.table
-        return Rate(table[False, True], table[False, True] + table[False, False], self.miss_target)
+        bad = table[False, True] + table[False, False]
+        return Rate(table[False, True], bad, self.miss_target, self.unreviewed > 0)
 
     @property
     def false_rejects(self) -> Rate:
         table = self.table
         good = table[True, False] + table[True, True]
-        return Rate(table[True, False], good, self.false_reject_target)
+        return Rate(table[True, False], good, self.false_reject_target, self.unreviewed > 0)
 
     @property
     def kappa(self) -> float | None:
@@ -105,7 +116,7 @@ class Comparison:
         return sum(theirs == ours for theirs, ours in self.levels)
 
     @property
-    def disagreements(self) -> list[tuple[InspectorLabel, Record]]:
+    def disagreements(self) -> list[tuple[Label, Record]]:
         """Misses first."""
         wrong = (pair for pair in self.pairs if pair[0].good != _passed(pair[1]))
         return sorted(wrong, key=lambda pair: pair[0].good)
@@ -121,6 +132,11 @@ class Comparison:
     @property
     def conclusion(self) -> tuple[Outcome, str]:
         outcomes = {self.misses.outcome, self.false_rejects.outcome}
+        if self.unreviewed:
+            return "biased", (
+                f"Not proven: {self.unreviewed:,} of the period's inspected tires were not "
+                "reviewed, and the rest are no random sample."
+            )
         if "failed" in outcomes:
             return (
                 "failed",
@@ -157,6 +173,30 @@ def compare(
     if not result.pairs:
         path = labels[0].row.path
         raise InputError(f"{path}: the station inspected none of these barcodes in this period")
+    return result
+
+
+def compare_reviews(
+    choices: Iterable[Choice], history: History, period: Period, targets: tuple[float, float]
+) -> Comparison:
+    """Likewise for the choices of `linesvc review`, each of which is of one attempt."""
+    result, counts = Comparison(*targets), history.verdicts(period)
+    result.unreviewed = counts[Verdict.PASS] + counts[Verdict.REJECT]
+    pairs, reviewers = {}, set()
+    for choice in choices:
+        attempt = history.by_result_id(choice.result_id)
+        if attempt is None or (record := attempt.record).created_at not in period:
+            continue
+        if record.judgment.verdict is Verdict.UNINSPECTED:
+            result.uninspected.append(record.tire.barcode)
+            continue
+        result.unreviewed -= 1
+        reviewers.add(choice.by)
+        label = Label(choice.condition is Condition.GOOD, level=None)
+        pairs[record.tire.barcode, label, _passed(record)] = label, record
+    if not pairs:
+        raise InputError("no inspected tire of this period was reviewed; run 'linesvc review'")
+    result.pairs, result.reviewers = list(pairs.values()), sorted(reviewers)
     return result
 
 

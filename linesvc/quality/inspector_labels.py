@@ -12,18 +12,22 @@ _BAD = ("reject", "rejected", "fail", "failed", "nok", "ng", "not ok", "bad", "u
 
 
 @dataclass(frozen=True)
-class InspectorLabel:
-    """One inspector's judgment. `level` is that of the tire's worst mark."""
+class Label:
+    """A person's judgment. `level` is that of the tire's worst mark."""
 
-    row: Row
-    barcode: str
     good: bool
     level: int | None
 
 
+@dataclass(frozen=True)
+class InspectorLabel(Label):
+    row: Row
+    barcode: str
+
+
 def read_labels(path: Path) -> list[InspectorLabel]:
     rows = read_rows(path, ("barcode", "verdict"), ("level",))
-    return [InspectorLabel(row, _barcode(row), _is_good(row), _level(row)) for row in rows]
+    return [InspectorLabel(_is_good(row), _level(row), row, _barcode(row)) for row in rows]
 
 
 def _barcode(row: Row) -> str:

@@ -1,6 +1,7 @@
 """Who may see the pages, and what the pages may do."""
 
 import hmac
+import secrets
 import socket
 from urllib.parse import urlsplit
 
@@ -43,4 +44,25 @@ def guard(app: Flask, config: WebConfig) -> None:
     def restrict(response: Response) -> Response:
         response.headers.update(_HEADERS)
         response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+
+def guard_writes(app: Flask) -> None:
+    """Take a form only from this server's own pages, which put `form_token` in it.
+
+    Another site can make a browser post here, password and all, but cannot read the token.
+    """
+    token = app.jinja_env.globals["form_token"] = secrets.token_urlsafe()
+
+    @app.before_request
+    def admit() -> Response | None:
+        given = request.form.get("token", "")
+        if request.method in ("GET", "HEAD") or hmac.compare_digest(given.encode(), token.encode()):
+            return None
+        words = "Nothing was stored: the page is from an earlier start. Go back and reload it.\n"
+        return Response(words, 403, mimetype="text/plain")
+
+    @app.after_request
+    def refuse_frames(response: Response) -> Response:
+        response.headers["X-Frame-Options"] = "DENY"  # Or another site could borrow a click.
         return response

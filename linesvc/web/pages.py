@@ -1,23 +1,19 @@
 """The live page, the health check and the metrics. Every route only reads."""
 
-import mimetypes
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from flask import Flask, Response, jsonify, render_template
 
-from linesvc import __version__
 from linesvc.config import Settings
 from linesvc.domain.errors import InputError
-from linesvc.quality.record_words import FILTERS
 from linesvc.quality.totals import yield_percent
-from linesvc.records.evidence_files import bundle_path
 from linesvc.records.history import open_history
 from linesvc.records.outbox import Backlog
-from linesvc.web.access import guard
 from linesvc.web.metrics import Metrics
 from linesvc.web.overview import read_overview
+from linesvc.web.site import make_site
 from linesvc.web.state import SURFACE_NOTICES, State, StateWatch, worst_first
 from linesvc.web.tires import add_tire_routes
 
@@ -25,21 +21,9 @@ _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
 def make_app(settings: Settings, watch: StateWatch, metrics: Metrics) -> Flask:
-    app = Flask(__name__)
-    guard(app, settings.web)
+    app = make_site(settings)
     data_dir, surface_notice = settings.station.data_dir, SURFACE_NOTICES.get(settings.surface.mode)
     add_tire_routes(app, data_dir)
-    # The Windows registry may call these plain text, and browsers would then ignore them.
-    mimetypes.add_type("text/javascript", ".js")
-    mimetypes.add_type("text/css", ".css")
-    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(FILTERS)
-    app.jinja_env.globals.update(
-        settings=settings,
-        version=__version__,
-        now=lambda: datetime.now(UTC),
-        has_pictures=lambda record: bundle_path(data_dir, record).is_file(),
-    )
 
     @app.get("/")
     def overview() -> str:

@@ -1,10 +1,12 @@
 """A tire's pictures, as the pages show them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
+from PIL import Image
 
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Reason
@@ -53,6 +55,19 @@ def _of_marks(traced: Traced) -> Iterator[CloseUp]:
 
 def _kept(traced: Traced, name: str) -> str | None:
     return name if traced.bundle and name in traced.bundle.pictures else None
+
+
+def worst_spot(traced: Traced) -> tuple[float, float]:
+    """Where to zoom in first, in shares of the frame's width and height."""
+    findings = traced.attempt.record.findings
+    if findings and traced.frame_file:
+        regions = findings.surface.regions if findings.surface else ()
+        marks = sorted(findings.marks, key=lambda mark: (mark.qualified, mark.completeness))
+        spots = [(each.x + each.width / 2, each.y + each.height / 2) for each in regions]
+        for x, y in [*spots, *((mark.x, mark.y) for mark in marks)]:
+            with suppress(OSError), Image.open(traced.frame_file) as frame:
+                return x / frame.width, y / frame.height
+    return 0.5, 0.25
 
 
 def developed(frame_file: Path) -> bytes:

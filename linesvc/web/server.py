@@ -1,4 +1,4 @@
-"""Serves the status page from threads of the service's main process."""
+"""Serves pages from threads: the status page does so in the service's main process."""
 
 import logging
 import socket
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import waitress
+from flask import Flask
 from waitress import wasyncore
 
 from linesvc.config import Settings
@@ -21,25 +22,17 @@ _THREADS = 2
 _WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-class StatusServer:
-    """Raises `ConfigError` for an unreadable password, and entering `OSError` for a busy port."""
+class Server:
+    """Entering raises `OSError` for a busy port."""
 
-    def __init__(self, settings: Settings, status: Callable[[], Status]) -> None:
-        self._host, self._port = settings.web.host, settings.web.port
-        self._metrics = Metrics()
-        self._watch = StateWatch(status)
-        self._app = make_app(settings, self._watch, self._metrics)
+    def __init__(self, app: Flask, host: str, port: int, threads: int) -> None:
+        self._app, self._host, self._port, self._threads = app, host, port, threads
         self._stop = threading.Event()
 
     @property
     def url(self) -> str:
         host = _WILDCARDS.get(self._host, self._host)
         return f"http://[{host}]:{self._port}/" if ":" in host else f"http://{host}:{self._port}/"
-
-    def observe(self, record: Record) -> None:
-        """Count one tire, once its route is known."""
-        self._metrics.observe(record)
-        self._watch.observe(record)
 
     def __enter__(self) -> Self:
         family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
@@ -51,9 +44,9 @@ class StatusServer:
             self._app,
             map=channels,
             sockets=[listener],
-            threads=_THREADS,
+            threads=self._threads,
             ident="linesvc",
-            max_request_body_size=1024,
+            max_request_body_size=2048,
             max_request_header_size=32_768,
         )
 
@@ -70,3 +63,18 @@ class StatusServer:
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         self._thread.join()
+
+
+class StatusServer(Server):
+    """Raises `ConfigError` for an unreadable password."""
+
+    def __init__(self, settings: Settings, status: Callable[[], Status]) -> None:
+        self._metrics = Metrics()
+        self._watch = StateWatch(status)
+        app = make_app(settings, self._watch, self._metrics)
+        super().__init__(app, settings.web.host, settings.web.port, _THREADS)
+
+    def observe(self, record: Record) -> None:
+        """Count one tire, once its route is known."""
+        self._metrics.observe(record)
+        self._watch.observe(record)

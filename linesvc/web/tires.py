@@ -3,19 +3,17 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from flask import Flask, Response, abort, render_template, request
+from flask import Flask, render_template, request
 
 from linesvc.domain.period import Period
 from linesvc.domain.values import Verdict
 from linesvc.quality.record_words import facts
 from linesvc.quality.trace import with_pictures
-from linesvc.records.evidence_files import find_frame, read_bundle
 from linesvc.records.history import History, StoredRecord, open_history
-from linesvc.web.pictures import close_ups, developed
+from linesvc.web.pictures import close_ups
 
 _LISTED, _ATTEMPTS = 100, 20
 _SHORTEST_TAIL = 3
-_WHOLE_FRAME = "frame.jpg"
 
 _Page = tuple[str, int]
 
@@ -61,18 +59,6 @@ def add_tire_routes(app: Flask, data_dir: Path) -> None:
                 case _:
                     title, found = "Latest tires", history.latest(_LISTED)
             return _list(history, title, found)[0], 200
-
-    @app.get("/pictures/<name>")
-    def picture(name: str) -> Response:
-        with open_history(data_dir) as history:
-            attempt = history.by_result_id(request.args.get("attempt", "")) or abort(404)
-        if name == _WHOLE_FRAME:
-            data = developed(find_frame(data_dir, attempt.record) or abort(404))
-        else:
-            bundle = read_bundle(data_dir, attempt.record) or abort(404)
-            data = bundle.pictures.get(name) or abort(404)
-        kind = "image/png" if name.endswith(".png") else "image/jpeg"
-        return Response(data, headers={"Cache-Control": "private, max-age=600"}, mimetype=kind)
 
 
 def _one(history: History, data_dir: Path, attempt: StoredRecord) -> _Page:

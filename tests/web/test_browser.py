@@ -227,7 +227,7 @@ def test_markup_stays_text_in_the_list_the_links_and_the_search(site, loop, url,
         page.goto(url)
         assert page.locator("main script, main img").count() == 0
         page.locator("#latest .row").nth(index).click()
-        expect(page.locator("h1:visible")).to_have_text(barcode.replace("\n", r"\n"))
+        expect(page.locator("h1:has(.barcode)")).to_have_text(barcode.replace("\n", r"\n"))
         expect(page.get_by_text(f"refused: {HOSTILE[0]}")).to_be_visible()
     page.get_by_label("Barcode").fill(HOSTILE[1])
     page.get_by_role("button", name="Find").click()

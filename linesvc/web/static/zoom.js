@@ -6,7 +6,7 @@ const DRAG_PX = 5;
 
 let draggedPx = 0;
 
-function zoom(view, x, y) {
+export function zoom(view, x, y) {
   const picture = view.querySelector("img");
   const before = picture.getBoundingClientRect();
   const level = LEVELS[(LEVELS.indexOf(Number(view.dataset.level ?? 1)) + 1) % LEVELS.length];

@@ -1,0 +1,152 @@
+"""The review page: one kept frame at a time, and a person's choice on each."""
+
+from collections.abc import Iterable
+from urllib.parse import quote, unquote, urlencode
+
+from flask import Flask, abort, g, redirect, render_template, request
+from werkzeug import Response
+from werkzeug.exceptions import HTTPException
+
+from linesvc.config import Settings
+from linesvc.domain.errors import InputError
+from linesvc.quality.doubt import doubt_of
+from linesvc.quality.record_words import facts
+from linesvc.quality.review_queue import MOST_WAITING, ReviewQueue
+from linesvc.quality.trace import with_pictures
+from linesvc.records.evidence_files import find_frame, is_suspect
+from linesvc.records.history import History, StoredRecord, open_history
+from linesvc.records.reviewed_frames import training_folder
+from linesvc.records.reviews import Condition
+from linesvc.web.access import guard_writes
+from linesvc.web.pictures import close_ups, worst_spot
+from linesvc.web.site import make_site
+
+LONGEST_NAME = 60
+_LISTED = 100
+_NAME_COOKIE = "linesvc-reviewer"
+_WORDS = {
+    Condition.GOOD: "Good",
+    Condition.DAMAGED: "Bad: damaged rubber",
+    Condition.BAD_MARKS: "Bad: marks or other",
+}
+
+
+def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> Flask:
+    """Serve it from one thread. `name` stands until a browser gives its own."""
+    app, data_dir, reviews = make_site(settings), settings.station.data_dir, queue.reviews
+    guard_writes(app)
+    app.jinja_env.globals.update(
+        layout="review_base.html",
+        queue=queue,
+        words=_WORDS,
+        link=_link,
+        longest_name=LONGEST_NAME,
+        most_waiting=MOST_WAITING,
+        doubt=lambda record: doubt_of(record, settings.recipe).words,
+    )
+
+    @app.before_request
+    def name_reviewer() -> None:
+        g.name = unquote(request.cookies.get(_NAME_COOKIE, "")) or name
+
+    @app.get("/")
+    def first() -> Response:
+        with open_history(data_dir) as history:
+            queue.refill(history)
+        waiting = queue.waiting()
+        return redirect(_link(waiting[0]) if waiting else "waiting")
+
+    @app.get("/tire")
+    def tire() -> str:
+        with open_history(data_dir) as history:
+            attempt = _attempt(history)
+        traced = with_pictures(data_dir, attempt)
+        return render_template(
+            "review.html",
+            attempt=attempt,
+            traced=traced,
+            facts=facts(attempt),
+            close_ups=close_ups(traced),
+            attempts=[],
+            spot=worst_spot(traced),
+            likely=Condition.DAMAGED if is_suspect(attempt.record) else Condition.BAD_MARKS,
+            troubles=reviews.troubles,
+        )
+
+    @app.get("/<any(waiting, reviewed):which>")
+    def listing(which: str) -> str:
+        with open_history(data_dir) as history:
+            if which == "waiting":
+                queue.refill(history)
+                found = _fetch(history, queue.waiting()[:_LISTED])
+            else:
+                found = _fetch(history, (c.result_id for c in reviews.standing()[::-1][:_LISTED]))
+        return render_template(
+            "review_list.html",
+            which=which,
+            found=found,
+            folder=training_folder(data_dir),
+            troubles=reviews.troubles + history.damage.lines(),
+        )
+
+    @app.post("/choose")
+    def choose() -> Response:
+        by = _reviewer()
+        if (condition := request.form.get("condition", "")) not in _WORDS:
+            abort(400, "Nothing was stored: choose good or bad.")
+        with open_history(data_dir) as history:
+            record = _attempt(history).record
+        if not find_frame(data_dir, record):
+            abort(410, "Nothing was stored: this frame has expired.")
+        queue.choose(record, Condition(condition), by)
+        waiting = queue.waiting(after=record.result_id)
+        return _onward(_link(waiting[0]) if waiting else "./", by)
+
+    @app.post("/undo")
+    def undo() -> Response:
+        by = _reviewer()
+        with open_history(data_dir) as history:
+            record = _attempt(history).record
+        if (choice := reviews.of(record.result_id)) is None or choice.by != by:
+            abort(409, f"Nothing was undone: the latest choice on this tire is not {by}'s.")
+        queue.choose(record, None, by)
+        return _onward(_link(record.result_id), by)
+
+    @app.errorhandler(HTTPException)
+    @app.errorhandler(InputError)
+    @app.errorhandler(OSError)
+    def refuse(error: Exception) -> tuple[str, int]:
+        words, status = str(error), 503
+        if isinstance(error, HTTPException):
+            words, status = error.description or error.name, error.code or status
+        elif isinstance(error, OSError):
+            words = f"{error}. Put that right, then go back and choose again."
+        return render_template("review_refusal.html", refusal=words), status
+
+    return app
+
+
+def _attempt(history: History) -> StoredRecord:
+    attempt = history.by_result_id(request.args.get("attempt", ""))
+    return attempt or abort(404, "This station has no such record.")
+
+
+def _fetch(history: History, result_ids: Iterable[str]) -> list[StoredRecord]:
+    return [attempt for each in result_ids if (attempt := history.by_result_id(each))]
+
+
+def _reviewer() -> str:
+    name = " ".join(request.form.get("by", "").split())
+    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
+        abort(400, f"Nothing was stored: give your name, in at most {LONGEST_NAME} letters.")
+    return name
+
+
+def _link(result_id: str, path: str = "tire") -> str:
+    return f"{path}?{urlencode({'attempt': result_id})}"
+
+
+def _onward(address: str, name: str) -> Response:
+    response = redirect(address, 303)
+    response.set_cookie(_NAME_COOKIE, quote(name), httponly=True, samesite="Strict")
+    return response

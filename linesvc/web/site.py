@@ -1,0 +1,47 @@
+"""What the status page and the review page share: the guard, the templates and the pictures."""
+
+import mimetypes
+from datetime import UTC, datetime
+
+from flask import Flask, Response, abort, request
+
+from linesvc import __version__
+from linesvc.config import Settings
+from linesvc.quality.record_words import FILTERS
+from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle
+from linesvc.records.history import open_history
+from linesvc.web.access import guard
+from linesvc.web.pictures import developed
+
+_WHOLE_FRAME = "frame.jpg"
+
+
+def make_site(settings: Settings) -> Flask:
+    """Raises `ConfigError` if the password cannot be read."""
+    app, data_dir = Flask(__name__), settings.station.data_dir
+    guard(app, settings.web)
+    # The Windows registry may call these plain text, and browsers would then ignore them.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(FILTERS)
+    app.jinja_env.globals.update(
+        settings=settings,
+        version=__version__,
+        now=lambda: datetime.now(UTC),
+        has_pictures=lambda record: bundle_path(data_dir, record).is_file(),
+    )
+
+    @app.get("/pictures/<name>")
+    def picture(name: str) -> Response:
+        with open_history(data_dir) as history:
+            attempt = history.by_result_id(request.args.get("attempt", "")) or abort(404)
+        if name == _WHOLE_FRAME:
+            data = developed(find_frame(data_dir, attempt.record) or abort(404))
+        else:
+            bundle = read_bundle(data_dir, attempt.record) or abort(404)
+            data = bundle.pictures.get(name) or abort(404)
+        kind = "image/png" if name.endswith(".png") else "image/jpeg"
+        return Response(data, headers={"Cache-Control": "private, max-age=600"}, mimetype=kind)
+
+    return app

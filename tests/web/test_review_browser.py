@@ -1,0 +1,61 @@
+import pytest
+from playwright.sync_api import expect
+
+from linesvc.web.server import Server
+from tests.quality.samples import Site, mark, record
+from tests.web.reviewing import chosen, keep, start
+from tests.web.test_browser import CUT_WORDS, SCREENS, cracked
+
+pytestmark = pytest.mark.peer
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+def serving(site, name=""):
+    return Server(start(site, name), "127.0.0.1", 0, threads=1)
+
+
+def press(page, key):
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def test_a_review_by_keyboard_alone(site, page):
+    tires = record("worn", "REJECT", marks=(mark(89.9),)), cracked("cracked"), record("fine")
+    for tire in keep(site, *tires):
+        site.photograph(tire)
+    barcode, picture = page.locator("h1"), page.locator(".zoom img")
+    with serving(site) as server:
+        page.goto(server.url)
+        page.keyboard.press("g")  # With no name yet, this leads to the name's field.
+        page.keyboard.type("QE gbd\n")
+        assert chosen(site) == []
+        press(page, "b")
+        expect(barcode).to_have_text("cracked")
+        page.keyboard.press("z")
+        expect(picture).to_have_js_property("naturalWidth", 320)
+        assert "frame.jpg" in picture.get_attribute("src")
+        assert page.locator(".zoom").evaluate("view => view.scrollTop > view.clientHeight")
+        with page.expect_navigation():
+            page.keyboard.down("b")
+        page.keyboard.down("b")  # Held, so it repeats.
+        page.keyboard.up("b")
+        press(page, "p")
+        expect(page.locator(".chosen")).to_contain_text("DAMAGED RUBBER QE gbd")
+        assert chosen(site) == [("worn", "bad_marks", "QE gbd"), ("cracked", "damaged", "QE gbd")]
+        for width, height in SCREENS:
+            page.set_viewport_size({"width": width, "height": height})
+            assert page.evaluate(CUT_WORDS) == []
+            assert page.locator("#choices").bounding_box()["height"] < height / 5
+            expect(page.get_by_role("button", name="Good")).to_be_in_viewport(ratio=1)
+        press(page, "u")
+        press(page, "u")
+        expect(barcode).to_have_text("worn")
+        assert chosen(site) == []
+        for key in "Gmd":
+            press(page, key)
+        expect(barcode).to_have_text("No kept frame is waiting")
+    assert [condition for _, condition, _ in chosen(site)] == ["good", "bad_marks", "damaged"]
