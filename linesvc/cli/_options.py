@@ -6,6 +6,10 @@ from typing import Any
 
 import click
 
+from linesvc.cli._output import note
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.text import printable
+
 
 class FiniteRange(click.FloatRange):
     """Also refuses "nan", which is neither under nor over any bound."""
@@ -24,3 +28,11 @@ config = click.option("--config", "config_path", type=PATH, required=True, help=
 optional_config = click.option(
     "--config", "config_path", type=PATH, help="A config or recipe file; else the default recipe."
 )
+product = click.option("--product", metavar="CODE", help="The product, as the MES names it.")
+
+
+def product_recipe(recipe: Recipe, code: str | None) -> Recipe:
+    """The recipe that `--product` selects. As on the line, any other code gets the line's own."""
+    if code is not None and code not in recipe.products:
+        note(f"Note: the recipe has no product '{printable(code)}', so the line's own keys apply.")
+    return recipe.for_product(code or "")

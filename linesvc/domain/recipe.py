@@ -4,11 +4,11 @@ import hashlib
 import itertools
 import math
 from enum import StrEnum
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
-from linesvc.domain.section import Section
+from linesvc.domain.section import Overrides, Section, overrides_of
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Channel = Annotated[int, Field(ge=0, le=255)]
@@ -16,6 +16,8 @@ Ink = tuple[Channel, Channel, Channel]
 StampSize = Annotated[float, Field(ge=3, le=40)]
 TireDiameter = Annotated[float, Field(ge=10, le=5000)]
 Limit = Annotated[float, Field(ge=50, lt=95)]
+SizeTolerance = Annotated[float, Field(ge=0, le=0.5)]
+AngleTolerance = Annotated[float, Field(gt=0, le=90)]
 
 UNKNOWN_COLOR = "unknown"
 MIN_MM_PER_PX = 0.01
@@ -23,6 +25,8 @@ MAX_MM_PER_PX = 10.0
 
 _MIN_INK_LEVEL = 64
 _MIN_INK_DIFFERENCE = 0.15
+# At their defaults these stay out of the ID, so that a recipe of release 0.1.0 keeps its own.
+_LATER_KEYS = ("products",)
 
 
 class Shape(StrEnum):
@@ -89,6 +93,31 @@ class LightLimits(Section):
     """The share by which the belt's brightness may differ from that"""
 
 
+class ProductStamps(overrides_of(Stamps)):  # type: ignore[misc]
+    pass
+
+
+class ProductMarkLimits(overrides_of(MarkLimits)):  # type: ignore[misc]
+    pass
+
+
+class Product(Overrides):
+    """Where one product differs from the recipe. Camera and light are the line's, for all."""
+
+    min_tire_mm: TireDiameter | None = None
+    """Its smallest outer diameter, if the MES gives no size"""
+    max_tire_mm: TireDiameter | None = None
+    """Its largest"""
+    tire_size_tolerance: SizeTolerance | None = None
+    """In place of the recipe's"""
+    angle_tolerance_deg: AngleTolerance | None = None
+    """In place of the recipe's"""
+    inks: dict[str, Ink] | None = None
+    """Inks to add to the recipe's, or to replace those of the same name"""
+    stamps: ProductStamps | None = None
+    marks: ProductMarkLimits | None = None
+
+
 class Recipe(Section):
     mm_per_px: Annotated[float, Field(ge=MIN_MM_PER_PX, le=MAX_MM_PER_PX)] = 0.4
     """The picture's scale at the sidewall"""
@@ -98,9 +127,9 @@ class Recipe(Section):
     """The outer diameter of the line's smallest tire"""
     max_tire_mm: TireDiameter = 760.0
     """The outer diameter of its largest"""
-    tire_size_tolerance: Annotated[float, Field(ge=0, le=0.5)] = 0.12
+    tire_size_tolerance: SizeTolerance = 0.12
     """The share by which a diameter may miss the MES's size, or that range"""
-    angle_tolerance_deg: Annotated[float, Field(gt=0, le=90)] = 10.0
+    angle_tolerance_deg: AngleTolerance = 10.0
     """By how much the angle between two marks may be off"""
     inks: dict[str, Ink] = Field(
         default={"red": (230, 45, 45), "yellow": (240, 210, 45), "white": (240, 240, 235)},
@@ -110,6 +139,8 @@ class Recipe(Section):
     stamps: Stamps = Stamps()
     marks: MarkLimits = MarkLimits()
     light: LightLimits = LightLimits()
+    products: dict[str, Product] = Field(default={}, max_length=10_000)
+    """For each `productId` that differs, a table of what does"""
 
     @field_validator("inks")
     @classmethod
@@ -132,10 +163,42 @@ class Recipe(Section):
             raise ValueError("min_tire_mm must not exceed max_tire_mm")
         return self
 
+    @model_validator(mode="after")
+    def _products_make_recipes(self) -> Self:
+        for code in self.products:
+            if not code or code != code.strip() or not code.isprintable():
+                raise ValueError(f"write the product code {code!r} as the MES does, unpadded")
+            try:
+                Recipe.model_validate(self.for_product(code).model_dump())
+            except ValidationError as error:
+                problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+                raise ValueError(f"products.{code}: with what it inherits, {problem}") from None
+        return self
+
     @property
     def id(self) -> str:
-        """A name that changes whenever any value does."""
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+        """A name that changes whenever any value does, in any product."""
+        unused = {key for key in _LATER_KEYS if getattr(self, key) == getattr(Recipe(), key)}
+        return hashlib.sha256(self.model_dump_json(exclude=unused).encode()).hexdigest()[:12]
+
+    def for_product(self, code: str) -> "Recipe":
+        """The recipe of one product alone. A code with no table gets the line's own values."""
+        if not self.products:
+            return self
+        own = self.products[code].model_dump() if code in self.products else {}
+        for key, value in own.items():
+            if isinstance(inherited := getattr(self, key), Section):
+                own[key] = inherited.model_copy(update=value)
+            elif isinstance(inherited, dict):
+                own[key] = inherited | value
+        return self.model_copy(update={**own, "products": {}})
+
+    def with_product(self, code: str, tables: dict[str, dict[str, Any]]) -> "Recipe":
+        """With these keys of a product's tables set, and all else kept. May be refused."""
+        fields = self.model_dump()
+        own = fields["products"].setdefault(code, {})
+        own |= {name: own.get(name, {}) | keys for name, keys in tables.items() if keys}
+        return Recipe.model_validate(fields)
 
     def qualified_above(self, shape: Shape) -> float:
         """The completeness, in percent, that a mark must exceed."""

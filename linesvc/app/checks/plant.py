@@ -119,7 +119,7 @@ def _has_own_products(config: StationConfig) -> bool:
 
 def _check_inks(config: StationConfig, expectations: Iterable[Expectation]) -> None:
     for expectation in expectations:
-        inks = config.recipe.inks
+        inks = config.recipe.for_product(expectation.product_code).inks
         for color in (mark.color for mark in expectation.marks if mark.color not in inks):
             detail = f"the recipe has no ink '{color}'; teach it, or add the word to [mes.colors]"
             raise FaultError(faults.MES_BAD_REPLY, detail)
