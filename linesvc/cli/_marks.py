@@ -1,7 +1,8 @@
 """How commands report a mark."""
 
-from linesvc.domain.findings import LEVEL_NAMES, Flaw, Mark
+from linesvc.domain.findings import Flaw, Mark
 from linesvc.domain.recipe import Recipe
+from linesvc.domain.wording import describe_grade, name_of
 from linesvc.vision.marks.grade import MIN_STAMP_PX
 
 
@@ -26,14 +27,10 @@ def describe(mark: Mark, recipe: Recipe) -> str:
     verdict = "qualified" if mark.qualified else f"NOT qualified: {_reason(mark, recipe)}"
     if Flaw.NO_MARK in mark.flaws:
         return verdict
-    name = f"{mark.color} {mark.shape.replace('_', ' ')}"
     if Flaw.TOO_FEW_PIXELS in mark.flaws:
-        return f"{name}, {verdict}"
-    return (
-        f"{name}, {mark.completeness:.1f}%, level {mark.level} ({LEVEL_NAMES[mark.level]}), "
-        f"{mark.size_mm:.1f} mm, contrast {mark.contrast:.2f}, "
-        f"largest gap {mark.largest_gap:.0f}%, {verdict}"
-    )
+        return f"{name_of(mark)}, {verdict}"
+    gap = f"largest gap {mark.largest_gap:.0f}%"
+    return f"{name_of(mark)}, {describe_grade(mark)}, {gap}, {verdict}"
 
 
 def _reason(mark: Mark, recipe: Recipe) -> str:

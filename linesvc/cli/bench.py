@@ -11,7 +11,6 @@ from linesvc.app.bench.timing import WHOLE, Timings, time_inspection
 from linesvc.app.demo_model import demo_model_path
 from linesvc.cli import _options
 from linesvc.cli._output import print_json, progress_bars
-from linesvc.cli._pictures import Between
 from linesvc.training.model_file import load_model
 
 
@@ -24,7 +23,7 @@ from linesvc.training.model_file import load_model
     show_default=True,
     help="How often each tire is inspected.",
 )
-@click.option("--megapixels", type=Between(1, 20), default=5, show_default=True)
+@click.option("--megapixels", type=_options.FiniteRange(1, 20), default=5, show_default=True)
 @click.option(
     "--cpu-time",
     is_flag=True,

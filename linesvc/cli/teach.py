@@ -9,13 +9,14 @@ from rich.text import Text
 
 from linesvc.cli import _options
 from linesvc.cli._output import note, print_json
-from linesvc.cli._pictures import Between, with_folders_opened
+from linesvc.cli._pictures import with_folders_opened
 from linesvc.config import load_settings
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.text import printable
-from linesvc.files.recipe_file import refuse_to_overwrite, write_recipe
-from linesvc.training.teaching import Example, Lesson, read_example, teach
+from linesvc.files.pictures import read_frames
+from linesvc.files.recipe_file import read_recipe, write_recipe
+from linesvc.training.teaching import Example, Lesson, example_of, teach
 
 MAX_PICTURES = 200
 
@@ -24,10 +25,10 @@ _NOT_SEEN = "not seen; kept"
 
 @click.command()
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True, type=_options.PATH)
-@click.option("--out", type=_options.PATH, required=True, help="The recipe file to write.")
+@click.option("--out", type=_options.PATH, required=True, help="The recipe file to write or edit.")
 @click.option(
     "--tire-mm",
-    type=Between(200, 2000),
+    type=_options.FiniteRange(200, 2000),
     help="The outer diameter of the tire in the first picture, in millimeters.",
 )
 @_options.optional_config
@@ -40,8 +41,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Measure scale, inks, stamp sizes and light on a few good tires, and write a recipe."""
-    base = load_settings(config_path).recipe
-    refuse_to_overwrite(out)
+    base = read_recipe(out, load_settings(config_path).recipe)
     paths = with_folders_opened(images)
     if len(paths) > MAX_PICTURES:
         raise ConfigError(f"{len(paths)} pictures; teach takes at most {MAX_PICTURES}")
@@ -76,12 +76,15 @@ def command(
 
 
 def _read_examples(paths: list[Path]) -> list[Example]:
+    def complain(error: InputError) -> None:
+        note(f"Error: {printable(str(error))}")
+
     examples = []
-    for path in paths:
+    for path, frame in read_frames(paths, complain):
         try:
-            examples.append(read_example(path))
+            examples.append(example_of(path, frame.rgb()))
         except InputError as error:
-            note(f"Error: {printable(str(error))}")
+            complain(error)
     if not examples:
         raise InputError("no picture shows a whole tire, so no recipe was written")
     return examples

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from linesvc.domain.errors import InputError
 from linesvc.domain.findings import Light, Tire
+from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import UNKNOWN_COLOR, Recipe, Shape
 from linesvc.files.pictures import read_frame
 from linesvc.vision.light import measure_light
@@ -20,11 +21,12 @@ from linesvc.vision.marks import cut_patch, find_marks
 from linesvc.vision.marks.find import read_again
 from linesvc.vision.marks.grade import MIN_STAMP_PX
 from linesvc.vision.tire import find_tire
-from linesvc.vision.tire.scale import guessed_recipe, has_plausible_size
+from linesvc.vision.tire.scale import plausible_recipe
 
 _SAME_TIRE_SIZE = 0.015
 _HEIGHT_EFFECT = 0.04  # A wide tire lies nearer to the camera, and looks larger.
 _SEARCH_TOLERANCE = 0.25
+_DARKEST_BACKGROUND = 0.005
 _HUES_DEG = {
     "red": 0,
     "orange": 28,
@@ -64,9 +66,8 @@ class Lesson:
     warnings: list[str]
 
 
-def read_example(path: Path) -> Example:
+def example_of(path: Path, rgb: Pixels) -> Example:
     """Raises an `InputError` that names the file if nothing can be learned from it."""
-    rgb = read_frame(path).rgb()
     tire = find_tire(rgb, Recipe())
     if tire is None:
         raise InputError(f"{path}: no tire found")
@@ -120,15 +121,12 @@ def _scale(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> 
             f"measured: the tire in {first.path.name} is {tire_mm:g} mm "
             f"and {first.across_px:.0f} pixels across"
         )
-    tires = [
-        replace(example.tire, diameter_mm=example.across_px * base.mm_per_px)
-        for example in sorted(examples, key=lambda example: example.across_px)
-    ]
-    if all(has_plausible_size(tire, base) for tire in tires):
-        return base.mm_per_px, "assumed: unchanged, since it gives the tires plausible sizes"
-    middle = tires[len(tires) // 2]
-    mm_per_px = guessed_recipe(middle, base).mm_per_px
-    middling_mm = 2 * middle.outer.semi_major_px * mm_per_px
+    middle = sorted(examples, key=lambda example: example.across_px)[len(examples) // 2]
+    tire = replace(middle.tire, diameter_mm=middle.across_px * base.mm_per_px)
+    mm_per_px = plausible_recipe(tire, base).mm_per_px
+    if mm_per_px == base.mm_per_px:
+        return mm_per_px, "assumed: unchanged, since it gives the tires plausible sizes"
+    middling_mm = middle.across_px * mm_per_px
     return mm_per_px, f"assumed: a tire of middling size is {middling_mm:.0f} mm across"
 
 
@@ -148,9 +146,8 @@ def _set_light(examples: Sequence[Example], fields: dict[str, Any]) -> list[str]
     levels = [example.light.background_level for example in examples]
     usual = statistics.median(levels)
     if max(abs(level - usual) for level in levels) >= limits["background_tolerance"] * usual:
-        limits["background_level"] = None
         return ["The conveyor's brightness differs between the pictures, so it is not taught."]
-    limits["background_level"] = round(usual, 3)
+    limits["background_level"] = max(round(usual, 3), _DARKEST_BACKGROUND)
     return []
 
 

@@ -1,3 +1,4 @@
+import tomllib
 from dataclasses import replace
 
 import pytest
@@ -6,7 +7,7 @@ from PIL import Image
 from linesvc.config import load_settings
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.recipe import Recipe, Stamps
-from linesvc.files.recipe_file import write_recipe
+from linesvc.files.recipe_file import read_recipe, write_recipe
 from sim.render.picture import render
 from sim.render.presets import line_scene
 from sim.render.scene import Camera, PlacedMark
@@ -67,11 +68,59 @@ def test_nothing_but_a_recipe_is_overwritten(cli, pictures, tmp_path, content):
 def test_a_written_recipe_reads_back_and_the_earlier_one_is_kept(tmp_path):
     path, recipe = tmp_path / "r.toml", Recipe(inks={'grün "2".a': (50, 180, 90)}, stamps=STAMPS)
     write_recipe(path, recipe, ["a file name\n[plc]"])
-    backup = write_recipe(path, Recipe(), [])
+    rescaled = recipe.model_copy(update={"mm_per_px": 0.5})
+    backup = write_recipe(path, rescaled, [])
     (tmp_path / "station.toml").write_text("[station]\nrecipe_file = 'r.toml.bak'\n")
     assert backup.name == "r.toml.bak"
     assert load_settings(tmp_path / "station.toml").recipe == recipe
-    assert load_settings(path).recipe == Recipe()
+    assert load_settings(path).recipe == rescaled
+
+
+EDITED = """\
+# Tightened after the audit.
+[recipe]
+mm_per_px = 0.56  # By the ruler.
+angle_tolerance_deg = 4
+marks = { circle_above = 93 }
+
+[recipe.products."205/55R16".stamps]
+square_mm = 8
+
+[recipe.stamps]
+tolerance = 0.03  # New stamps.
+"""
+
+
+@pytest.mark.parametrize(
+    "saved", [EDITED, "\ufeff" + EDITED.replace("\n", "\r\n")], ids=["LF", "BOM"]
+)
+def test_teaching_again_keeps_what_it_did_not_measure(cli, pictures, tmp_path, saved):
+    out = tmp_path / "r.toml"
+    out.write_bytes(saved.encode())
+    for _ in range(2):
+        assert cli("teach", pictures, "--out", out, "--tire-mm", 620).exit_code == 0
+    text = out.read_text(encoding="utf-8")
+    recipe = tomllib.loads(text)["recipe"]
+    assert recipe["mm_per_px"] == pytest.approx(0.55, rel=0.003)
+    assert recipe["stamps"]["square_mm"] == pytest.approx(9, abs=0.35)
+    assert (recipe["angle_tolerance_deg"], recipe["stamps"]["tolerance"]) == (4, 0.03)
+    assert recipe["marks"]["circle_above"] == 93
+    assert recipe["products"] == {"205/55R16": {"stamps": {"square_mm": 8}}}
+    for comment in ("# Tightened after", "# By the ruler.", "# New stamps.", "# Taught from"):
+        assert text.count(comment) == 1
+
+
+def test_only_the_keys_that_a_base_names_override_the_file(tmp_path):
+    (tmp_path / "r.toml").write_text("[recipe.marks]\ncircle_above = 93\npolygon_above = 88\n")
+    base = Recipe.model_validate({"marks": {"polygon_above": 89}})
+    limits = read_recipe(tmp_path / "r.toml", base).marks
+    assert (limits.circle_above, limits.polygon_above) == (93, 89)
+
+
+def test_a_recipe_with_a_wrong_key_is_named_and_left_alone(cli, pictures, tmp_path):
+    (tmp_path / "r.toml").write_text("[recipe.marks]\ncircle_abov = 93\n")
+    result = cli("teach", pictures, "--out", tmp_path / "r.toml")
+    assert result.exit_code == 2 and "recipe.marks.circle_abov" in result.stderr
 
 
 def test_an_unusable_picture_is_named_and_never_lends_its_diameter(cli, pictures, tmp_path):
