@@ -54,7 +54,9 @@ def test_each_model_with_a_clock_works_on_line0(model):
 
 
 def test_a_line0_frame_ahead_of_its_window_is_not_blamed_on_the_cable():
-    with camera_rig("sim-direct", model="basler-ace-2", trigger="line0") as rig:
+    with camera_rig(
+        "sim-direct", model="basler-ace-2", trigger="line0", frame_timeout_ms=500
+    ) as rig:
         rig.server.pulse_line0(beam_s := now_s())
         with raises(faults.CAMERA_SETUP, r"triggered \d+ ms before the tire's window"):
             rig.camera.capture(beam_s + 0.2, beam_s + 0.3)
