@@ -13,6 +13,7 @@ from linesvc.domain.findings import LEVEL_NAMES, Findings, Flaw, Light, Mark
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
 from linesvc.domain.surface import SurfaceMode, SurfacePolicy, SurfaceState
 from linesvc.domain.surface_wording import describe_coverage, describe_surface
+from linesvc.domain.tire_size import size_flaw
 from linesvc.domain.values import Judgment, Reason, Verdict
 from linesvc.domain.wording import describe_mark, name_of
 
@@ -118,17 +119,8 @@ def _finite(value: object) -> bool:
 
 
 def _size_defects(findings: Findings, expectation: Expectation, recipe: Recipe) -> Iterator[Defect]:
-    if findings.tire is None:
-        return
-    if expectation.size:
-        least_mm = most_mm = expectation.size.outer_diameter_mm
-        wanted = f"{least_mm:.0f}"
-    else:
-        least_mm, most_mm = recipe.min_tire_mm, recipe.max_tire_mm
-        wanted = f"{least_mm:.0f} to {most_mm:.0f}"
-    found_mm, tolerance = findings.tire.diameter_mm, recipe.tire_size_tolerance
-    if not least_mm * (1 - tolerance) <= found_mm <= most_mm * (1 + tolerance):
-        yield Defect(Reason.TIRE_WRONG_SIZE, f"{found_mm:.0f} mm across, expected {wanted}")
+    if findings.tire and (flaw := size_flaw(findings.tire, expectation.size, recipe)):
+        yield Defect(Reason.TIRE_WRONG_SIZE, flaw)
 
 
 def _mark_defects(

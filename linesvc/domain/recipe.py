@@ -17,6 +17,8 @@ StampSize = Annotated[float, Field(ge=3, le=40)]
 TireDiameter = Annotated[float, Field(ge=10, le=5000)]
 Limit = Annotated[float, Field(ge=50, lt=95)]
 SizeTolerance = Annotated[float, Field(ge=0, le=0.5)]
+RatioTolerance = Annotated[float, Field(ge=0.002, le=0.25)]
+RatioOffset = Annotated[float, Field(ge=-0.2, le=0.2)]
 AngleTolerance = Annotated[float, Field(gt=0, le=90)]
 
 UNKNOWN_COLOR = "unknown"
@@ -26,7 +28,7 @@ MAX_MM_PER_PX = 10.0
 _MIN_INK_LEVEL = 64
 _MIN_INK_DIFFERENCE = 0.15
 # At their defaults these stay out of the ID, so that a recipe of release 0.1.0 keeps its own.
-_LATER_KEYS = ("products",)
+_LATER_KEYS = ("bead_ratio_tolerance", "bead_ratio_offset", "products")
 
 
 class Shape(StrEnum):
@@ -110,6 +112,10 @@ class Product(Overrides):
     """Its largest"""
     tire_size_tolerance: SizeTolerance | None = None
     """In place of the recipe's"""
+    bead_ratio_tolerance: RatioTolerance | None = None
+    """In place of the recipe's"""
+    bead_ratio_offset: RatioOffset | None = None
+    """In place of the recipe's"""
     angle_tolerance_deg: AngleTolerance | None = None
     """In place of the recipe's"""
     inks: dict[str, Ink] | None = None
@@ -129,6 +135,10 @@ class Recipe(Section):
     """The outer diameter of its largest"""
     tire_size_tolerance: SizeTolerance = 0.12
     """The share by which a diameter may miss the MES's size, or that range"""
+    bead_ratio_tolerance: RatioTolerance = 0.02
+    """The share by which bead over shoulder may miss the MES's rim over diameter"""
+    bead_ratio_offset: RatioOffset = 0.0
+    """The share by which right tires miss it, as `trace` shows"""
     angle_tolerance_deg: AngleTolerance = 10.0
     """By how much the angle between two marks may be off"""
     inks: dict[str, Ink] = Field(

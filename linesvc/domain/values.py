@@ -37,7 +37,7 @@ class Reason(StrEnum):
     SURFACE_DEFECT = "surface_defect"
     """The sidewall is damaged"""
     TIRE_WRONG_SIZE = "tire_wrong_size"
-    """The diameter fits neither the MES's size nor, without one, the recipe"""
+    """Diameter or rim is not the MES's, or is outside the recipe's range"""
 
     NO_BARCODE = "no_barcode"
     """No read, or a code that is not the plant's"""

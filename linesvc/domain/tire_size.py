@@ -1,0 +1,44 @@
+"""Whether the tire in the picture has the size that was ordered.
+
+A wider tire lies nearer to the camera and looks larger, so the diameter alone proves little. The
+ratio of bead to shoulder needs no scale.
+"""
+
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.findings import Tire
+from linesvc.domain.recipe import Recipe
+
+_RIM_STEP_MM = 25.4
+
+
+def bead_ratio_error(tire: Tire, size: TireSize) -> float:
+    """The share by which bead over shoulder exceeds the MES's rim over outer diameter."""
+    seen = tire.bore.semi_major_px / tire.outer.semi_major_px
+    return seen * size.outer_diameter_mm / size.rim_diameter_mm - 1
+
+
+def size_flaw(tire: Tire, size: TireSize | None, recipe: Recipe) -> str | None:
+    """How the tire's size is wrong, in words, or None if it is right."""
+    if size:
+        least_mm = most_mm = size.outer_diameter_mm
+        wanted = f"{least_mm:.0f}"
+    else:
+        least_mm, most_mm = recipe.min_tire_mm, recipe.max_tire_mm
+        wanted = f"{least_mm:.0f} to {most_mm:.0f}"
+    words, tolerance = f"{tire.diameter_mm:.0f} mm across", recipe.tire_size_tolerance
+    if not least_mm * (1 - tolerance) <= tire.diameter_mm <= most_mm * (1 + tolerance):
+        return f"{words}, expected {wanted}"
+    if size is None:
+        return None
+    measured = bead_ratio_error(tire, size)
+    error, allowed = measured - recipe.bead_ratio_offset, recipe.bead_ratio_tolerance
+    # The next rim size under the same sidewall moves the ratio least, but the diameter with it.
+    excess_mm = tire.diameter_mm - size.outer_diameter_mm
+    if error * excess_mm > 0 and abs(excess_mm) > _RIM_STEP_MM / 2:
+        allowed /= 2
+    if abs(error) <= allowed:
+        return None
+    return (
+        f"another size: bead ratio {measured:+.1%} and {words}, "
+        f"expected {wanted} on a {size.rim_diameter_mm / _RIM_STEP_MM:.3g}-inch rim"
+    )
