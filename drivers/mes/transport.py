@@ -21,12 +21,6 @@ from linesvc.domain.errors import ConfigError
 
 MAX_REPLY_BYTES = 64 * 1024
 _MAX_CALLS = 32  # Only a name server that hangs can keep that many alive.
-_SOCKET_OPTIONS = [
-    *HTTPConnection.default_socket_options,
-    # Or a firewall forgets the connection during a break, and swallows the next look-up.
-    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
-    (socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 20),
-]
 
 
 class NoReplyError(Exception):
@@ -121,7 +115,7 @@ class Transport:
         pools = urllib3.PoolManager(
             maxsize=8,
             retries=False,
-            socket_options=_SOCKET_OPTIONS,
+            socket_options=_socket_options(),
             ssl_context=client_context("mes", self._login),
         )
         pools.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
@@ -180,6 +174,16 @@ class _HttpPool(urllib3.HTTPConnectionPool):
 class _HttpsPool(urllib3.HTTPSConnectionPool):
     class ConnectionCls(HTTPSConnection):
         response_class = _Response
+
+
+def _socket_options() -> list[tuple[int, int, int | bytes]]:
+    """Keep-alives, or a firewall forgets the link during a break and swallows the next look-up."""
+    options = [*HTTPConnection.default_socket_options, (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)]
+    # Windows 10 before version 1709 cannot set their pace, and would fail every connection.
+    with contextlib.suppress(AttributeError, OSError), socket.socket() as trial:
+        trial.setsockopt(*(pace := (socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 20)))
+        options.append(pace)
+    return options
 
 
 def _cause(error: Exception) -> str:
