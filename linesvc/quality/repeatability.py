@@ -143,9 +143,18 @@ def _readings(passes: Sequence[Pass]) -> Iterator[tuple[Characteristic, list[flo
         for characteristic, which, value in _of_marks(each):
             series[characteristic, which].append(value)
     yield from ((characteristic, values) for (characteristic, _), values in series.items())
-    sizes_mm = [p.findings.tire.diameter_mm for p in passes if p.findings and p.findings.tire]
-    diameter = Characteristic("tire diameter", "%", 200 * passes[-1].recipe.tire_size_tolerance)
-    yield diameter, [100 * size_mm / fmean(sizes_mm) for size_mm in sizes_mm]
+    tires = [each.findings.tire for each in passes if each.findings and each.findings.tire]
+    recipe, ratios = (
+        passes[-1].recipe,
+        [t.bore.semi_major_px / t.outer.semi_major_px for t in tires],
+    )
+    for name, play, values in (
+        ("tire diameter", recipe.tire_size_tolerance, [tire.diameter_mm for tire in tires]),
+        ("tire bead ratio", recipe.bead_ratio_tolerance, ratios),
+    ):
+        # In percent of the tire's own mean, as their tolerances are.
+        usual = fmean(values or [1])
+        yield Characteristic(name, "%", 200 * play), [100 * value / usual for value in values]
 
 
 def _of_marks(one: Pass) -> Iterator[tuple[Characteristic, object, float]]:

@@ -69,6 +69,17 @@ def test_a_turned_tire_keeps_its_angle_and_a_lost_mark_is_named(site):
         assert words in " ".join(result["notes"])
 
 
+def test_a_tires_size_counts_in_percent_of_its_own(site):
+    for share in (0.999, 1, 1.001):
+        one = record("A")
+        bore = replace(one.findings.tire.bore, semi_major_px=60 * share)
+        tire = replace(one.findings.tire, bore=bore, diameter_mm=640 * share)
+        site.save(replace(one, findings=replace(one.findings, tire=tire)))
+    grades = run(site, "A")[1]
+    assert grades["tire diameter"]["share_of_tolerance"] == approx(0.6 / 24)
+    assert grades["tire bead ratio"]["share_of_tolerance"] == approx(0.6 / 4)
+
+
 def test_the_surface_score_of_sound_tires_is_held_against_its_one_limit(site):
     for barcode, scores in (("sound", (-1.1, -1, -0.9)), ("cracked", (4, 8))):
         site.save(*(with_surface(record(barcode), Surface(each, 1, 1, ())) for each in scores))
