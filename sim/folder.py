@@ -121,6 +121,7 @@ class SimFolder:
         camera: str,
         model: Path | None,
         light: LightModel = LIGHTS["standard"],
+        tables: str = "",
     ) -> None:
         places = "".join(f"{key} = {address}\n" for key, address in light.places.items())
         strobe = _CONTROLLER.format(port=ports.strobe) + places if places else 'driver = "none"\n'
@@ -133,7 +134,7 @@ class SimFolder:
         else:
             text += _OWN_PICTURES
         (self.path / "sim-mes-token.txt").write_text(self.token())
-        self.config.write_text(text, encoding="utf-8")
+        self.config.write_text(text + tables, encoding="utf-8")
         self._remember(config=self._fingerprint(), ports=json.dumps([*asdict(ports).values()]))
 
     def switch(self, fault: SimFault, on: bool) -> None:

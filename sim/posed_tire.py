@@ -23,7 +23,6 @@ LookUp = Callable[[str], Expectation]
 
 _USUAL_BACKGROUND, _USUAL_RUBBER = 0.45, 0.18
 _RIM_SHARE = 0.64
-_SIZE_STEP_MM = 5  # Sizes this close share one drawing.
 _NOISE = 2
 
 
@@ -33,7 +32,8 @@ class PosedTires:
     def __init__(self, recipe: Recipe, patience_s: float) -> None:
         self._recipe = recipe
         self._patience_s = patience_s
-        height_px = 2 * round(0.56 * recipe.max_tire_mm / recipe.mm_per_px)
+        largest_mm = max(each.max_tire_mm or 0 for each in (recipe, *recipe.products.values()))
+        height_px = 2 * round(0.56 * largest_mm / recipe.mm_per_px)
         self.size_px = (2 * round(0.6 * height_px), height_px)
         self._studio = ThreadPoolExecutor(1)
         self._bare = functools.lru_cache(8)(self._draw_bare)
@@ -63,11 +63,11 @@ class PosedTires:
         return np.asarray(cv2.addWeighted(self._next.result(), 1, noise, 1, -_NOISE))
 
     def _draw_marked(self, expectation: Expectation) -> Pixels:
-        recipe = self._recipe
+        recipe = self._recipe.for_product(expectation.product_code)
         size = expectation.size
         outer_mm = size.outer_diameter_mm if size else (recipe.min_tire_mm + recipe.max_tire_mm) / 2
         rim_mm = size.rim_diameter_mm if size else _RIM_SHARE * outer_mm
-        scene, bare = self._bare(*(round(mm / _SIZE_STEP_MM) for mm in (outer_mm, rim_mm)))
+        scene, bare = self._bare(outer_mm, rim_mm * (1 + recipe.bead_ratio_offset))
         picture, view = bare.copy(), view_of(scene)
         # The first two keep their angle, side by side if it is small; the rest share what is left.
         angle_deg = 90 if expectation.angle_deg is None else expectation.angle_deg
@@ -80,13 +80,13 @@ class PosedTires:
                 paint_mark(picture, impression, at_px[0], at_px[1], px_per_mm)
         return through_lens(picture, scene.camera)
 
-    def _draw_bare(self, outer_steps: int, rim_steps: int) -> tuple[Scene, Pixels]:
+    def _draw_bare(self, outer_mm: float, rim_mm: float) -> tuple[Scene, Pixels]:
         background, rubber = _levels(self._recipe.light)
         scene = replace(
             line_scene(1),
             camera=Camera(*self.size_px, self._recipe.mm_per_px),
             conveyor=Conveyor(Ground.WHITE_FLOOR, background),
-            size=TireSize(outer_steps * _SIZE_STEP_MM, rim_steps * _SIZE_STEP_MM, USUAL_WIDTH_MM),
+            size=TireSize(outer_mm, rim_mm, USUAL_WIDTH_MM),
             offset_mm=(0.0, 0.0),
             rubber_level=rubber,
             marks=(),

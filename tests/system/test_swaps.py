@@ -117,6 +117,15 @@ def test_the_posed_tire_fits_any_recipe_and_expectation(keys, size, angle_deg):
     assert judgment.verdict is Verdict.PASS, judgment
 
 
+def test_the_posed_tire_carries_its_products_own_stamps():
+    own = {"stamps": {"solid_circle_mm": 20}, "bead_ratio_offset": 0.04}
+    recipe = Recipe.model_validate(peers.RECIPE | {"products": {"K410": own}})
+    tires = PosedTires(recipe, 0)
+    tires.overhear(lambda _barcode: peers.EXPECTED)("")
+    frame = Frame(tires.expose(0), "BayerRG8")
+    assert verdict(frame, peers.EXPECTED, recipe.for_product("K410")).verdict is Verdict.PASS
+
+
 @pytest.mark.parametrize("device", ["camera", "plc"])
 def test_without_its_wire_a_line0_station_triggers_by_software_and_keeps_its_light(device):
     camera = {"driver": "genicam", "serial": "1", "trigger": "line0"}
