@@ -32,7 +32,7 @@ class PosedTires:
     def __init__(self, recipe: Recipe, patience_s: float) -> None:
         self._recipe = recipe
         self._patience_s = patience_s
-        largest_mm = max(each.max_tire_mm or 0 for each in (recipe, *recipe.products.values()))
+        largest_mm = max(recipe.for_product(code).max_tire_mm for code in ("", *recipe.products))
         height_px = 2 * round(0.56 * largest_mm / recipe.mm_per_px)
         self.size_px = (2 * round(0.6 * height_px), height_px)
         self._studio = ThreadPoolExecutor(1)
