@@ -167,17 +167,16 @@ def _measure_marks(
             if found is None or mark.shape is Shape.UNKNOWN:
                 continue
             reading = found[1]
-            outline = reading.coverage.outline
             # Against its own outline, since the stamp's size is what we do not know yet.
-            if 100 * reading.coverage.inked_px / outline.area_px <= recipe.qualified_above(
+            if 100 * reading.inked_px / reading.outline.area_px <= recipe.qualified_above(
                 mark.shape
             ):
                 continue
-            ink = reading.segment.ink.tolist()
+            ink = reading.mix.ink.tolist()
             inks[_name_of(ink) if mark.color == UNKNOWN_COLOR else mark.color].append(ink)
             sizes_mm[f"{mark.shape}_mm"].append(mark.size_mm)
             if mark.shape is Shape.HOLLOW_CIRCLE:
-                sizes_mm["hole_mm"].append(2 * outline.hole_px * reading.view.mm_per_px)
+                sizes_mm["hole_mm"].append(2 * reading.outline.hole_px * reading.view.mm_per_px)
     return dict(inks), dict(sizes_mm)
 
 

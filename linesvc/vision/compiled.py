@@ -12,17 +12,9 @@ from linesvc.domain.sources import fingerprint
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
-def kernel(function: _F) -> _F:
-    return _compile(function, fastmath=False)
-
-
 def fast_kernel(function: _F) -> _F:
     """For a loop that never meets NaN or infinity, and whose sums may be reordered."""
-    return _compile(function, fastmath=True)
-
-
-def _compile(function: _F, fastmath: bool) -> _F:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=True)(function)
     # With cache=True, numba would watch the kernel's own file only, although the machine code
     # also holds the kernels and constants of other files. An upgrade would leave it stale.
     compiled._cache = FunctionCache(function)

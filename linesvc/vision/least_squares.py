@@ -15,9 +15,12 @@ def least_squares(rows: Doubles, values: Doubles, weights: Doubles, damping: Dou
         if weights[k] > 0:
             for i in range(size):
                 weighted = weights[k] * rows[k, i]
-                for j in range(size):
+                for j in range(i + 1):
                     system[i, j] += weighted * rows[k, j]
                 system[i, size] += weighted * values[k]
+    for i in range(size):
+        for j in range(i):
+            system[j, i] = system[i, j]
     for i in range(size):  # Gauss-Jordan. The matrix is positive definite, so no pivoting.
         scale = 1 / (system[i, i] + damping[i] + 1e-9)
         for other in range(size):

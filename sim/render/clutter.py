@@ -17,6 +17,8 @@ class Clutter(StrEnum):
     VENT_HAIRS = "vent_hairs"
     OLD_MARK = "old_mark"  # A wiped-off ghost beside the first mark.
     INK_SPECKS = "ink_specks"
+    INK_LETTERS = "ink_letters"  # A stamped letter or number, with no frame.
+    SQUARE_CODE = "square_code"
 
 
 LINE_CLUTTER = {

@@ -8,14 +8,14 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from sim.render.clutter import Clutter
-from sim.render.paint import Color, Field, clouds, lettering, paint, turn
+from sim.render.paint import Color, Field, any_lettering, clouds, lettering, paint, turn
 from sim.render.scene import PlacedMark, Scene
 from sim.render.stamp import Wear, paint_mark
 from sim.render.view import View
 
 Layers = list[tuple[Field, Color]]
 
-_TEXEL_MM = 0.2
+TEXEL_MM = 0.2
 _INKS: tuple[Color, ...] = ((225, 50, 45), (235, 205, 50), (232, 232, 228), (70, 160, 95))
 
 
@@ -24,10 +24,10 @@ def draw_decals(
 ) -> list[tuple[Clutter, float, float]]:
     """Paint the scene's clutter at bearings taken from `free_deg`, and say where it went."""
     placed = []
-    for kind, (draw, low, high) in _DECALS.items():
+    for kind, (draw, low, high) in DECALS.items():
         if kind in scene.clutter:
             at_px, px_per_mm = view.spot(free_deg.pop(), rng.uniform(low, high))
-            placing = px_per_mm @ turn(rng.normal(0, 4)) * _TEXEL_MM
+            placing = px_per_mm @ turn(rng.normal(0, 4)) * TEXEL_MM
             for coverage, color in draw(rng):
                 paint(picture, coverage, color, at_px, placing)
             placed.append((kind, float(at_px[0]), float(at_px[1])))
@@ -42,7 +42,7 @@ def draw_decals(
 
 
 def _label(rng: np.random.Generator) -> Layers:
-    height, width = (round(rng.uniform(*mm) / _TEXEL_MM) for mm in ((8, 16), (28, 48)))
+    height, width = (round(rng.uniform(*mm) / TEXEL_MM) for mm in ((8, 16), (28, 48)))
     bars = np.zeros((height, width), np.float32)
     code = np.repeat(np.arange(width) % 2, rng.integers(2, 7, width))
     bars[height // 8 : height * 5 // 8, 14:-14] = code[: width - 28]
@@ -55,11 +55,12 @@ def _label(rng: np.random.Generator) -> Layers:
 
 def _inspector_stamp(rng: np.random.Generator) -> Layers:
     """A number inside a thin ring or square."""
-    half = round(rng.uniform(5, 8.5) / _TEXEL_MM)
-    line = round(rng.uniform(0.7, 1.3) / _TEXEL_MM)
+    half = round(rng.uniform(4.5, 8.5) / TEXEL_MM)
+    line = round(rng.uniform(0.7, 1.3) / TEXEL_MM)
     middle = half + line
     ink = np.zeros((2 * middle, 2 * middle), np.float32)
-    number = lettering(str(rng.integers(1, 10 if rng.random() < 0.7 else 40)), half * 0.9)
+    digits = str(rng.integers(1, 10 if rng.random() < 0.7 else 40))
+    number = any_lettering(digits, half * rng.uniform(0.7, 1.1), rng)[:, : 2 * half]
     top, left = (middle - side // 2 for side in number.shape)
     ink[top : top + number.shape[0], left : left + number.shape[1]] = number
     if rng.random() < 0.6:
@@ -68,6 +69,27 @@ def _inspector_stamp(rng: np.random.Generator) -> Layers:
         cv2.rectangle(ink, (line, line), (middle + half, middle + half), 1.0, line)
     ink *= np.clip(0.9 + 0.12 * clouds(rng, ink.shape, 8), 0, 1)
     return [(ink, _INKS[rng.integers(len(_INKS))])]
+
+
+def _ink_letters(rng: np.random.Generator) -> Layers:
+    signs = "ABCDEFGHJKLMNOPQRSTUVWXYZ" if rng.random() < 0.6 else "0123456789"
+    text = "".join(rng.choice(list(signs), 1 if signs[0] == "A" else rng.integers(1, 4)))
+    ink = any_lettering(text, rng.uniform(6, 17) / TEXEL_MM, rng)
+    ink *= np.clip(0.95 + 0.06 * clouds(rng, ink.shape, 8), 0, 1)
+    return [(ink, _INKS[rng.choice(len(_INKS), p=(0.2, 0.4, 0.3, 0.1))])]
+
+
+def _square_code(rng: np.random.Generator) -> Layers:
+    """A Data Matrix or the like: printed in white, or in black on a white sticker."""
+    count, side = int(rng.integers(6, 22)), round(rng.uniform(7, 18) / TEXEL_MM)
+    modules = (rng.random((count, count)) < rng.uniform(0.4, 0.65)).astype(np.float32)
+    if rng.random() < 0.6:
+        modules[0], modules[:, -1] = np.arange(count) % 2, np.arange(count) % 2
+        modules[-1] = modules[:, 0] = 1
+    if rng.random() < 0.5:
+        modules = np.pad(1 - modules, rng.integers(1, 3), constant_values=1)
+    ink = cv2.resize(modules, (side, side), interpolation=cv2.INTER_NEAREST)
+    return [(np.asarray(ink, np.float32), _INKS[2])]
 
 
 def _chalk(rng: np.random.Generator) -> Layers:
@@ -81,10 +103,12 @@ def _chalk(rng: np.random.Generator) -> Layers:
     return [(dust, (230, 230, 225) if rng.random() < 0.6 else (230, 210, 90))]
 
 
-_DECALS: dict[Clutter, tuple[Callable[[np.random.Generator], Layers], float, float]] = {
+DECALS: dict[Clutter, tuple[Callable[[np.random.Generator], Layers], float, float]] = {
     Clutter.LABEL: (_label, 0.14, 0.3),
     Clutter.INSPECTOR_STAMP: (_inspector_stamp, 0.25, 0.75),
     Clutter.CHALK: (_chalk, 0.35, 0.65),
+    Clutter.INK_LETTERS: (_ink_letters, 0.25, 0.75),
+    Clutter.SQUARE_CODE: (_square_code, 0.25, 0.75),
 }
 
 
@@ -94,8 +118,8 @@ def _draw_vent_hairs(picture: Pixels, scene: Scene, view: View, rng: np.random.G
     across, count = rng.uniform(0.4, 0.8), rng.integers(12, 32)
     for bearing_deg in np.arange(count) * 360 / count + rng.uniform(0, 30):
         at_px, px_per_mm = view.spot(bearing_deg, across)
-        hair = np.ones((4, round(rng.uniform(1.5, 6) / _TEXEL_MM)), np.float32)
-        placing = px_per_mm @ turn(rng.uniform(0, 180)) * _TEXEL_MM
+        hair = np.ones((4, round(rng.uniform(1.5, 6) / TEXEL_MM)), np.float32)
+        placing = px_per_mm @ turn(rng.uniform(0, 180)) * TEXEL_MM
         paint(picture, hair, (0.65 * level,) * 3, at_px + 0.6 / view.mm_per_px, placing)
         paint(picture, hair, (1.35 * level,) * 3, at_px, placing)
 

@@ -1,6 +1,7 @@
 """Lays a small picture over a large one, with true area coverage at its edges."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,11 +16,17 @@ Color = tuple[float, float, float]
 
 
 def paint(
-    picture: Pixels, coverage: Field, color: ArrayLike, at_px: ArrayLike, px_per_texel: Points
+    picture: Pixels,
+    coverage: Field,
+    color: ArrayLike,
+    at_px: ArrayLike,
+    px_per_texel: Points,
+    shading: float = 0.0,
 ) -> None:
     """Blend `color` into the picture, as far as `coverage` (0 to 1) says.
 
     The middle of `coverage` lands on `at_px`, and the 2 x 2 matrix scales and turns it.
+    `shading` is the share of the shadows and highlights under the paint that show in it.
     """
     center = np.asarray(at_px, float)
     middle = (np.array(coverage.shape[::-1]) - 1) / 2
@@ -35,7 +42,17 @@ def paint(
     alpha = cv2.warpAffine(coverage, warp, (size[0] * fine, size[1] * fine))
     alpha = cv2.resize(alpha, size, interpolation=cv2.INTER_AREA)[..., None]
     under = picture[top:bottom, left:right]
-    under[:] = np.clip(under + alpha * (np.asarray(color, np.float32) - under) + 0.5, 0, 255)
+    lit = shaded(color, under, shading) if shading else np.asarray(color, np.float32)
+    under[:] = np.clip(under + alpha * (lit - under) + 0.5, 0, 255)
+
+
+def shaded(color: ArrayLike, under: NDArray[np.generic], shading: float) -> Field:
+    """A coat of `color` on a piece of relief. A shadow dims it; sheen brightens and pales it."""
+    gray = np.asarray(under, np.float32).mean(axis=2, keepdims=True) + 1
+    usual = np.median(gray)
+    light = np.clip(gray / usual, 0.3, 1.8) ** shading
+    sheen = shading * usual * np.maximum(light - 1, 0)
+    return np.asarray(np.multiply(color, np.minimum(light, np.sqrt(light))) + sheen, np.float32)
 
 
 def turn(angle_deg: float) -> Points:
@@ -58,3 +75,26 @@ def lettering(text: str, height: float, bold: float = 0.03) -> Field:
     image = Image.new("L", (right - left + 2, bottom - top + 2))
     ImageDraw.Draw(image).text((1 - left, 1 - top), text, 255, font, stroke_width=stroke)
     return np.asarray(image, np.float32) / np.float32(255)
+
+
+def any_lettering(text: str, height: float, rng: np.random.Generator) -> Field:
+    """As `lettering`, in one of many faces: light or heavy, narrow or wide, slanted or hollow."""
+    ink: NDArray[Any]
+    if rng.random() < 0.4:
+        ink = lettering(text, 48, rng.uniform(0, 0.11))
+    else:
+        page = np.zeros((100, 64 * len(text) + 20), np.uint8)
+        weight = int(rng.integers(300, 900))
+        cv2.putText(page, text, (10, 72), (255,), cv2.FontFace("sans"), 64, weight)
+        left, top, width, rows = cv2.boundingRect(page)
+        ink = page[top : top + rows, left : left + width] / np.float32(255)
+    ink = np.pad(ink, 3)
+    if rng.random() < 0.12:
+        ink = cv2.morphologyEx(ink, cv2.MORPH_GRADIENT, np.ones((4, 4), np.uint8))
+    tall = height / (len(ink) - 6)
+    wide, slant = tall * rng.uniform(0.75, 1.45), tall * rng.choice((0, 0, 0.25))
+    if tall < 0.7:
+        ink = cv2.GaussianBlur(ink, (0, 0), 0.4 / tall)
+    size = math.ceil(wide * ink.shape[1] + slant * len(ink)), math.ceil(tall * len(ink))
+    warp = np.array([[wide, -slant, slant * len(ink)], [0, tall, 0]])
+    return np.asarray(cv2.warpAffine(ink, warp, size), np.float32)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
+import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
@@ -29,7 +30,8 @@ class Impression:
     """`inked` is the percentage of its own outline that has ink; `wear` is how the rest was lost.
 
     A shrunken mark has a `scale` well under 1, and a faded one such an `opacity`.
-    `ink` replaces the default recipe's ink for `color`.
+    `ink` replaces the default recipe's ink for `color`. `shading` is the share of the relief's
+    shadows and sheen that shows in the ink, and `soft_mm` how far the ink has bled.
     """
 
     color: str
@@ -42,6 +44,8 @@ class Impression:
     seed: int = 0
     ink: Color | None = None
     stamps: Stamps = _RECIPE.stamps
+    shading: float = 0.0
+    soft_mm: float = 0.0
 
 
 def paint_mark(
@@ -55,7 +59,11 @@ def paint_mark(
     view = px_per_mm if isinstance(px_per_mm, np.ndarray) else np.eye(2) * px_per_mm
     placing = view @ turn(mark.angle_deg) * texel_mm * mark.scale
     ink = mark.ink or _RECIPE.inks[mark.color]
-    paint(picture, coverage * np.float32(mark.opacity), ink, (x, y), placing)
+    if mark.soft_mm:
+        spread = mark.soft_mm / texel_mm / mark.scale
+        padded = np.pad(coverage, math.ceil(3 * spread))
+        coverage = np.asarray(cv2.stackBlur(padded, (2 * round(2.4 * spread) + 1,) * 2), np.float32)
+    paint(picture, coverage * np.float32(mark.opacity), ink, (x, y), placing, mark.shading)
 
 
 def inked_area(mark: Impression) -> tuple[Field, float]:

@@ -7,10 +7,10 @@ from pathlib import Path
 import linesvc
 
 KERNEL = """
-from linesvc.vision.compiled import kernel
+from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.limits import LIMIT
 
-@kernel
+@fast_kernel
 def limit():
     return LIMIT
 """

@@ -16,10 +16,11 @@ from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.model import SurfaceModel
-from sim.render.impressions import any_impression
+from sim.render.clutter import Clutter
+from sim.render.impressions import any_impression, hold_dot
 from sim.render.picture import Truth, render
 from sim.render.presets import LINE_CAMERA, line_scene
-from sim.render.scene import Camera, Scene
+from sim.render.scene import Camera, PlacedMark, Scene
 
 WHOLE = "whole inspection"
 
@@ -84,7 +85,10 @@ def time_inspection(
         marks=sum(len(scene.marks) for scene in scenes),
         marks_found=sum(len(findings.marks) for findings in found),
         cracked=sum(scene.cracks for scene in scenes),
-        cracked_found=sum(bool(each.surface and each.surface.defective) for each in found),
+        cracked_found=sum(
+            bool(scene.cracks and each.surface and each.surface.defective)
+            for scene, each in zip(scenes, found, strict=True)
+        ),
     )
 
 
@@ -100,14 +104,20 @@ def _camera(megapixels: float) -> Camera:
 
 
 def _scene(number: int, camera: Camera) -> Scene:
-    """Of every four tires, one is cracked and one has worn marks."""
+    """Of every four tires, one is cracked, one has worn marks, and two are hard work.
+
+    Those have white lettering, every kind of clutter, and an inspector's hold dot.
+    """
     scene = replace(line_scene(2 * number + 1), camera=camera, cracks=int(number % 4 == 1))
-    if number % 4 != 3:
-        return scene
     rng = np.random.default_rng(number)
-    return replace(
-        scene, marks=tuple(replace(m, impression=any_impression(rng)) for m in scene.marks)
-    )
+    if number % 4 == 3:
+        worn = (replace(mark, impression=any_impression(rng)) for mark in scene.marks)
+        return replace(scene, marks=tuple(worn))
+    if number % 2 == 0:
+        bearing_deg = scene.marks[0].bearing_deg - 12 if scene.marks else 0.0
+        marks = (*scene.marks, PlacedMark(hold_dot(rng), bearing_deg % 360, 0.4))
+        return replace(scene, marks=marks, clutter=frozenset(Clutter) - {Clutter.OLD_MARK})
+    return scene
 
 
 def _time_demosaic(frame: Frame, clock: Clock) -> list[float]:

@@ -1,40 +1,41 @@
-"""K-means on a histogram: the clusters of the pixels themselves, at the cost of 256 bins."""
+"""K-means on a histogram: the clusters of the pixels themselves, at the cost of a few bins."""
 
 import numpy as np
 
-from linesvc.domain.frame import Pixels
-from linesvc.vision.compiled import kernel
-from linesvc.vision.marks.arrays import Floats
+from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.ellipse import Doubles
+from linesvc.vision.marks.arrays import Plane
 
 CLUSTERS = 4
+_BINS, _PER_UNIT = 192, 128
 _MAX_ROUNDS = 50
 
 
-@kernel
-def cluster_centers(levels: Pixels) -> Floats:
-    """The four centers, ascending, of a flat array of levels that is not empty.
+@fast_kernel
+def kmeans(fractions: Plane) -> tuple[Doubles, Doubles]:
+    """The four centers, ascending, of a flat array of ink fractions, and each one's pixel count.
 
-    They start evenly spread over the range, so the same levels always give the same answer.
+    The first center is bare rubber, and stays at 0 even if no pixel is bare. The others start
+    evenly spread up to 1, so the same pixels always give the same answer.
     """
-    counts = np.zeros(256)
-    low, high = 255, 0
-    for level in levels:
-        counts[level] += 1
-        low, high = min(low, int(level)), max(high, int(level))
-    centers = np.zeros(CLUSTERS)
+    counts = np.zeros(_BINS)
+    for fraction in fractions:
+        counts[min(max(int(fraction * _PER_UNIT + 0.5), 0), _BINS - 1)] += 1
+    centers, sizes = np.zeros(CLUSTERS), np.zeros(CLUSTERS)
     for k in range(CLUSTERS):
-        centers[k] = low + (high - low) * (k + 0.5) / CLUSTERS
+        centers[k] = k / (CLUSTERS - 1)
     for _ in range(_MAX_ROUNDS):
-        start, moved = low, False
+        start, moved = 0, False
         for k in range(CLUSTERS):
-            end = high if k == CLUSTERS - 1 else int((centers[k] + centers[k + 1]) / 2)
-            count = total = 0.0
-            for value in range(start, end + 1):
-                count += counts[value]
-                total += counts[value] * value
-            if count > 0 and total / count != centers[k]:
-                centers[k], moved = total / count, True
-            start = end + 1
+            last = k == CLUSTERS - 1
+            end = _BINS if last else int((centers[k] + centers[k + 1]) * _PER_UNIT / 2) + 1
+            total = sizes[k] = 0.0
+            for value in range(start, end):
+                sizes[k] += counts[value]
+                total += counts[value] * value / _PER_UNIT
+            if k and sizes[k] and abs(total / sizes[k] - centers[k]) > 1e-6:
+                centers[k], moved = total / sizes[k], True
+            start = end
         if not moved:
             break
-    return centers
+    return centers, sizes

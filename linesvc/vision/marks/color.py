@@ -7,15 +7,15 @@ from linesvc.domain.recipe import UNKNOWN_COLOR, Ink
 
 _NEUTRAL_BELOW = 0.25
 _PALING = 1.5  # Gray rubber under thin ink pales the color that the ink shows.
-_HUE_TOLERANCE_DEG = 25.0
+_HUE_TOLERANCE_DEG = 16.0
 _DEG_PER_SATURATION = 30.0  # Only settles between inks of like hue, such as red and pink.
 _MAX_CAST = 1.35
 
 
 def identify_ink(
     ink: Sequence[float], rubber: Sequence[float], inks: Mapping[str, Ink]
-) -> tuple[str, bool, float]:
-    """The recipe's name for an ink (or `unknown`), whether it is white or gray, and its contrast.
+) -> tuple[str, float]:
+    """The recipe's name for an ink (or `unknown`), and its contrast.
 
     A tint of the rubber may be the light's or its own, so the ink is judged both as it looks
     and by what it adds to rubber made gray.
@@ -38,11 +38,10 @@ def identify_ink(
     if not costs:
         return (
             UNKNOWN_COLOR,
-            neutral,
             _contrast(ink, rubber, [255 * each / max(*ink, 1) for each in ink]),
         )
     name = min(costs, key=costs.__getitem__)
-    return name, neutral, _contrast(ink, rubber, inks[name])
+    return name, _contrast(ink, rubber, inks[name])
 
 
 def _contrast(ink: Sequence[float], rubber: Sequence[float], taught: Sequence[float]) -> float:

@@ -1,8 +1,8 @@
-"""Measures how much ink is missing inside an outline.
+"""K-means tells ink from thin ink and bare rubber, and the loss is summed over the last two.
 
-Blur moves ink between pixels but keeps its sum. So the loss is the sum, over each gap and its
-blurred fringe, of what an intact mark would show less what this one does. No threshold decides
-an area: thresholds only say where to add up, which keeps the grain of the ink out of the sum.
+Blur moves ink between pixels but keeps its sum. So the loss is the sum, over the clusters that
+are not ink and their blurred fringe, of what an intact mark would show less what this one does.
+A cluster that is no darker than the relief's shadows is ink, and costs nothing.
 """
 
 import math
@@ -12,78 +12,109 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.marks.arrays import Mask, Plane
-from linesvc.vision.marks.outline import Outline
-from linesvc.vision.marks.response import measure_response
-from linesvc.vision.marks.segment import Segment
-from linesvc.vision.marks.view import View
+from linesvc.vision.marks.arrays import DISCS, Mask, Plane, dilated
+from linesvc.vision.marks.clusters import kmeans
+from linesvc.vision.marks.edge_spread import EdgeSpread
+from linesvc.vision.marks.ink import Unmixed
 
-_FRINGE_PX = 4.0  # How far blur carries an edge.
-_CORNER_PX = 6
-_MIN_DEPTH = 0.08
-_DEPTH_IN_GRAINS = 3.0
-_INK_GRAIN = 0.025  # Ink that is more uneven than this, and the noise, is mottled.
-_EDGE_PLAY_PX = 0.25
+RUBBER, THIN_INK, SHADED_INK, INK = range(4)
+
+_GRAIN = 0.04  # Solid ink is this uneven in any light.
+_DEEPEST_SHADE = 0.55  # What is darker is never taken for ink.
 _BARE_BELOW = 0.3
-_DISCS = {side: cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)) for side in (3, 5, 7)}
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """`missing` is the share of ink that each pixel lacks. Areas are in upright pixels."""
+    """`kinds` says what each pixel's cluster is, and `missing` what share of ink it lacks.
 
-    outline: Outline
-    distances: Plane
+    `level` is the mean of the clusters that are ink. Areas are in upright pixels.
+    """
+
+    kinds: Pixels
     missing: Plane
-    blur_px: float
+    level: float
     missing_px: float
     largest_gap_px: float
 
-    @property
-    def inked_px(self) -> float:
-        return max(self.outline.area_px - self.missing_px, 0.0)
 
-
-def measure_coverage(
-    segment: Segment, outline: Outline, distances: Plane, view: View, camera_gamma: float | None
-) -> Coverage:
-    """`distances` are those of the outline, which must pass through the patch."""
-    left, top, width, height = cv2.boundingRect((distances < _FRINGE_PX).view(np.uint8))
+def measure_coverage(mix: Unmixed, edge: EdgeSpread, distances: Plane) -> Coverage:
+    """`distances` are those from the outline, which must pass through the patch."""
+    left, top, width, height = cv2.boundingRect((distances < 4).view(np.uint8))
     box = np.s_[top : top + height, left : left + width]
-    amount, near = segment.amount[box], distances[box]
-    corners = outline.corners() @ view.to_picture - (left, top)
-    sound = _sound_edge(amount, near, corners.round().astype(int).tolist())
-    response = measure_response(segment, amount[sound], near[sound], camera_gamma)
+    spread_px = math.sqrt(max(edge.blur_px**2 - 1 / 12, 0.01))  # Less a pixel's own width.
+    sharp = (0.5 - distances[box]).clip(0, 1)
+    intact = np.asarray(cv2.GaussianBlur(sharp, (0, 0), spread_px), np.float32)
+    inked, clipped, inside = edge.inked(mix.fraction[box]), mix.clipped[box], intact > 0.3
+    if overexposed := np.count_nonzero(clipped & inside):
+        inked = _unclipped(inked, intact, clipped)
 
-    intact = np.clip(0.5 + response.shift_px - near, 0, 1)
-    spread_px = math.sqrt(max(response.blur_px**2 - 1 / 12, 0.01))  # Less a pixel's own width.
-    intact = np.asarray(cv2.GaussianBlur(intact, (0, 0), spread_px))
-    inked = response.inked(amount)
-    if segment.ceiling < math.inf:
-        inked = _unclipped(inked, intact, amount > segment.ceiling)
-    core = intact > 0.93 * intact.max()  # In a coarse picture, a ring is never fully inked.
-    level, grain = _solid_level(inked[core] / intact[core], segment.noise)
-    lack = intact - inked / level
+    # What each pixel would show with ink all around it, given some play in the edge's place.
+    play = (0.2 + 0.3 * mix.relief) / edge.blur_px * intact * (1 - intact)
+    solidity = np.asarray(cv2.GaussianBlur(inked + (1 - intact), (3, 3), 0.65) + play, np.float32)
+    core = intact > 0.8 * intact.max()  # In a coarse picture, a ring is never fully inked.
+    brightest, highlights = _bright_side(solidity[core])
+    # Gaps only darken. So ink without highlights has no shadows either, whatever the rubber has.
+    shading = mix.relief * mix.shade
+    if overexposed < 0.1 * np.count_nonzero(inside):
+        shading = min(shading, 1.5 * highlights + 0.1 * shading)
 
-    play = _EDGE_PLAY_PX * 1.6 / response.blur_px * intact * (1 - intact)
-    gaps = (lack > max(_MIN_DEPTH, _DEPTH_IN_GRAINS * grain) + play) & (intact > 0.3)
-    counted = _dilate(gaps, 5) & (intact > 0.01)
-    bare = ~_dilate(inked > _BARE_BELOW, 5)
-    lost = np.where(bare, intact, np.maximum(lack, -_DEPTH_IN_GRAINS * grain)) * counted
+    kinds = classify(_without_broad_shade(solidity, core, inside, shading), inside, shading)
+    gaps = inside & (kinds <= THIN_INK)
+    solid = solidity[core & ~gaps]
+    level = (float(solid.sum()) + 1) / (len(solid) + 1)
+    lost, largest = np.zeros_like(intact), 0.0
+    if gaps.any():
+        clean = intact * (inside & ~dilated(gaps, 5))
+        light = _light_on(inked * clean, intact * clean, brightest - 0.7 * shading, shading)
+        lack = np.minimum(np.maximum(intact - inked / light, -0.3 - shading), intact + 0.1)
+        lost = np.where(dilated(inked > _BARE_BELOW, 5), lack, intact)
+        lost *= dilated(gaps, 7) & (intact > 0.01)
+        _, labels = cv2.connectedComponents(dilated(gaps & (lost > intact / 2), 3).view(np.uint8))
+        largest = float(np.bincount(labels.ravel(), lost.ravel())[1:].max(initial=0.0))
 
-    _, labels = cv2.connectedComponents(_dilate(gaps & (lack > 0.5 * intact), 3).view(np.uint8))
-    largest = float(np.bincount(labels.ravel(), lost.ravel())[1:].max(initial=0.0))
-    total = max(float(lost.sum()), 0.0) + _unseen_px(outline.area_px * view.squash, distances)
-    missing = np.zeros_like(distances)
-    missing[box] = lost
-    return Coverage(
-        outline.grown(response.shift_px),
-        distances - response.shift_px,
-        missing,
-        response.blur_px,
-        total / view.squash,
-        min(largest, total) / view.squash,
-    )
+    squash = edge.view.squash
+    total = max(float(lost.sum()), 0.0) + _unseen_px(edge.outline.area_px * squash, distances)
+    all_kinds, missing = np.zeros(distances.shape, np.uint8), np.zeros_like(distances)
+    all_kinds[box], missing[box] = kinds, lost
+    return Coverage(all_kinds, missing, level, total / squash, min(largest, total) / squash)
+
+
+def classify(solidity: Plane, inside: Mask, shading: float) -> Pixels:
+    """Cluster the pixels `inside` the outline, and say of each what its cluster is."""
+    centers, sizes = kmeans(solidity[inside])
+    main = 3 if centers[2] < 0.93 or sizes[3] > sizes[2] else 2  # Over it lie highlights.
+    darkest = max(centers[main] * (1 - _GRAIN - 1.5 * shading), _DEEPEST_SHADE)
+    kinds = [
+        INK if k >= main else SHADED_INK if centers[k] > darkest else THIN_INK for k in (1, 2, 3)
+    ]
+    nearest = ((centers[1:] + centers[:-1]) / 2).searchsorted(solidity)
+    return np.asarray(np.array([RUBBER, *kinds], np.uint8)[nearest] * inside)
+
+
+def _bright_side(solidity: Plane) -> tuple[float, float]:
+    """The brightest ink, and how far it stands over the usual ink by more than noise does."""
+    ordered = np.sort(solidity)
+    ordered = ordered[ordered.searchsorted(0.75 * max(ordered[len(ordered) * 9 // 10], 0.1)) :]
+    if not len(ordered):
+        return 1.0, 0.0
+    usual, high, top = (float(ordered[int(len(ordered) * each)]) for each in (0.6, 0.95, 0.98))
+    return min(top, 1.06), max(high - usual - 0.02, 0.0)
+
+
+def _without_broad_shade(solidity: Plane, core: Mask, inside: Mask, shading: float) -> Plane:
+    """Ink is there or not, so a gap that is wider than the blur is bare. A dim plateau is shade."""
+    widened = cv2.dilate(solidity * core, DISCS[7])
+    closing = cv2.erode(np.where(inside, widened, np.float32(1.5)), DISCS[7])
+    return np.asarray(solidity / np.maximum(closing, max(1 - _GRAIN - 2 * shading, _DEEPEST_SHADE)))
+
+
+def _light_on(seen: Plane, expected: Plane, likely: float, shading: float) -> Plane:
+    """The light on each gap: that on the clean ink around it, or `likely` if none is left."""
+    level = (float(seen.sum()) + 25 * likely) / (float(expected.sum()) + 25)
+    doubt = 0.08**2 / (shading**2 + 1e-5)
+    near_seen, near_expected = (cv2.GaussianBlur(each, (13, 13), 3) for each in (seen, expected))
+    return np.asarray(np.maximum((near_seen + doubt * level) / (near_expected + doubt), 0.3))
 
 
 def _unseen_px(area_px: float, distances: Plane) -> float:
@@ -93,37 +124,7 @@ def _unseen_px(area_px: float, distances: Plane) -> float:
     return max(area_px - float(np.clip(0.5 - distances, 0, 1).sum()), 0.0)
 
 
-def _sound_edge(amount: Plane, distances: Plane, corners: list[list[int]]) -> Mask:
-    """The pixels along the outline that are clear of gaps, smears and corners."""
-    damaged = ((distances < -0.3) & (amount < 0.5)) | ((distances < -2) & (amount < 0.85))
-    smeared = (distances > 1) & (amount > 0.5)
-    avoid: Pixels = _dilate(damaged | smeared, 7).view(np.uint8)
-    for corner in corners:
-        cv2.circle(avoid, corner, _CORNER_PX, 1, cv2.FILLED)
-    return (abs(distances) < _FRINGE_PX) & ~avoid.view(np.bool_)
-
-
 def _unclipped(inked: Plane, intact: Plane, clipped: Mask) -> Plane:
     """Take overexposed pixels as fully inked, or as halfway to that where they border a gap."""
-    fringe = _dilate(~clipped & (intact - inked > _BARE_BELOW), 3)
-    guess = np.where(fringe, (inked + intact) / 2, intact)
-    return np.where(clipped, guess, inked)
-
-
-def _solid_level(inside: Plane, noise: float) -> tuple[float, float]:
-    """The level of solid ink and its grain, read from the bright side, which gaps cannot reach."""
-    most_grain = math.hypot(noise, _INK_GRAIN)
-    ordered = np.sort(inside[inside > 0.6])
-    if len(ordered) < 12:
-        return 1.0, most_grain
-    first = 0
-    for _ in range(6):
-        count = len(ordered) - first
-        level = float(ordered[first + count // 2])
-        grain = min(float(ordered[first + count * 84 // 100]) - level + 0.003, most_grain)
-        first = int(ordered.searchsorted(level - 2 * grain))
-    return level, grain / level
-
-
-def _dilate(mask: Mask, side: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), _DISCS[side]).view(np.bool_)
+    fringe = dilated(~clipped & (intact - inked > _BARE_BELOW), 3)
+    return np.where(clipped, np.where(fringe, (inked + intact) / 2, intact), inked)

@@ -1,16 +1,17 @@
-"""The edge of the ink, traced to a fraction of a pixel."""
+"""Subpixel edges of the ink."""
 
 import math
 
 import numpy as np
 
-from linesvc.vision.compiled import kernel
-from linesvc.vision.marks.arrays import Floats, Plane
+from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.ellipse import Doubles
+from linesvc.vision.marks.arrays import Plane
 
 
-@kernel
-def trace_edges(ink: Plane, to_upright: Floats, x: float, y: float, reach_px: float) -> Floats:
-    """The points within reach of (x, y) where `ink` crosses one half, between neighbor pixels.
+@fast_kernel
+def trace_edges(ink: Plane, to_upright: Doubles) -> Doubles:
+    """The points where `ink` crosses one half, between neighbor pixels.
 
     A row holds the upright position, the unit normal that points away from the ink, and the
     length of edge that the point stands for.
@@ -29,8 +30,6 @@ def trace_edges(ink: Plane, to_upright: Floats, x: float, y: float, reach_px: fl
                     continue
                 share = (0.5 - here) / (there - here)
                 at_x, at_y = column + share * (1 - down), row + share * down
-                if (at_x - x) ** 2 + (at_y - y) ** 2 > reach_px**2:
-                    continue
                 here_x, here_y = _fall(ink, row, column)
                 there_x, there_y = _fall(ink, next_row, next_column)
                 fall_x = here_x + share * (there_x - here_x)
@@ -48,7 +47,7 @@ def trace_edges(ink: Plane, to_upright: Floats, x: float, y: float, reach_px: fl
     return points[:count]
 
 
-@kernel
+@fast_kernel
 def _fall(ink: Plane, row: int, column: int) -> tuple[float, float]:
     """Downhill, by Scharr's operator, whose direction is nearly free of the pixel grid."""
     x = y = 0.0

@@ -1,7 +1,7 @@
 """The marks of a whole tire, and the evidence from which each can be graded again."""
 
+import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
@@ -10,33 +10,87 @@ import numpy as np
 from linesvc.domain.findings import Ellipse, Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
-from linesvc.vision.marks.arrays import Mask
-from linesvc.vision.marks.clutter import marks_among, worth_fitting
+from linesvc.vision.ellipse import Doubles
+from linesvc.vision.marks import weights
+from linesvc.vision.marks.candidates import blob_candidates, has_neighbor, ring_features
+from linesvc.vision.marks.classifier import log_odds, measurements
 from linesvc.vision.marks.grade import grade, no_mark
-from linesvc.vision.marks.locate import locate
-from linesvc.vision.marks.reading import Reading, read_patch
+from linesvc.vision.marks.panel import draw_reading
+from linesvc.vision.marks.reading import Reading, Recognition, read, recognize_ink, stamp_radius_px
 from linesvc.vision.marks.view import View
 
 Origin = tuple[int, int]
 
-_MARGIN_STAMPS = 1.0
-_EDGE_PLAY_PX = 3
-_SAME_MARK_STAMPS = 0.4
+WORTH_READING, IS_MARK = -4.0, 0.0  # Log odds.
+_MOST_READINGS = 40
+_WINDOW_RADII = 2.7
 
 
 def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
     """Every mark on the sidewall, graded, in order of bearing. Nothing is known of them before."""
-    margin_px = _margin_px(tire, recipe)
+    rgb = np.require(rgb, requirements=["C", "W"])  # Another layout would be compiled anew.
     marks: list[Mark] = []
-    for left, top, right, bottom in locate(
-        np.require(rgb, requirements=["C", "W"]), tire, recipe.stamps, tire.mm_per_px
-    ):
-        left, top = max(left - margin_px, 0), max(top - margin_px, 0)
-        patch = rgb[top : bottom + margin_px, left : right + margin_px]
-        for mark, _ in _marks_in(patch, (left, top), tire, recipe):
-            if not any(_same_place(mark, other, tire, recipe) for other in marks):
-                marks.append(mark)
+    waiting = list(_worth_reading(rgb, (0, 0), tire, recipe))
+    for blob in itertools.islice(waiting, _MOST_READINGS):
+        x, y, size_px, _ = blob.tolist()
+        if any(_lies_on(mark, x, y, tire) for mark in marks):
+            continue
+        window, origin = window_at(rgb, round(x), round(y), size_px, tire, recipe)
+        seen, (features,) = (
+            recognize_window(window, tire, recipe),
+            ring_features(rgb, blob[None], tire),
+        )
+        if not (seen and log_odds(weights.READING, measurements(seen, features)) > IS_MARK):
+            continue
+        found = _graded(seen, window, origin, tire, recipe)
+        if found and not any(_lies_on(other, found[0].x, found[0].y, tire) for other in marks):
+            marks.append(found[0])
+            if has_neighbor(features):  # A bold mark outshines one that leans on it.
+                waiting.extend(_worth_reading(*_without(rgb, *found), tire, recipe))
     return tuple(sorted(marks, key=lambda mark: mark.bearing_deg))
+
+
+def _worth_reading(picture: Pixels, origin: Origin, tire: Tire, recipe: Recipe) -> Doubles:
+    """The blob candidates of a part of the frame, the likeliest first, in the frame's pixels."""
+    (left, top), edges = origin, (tire.outer, tire.bore)
+    outer, bore = (replace(edge, x=edge.x - left, y=edge.y - top) for edge in edges)
+    tire = replace(tire, outer=outer, bore=bore)
+    blobs = blob_candidates(picture, tire, recipe.stamps)
+    odds = log_odds(weights.BLOB, ring_features(picture, blobs, tire))
+    likely = np.argsort(-odds)[: np.count_nonzero(odds > WORTH_READING)]
+    return np.asarray(blobs[likely] + (left, top, 0, 0))
+
+
+def _without(rgb: Pixels, mark: Mark, reading: Reading) -> tuple[Pixels, Origin]:
+    """The surroundings of a mark with rubber in its place, and their left and top."""
+    left, top, width, height = mark.window_px
+    origin = max(left - width // 2, 0), max(top - height // 2, 0)
+    around = rgb[origin[1] : top + 3 * height // 2, origin[0] : left + 3 * width // 2].copy()
+    inked = (reading.distances < 1.5).repeat(reading.binning, 0).repeat(reading.binning, 1)
+    window = around[top - origin[1] :, left - origin[0] :][: len(inked), : inked.shape[1]]
+    window[inked] = reading.mix.rubber
+    return around, origin
+
+
+def window_at(
+    rgb: Pixels, x: int, y: int, size_px: float, tire: Tire, recipe: Recipe
+) -> tuple[Pixels, Origin]:
+    """The pixels in which a blob is read, centered on it, and their left and top."""
+    radius_px = max(0.45 * size_px, stamp_radius_px(recipe.stamps, tire.mm_per_px))
+    half = math.ceil(_WINDOW_RADII * radius_px)
+    across, down = min(half, x, rgb.shape[1] - 1 - x), min(half, y, rgb.shape[0] - 1 - y)
+    return rgb[y - down : y + down + 1, x - across : x + across + 1], (x - across, y - down)
+
+
+def recognize_window(
+    window: Pixels, tire: Tire, recipe: Recipe, near: Origin | None = None
+) -> Recognition | None:
+    """The window alone decides: unless told, the ink is in its middle, and of a size to suit it."""
+    radius_px = stamp_radius_px(recipe.stamps, tire.mm_per_px)
+    if near is None:
+        near = window.shape[1] // 2, window.shape[0] // 2
+        radius_px = max(radius_px, (min(near) - 1) / _WINDOW_RADII)
+    return recognize_ink(window, near, radius_px, View.of(tire), recipe)
 
 
 def cut_patch(rgb: Pixels, mark: Mark, tire: Tire) -> tuple[Pixels, Origin]:
@@ -58,51 +112,47 @@ def regrade(patch: Pixels, origin: Origin, mark: Mark, tire: Tire, recipe: Recip
 def read_again(
     patch: Pixels, origin: Origin, mark: Mark, tire: Tire, recipe: Recipe
 ) -> tuple[Mark, Reading] | None:
-    """As `regrade`, with the measurements behind the grade; None if it is no longer a mark."""
-    found = _marks_in(patch, origin, tire, recipe)
-    return next((item for item in found if _same_place(item[0], mark, tire, recipe)), None)
+    """As `regrade`, with the measurements behind the grade; None if the mark is not there."""
+    found = _graded(recognize_window(patch, tire, recipe), patch, origin, tire, recipe)
+    if found is None or math.hypot(found[0].x - mark.x, found[0].y - mark.y) > 0.5:
+        # A patch of release 0.1.0 is not centered on its mark, and may hold several.
+        place = max(round(mark.x) - origin[0], 0), max(round(mark.y) - origin[1], 0)
+        found = _graded(recognize_window(patch, tire, recipe, place), patch, origin, tire, recipe)
+    return found if found and _lies_on(mark, found[0].x, found[0].y, tire) else None
+
+
+def explain(rgb: Pixels, mark: Mark, tire: Tire, recipe: Recipe) -> Pixels:
+    """Three tiles side by side: the mark, its clusters, and its outline with the missing area."""
+    patch, origin = cut_patch(rgb, mark, tire)
+    found = read_again(patch, origin, mark, tire, recipe)
+    return draw_reading(patch, found[1] if found else None)
 
 
 def warm_up() -> None:
-    """Compile or load every kernel, those that only a tilted tire needs included."""
+    """Compile or load every kernel."""
     recipe = Recipe()
     picture = np.full((200, 200, 3), 40, np.uint8)
-    cv2.ellipse(picture, (50, 100), (14, 12), 0, 0, 360, recipe.inks["red"], cv2.FILLED)
-    outer, bore = Ellipse(100, 100, 100, 87, 0), Ellipse(100, 100, 10, 9, 0)
-    find_marks(picture, Tire(outer, bore, False, recipe.mm_per_px, 80), recipe)
+    picture[::4] = 60
+    cv2.circle(picture, (50, 100), 14, recipe.inks["red"], cv2.FILLED)
+    outer, bore = Ellipse(100, 100, 100, 100, 0), Ellipse(100, 100, 10, 10, 0)
+    tire = Tire(outer, bore, False, recipe.mm_per_px, 80)
+    find_marks(picture, tire, recipe)
+    regrade(picture, (0, 0), no_mark(50, 100), tire, recipe)  # Whatever the classifier said.
 
 
-def _marks_in(
-    patch: Pixels, origin: Origin, tire: Tire, recipe: Recipe
-) -> Iterator[tuple[Mark, Reading]]:
-    view, (left, top) = View.of(tire), origin
-    window_px = (left, top, patch.shape[1], patch.shape[0])
-    context_px = _margin_px(tire, recipe) * 5 // 6
-    readings = list(read_patch(patch, view, recipe, margin_px=context_px, screen=worth_fitting))
-    if not readings:
-        return
-    for reading in marks_among(readings, _sidewall(patch, origin, tire)):
-        mark = grade(reading, recipe)
-        x, y = mark.x + left, mark.y + top
-        across, down = view.to_upright @ (x - tire.bore.x, y - tire.bore.y)
-        bearing_deg = math.degrees(math.atan2(down, across)) % 360
-        yield replace(mark, x=x, y=y, bearing_deg=bearing_deg, window_px=window_px), reading
+def _graded(
+    seen: Recognition | None, window: Pixels, origin: Origin, tire: Tire, recipe: Recipe
+) -> tuple[Mark, Reading] | None:
+    """The mark in the frame's pixels."""
+    if seen is None or (reading := read(seen, recipe)) is None:
+        return None
+    mark = grade(reading, recipe)
+    x, y = mark.x + origin[0], mark.y + origin[1]
+    across, down = seen.view.to_upright @ (x - tire.bore.x, y - tire.bore.y)
+    bearing_deg = math.degrees(math.atan2(down, across)) % 360
+    window_px = (*origin, window.shape[1], window.shape[0])
+    return replace(mark, x=x, y=y, bearing_deg=bearing_deg, window_px=window_px), reading
 
 
-def _sidewall(patch: Pixels, origin: Origin, tire: Tire) -> Mask:
-    """The pixels of a patch that are surely not the conveyor, which may be as white as ink."""
-    mask = np.zeros(patch.shape[:2], np.uint8)
-    for edge, grown_px, value in ((tire.outer, -_EDGE_PLAY_PX, 1), (tire.bore, _EDGE_PLAY_PX, 0)):
-        center = (round(edge.x - origin[0]), round(edge.y - origin[1]))
-        axes = [max(round(px + grown_px), 0) for px in (edge.semi_major_px, edge.semi_minor_px)]
-        cv2.ellipse(mask, center, axes, edge.angle_deg, 0, 360, value, cv2.FILLED)
-    return mask.view(np.bool_)
-
-
-def _margin_px(tire: Tire, recipe: Recipe) -> int:
-    return math.ceil(_MARGIN_STAMPS * max(recipe.stamps.sizes_mm.values()) / tire.mm_per_px)
-
-
-def _same_place(one: Mark, other: Mark, tire: Tire, recipe: Recipe) -> bool:
-    apart_mm = math.hypot(one.x - other.x, one.y - other.y) * tire.mm_per_px
-    return apart_mm < _SAME_MARK_STAMPS * min(recipe.stamps.sizes_mm.values())
+def _lies_on(mark: Mark, x: float, y: float, tire: Tire) -> bool:
+    return math.hypot(mark.x - x, mark.y - y) * tire.mm_per_px < 0.5 * mark.size_mm

@@ -13,43 +13,43 @@ _EDGE_ERROR_PX = 0.25
 
 def grade(reading: Reading, recipe: Recipe) -> Mark:
     """The mark, placed in the patch's own pixels."""
-    view, segment, coverage = reading.view, reading.segment, reading.coverage
-    shape = reading.stamp.shape if reading.sure else Shape.UNKNOWN
+    outline, stamp, contrast = reading.outline, reading.stamp, reading.contrast
+    shape = stamp.shape if reading.seen.sure else Shape.UNKNOWN
 
-    play = reading.tolerance + _EDGE_ERROR_PX / reading.stamp.radius_px
+    play = reading.tolerance + _EDGE_ERROR_PX / stamp.radius_px
     # Gamma moves the edge, and is only estimated: judge the size between the two readings of it.
-    scale = (reading.scale + reading.fit.outline.radius_px / reading.stamp.radius_px) / 2
+    scale = (reading.scale + reading.seen.scale) / 2
     # A triangle that lost a strip along one side is a smaller triangle, so it gets half the play.
     least = (play + recipe.stamps.tolerance) / 2 if shape is Shape.TRIANGLE else play
     too_small = not scale >= 1 - least
-    faded = not segment.contrast >= recipe.marks.min_contrast
+    faded = not contrast >= recipe.marks.min_contrast
 
     intact_px = _intact_area_px(reading, too_small)
-    inked = 100 * coverage.inked_px / intact_px
-    gap_px = max(coverage.largest_gap_px, intact_px - coverage.outline.area_px)
-    completeness = min(inked, 100.0) * (segment.contrast if faded else 1.0)
+    inked = 100 * reading.inked_px / intact_px
+    gap_px = max(reading.coverage.largest_gap_px, intact_px - outline.area_px)
+    completeness = min(inked, 100.0) * (contrast if faded else 1.0)
     limit = recipe.qualified_above(shape)
     failed = {
         Flaw.INCOMPLETE: not inked > limit,
         Flaw.FADED: faded,
-        Flaw.TOO_SMALL: too_small and reading.sure,
-        Flaw.TOO_LARGE: scale > 1 + play and reading.sure,
-        Flaw.UNRECOGNIZED: shape is Shape.UNKNOWN or segment.color == UNKNOWN_COLOR,
+        Flaw.TOO_SMALL: too_small and reading.seen.sure,
+        Flaw.TOO_LARGE: scale > 1 + play and reading.seen.sure,
+        Flaw.UNRECOGNIZED: shape is Shape.UNKNOWN or reading.color == UNKNOWN_COLOR,
     }
     x, y = reading.center
     mark = Mark(
         x=x,
         y=y,
-        color=segment.color,
+        color=reading.color,
         shape=shape,
         completeness=completeness,
         level=rate(completeness, limit),
         flaws=tuple(flaw for flaw, applies in failed.items() if applies),
-        size_mm=coverage.outline.size_px * view.mm_per_px,
-        contrast=segment.contrast,
+        size_mm=outline.size_px * reading.view.mm_per_px,
+        contrast=contrast,
         largest_gap=100 * gap_px / intact_px,
     )
-    if min(recipe.stamps.sizes_mm.values()) / view.mm_per_px < MIN_STAMP_PX:
+    if min(recipe.stamps.sizes_mm.values()) / reading.view.mm_per_px < MIN_STAMP_PX:
         flaws = (Flaw.TOO_FEW_PIXELS,)
         return replace(mark, completeness=0.0, level=WORST_LEVEL, flaws=flaws, largest_gap=0.0)
     return mark
@@ -62,13 +62,13 @@ def no_mark(x: float, y: float) -> Mark:
 
 def _intact_area_px(reading: Reading, too_small: bool) -> float:
     """The fitted outline's area, as far as the stamp could have made that outline."""
-    outline, stamp, tolerance = reading.coverage.outline, reading.stamp, reading.tolerance
+    outline, stamp, tolerance = reading.outline, reading.stamp, reading.tolerance
     if too_small:
         return max(stamp.area_px, outline.area_px)
     # An overestimated gamma thins the ink all round. That alone must not count as a loss.
-    fitted = reading.fit.outline
-    short_px = (1 - tolerance) * stamp.radius_px - max(outline.radius_px, fitted.radius_px)
-    hole_px = stamp.hole_px * fitted.radius_px / stamp.radius_px
-    if min(outline.hole_px, fitted.hole_px) < hole_px * (1 + tolerance) + 2 * _EDGE_ERROR_PX:
+    seen = reading.seen
+    short_px = (1 - tolerance - max(reading.scale, seen.scale)) * stamp.radius_px
+    hole_px = stamp.hole_px * seen.scale
+    if min(outline.hole_px, seen.outline.hole_px) < hole_px * (1 + tolerance) + 2 * _EDGE_ERROR_PX:
         hole_px = outline.hole_px
     return replace(outline, radius_px=outline.radius_px + max(short_px, 0), hole_px=hole_px).area_px

@@ -1,14 +1,15 @@
 """The outline of an intact mark, as seen head-on."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from linesvc.domain.recipe import Shape, Stamps
-from linesvc.vision.compiled import kernel
-from linesvc.vision.marks.arrays import Floats, Plane
+from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.ellipse import Doubles
+from linesvc.vision.marks.arrays import Plane
 from linesvc.vision.marks.view import View
 
 DISC, RING = 1, 2
@@ -61,24 +62,12 @@ class Outline:
     def area_px(self) -> float:
         return self.perimeter_px * self.radius_px / 2 - math.pi * self.hole_px**2
 
-    def grown(self, by_px: float) -> Self:
-        """The outline with every edge moved away from the ink."""
-        hole_px = max(self.hole_px - by_px, 0.0) if self.hole_px else 0.0
-        return replace(self, radius_px=self.radius_px + by_px, hole_px=hole_px)
-
-    def corners(self) -> Floats:
-        """Upright x and y, a corner a row. A circle has none."""
-        edges = EDGE_COUNTS[self.shape]
-        angles = self.angle_rad + math.tau / edges * np.arange(0.5, edges if edges > RING else 0)
-        reach = math.hypot(self.radius_px, self.size_px / 2)
-        return np.array([self.x + reach * np.cos(angles), self.y + reach * np.sin(angles)]).T
-
-    def pose(self) -> Floats:
+    def pose(self) -> Doubles:
         """For the kernels: x, y, radius, then the hole of a ring or the angle of a polygon."""
         last = self.hole_px if self.shape is Shape.HOLLOW_CIRCLE else self.angle_rad
         return np.array([self.x, self.y, self.radius_px, last])
 
-    def with_pose(self, pose: Floats) -> Self:
+    def with_pose(self, pose: Doubles) -> Self:
         x, y, radius_px, last = pose.tolist()
         if self.shape is Shape.HOLLOW_CIRCLE:
             return type(self)(self.shape, x, y, radius_px, hole_px=last)
@@ -89,27 +78,36 @@ class Outline:
         return _distances(EDGE_COUNTS[self.shape], self.pose(), view.to_upright, size[0], size[1])
 
 
-@kernel
-def nearest_edge(
-    edges: int, x: float, y: float, radius: float, hole: float, cos: float, sin: float
+@fast_kernel
+def nearest_side(
+    edges: int, x: float, y: float, cos: float, sin: float
 ) -> tuple[float, float, float]:
-    """The signed distance of a point, given from the center, and that edge's outward normal."""
+    """The radius of the outline through a point, given from the center, and its normal there."""
     if edges <= RING:
         r = math.sqrt(x * x + y * y) + 1e-9
-        if edges == RING and hole - r > r - radius:
-            return hole - r, -x / r, -y / r
-        return r - radius, x / r, y / r
+        return r, x / r, y / r
     turn_cos, turn_sin = (0.0, 1.0) if edges == 4 else (-0.5, math.sqrt(0.75))
     reach, normal_x, normal_y = x * cos + y * sin, cos, sin
     for _ in range(edges - 1):
         cos, sin = cos * turn_cos - sin * turn_sin, sin * turn_cos + cos * turn_sin
         if x * cos + y * sin > reach:
             reach, normal_x, normal_y = x * cos + y * sin, cos, sin
+    return reach, normal_x, normal_y
+
+
+@fast_kernel
+def nearest_edge(
+    edges: int, x: float, y: float, radius: float, hole: float, cos: float, sin: float
+) -> tuple[float, float, float]:
+    """The signed distance of a point, given from the center, and that edge's outward normal."""
+    reach, normal_x, normal_y = nearest_side(edges, x, y, cos, sin)
+    if edges == RING and hole - reach > reach - radius:
+        return hole - reach, -normal_x, -normal_y
     return reach - radius, normal_x, normal_y
 
 
-@kernel
-def _distances(edges: int, pose: Floats, to_upright: Floats, height: int, width: int) -> Plane:
+@fast_kernel
+def _distances(edges: int, pose: Doubles, to_upright: Doubles, height: int, width: int) -> Plane:
     out = np.empty((height, width), np.float32)
     cos, sin = math.cos(pose[3]), math.sin(pose[3])
     for row in range(height):

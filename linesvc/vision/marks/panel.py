@@ -1,64 +1,50 @@
-"""A small picture that shows why a mark got its grade."""
+"""Three tiles that show why a mark got its grade: the picture, its clusters, what is missing."""
 
 import cv2
 import numpy as np
 
-from linesvc.domain.findings import Mark, Tire
 from linesvc.domain.frame import Pixels
-from linesvc.domain.recipe import Recipe
 from linesvc.vision.marks.arrays import Mask, Plane
-from linesvc.vision.marks.clusters import cluster_centers
-from linesvc.vision.marks.find import cut_patch, read_again
 from linesvc.vision.marks.reading import Reading
 
 TILE_PX = 144
 _CAPTION_PX = 18
-_CAPTIONS = ("picture", "four clusters", "outline, missing")
+_CAPTIONS = ("picture", "ink, thin ink, rubber", "outline, missing")
 _CLUSTER_COLORS = np.array(
-    [(24, 24, 32), (60, 84, 140), (120, 170, 200), (245, 245, 235)], np.uint8
+    [(24, 24, 32), (60, 110, 190), (190, 190, 180), (245, 245, 235)], np.uint8
 )
 _OUTLINE = (0, 230, 120)
 _MISSING = np.array((0, 130, 255))
 
 
-def explain(rgb: Pixels, mark: Mark, tire: Tire, recipe: Recipe) -> Pixels:
-    """Three tiles side by side: the mark, its four clusters, its outline with the missing area."""
-    patch, origin = cut_patch(rgb, mark, tire)
-    found = read_again(patch, origin, mark, tire, recipe)
-    return draw_reading(patch, found[1] if found else None)
-
-
 def draw_reading(patch: Pixels, reading: Reading | None) -> Pixels:
     if reading is None:
-        return draw_nothing(patch)
-    side_px = 1.6 * max(reading.stamp.size_px, reading.coverage.outline.size_px) * reading.binning
+        blank = np.zeros((TILE_PX, TILE_PX), np.uint8)
+        return draw_panel(patch, blank, blank > 0, blank.astype(np.float32))
+    side_px = 1.6 * max(reading.stamp.size_px, reading.outline.size_px) * reading.binning
     (x, y), zoom = reading.center, TILE_PX / side_px
 
-    def tile(plane: Pixels | Plane, binning: int, beyond: float = 0.0) -> Plane:
+    def tile(
+        plane: Pixels | Plane, binning: int, how: int = cv2.INTER_LINEAR, beyond: float = 0
+    ) -> Plane:
         shift = TILE_PX / 2 + zoom * (binning - 1) / 2
         move = np.array(
             [[zoom * binning, 0, shift - zoom * x], [0, zoom * binning, shift - zoom * y]]
         )
         size = (TILE_PX, TILE_PX)
-        return np.asarray(cv2.warpAffine(plane.astype(np.float32), move, size, borderValue=beyond))
+        return np.asarray(
+            cv2.warpAffine(plane.astype(np.float32), move, size, flags=how, borderValue=beyond)
+        )
 
     coverage, binning = reading.coverage, reading.binning
-    levels = np.clip(200 * tile(reading.segment.amount, binning), 0, 255).astype(np.uint8)
-    centers = cluster_centers(levels.flatten())
-    clusters = np.digitize(levels, (centers[1:] + centers[:-1]) / 2).astype(np.uint8)
+    clusters = tile(coverage.kinds, binning, cv2.INTER_NEAREST).astype(np.uint8)
     # A shrunken mark is held against the stamp, so its lost rim is shown as missing.
     shrunken = reading.scale < 1 - reading.tolerance
-    rim_px = reading.stamp.radius_px - coverage.outline.radius_px if shrunken else 0.0
-    distances = tile(coverage.distances, binning, beyond=side_px)
+    rim_px = reading.stamp.radius_px - reading.outline.radius_px if shrunken else 0.0
+    distances = tile(reading.distances, binning, beyond=side_px)
     inside = distances < rim_px
     missing = np.where(distances < 0, np.clip(tile(coverage.missing, binning), 0, 1), 1) * inside
     return draw_panel(tile(patch, 1).astype(np.uint8), clusters, inside, missing)
-
-
-def draw_nothing(patch: Pixels) -> Pixels:
-    """The panel of a patch in which no mark was found."""
-    blank = np.zeros((TILE_PX, TILE_PX), np.uint8)
-    return draw_panel(patch, blank, blank > 0, blank.astype(np.float32))
 
 
 def draw_panel(picture: Pixels, clusters: Pixels, inside: Mask, missing: Plane) -> Pixels:

@@ -13,7 +13,8 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Shape
-from linesvc.vision.marks.arrays import Floats, Mask, Plane
+from linesvc.vision.ellipse import Doubles
+from linesvc.vision.marks.arrays import Mask, Plane
 from linesvc.vision.marks.clusters import CLUSTERS
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.view import View
@@ -37,7 +38,7 @@ class Evaluation:
         return 100 * float(self.weights[self.inside].mean()) if self.inside.any() else 0.0
 
 
-def cluster_weights(brightness: Floats) -> Floats:
+def cluster_weights(brightness: Doubles) -> Doubles:
     """The weight of each cluster, from 0 for the darkest center to 1 for the brightest."""
     return np.asarray((brightness - brightness.min()) / max(np.ptp(brightness), 1e-9))
 
@@ -87,7 +88,7 @@ def _evaluate(clusters: Pixels, weights: Plane, shape: Shape, hole_ratio: float)
     return Evaluation(clusters, weights, outline, outline.distances(clusters.shape, View(1)) <= 0)
 
 
-def _enclosing_square(hull: Floats) -> Outline:
+def _enclosing_square(hull: Doubles) -> Outline:
     along = np.exp(1j * _SQUARE_ANGLES)
     turned = (hull[:, :1] + 1j * hull[:, 1:]) / along
     sides = np.maximum(np.ptp(turned.real, axis=0), np.ptp(turned.imag, axis=0))
@@ -97,7 +98,7 @@ def _enclosing_square(hull: Floats) -> Outline:
     return Outline(Shape.SQUARE, center.real, center.imag, sides[best] / 2, 0, _SQUARE_ANGLES[best])
 
 
-def _equilateral(corners: Floats) -> Outline:
+def _equilateral(corners: Doubles) -> Outline:
     """The equilateral triangle on the longest side, toward the third corner."""
     first, second, third = max(
         (np.roll(corners, turn, axis=0) for turn in range(3)),

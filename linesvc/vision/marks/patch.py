@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
+import cv2
 import numpy as np
 
 from linesvc.domain.findings import Flaw, Mark
@@ -15,14 +16,11 @@ from linesvc.vision.marks import paper
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.panel import draw_panel, draw_reading
 from linesvc.vision.marks.rating import rate
-from linesvc.vision.marks.reading import Reading, read_patch
-from linesvc.vision.marks.segment import ink_strength, rubber_around, strongest_spot
+from linesvc.vision.marks.reading import read, recognize_ink, stamp_radius_px
 from linesvc.vision.marks.view import View
 
-_REACH_STAMPS = 2.0
-# Shares of a stamp's area: a speck is less than the first, and only a mark is over the second.
-_MIN_SHARE = 0.03
-_MAIN_SHARE = 0.3
+_REACH = 4.0  # In radii of a stamp.
+_SPECK = 0.03  # Of a stamp's area.
 
 
 class Method(StrEnum):
@@ -46,9 +44,16 @@ def grade_patch(
 
     The paper does not say how marks are recognized, so all methods share color and shape.
     """
-    patch, left, top = _around_the_ink(picture, recipe)
-    reading = _main_reading(patch, recipe, shape)
-    if reading is None:
+    radius_px = stamp_radius_px(recipe.stamps, recipe.mm_per_px)
+    x, y = _strongest_ink(picture, 2 * radius_px)
+    reach = math.ceil(_REACH * radius_px)
+    left, top = max(x - reach, 0), max(y - reach, 0)
+    patch = picture[top : y + reach, left : x + reach]
+    seen = recognize_ink(
+        patch, (x - left, y - top), radius_px, View(recipe.mm_per_px), recipe, shape
+    )
+    reading = read(seen, recipe) if seen else None
+    if reading is None or reading.inked_px < _SPECK * reading.stamp.area_px:
         middle = no_mark((picture.shape[1] - 1) / 2, (picture.shape[0] - 1) / 2)
         return Graded(middle, partial(draw_reading, patch, None))
     graded = Graded(grade(reading, recipe), partial(draw_reading, patch, reading))
@@ -58,29 +63,17 @@ def grade_patch(
     return replace(graded, mark=replace(mark, x=mark.x + left, y=mark.y + top))
 
 
-def _around_the_ink(picture: Pixels, recipe: Recipe) -> tuple[Pixels, int, int]:
-    """The picture itself, or of one many stamps wide the part with the ink, and its corner."""
-    stamp_px = max(recipe.stamps.sizes_mm.values()) / recipe.mm_per_px
-    reach = math.ceil(_REACH_STAMPS * stamp_px)
-    if max(picture.shape[:2]) <= 2 * reach:
-        return picture, 0, 0
-    strength = ink_strength(
-        np.require(picture, requirements=["C", "W"]), rubber_around(picture).color
-    )
-    x, y = strongest_spot(strength, stamp_px) or (0, 0)
-    left, top = max(x - reach, 0), max(y - reach, 0)
-    return picture[top : y + reach, left : x + reach], left, top
-
-
-def _main_reading(patch: Pixels, recipe: Recipe, shape: Shape | None) -> Reading | None:
-    """The first plain mark, or else the ink with the most edge on its outline."""
-    doubtful = []
-    for reading in read_patch(patch, View(recipe.mm_per_px), recipe, shape):
-        if reading.share > _MAIN_SHARE and reading.fit.support > 0.5:
-            return reading
-        if reading.share > _MIN_SHARE:
-            doubtful.append(reading)
-    return max(doubtful, key=lambda each: each.fit.score * each.segment.contrast, default=None)
+def _strongest_ink(picture: Pixels, stamp_px: float) -> tuple[int, int]:
+    """Where the picture differs most from its usual color over a stamp's width, unlike a speck."""
+    usual = np.sort(picture[[0, -1]].reshape(-1, 3), axis=0)[picture.shape[1]].astype(np.float32)
+    red, green, blue = cv2.split(picture - usual)
+    high, low = cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)
+    strength = cv2.max(2 * high - low, 0.0) ** 2
+    for share in (0.45, 0.25):
+        side = 2 * round(share * stamp_px) + 1
+        strength = cv2.blur(strength, (side, side), borderType=cv2.BORDER_CONSTANT)
+    x, y = cv2.minMaxLoc(strength)[3]
+    return x, y
 
 
 def _published(patch: Pixels, seen: Mark, shape: Shape, recipe: Recipe, method: Method) -> Graded:

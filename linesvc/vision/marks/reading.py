@@ -1,7 +1,6 @@
-"""Reads the pieces of ink in a small patch, one after another, strongest first."""
+"""Reads the piece of ink at one place of a small patch: first what it is, then how complete."""
 
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,143 +8,135 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe, Shape, Stamps
-from linesvc.vision.marks.arrays import Mask
+from linesvc.vision.ellipse import Doubles
+from linesvc.vision.marks.arrays import Plane
+from linesvc.vision.marks.color import identify_ink
 from linesvc.vision.marks.coverage import Coverage, measure_coverage
+from linesvc.vision.marks.edge_spread import fit_edge_spread
+from linesvc.vision.marks.edges import trace_edges
 from linesvc.vision.marks.fit import Fit
+from linesvc.vision.marks.ink import Unmixed, unmix
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.recognize import recognize
-from linesvc.vision.marks.segment import (
-    Segment,
-    ink_strength,
-    rubber_around,
-    segment_ink,
-    strongest_spot,
-)
+from linesvc.vision.marks.relief import flattened
 from linesvc.vision.marks.view import View
 
 _FINEST_STAMP_PX = 44  # Finer patches are binned: that costs no accuracy and bounds the time.
-_MAX_READINGS = 4
-_FAINTEST_NEIGHBOR = 0.11
-_NO_STAMP_SCALE = 1.7
 _RELIEF_CONTRAST = 0.12
+_MIN_POINTS = 8
+_REACH = 2.1  # In radii: a triangle's corner, from a place somewhat off its center.
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One piece of ink, measured on the patch with `binning` pixels a side joined into one.
+class Outlined:
+    """Ink with an outline, on the patch with `binning` pixels a side joined into one.
 
-    `tolerance` is the share by which its size may differ from that of `stamp`.
+    `distances` are those of the pixels from the outline. `tolerance` is the share by which its
+    size may differ from that of `stamp`.
     """
 
-    view: View
     binning: int
-    segment: Segment
-    fit: Fit
-    sure: bool
+    view: View
+    mix: Unmixed
+    color: str
+    contrast: float
+    outline: Outline
+    distances: Plane
     stamp: Outline
     tolerance: float
-    coverage: Coverage
 
     @property
     def scale(self) -> float:
         """Its size over the stamp's."""
-        return self.coverage.outline.radius_px / self.stamp.radius_px
-
-    @property
-    def share(self) -> float:
-        """Its inked area over the stamp's."""
-        return self.coverage.inked_px / self.stamp.area_px
-
-    @property
-    def fill(self) -> float:
-        """Its inked area over its own outline's."""
-        return self.coverage.inked_px / self.coverage.outline.area_px
+        return self.outline.radius_px / self.stamp.radius_px
 
     @property
     def center(self) -> tuple[float, float]:
         """In the patch's own pixels."""
-        outline = self.coverage.outline
-        x, y = (self.view.to_picture @ (outline.x, outline.y) + 0.5) * self.binning - 0.5
+        x, y = (self.view.to_picture @ (self.outline.x, self.outline.y) + 0.5) * self.binning - 0.5
         return float(x), float(y)
 
 
-def read_patch(
+@dataclass(frozen=True)
+class Recognition(Outlined):
+    """`points` are the ink's subpixel edges, and `sure` says whether they name the shape."""
+
+    points: Doubles
+    fit: Fit
+    sure: bool
+
+
+@dataclass(frozen=True)
+class Reading(Outlined):
+    """With the outline placed exactly, and the missing ink measured."""
+
+    seen: Recognition
+    coverage: Coverage
+
+    @property
+    def inked_px(self) -> float:
+        return max(self.outline.area_px - self.coverage.missing_px, 0.0)
+
+
+def recognize_ink(
     patch: Pixels,
+    near: tuple[int, int],
+    radius_px: float,
     view: View,
     recipe: Recipe,
     shape: Shape | None = None,
-    margin_px: int = 0,
-    screen: Callable[[Segment, float, Stamps], bool] | None = None,
-) -> Iterator[Reading]:
-    """Yield what may be marks. Ink that lies only in the margin is context, and is not read.
-
-    Nor is ink that `screen`, given it, the scale and the stamps, turns down.
-    """
-    stamp_px = min(recipe.stamps.sizes_mm.values()) / view.mm_per_px
-    binning = math.ceil(stamp_px / _FINEST_STAMP_PX)
-    if min(patch.shape[:2]) < 4 * binning:
-        return
-    patch = _binned(patch, binning)
-    view = replace(view, mm_per_px=view.mm_per_px * binning)
-    radius_px, margin_px = stamp_px / binning / 2, margin_px // binning
-
-    rubber = rubber_around(patch)
-    height, width, _ = patch.shape
-    core = np.s_[margin_px : height - margin_px, margin_px : width - margin_px]
-    strength = np.zeros((height, width), np.uint8)
-    unread = ink_strength(patch, rubber.color)
-    strength[core] = unread[core]
-    taken = np.zeros((height, width), np.bool_)
-    floor = _FAINTEST_NEIGHBOR * float(strength.max())
-    for _ in range(_MAX_READINGS):
-        spot = strongest_spot(strength, radius_px, floor)
-        if spot is None:
-            return
-        segment = segment_ink(patch, strength, taken, spot, radius_px, rubber, recipe.inks)
-        if segment.contrast < _RELIEF_CONTRAST:
-            return
-        if screen and not screen(segment, view.mm_per_px, recipe.stamps):
-            refused = _piece_at(segment)
-            strength[refused] = unread[refused] = 0
-            continue
-        reading = _read(segment, view, binning, recipe, shape)
-        if reading is None:
-            return
-        yield reading
-        distances = reading.coverage.distances
-        taken |= (distances < 1) & (segment.amount > 0.2)
-        read = distances < 2 * reading.coverage.blur_px + 0.5
-        if reading.scale > _NO_STAMP_SCALE:
-            read |= _piece_at(segment)  # The rest of a large letter is no mark either.
-        strength[read] = unread[read] = 0
-        if reading.fit.support > 0.6:
-            # The coarse search overlooks a faint mark that leans on a bold one.
-            np.copyto(strength, unread, where=distances < radius_px)
-
-
-def _read(
-    segment: Segment, view: View, binning: int, recipe: Recipe, shape: Shape | None
-) -> Reading | None:
+) -> Recognition | None:
+    """The ink of about `radius_px` that lies `near` a pixel. None if there is hardly any."""
     stamps = recipe.stamps
-    seen = recognize(segment, view, stamps, shape)
-    if seen is None:
+    binning = math.ceil(min(stamps.sizes_mm.values()) / view.mm_per_px / _FINEST_STAMP_PX)
+    if min(patch.shape[:2]) < 4 * binning:
         return None
-    outline, view = seen.fit.outline, seen.view
-    distances = outline.distances(segment.amount.shape, view)
-    if not distances.min() < 0:
+    patch, radius_px = _binned(patch, binning), radius_px / binning
+    x, y = min(near[0] // binning, patch.shape[1] - 1), min(near[1] // binning, len(patch) - 1)
+    view = replace(view, mm_per_px=view.mm_per_px * binning) if binning > 1 else view
+    mix = unmix(patch, x, y, radius_px)
+    color, contrast = identify_ink(mix.ink.tolist(), mix.rubber.tolist(), recipe.inks)
+    upright, points = view.to_upright @ (x, y), trace_edges(mix.fraction, view.to_upright)
+    points = points[np.hypot(*(points[:, :2] - upright).T) < _REACH * radius_px]
+    if contrast < _RELIEF_CONTRAST or len(points) < _MIN_POINTS:
         return None
-    coverage = measure_coverage(segment, outline, distances, view, recipe.camera_gamma)
+    fit, sure = recognize(points, mix.fraction, upright, view, stamps, shape)
+    outline, tolerance = fit.outline, view.size_tolerance(stamps)
+    distances = outline.distances(patch.shape, view)
     stamp = Outline.of_stamp(outline.shape, stamps, view.mm_per_px)
-    tolerance = view.size_tolerance(stamps)
-    return Reading(view, binning, segment, seen.fit, seen.sure, stamp, tolerance, coverage)
+    return Recognition(
+        binning, view, mix, color, contrast, outline, distances, stamp, tolerance, points, fit, sure
+    )
 
 
-def _piece_at(segment: Segment) -> Mask:
-    """All the ink that hangs on the segment's spot, fringes and small gaps included."""
-    ink = cv2.dilate((segment.amount > 0.25).view(np.uint8), np.ones((5, 5), np.uint8))
-    cv2.circle(ink, (segment.x, segment.y), 3, 1, cv2.FILLED)
-    cv2.floodFill(ink, None, (segment.x, segment.y), 2)
-    return np.asarray(ink == 2)
+def read(seen: Recognition, recipe: Recipe) -> Reading | None:
+    """None if the outline turns out to hold no pixel."""
+    mix = flattened(seen.mix, seen.distances)
+    edge = fit_edge_spread(mix, seen.distances, seen.outline, seen.view, recipe)
+    distances = edge.outline.distances(mix.fraction.shape, edge.view)
+    if not distances.min() < -0.3:
+        return None
+    coverage = measure_coverage(mix, edge, distances)
+    return Reading(
+        binning=seen.binning,
+        view=edge.view,
+        mix=mix,
+        color=seen.color,
+        # The top cluster may be a highlight, or the blurred crest of a thin ring.
+        contrast=seen.contrast * max(float(edge.levels[-1]) * coverage.level, 0.75),
+        outline=edge.outline,
+        distances=distances,
+        stamp=Outline.of_stamp(seen.outline.shape, recipe.stamps, edge.view.mm_per_px),
+        tolerance=seen.tolerance,
+        seen=seen,
+        coverage=coverage,
+    )
+
+
+def stamp_radius_px(stamps: Stamps, mm_per_px: float) -> float:
+    """One radius that suits a reading of any stamp."""
+    circle_mm = max(stamps.solid_circle_mm, stamps.hollow_circle_mm)
+    return max(circle_mm, 1.1 * stamps.square_mm, 0.78 * stamps.triangle_mm) / 2 / mm_per_px
 
 
 def _binned(patch: Pixels, binning: int) -> Pixels:

@@ -11,7 +11,7 @@ from linesvc.vision.tire.hypotheses import hypotheses
 from linesvc.vision.tire.polar import harmonics, snapped
 from linesvc.vision.tire.sidewall import Sidewall, sidewall_through
 
-_ROUNDS = ((150, 1), (300, 3), (1200, 8))
+_ROUNDS = ((300, 1), (300, 3), (1200, 8))
 _LEAST_SUPPORT, _ENOUGH_FROM_ABOVE, _ENOUGH = 0.15, 0.4, 0.66
 _LEAST_SCORE, _CLEAR_SCORE = 0.88, 1.6
 _MIN_RADIUS_PX = 32
@@ -29,7 +29,8 @@ def best_sidewall(rgb: Pixels) -> Sidewall | None:
             yield found[0].bead
 
     for edge in edges():
-        for start in _beside(rgb, snapped(rgb, edge, 0.008, 64, 0.0)):
+        refined = snapped(rgb, snapped(rgb, edge, 0.008, 64, 0.0), 0.006, 64, 0.0)
+        for start in _beside(rgb, refined):
             found += _sidewalls(rgb, start, max((each.score for each in found), default=0.0))
             found.sort(key=lambda sidewall: -_merit(rgb, sidewall))
             if found and _is_conclusive(rgb, found[0]):

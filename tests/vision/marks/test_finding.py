@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import cv2
@@ -68,6 +69,25 @@ def glare(wall):
     wall.sharp = np.minimum(wall.sharp + cv2.GaussianBlur(glow, (0, 0), 5)[..., None], 255)
 
 
+def yellow_letter(wall):
+    cv2.putText(wall.sharp, "K", wall.at(-4, 5), FONT, 1.2, RECIPE.inks["yellow"], 3, cv2.LINE_AA)
+
+
+def number(wall):
+    cv2.putText(wall.sharp, "27", wall.at(-7, 4), FONT, 0.9, RECIPE.inks["yellow"], 2, cv2.LINE_AA)
+
+
+def square_code(wall):
+    x, y = wall.at(-6, -6)
+    modules = np.kron(np.random.default_rng(3).random((10, 10)) < 0.55, np.ones((3, 3), bool))
+    wall.sharp[y : y + 30, x : x + 30][modules] = WHITE
+
+
+def gray_scrap(wall):
+    corners = [wall.at(*each) for each in ((-9, -3), (-1, -8), (10, -2), (3, 1), (5, 9), (-6, 5))]
+    cv2.fillPoly(wall.sharp, [np.array(corners)], (165,) * 3, cv2.LINE_AA)
+
+
 def paint_on_the_conveyor(wall):
     wall.stamp(DISC, 0, 75).stamp(DISC, -105, -30)
 
@@ -83,6 +103,10 @@ def paint_on_the_conveyor(wall):
         stripe,
         chalk,
         glare,
+        yellow_letter,
+        number,
+        square_code,
+        gray_scrap,
         paint_on_the_conveyor,
     ],
 )
@@ -109,6 +133,32 @@ def test_an_old_mark_beside_a_new_one_is_reported(color, apart_mm):
     assert [mark.qualified for mark in marks_on(wall)] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("ink", "size_mm"),
+    [
+        ((60, 170, 80), 8),
+        ((50, 90, 210), 5),
+        ((240, 140, 30), 11),
+        (RED, 6),
+        (RED, 16),
+        (WHITE, 25),
+    ],
+)
+def test_a_hold_dot_is_reported_and_not_qualified(ink, size_mm):
+    (mark,) = marks_on(Sidewall().stamp(replace(DISC, ink=ink, scale=size_mm / 11)))
+    assert mark.size_mm == pytest.approx(size_mm, abs=0.4)
+    assert not mark.qualified
+
+
+@pytest.mark.parametrize("color", RECIPE.inks)
+@pytest.mark.parametrize("shape", [Shape.SOLID_CIRCLE, Shape.HOLLOW_CIRCLE])
+def test_white_lettering_hides_no_mark(color, shape):
+    wall = Sidewall()
+    lettering(wall)
+    (mark,) = marks_on(wall.stamp(Impression(color, shape), -15, 17.5))
+    assert (mark.color, mark.shape, mark.qualified) == (color, shape, True)
+
+
 def test_a_mark_on_a_patch_of_film_is_found():
     wall = Sidewall()
     cv2.ellipse(wall.sharp, wall.at(), (70, 28), 60, 0, 360, (88,) * 3, cv2.FILLED)
@@ -123,12 +173,15 @@ def test_a_mark_under_a_chalk_line_is_found():
     assert names(marks) == [("white", Shape.SOLID_CIRCLE)]
 
 
-@pytest.mark.parametrize("wear", Wear)
-@pytest.mark.parametrize("shape", SHAPES)
-def test_half_a_mark_is_one_mark(shape, wear):
-    wall = Sidewall().stamp(Impression("white", shape, 55, wear, seed=2))
-    (mark,) = marks_on(wall)
-    assert (mark.color, mark.level) == ("white", 5)
+# A mottled square may pass for a code, and half a white mark for scrap: the manual says so.
+@pytest.mark.parametrize(
+    ("shape", "wear"),
+    [each for each in itertools.product(SHAPES, Wear) if each != (Shape.SQUARE, Wear.MOTTLED)],
+)
+@pytest.mark.parametrize(("color", "inked", "level"), [("red", 55, 5), ("white", 72, 4)])
+def test_a_badly_worn_mark_is_one_mark(shape, wear, color, inked, level):
+    (mark,) = marks_on(Sidewall().stamp(Impression(color, shape, inked, wear, seed=2)))
+    assert (mark.color, mark.level) == (color, level)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -167,6 +220,19 @@ def test_a_patch_is_enough_to_grade_the_same_again(mm_per_px):
     lenient = Recipe(marks=MarkLimits(circle_above=80))
     assert not worn.qualified
     assert regrade(*cut_patch(picture, worn, wall.tire), worn, wall.tire, lenient).qualified
+
+
+def test_a_patch_of_the_first_release_is_graded_again():
+    """Its window was drawn around a group of marks, with none of them in the middle."""
+    wall = Sidewall().stamp(replace(DISC, inked=85)).stamp(Impression("white", Shape.SQUARE), 24)
+    picture, (x, y) = wall.picture(), wall.at()
+    marks = find_marks(picture, wall.tire, RECIPE)
+    assert len(marks) == 2
+    for mark in marks:
+        stored = replace(mark, window_px=(x - 50, y - 45, 158, 94))
+        again = regrade(*cut_patch(picture, stored, wall.tire), stored, wall.tire, RECIPE)
+        assert (again.color, again.shape, again.flaws) == (mark.color, mark.shape, mark.flaws)
+        assert again.completeness == pytest.approx(mark.completeness, abs=0.5)
 
 
 def test_a_patch_that_lost_its_mark_does_not_qualify():

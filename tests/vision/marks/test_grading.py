@@ -8,7 +8,7 @@ from linesvc.domain.findings import Flaw
 from linesvc.domain.recipe import MarkLimits, Recipe, Shape, Stamps
 from linesvc.vision.marks.patch import Method, grade_patch
 from sim.render.impressions import any_impression
-from sim.render.stamp import SHAPES, Impression, Wear
+from sim.render.stamp import SHAPES, Impression, Wear, paint_mark
 from tests.vision.marks.pictures import (
     patch_of,
     patch_with_gamma,
@@ -49,7 +49,7 @@ def test_worn_marks_are_measured_without_bias():
     assert abs(np.mean(errors)) < 0.4
 
 
-@pytest.mark.parametrize(("camera_gamma", "allowed"), [(None, 3.0), (2.2, 1.0)])
+@pytest.mark.parametrize(("camera_gamma", "allowed"), [(None, 1.5), (2.2, 1.0)])
 def test_gamma_does_not_hide_scratches(camera_gamma, allowed):
     marks = [Impression("yellow", Shape.SQUARE, 80, Wear.SCRATCHED, seed=n) for n in range(10)]
     patches = [patch_with_gamma(mark, RECIPE.inks["yellow"]) for mark in marks]
@@ -97,6 +97,39 @@ def test_the_light_changes_no_verdict(color, level, gain):
     faded = seen(opacity=0.25)
     assert Flaw.FADED in faded.flaws
     assert faded.level == 5
+
+
+def hatching(y, x):
+    return 1 + 0.3 * np.sin(0.9 * x + 0.5 * y)
+
+
+def edge_of_a_shadow(y, x):
+    return np.where(x + 0.3 * y < 27, 0.6, 1.0)
+
+
+def band_of_sheen(y, x):
+    return 1 + 0.7 * np.exp(-(((y - 21) / 4) ** 2))
+
+
+@pytest.mark.parametrize("light", [hatching, edge_of_a_shadow, band_of_sheen])
+@pytest.mark.parametrize("color", RECIPE.inks)
+@pytest.mark.parametrize(("inked", "allowed"), [(100, 2), (78, 4)])
+def test_relief_under_the_ink_is_not_missing_ink(light, color, inked, allowed):
+    picture = (rubber(48, 70) * light(*np.indices((48, 48, 1))[:2])).astype(np.uint8)
+    paint_mark(picture, Impression(color, Shape.SOLID_CIRCLE, inked, shading=1), 24, 24, 2.5)
+    mark = graded(photographed(picture))
+    assert mark.completeness == pytest.approx(inked, abs=allowed)
+    assert mark.qualified == (inked == 100)
+
+
+@pytest.mark.parametrize("color", RECIPE.inks)
+@pytest.mark.parametrize("inked", [100, 80])
+def test_a_thin_ring_is_graded_against_its_stamp(color, inked):
+    stamps = Stamps(hole_mm=8.8)
+    patch = patch_of(Impression(color, Shape.HOLLOW_CIRCLE, inked, stamps=stamps), blur_px=1.0)
+    mark = graded(patch, Recipe(stamps=stamps))
+    assert (mark.shape, mark.qualified) == (Shape.HOLLOW_CIRCLE, inked == 100)
+    assert mark.completeness == pytest.approx(inked, abs=1.5)
 
 
 @pytest.mark.parametrize("center", [(42, 8), (39, 24)], ids=["speck", "smear"])

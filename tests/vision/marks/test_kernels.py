@@ -1,22 +1,22 @@
 """Each compiled loop against a plain statement of what it computes."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from scipy import ndimage, optimize, special
+from scipy import special
 from skimage import measure
 
-from linesvc.domain.findings import Ellipse
-from linesvc.domain.recipe import Shape, Stamps
-from linesvc.vision.marks import locate, response, segment, spots
-from linesvc.vision.marks.clusters import cluster_centers
+from linesvc.domain.recipe import Recipe, Shape, Stamps
+from linesvc.vision.marks.clusters import kmeans
+from linesvc.vision.marks.coverage import INK, RUBBER, SHADED_INK, THIN_INK, classify
+from linesvc.vision.marks.edge_spread import fit_edge_spread
 from linesvc.vision.marks.edges import trace_edges
 from linesvc.vision.marks.fit import fit_outline
-from linesvc.vision.marks.least_squares import normal_equations, solve
+from linesvc.vision.marks.ink import unmix
 from linesvc.vision.marks.outline import Outline
-from linesvc.vision.marks.slant import local_view
 from linesvc.vision.marks.view import View
 from sim.render.stamp import SHAPES
 
@@ -28,33 +28,36 @@ def rng():
     return np.random.default_rng(0)
 
 
-def edge_of(outline, view=HEAD_ON, seen_as=HEAD_ON):
-    ink = special.ndtr(-outline.distances((70, 70), view)).astype(np.float32)
-    return trace_edges(ink, seen_as.to_upright, 35, 35, 99.0)
+def edge_of(outline):
+    ink = special.ndtr(-outline.distances((70, 70), HEAD_ON)).astype(np.float32)
+    return trace_edges(ink, HEAD_ON.to_upright)
 
 
 def test_histogram_kmeans_is_kmeans_on_the_pixels(rng):
     for _ in range(20):
-        levels = rng.normal(rng.choice([30, 90, 150, 220], 900), 14).clip(0, 255).astype(np.uint8)
-        centers = levels.min() + np.ptp(levels) * (np.arange(4) + 0.5) / 4
+        fractions = rng.normal(rng.choice([0, 0.4, 0.7, 1], 900), 0.05).clip(0).astype(np.float32)
+        centers = np.arange(4) / 3
         for _ in range(50):
-            nearest = abs(levels[:, None] - centers).argmin(axis=1)
-            centers = np.array([levels[nearest == k].mean() for k in range(4)])
-        assert cluster_centers(levels) == pytest.approx(centers)
+            nearest = abs(fractions[:, None] - centers).argmin(axis=1)
+            centers[1:] = [fractions[nearest == k].mean() for k in (1, 2, 3)]
+        found, sizes = kmeans(fractions)
+        assert found == pytest.approx(centers, abs=0.005)
+        assert sizes == pytest.approx(np.bincount(nearest), abs=5)
 
 
-def test_strength_and_amount_of_ink(rng):
-    patch, rubber = rng.integers(0, 256, (9, 11, 3), np.uint8), np.array([40.0, 45.0, 50.0])
-    step, weights = np.array([190.0, 0.0, -5.0]), rng.normal(size=3)
-    gain = patch - rubber
-    strength = (gain.max(axis=2) + np.ptp(gain, axis=2)) // 2
-    assert (segment.ink_strength(patch, rubber) == strength.clip(0, 255)).all()
+@pytest.mark.parametrize(("shading", "dim"), [(0.0, THIN_INK), (0.2, SHADED_INK)])
+def test_a_dim_cluster_is_thin_ink_unless_shade_explains_it(shading, dim):
+    solidity = np.repeat(np.float32([0, 0.4, 0.78, 1]), (5, 5, 10, 40))[None]
+    kinds = classify(solidity, np.ones(solidity.shape, bool), shading)
+    assert kinds[0, [0, 5, 10, 20]].tolist() == [RUBBER, THIN_INK, dim, INK]
 
-    amount, foreign = segment._project(patch, rubber, step, weights)
-    aside = np.linalg.norm(np.cross(gain, step), axis=2) / np.linalg.norm(step)
-    turned = aside / np.linalg.norm(gain, axis=2) > math.sin(math.radians(20))
-    assert amount == pytest.approx(gain @ weights, abs=1e-3)
-    assert (foreign == (turned & (aside > 0.3 * np.linalg.norm(step)))).all()
+
+def test_shadow_and_sheen_leave_colored_ink_whole_and_white_letters_are_none_of_it(rng):
+    patch = 90 * np.exp(rng.normal(0, 0.3, (60, 60, 1))).clip(0.4, 1.6) * np.ones(3)
+    patch[20:40, 20:40] = 200, 40, 40
+    patch[22, 22:26] = (120, 24, 24), (240, 80, 80), (145, 65, 65), (235, 235, 235)
+    fraction = unmix(patch.astype(np.uint8), 30, 30, 12).fraction
+    assert fraction[22, 22:26] == pytest.approx([1, 1, 0.5, 0], abs=0.17)
 
 
 def test_edge_points_are_the_half_level_contour():
@@ -69,7 +72,13 @@ def test_edge_points_are_the_half_level_contour():
 @pytest.mark.parametrize("shape", [Shape.SQUARE, Shape.TRIANGLE])
 def test_depth_in_a_polygon(shape):
     outline = Outline(shape, 20.2, 19.5, 9, angle_rad=0.4)
-    corners = outline.corners().astype(np.float32)
+    sides = 4 if shape is Shape.SQUARE else 3
+    rim = (
+        9
+        / math.cos(math.pi / sides)
+        * np.exp(1j * (0.4 + math.tau / sides * np.arange(0.5, sides)))
+    )
+    corners = np.column_stack([20.2 + rim.real, 19.5 + rim.imag]).astype(np.float32)
     distances = outline.distances((40, 40), HEAD_ON)
     for y, x in np.argwhere(distances < 0).tolist():
         depth = cv2.pointPolygonTest(corners, (x, y), True)
@@ -84,70 +93,22 @@ def test_the_fit_recovers_an_outline_among_as_many_outliers(shape, rng):
     points = edge_of(truth)
     strays = rng.permutation(points)
     strays[:, :2] = rng.uniform(28, 42, (len(points), 2))
-    fitted = fit_outline(np.vstack([points, strays]), stamp, 0.6).outline
+    fitted = fit_outline(np.vstack([points, strays]), replace(stamp, x=35.0, y=35.0), 0.6).outline
     assert fitted.pose()[:3] == pytest.approx(truth.pose()[:3], abs=0.1)
 
 
-def test_the_local_view_recovers_a_slant():
-    true, assumed = View(0.4, 0.82, 40, tilt=0.4), View(0.4, 0.87, 30, tilt=0.4)
-    points = edge_of(Outline(Shape.SOLID_CIRCLE, *true.to_upright @ (35, 35), 14), true, assumed)
-    fit = fit_outline(points, Outline(Shape.SOLID_CIRCLE, 0, 0, 14), 0.6)
-    found = local_view(points, fit.outline, assumed, 0.6)
-    assert found.squash == pytest.approx(0.82, abs=0.015)
-    assert found.axis_deg % 180 == pytest.approx(40, abs=3)
-
-
-def test_least_squares(rng):
-    rows = rng.uniform(0.1, 1, (30, 6))
-    system = normal_equations(rows, 25)
-    solve(system)
-    weighted = rows[:25, :5] * np.sqrt(rows[:25, 5:])
-    assert system[:, 4] == pytest.approx(np.linalg.lstsq(weighted[:, :4], weighted[:, 4])[0])
-
-
-def test_the_step_fit_is_a_curve_fit(rng):
-    shares = np.linspace(0, 1, 33)
-    bow = (0.03 + 0.97 * shares) ** (1 / 2.2)
-    bow = (bow - bow[0]) / (1 - bow[0]) - shares
-
-    def step(distance, shift, blur, gamma, low, high):
-        inked = special.ndtr((shift - distance) / blur)
-        return low + (high - low) * (inked + gamma * np.interp(inked, shares, bow))
-
-    distances = rng.uniform(-4, 4, 3000).astype(np.float32)
-    amounts = step(distances, -0.3, 1.1, 0.7, 0.02, 0.97) + rng.normal(0, 0.01, 3000)
-    expected, _ = optimize.curve_fit(step, distances, amounts, (0, 1, 0.5, 0, 1))
-    fitted = response._fit_step(amounts.astype(np.float32), distances, bow, False, math.inf)
-    assert fitted == pytest.approx(expected, abs=0.02)
-
-
-def test_the_coarse_planes_sample_the_sidewall_alone(rng):
-    rgb = rng.integers(1, 256, (120, 150, 3), np.uint8)
-    ellipses = Ellipse(80.3, 55.2, 75, 50, 25), Ellipse(77.1, 58.4, 30, 22, 25)
-    ys, xs = 1 + 3 * np.arange(39), 2 + 3 * np.arange(49)
-
-    def inside(ellipse):
-        offset = xs - ellipse.x + 1j * (ys[:, None] - ellipse.y)
-        turned = offset * np.exp(-1j * math.radians(ellipse.angle_deg))
-        return (
-            np.hypot(turned.real / ellipse.semi_major_px, turned.imag / ellipse.semi_minor_px) < 1
-        )
-
-    cells, on_wall = rgb[ys][:, xs], inside(ellipses[0]) & ~inside(ellipses[1])
-    crossings = [locate._crossings(each, ys, 2, 3, 49) for each in ellipses]
-    chroma, darkest = locate._sample(rgb, 2, 1, 3, 49, *crossings)
-    assert (chroma == np.ptp(cells, axis=2) * on_wall).all()
-    assert (darkest == cells.min(axis=2) * on_wall).all()
-
-
-def test_the_flood_is_a_connected_component_that_leaps_one_cell(rng):
-    raised = (200 * (rng.random((40, 40)) < 0.17)).astype(np.uint8)
-    raised[20, 20] = 200
-    labels, _ = ndimage.label(ndimage.maximum_filter(raised, 2), np.ones((3, 3)))
-    expected = np.argwhere((labels == labels[20, 20]) & (raised > 0))[:, ::-1]
-    cells, box = np.full((1600, 2), 20), np.zeros(4, np.int64)
-    area = spots._flood(raised, 200, np.zeros((40, 40), bool), cells, box)
-    assert sorted(cells[:area].tolist()) == sorted(expected.tolist())
-    assert box.tolist() == [*expected.min(axis=0), *expected.max(axis=0)]
-    breadth, length = np.sqrt(np.linalg.eigvalsh(np.cov(expected.T, bias=True)))
-    assert spots._moments(cells[:area]) == pytest.approx((*expected.mean(axis=0), length, breadth))
+@pytest.mark.parametrize("gamma", [1.0, 2.2])
+def test_the_edge_spread_recovers_size_blur_slant_and_gamma(gamma):
+    true, assumed = View(0.4, 0.84, 35, tilt=0.4), View(0.4, 0.87, 30, tilt=0.4)
+    ring = Outline.of_stamp(Shape.HOLLOW_CIRCLE, Stamps(), 0.4)
+    drawn, found = (
+        replace(ring, x=x, y=y) for x, y in (view.to_upright @ (35, 35) for view in (true, assumed))
+    )
+    inked = special.ndtr(-drawn.distances((70, 70), true) / 1.1)[..., None]
+    light = inked * np.power((240, 210, 45), gamma) + (1 - inked) * 70**gamma
+    mix = unmix((light ** (1 / gamma)).round().astype(np.uint8), 35, 35, 14)
+    edge = fit_edge_spread(mix, found.distances((70, 70), assumed), found, assumed, Recipe())
+    assert edge.blur_px == pytest.approx(1.1, abs=0.1)
+    assert edge.view.squash == pytest.approx(0.84, abs=0.015)
+    assert edge.outline.size_px * edge.view.mm_per_px == pytest.approx(11, abs=0.25)
+    assert edge.inked(mix.fraction) == pytest.approx(inked[..., 0], abs=0.05)
