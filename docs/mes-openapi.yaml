@@ -88,6 +88,7 @@ components:
         modelId: {type: [string, "null"]}
         softwareVersion: {type: string}
         isSimulated: {type: boolean, description: Made with a simulated device; not a real result}
+        isChallenge: {type: boolean, description: A known tire that tests the station; not production}
         plcBootCount: {type: integer}
         tireNumber: {type: integer}
         verdict: {enum: [PASS, REJECT, UNINSPECTED]}

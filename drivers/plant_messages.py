@@ -27,6 +27,7 @@ def result_of(record: Record) -> dict[str, Any]:
         "modelId": record.versions.model,
         "softwareVersion": record.versions.software,
         "isSimulated": record.simulated,
+        "isChallenge": record.challenge is not None,
         "plcBootCount": record.tire.boot,
         "tireNumber": record.tire.number,
         "verdict": record.judgment.verdict,

@@ -105,7 +105,7 @@ class Demo:
 def running_demo(
     folder: SimFolder,
     tires: Sequence[PoolTire],
-    model: Path,
+    model: Path | None,
     pace: Pace,
     seed: int,
     camera: str,

@@ -19,8 +19,10 @@ from linesvc.records.database import database_path, open_for_reading
 from linesvc.records.live import rebuild
 from linesvc.records.reviews import restore_reviews, reviews_path
 from linesvc.records.salvage import unused_name
+from linesvc.records.versions import VersionStore
 
 _CONFIG, _RECORDS, _REVIEWS = "linesvc.toml", "records.sqlite", "reviews.jsonl"
+_VERSIONS = "versions"
 # Each file that the config names and that decides verdicts, with its table and key.
 _LINKED = {
     "recipe.toml": ("station", "recipe_file"),
@@ -36,6 +38,8 @@ def back_up(config_path: Path, archive_path: Path) -> list[Path]:
     sources = {_CONFIG: config_path, **_linked_files(settings)}
     if reviews_path(data_dir).exists():
         sources[_REVIEWS] = reviews_path(data_dir)
+    versions = VersionStore(data_dir).folder
+    kept = [path for pattern in ("*.json", "*.model") for path in sorted(versions.glob(pattern))]
     with (
         replacing(archive_path) as draft,
         zipfile.ZipFile(
@@ -44,12 +48,14 @@ def back_up(config_path: Path, archive_path: Path) -> list[Path]:
     ):
         for name, path in sources.items():
             archive.write(path, name)
+        for path in kept:
+            archive.write(path, f"{_VERSIONS}/{path.name}")
         if database_path(data_dir).exists():
             # Beside the archive, so that a backup to another disk cannot fill the station's.
             with tempfile.TemporaryDirectory(dir=archive_path.parent) as folder:
                 archive.write(_snapshot(data_dir, Path(folder)), _RECORDS)
             sources[_RECORDS] = database_path(data_dir)
-    return list(sources.values())
+    return [*sources.values(), *[versions] * bool(kept)]
 
 
 def _linked_files(settings: Settings) -> dict[str, Path]:
@@ -93,6 +99,11 @@ def restore(archive_path: Path, config_path: Path) -> Iterator[str]:
                 open_for_reading(folder, any_version=True).close()  # Refuses a newer format.
             for member, target in targets.items():
                 yield _put_back((folder / member).read_bytes(), target)
+            if kept := sorted((folder / _VERSIONS).glob("*.*")):
+                versions = VersionStore(data_dir).folder
+                for path in kept:
+                    _put_back(path.read_bytes(), versions / path.name)
+                yield f"{versions}: restored, with any newer versions"
             if (folder / _REVIEWS).exists():
                 yield restore_reviews(folder / _REVIEWS, data_dir)
             if (folder / _RECORDS).exists():
@@ -111,7 +122,10 @@ def _unpack(archive_path: Path, folder: Path, config_path: Path) -> tuple[Path, 
                 for member, (table, key) in _LINKED.items()
                 if member in archive.namelist()
             } | {_CONFIG: config_path}
-            archive.extractall(folder, {*targets, _RECORDS, _REVIEWS} & {*archive.namelist()})
+            kept = (name for name in archive.namelist() if name.startswith(f"{_VERSIONS}/"))
+            archive.extractall(
+                folder, {*targets, *kept, _RECORDS, _REVIEWS} & {*archive.namelist()}
+            )
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
         raise InputError(f"{archive_path}: damaged, or not written by 'linesvc backup'") from None
     return config_path.parent / tables.get("station", {}).get("data_dir", "data"), targets

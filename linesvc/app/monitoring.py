@@ -8,6 +8,7 @@ from threading import Thread
 
 from linesvc.config import Settings
 from linesvc.domain import clock
+from linesvc.domain.recipe import Recipe
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record
 from linesvc.quality.drift import DriftWatch
@@ -29,7 +30,7 @@ class Monitoring:
         self.status = Status(clock.now_s(), False, False, (), {}, {})
         self._post = post
         self._journal = journal
-        self._records: SimpleQueue[Record] = SimpleQueue()
+        self._records: SimpleQueue[Record | Recipe] = SimpleQueue()
         self._drift = DriftWatch(settings.recipe)
         for record in history:
             self._drift.observe(record)
@@ -53,15 +54,21 @@ class Monitoring:
         """Call once a tire, when its route is known."""
         self._records.put(record)
 
+    def use(self, recipe: Recipe) -> None:
+        self._records.put(recipe)
+
     def close(self) -> None:
         self._stack.close()
 
     def _serve(self) -> None:
         while True:
             record = self._records.get()
+            if isinstance(record, Recipe):
+                self._drift.use(record)
+                continue
             try:
                 self._post(Health("drift", tuple(self._drift.observe(record))))
-                if self._page:
+                if self._page and not record.challenge:
                     self._page.observe(record)
             except Exception:
                 self._journal.traceback(traceback.format_exc())

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from queue import SimpleQueue
 
-from linesvc import __version__
+from linesvc.app.changes import ChangeDesk, version_at_start
 from linesvc.app.factories.plc import make_plc
 from linesvc.app.lock import only_copy
 from linesvc.app.logs import open_logs
@@ -19,15 +19,16 @@ from linesvc.app.watchdog import Watchdog
 from linesvc.app.worker_entry import worker_main
 from linesvc.config import StationConfig
 from linesvc.domain import clock
+from linesvc.domain.criteria import InForce
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.status import Status
-from linesvc.domain.values import Record, Versions
+from linesvc.domain.values import Record
 from linesvc.records.live import LiveDatabase
 from linesvc.station.control import Control
 from linesvc.station.journal import Journal, Sink
 from linesvc.station.lookups import LookUps
 from linesvc.station.loop import run_control
-from linesvc.station.messages import Event, Simulated
+from linesvc.station.messages import Adopt, Event, Prepared, Simulated
 from linesvc.station.outputs import Outputs
 from linesvc.station.recorder import Recorder
 from linesvc.station.uptime import UptimeLog
@@ -66,8 +67,8 @@ def _run(
     overhear: Callable[[_LookUp], _LookUp],
     stand_in_plc: bool,
 ) -> Status:
-    versions = Versions(__version__, config.recipe.id, model.id if model else None)
-    journal.starting(versions, config.surface.mode)
+    version = version_at_start(config, model.id if model else None, journal.notice)
+    journal.starting(version.versions, config.surface.mode)
     timing, data_dir = config.timing, config.station.data_dir
     inbox: SimpleQueue[Event] = SimpleQueue()
     post = inbox.put
@@ -82,11 +83,24 @@ def _run(
         recorder = Recorder(database, post, plant.wake)
         stack.callback(lambda: journal.unwritten(recorder.close()))
         uptime = enter(closing(UptimeLog(recorder.save)))
+        prepared: SimpleQueue[Prepared] = SimpleQueue()
+
+        def from_worker(event: Event) -> None:
+            if isinstance(event, Prepared):
+                prepared.put(event)
+            else:
+                post(event)
+
         main = functools.partial(worker_main, config, model)
-        worker = enter(closing(Supervisor(main, timing.hang_limit_s, post, journal.traceback)))
+        worker = Supervisor(main, timing.hang_limit_s, from_worker, journal.traceback)
+        stack.callback(worker.close)
         monitoring = enter(closing(Monitoring(config, past.records, post, journal)))
         look_ups = LookUps(overhear(plant.look_up), post, timing.deadline_ms / 1000)
         watchdog = Watchdog()
+
+        def adopt(new: InForce) -> None:
+            post(Adopt(new))
+            monitoring.use(new.criteria.recipe)
 
         def show_route(record: Record, corrected: bool) -> None:
             journal.route(record, corrected)
@@ -113,6 +127,7 @@ def _run(
             new_id=lambda: str(uuid.uuid4()),
         )
         plc = enter(closing(make_plc(config)))
-        control = Control(config, versions, plc, outputs, past, clock.now_s())
+        control = Control(config, version, plc, outputs, past, clock.now_s())
+        enter(closing(ChangeDesk(config, worker.order, prepared, adopt, journal)))
         run_control(control, inbox, timing.poll_ms / 1000, stopping, on_status)
     return control.status()

@@ -11,7 +11,7 @@ from linesvc.records.database import DamagedError, database_path, open_for_readi
 from linesvc.vision.surface.model import SurfaceModel
 
 
-def _light_is_taught(config: StationConfig) -> None:
+def light_is_taught(config: StationConfig) -> None:
     if config.camera.is_real and config.recipe.light.background_level is None:
         raise ConfigError(
             "recipe.light.background_level is not set, so a failing light would read as faded "
@@ -26,7 +26,7 @@ def _records_can_be_opened(config: StationConfig) -> None:
 
 
 _RULES: tuple[Callable[[StationConfig], object], ...] = (
-    _light_is_taught,
+    light_is_taught,
     Plant,
     lambda config: config.web.enabled and config.web.password(),
     _records_can_be_opened,

@@ -10,15 +10,16 @@ from threadpoolctl import threadpool_limits
 
 from linesvc.app.factories.camera import make_camera
 from linesvc.app.factories.strobe import make_strobe
+from linesvc.app.vision import Vision
 from linesvc.config import StationConfig
 from linesvc.domain.faults import FaultError
 from linesvc.records.evidence import EvidenceWriter
+from linesvc.records.versions import VersionStore
 from linesvc.station.messages import Health
 from linesvc.station.worker.acquisition import Acquisition
 from linesvc.station.worker.inspection import Inspection
 from linesvc.station.worker.process import Pipe, serve
 from linesvc.station.worker.signals import Send
-from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.model import SurfaceModel
 
 
@@ -35,8 +36,7 @@ def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, se
     def on_evidence_health(error: FaultError | None) -> None:
         send(Health("evidence", (error,) if error else ()))
 
-    inspector = Inspector(config.recipe, model, config.surface)
-    inspector.warm_up()
+    vision = Vision(VersionStore(config.station.data_dir), model)
     on_evidence_health(None)
     data_dir, patience_s = config.station.data_dir, config.timing.deadline_ms / 1000
     with EvidenceWriter(
@@ -47,6 +47,6 @@ def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, se
         lambda warnings: send(Health("archive", warnings)),
     ) as evidence:
         acquisition = Acquisition(make_camera(config), make_strobe(config), send)
-        inspection = Inspection(inspector.inspect, evidence.submit, send, patience_s)
-        serve(pipe, send, acquisition, inspection)
+        inspection = Inspection(vision.inspect, evidence.submit, send, patience_s)
+        serve(pipe, send, acquisition, inspection, vision.prepare)
     os._exit(0)  # A thread may be stuck in the camera's library.

@@ -17,6 +17,7 @@ from linesvc.records.history import open_history
 @click.command()
 @_options.config
 @click.option("--out", type=_options.PATH, required=True, help="The CSV file to write.")
+@_options.product
 @period_options
 @click.option(
     "--separator",
@@ -24,7 +25,9 @@ from linesvc.records.history import open_history
     default=",",
     help="';' suits an Excel that writes decimals with a comma.",
 )
-def command(settings: Settings, out: Path, period: Period, separator: str) -> None:
+def command(
+    settings: Settings, out: Path, product: str | None, period: Period, separator: str
+) -> None:
     """Write records as a CSV file for Excel: all of them, unless a period is given."""
     if out.suffix.lower() not in (".csv", ".txt"):
         raise ConfigError(f"--out {out}: the name must end in .csv")
@@ -33,7 +36,7 @@ def command(settings: Settings, out: Path, period: Period, separator: str) -> No
         replacing(out) as draft,
         draft.open("w", encoding="utf-8-sig", newline="") as file,
     ):
-        rows = write_csv(history.during(period), file, separator)
+        rows = write_csv(history.during(period, product), file, separator)
     click.echo(f"Wrote {rows:,} records to {out}")
     if rows > EXCEL_ROWS:
         note(f"Excel opens only the first {EXCEL_ROWS:,}; choose a shorter period for it.")

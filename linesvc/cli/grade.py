@@ -38,6 +38,7 @@ _SHAPES = [shape.value for shape in Shape if shape is not Shape.UNKNOWN]
     type=click.Path(file_okay=False, path_type=Path),
     help="A folder for pictures that explain each grade.",
 )
+@_options.product
 @_options.optional_config
 @_options.as_json
 def command(
@@ -46,6 +47,7 @@ def command(
     method: str,
     mm_per_px: float | None,
     overlay: Path | None,
+    product: str | None,
     config_path: Path | None,
     as_json: bool,
 ) -> None:
@@ -53,7 +55,7 @@ def command(
 
     A folder stands for the pictures in it.
     """
-    recipe = load_settings(config_path).recipe
+    recipe = _options.product_recipe(load_settings(config_path).recipe, product)
     if mm_per_px is not None:
         recipe = recipe.model_copy(update={"mm_per_px": mm_per_px})
     paths = with_folders_opened(patches)

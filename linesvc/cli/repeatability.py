@@ -1,6 +1,7 @@
 """`linesvc repeatability`: a gauge study from repeated passes of the same tires."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,12 +18,14 @@ from linesvc.domain.text import printable
 from linesvc.quality.repeatability import Grade, Study, study
 from linesvc.quality.repeated_passes import passes_in_pictures, passes_on_record
 from linesvc.records.history import open_history
+from linesvc.records.versions import VersionStore
 from linesvc.training.model_file import load_model
 
 
 @click.command()
 @click.argument("barcodes", metavar="[BARCODE]...", nargs=-1)
 @click.option("--pictures", type=_options.PATH, help="Instead of records: a subfolder a tire.")
+@_options.product
 @_options.optional_config
 @period_options
 @_options.as_json
@@ -31,6 +34,7 @@ def command(
     period: Period,
     barcodes: tuple[str, ...],
     pictures: Path | None,
+    product: str | None,
     as_json: bool,
 ) -> None:
     """Show how grades and verdicts repeat when the same tires pass again (AIAG MSA).
@@ -39,16 +43,21 @@ def command(
     """
     if bool(pictures) == bool(barcodes or period != Period()):
         raise ConfigError("give barcodes or a period, such as --last 1h, or else --pictures alone")
+    if product is not None and not pictures:
+        raise ConfigError("--product goes with --pictures; a record knows its own")
     if pictures:
         surface = settings.surface
         checked = surface.model and surface.mode is not SurfaceMode.OFF
         model = load_model(surface.model) if surface.model and checked else None
+        recipe = _options.product_recipe(settings.recipe, product)
         with progress_bars() as progress:
-            passes = passes_in_pictures(pictures, settings.recipe, model, surface, progress)
+            passes = passes_in_pictures(pictures, recipe, model, surface, progress)
         _print(study(passes), as_json)
     else:
+        store = VersionStore(settings.station.data_dir)
+        recipe_of = partial(store.recipe_of, otherwise=settings.recipe)
         with open_history(settings.station.data_dir) as history:
-            passes = passes_on_record(history, barcodes, period, settings.recipe)
+            passes = passes_on_record(history, barcodes, period, recipe_of)
         _print(study(passes), as_json)
         name_damage(history.damage)
 

@@ -8,12 +8,12 @@ from linesvc.cli import _options
 from linesvc.cli._damage import name_damage
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._period import period_options
+from linesvc.cli._replay import change_fields, describe_change
 from linesvc.config import Settings
 from linesvc.domain.period import Period
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.text import printable
 from linesvc.quality.proposal import differences, propose
-from linesvc.quality.record_words import local_time
 from linesvc.quality.replay import Basis, Replayed, Replayer
 from linesvc.records.history import open_history
 
@@ -35,24 +35,33 @@ _MEANINGS = {
     type=_options.PATH,
     help="A proposed config or recipe (.toml), or a surface model.",
 )
+@_options.product
 @period_options
 @_options.as_json
-def command(settings: Settings, proposal: Path | None, period: Period, as_json: bool) -> None:
-    """Judge stored evidence again, and list the tires whose verdict changes."""
-    proposed = _proposed(settings, proposal) if proposal else settings
+def command(
+    settings: Settings, proposal: Path | None, product: str | None, period: Period, as_json: bool
+) -> None:
+    """Judge stored evidence again, and list the tires whose verdict changes.
+
+    Without --with, each tire is judged by the recipe and model of its day.
+    """
+    proposed = _proposed(settings, proposal) if proposal else None
     bases: Counter[Basis] = Counter()
     changes: list[Replayed] = []
     with open_history(settings.station.data_dir) as history, progress_bars() as progress:
-        replayer = Replayer(settings, proposed, surface_model(proposed))
+        replayer = Replayer(settings, proposed, surface_model(proposed or settings))
         total = history.count(period)
-        for done, attempt in enumerate(history.during(period), 1):
+        for done, attempt in enumerate(history.during(period, product), 1):
             result = replayer.replay(attempt.record)
             bases[result.basis] += 1
             if result.changed:
                 changes.append(result)
             progress("Replaying", done, total)
     for change in changes:
-        _print_change(change, as_json)
+        if as_json:
+            print_json(change_fields(change))
+        else:
+            click.echo(printable(describe_change(change)))
     _print_totals(bases, len(changes), as_json)
     name_damage(history.damage)
 
@@ -66,28 +75,6 @@ def _proposed(current: Settings, proposal: Path) -> Settings:
     ):
         note('A model changes no verdict unless the proposal also sets surface.mode = "enforce".')
     return proposed
-
-
-def _print_change(change: Replayed, as_json: bool) -> None:
-    record, was, now = change.record, change.record.judgment, change.judgment
-    assert now is not None
-    if as_json:
-        print_json(
-            {
-                "barcode": record.tire.barcode,
-                "result_id": record.result_id,
-                "created_at": record.created_at.isoformat(),
-                "was": was.verdict,
-                "was_reasons": was.reasons,
-                "verdict": now.verdict,
-                "reasons": now.reasons,
-                "summary": now.summary,
-                "basis": change.basis,
-            }
-        )
-    else:
-        when, verdicts = local_time(record.created_at)[:19], f"{was.verdict} -> {now.verdict}"
-        click.echo(printable(f"{when}  {record.tire.barcode}  {verdicts}  {now.summary}"))
 
 
 def _print_totals(bases: Counter[Basis], changed: int, as_json: bool) -> None:

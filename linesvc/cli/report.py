@@ -23,6 +23,7 @@ _PERCENT = _options.FiniteRange(0.001, 50)
 @click.command()
 @_options.config
 @click.option("--out", type=_options.PATH, required=True, help="The HTML file to write.")
+@_options.product
 @period_options
 @click.option(
     "--judgments",
@@ -48,6 +49,7 @@ def command(
     settings: Settings,
     out: Path,
     period: Period,
+    product: str | None,
     judgments: Path | None,
     reviewed: bool,
     max_misses: float,
@@ -58,6 +60,8 @@ def command(
         raise ConfigError(f"--out {out}: the name must end in .html")
     if judgments and reviewed:
         raise ConfigError("give --judgments or --reviewed, not both")
+    if product is not None and (judgments or reviewed):
+        raise ConfigError("a go-live report is of all products; leave --product out")
     reviews = Reviews(settings.station.data_dir) if reviewed else None
     for trouble in reviews.troubles if reviews else ():
         note(trouble)
@@ -69,7 +73,9 @@ def command(
             comparison = compare_reviews(reviews.standing(), history, period, targets)
         with progress_bars() as progress:
             now = datetime.now(UTC)
-            page, records = render_report(history, period, settings, now, comparison, progress)
+            page, records = render_report(
+                history, period, settings, now, comparison, progress, product
+            )
     with replacing(out) as draft:
         draft.write_text(page, encoding="utf-8")
     if comparison:

@@ -16,7 +16,7 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.text import printable
 from linesvc.files.pictures import read_frames
 from linesvc.files.recipe_file import read_recipe, write_recipe
-from linesvc.training.teaching import Example, Lesson, example_of, teach
+from linesvc.training.teaching import Example, Lesson, example_of, teach, with_lesson
 
 MAX_PICTURES = 200
 
@@ -31,17 +31,20 @@ _NOT_SEEN = "not seen; kept"
     type=_options.FiniteRange(200, 2000),
     help="The outer diameter of the tire in the first picture, in millimeters.",
 )
+@click.option("--product", metavar="CODE", help="Teach only this product's inks and stamps.")
 @_options.optional_config
 @_options.as_json
 def command(
     images: tuple[Path, ...],
     out: Path,
     tire_mm: float | None,
+    product: str | None,
     config_path: Path | None,
     as_json: bool,
 ) -> None:
     """Measure scale, inks, stamp sizes and light on a few good tires, and write a recipe."""
-    base = read_recipe(out, load_settings(config_path).recipe)
+    whole = read_recipe(out, load_settings(config_path).recipe)
+    base = whole.for_product(product or "")
     paths = with_folders_opened(images)
     if len(paths) > MAX_PICTURES:
         raise ConfigError(f"{len(paths)} pictures; teach takes at most {MAX_PICTURES}")
@@ -50,25 +53,27 @@ def command(
         raise InputError(f"--tire-mm is the size of the tire in {paths[0]}, which cannot be used")
     lesson = teach(examples, base, tire_mm)
     comments = [f"Taught from {len(examples)} pictures.", f"The scale is {lesson.scale_basis}."]
-    backup = write_recipe(out, lesson.recipe, comments)
+    recipe = with_lesson(whole, lesson, product)
+    backup = write_recipe(out, recipe, comments if product is None else [])
 
-    warnings = list(lesson.warnings)
-    if tire_mm is None:
+    warnings = [*lesson.line_warnings * (product is None), *lesson.warnings]
+    if tire_mm is None and product is None:
         warnings.append(
             f"The scale is {lesson.scale_basis}. Grades do not depend on that, but sizes in "
             "millimeters do: give --tire-mm before the station compares tires with the MES."
         )
     if as_json:
-        recipe = lesson.recipe.model_dump()
+        fields = recipe.model_dump()
         print_json(
-            {"file": str(out), "pictures": len(examples), "recipe": recipe, "warnings": warnings}
+            {"file": str(out), "pictures": len(examples), "recipe": fields, "warnings": warnings}
         )
     else:
-        Console(markup=False, highlight=False).print(_table(lesson, base, examples))
-        if tire_mm is not None:
+        Console(markup=False, highlight=False).print(_table(lesson, base, examples, product))
+        if tire_mm is not None and product is None:
             click.echo(printable(comments[-1]))
         kept = f", and kept the earlier recipe as {backup}" if backup else ""
-        click.echo(printable(f"Wrote {out}{kept}. Use it as --config, or as station.recipe_file."))
+        use = "Use it as --config, or as station.recipe_file"
+        click.echo(printable(f"Wrote {out}{kept}. {use}; 'linesvc apply' hands it to a station."))
     for warning in warnings:
         note(f"Note: {printable(warning)}")
     if len(examples) < len(paths):
@@ -90,13 +95,14 @@ def _read_examples(paths: list[Path]) -> list[Example]:
     return examples
 
 
-def _table(lesson: Lesson, base: Recipe, examples: list[Example]) -> Table:
+def _table(lesson: Lesson, base: Recipe, examples: list[Example], product: str | None) -> Table:
     recipe = lesson.recipe
     table = Table(
         Column("Setting", no_wrap=True), "Was", "Now", "From", box=None, padding=(0, 1, 0, 0)
     )
     basis = lesson.scale_basis.partition(":")[0]
-    table.add_row("mm_per_px", f"{base.mm_per_px:g}", f"{recipe.mm_per_px:g}", basis)
+    if product is None:
+        table.add_row("mm_per_px", f"{base.mm_per_px:g}", f"{recipe.mm_per_px:g}", basis)
     for name, ink in recipe.inks.items():
         swatch = Text.assemble(("  ", "on rgb({},{},{})".format(*ink)), " ")
         count = len(lesson.inks.get(name, ()))
@@ -108,6 +114,8 @@ def _table(lesson: Lesson, base: Recipe, examples: list[Example]) -> Table:
             f"{_marks(len(sizes))}, {min(sizes):.2f} to {max(sizes):.2f}" if sizes else _NOT_SEEN
         )
         table.add_row(f"stamps.{key}", f"{getattr(base.stamps, key):g}", f"{now_mm:g}", spread)
+    if product is not None:
+        return table
     levels = [example.light.background_level for example in examples]
     was, now = (str(each.light.background_level or "") for each in (base, recipe))
     table.add_row("light.background_level", was, now, f"{min(levels):.3f} to {max(levels):.3f}")

@@ -16,6 +16,8 @@ from linesvc.config.plc import PlcConfig
 from linesvc.config.shifts import Shifts
 from linesvc.config.strobe import StrobeConfig
 from linesvc.config.web import WebConfig
+from linesvc.domain.challenge import ChallengePlan
+from linesvc.domain.criteria import Criteria
 from linesvc.domain.recipe import Recipe, Share
 from linesvc.domain.section import Section
 from linesvc.domain.surface import SurfacePolicy
@@ -78,6 +80,7 @@ class Settings(Section):
     timing: Timing = Timing()
     recipe: Recipe = Recipe()
     surface: SurfaceConfig = SurfaceConfig()
+    challenge: ChallengePlan = ChallengePlan()
     alarms: AlarmLimits = AlarmLimits()
     evidence: EvidenceConfig = EvidenceConfig()
     web: WebConfig = WebConfig()
@@ -87,6 +90,13 @@ class Settings(Section):
     mes: MesConfig | None = None
     mqtt: MqttConfig | None = None
     opcua: OpcUaConfig = OpcUaConfig()
+
+    def criteria(self, model_id: str | None) -> Criteria:
+        """The tables that `linesvc apply` can change, with the model that they name."""
+        policy = SurfacePolicy(**self.surface.model_dump(exclude={"model"}))
+        return Criteria.model_construct(
+            recipe=self.recipe, surface=policy, model=model_id, challenge=self.challenge
+        )
 
     @property
     def destinations(self) -> tuple[str, ...]:

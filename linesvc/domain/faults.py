@@ -464,7 +464,21 @@ NEW_MOLD_FRAMES = Fault(
     "There are enough pictures to teach the surface model new molds",
     "Tires of those molds get only the general surface check.",
     "Quality engineer: run linesvc train --add-to MODEL "
-    "--good-frames DATA_DIR/evidence/frames/new-mold --out MODEL, then restart the service.",
+    "--good-frames DATA_DIR/evidence/frames/new-mold --out MODEL, then linesvc apply.",
+)
+CHALLENGE_FAILED = Fault(
+    "QLT-05",
+    "The station gave a challenge tire the wrong answer",
+    "Every tire is diverted until that tire gets the right one.",
+    "Tell the quality engineer: tires released since the last right answer are in doubt. "
+    "Check the tire, lens and light, then send it through again.",
+    Reason.CHALLENGE_FAILED,
+)
+CHALLENGE_DUE = Fault(
+    "QLT-06",
+    "A challenge is overdue",
+    _NONE_YET,
+    "Send the challenge tires with these barcodes through the station.",
 )
 
 CATALOGUE = tuple(value for value in tuple(globals().values()) if isinstance(value, Fault))

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import math
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
@@ -202,13 +202,6 @@ class Recipe(Section):
             elif isinstance(inherited, dict):
                 own[key] = inherited | value
         return self.model_copy(update={**own, "products": {}})
-
-    def with_product(self, code: str, tables: dict[str, dict[str, Any]]) -> "Recipe":
-        """With these keys of a product's tables set, and all else kept. May be refused."""
-        fields = self.model_dump()
-        own = fields["products"].setdefault(code, {})
-        own |= {name: own.get(name, {}) | keys for name, keys in tables.items() if keys}
-        return Recipe.model_validate(fields)
 
     def qualified_above(self, shape: Shape) -> float:
         """The completeness, in percent, that a mark must exceed."""

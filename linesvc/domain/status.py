@@ -40,11 +40,12 @@ class Past:
     """What a run of the service takes over from the one before.
 
     `records` are the latest, oldest first. `wrong_release` is the detail of that alarm, if
-    nobody has reset it: a restart is no reset.
+    nobody has reset it: a restart is no reset. `challenges` are the latest of those tires' records.
     """
 
     records: Sequence[Record] = ()
     wrong_release: str | None = None
+    challenges: Sequence[Record] = ()
 
 
 @dataclass(frozen=True)

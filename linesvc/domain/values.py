@@ -73,6 +73,10 @@ class Reason(StrEnum):
     """The analysis failed"""
     NOT_RECORDED = "not_recorded"
     """The record could not be written"""
+    CHALLENGE_TIRE = "challenge_tire"
+    """A known tire that tests the station"""
+    CHALLENGE_FAILED = "challenge_failed"
+    """The station answered such a tire wrongly"""
 
 
 # With one of these, the picture may be of another tire, or shows too little of this one.
@@ -119,13 +123,39 @@ class Judgment:
     summary: str
 
 
+class Outcome(StrEnum):
+    RIGHT = "right"
+    WRONG = "wrong"
+    UNANSWERED = "unanswered"  # A fault kept the station from judging, which proves nothing.
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """The verdict and reasons that a known tire must get, and the station's own answer."""
+
+    verdict: Verdict
+    reasons: tuple[Reason, ...]
+    answer: Judgment
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.answer.verdict is Verdict.UNINSPECTED:
+            return Outcome.UNANSWERED
+        same = self.answer.verdict is self.verdict and {*self.answer.reasons} == {*self.reasons}
+        return Outcome.RIGHT if same else Outcome.WRONG
+
+
 @dataclass(frozen=True)
 class Versions:
-    """What made a judgment. `model` is None when the surface check is off."""
+    """What made a judgment. `model` is None when the surface check is off.
+
+    `criteria` is the version's number in `linesvc changes`. Release 0.1.0 had none.
+    """
 
     software: str
     recipe: str
     model: str | None
+    criteria: int | None = None
 
 
 @dataclass(frozen=True)
@@ -136,6 +166,7 @@ class Record:
     `route` is None while the tire is on its way to the gate.
     `run` goes up whenever the PLC's tire numbers start over.
     `released_before` is when this barcode was last released, if it is now released again.
+    A tire with a `challenge` is always UNINSPECTED, so that nothing releases it or counts it.
     """
 
     result_id: str
@@ -152,6 +183,16 @@ class Record:
     route: Route | None = None
     run: int = 0
     released_before: datetime | None = None
+    challenge: Challenge | None = None
+
+    @property
+    def answer(self) -> Judgment:
+        """What the station made of the tire, even if that is a challenge tire."""
+        return self.challenge.answer if self.challenge else self.judgment
+
+    @property
+    def product_code(self) -> str:
+        return self.expectation.product_code if self.expectation else ""
 
     @property
     def surface_state(self) -> SurfaceState:

@@ -3,7 +3,7 @@
 from linesvc.domain.expectation import ExpectedMark
 from linesvc.domain.findings import LEVEL_NAMES, Mark
 from linesvc.domain.recipe import Shape
-from linesvc.domain.values import Route, Verdict
+from linesvc.domain.values import Challenge, Outcome, Reason, Route, Verdict
 
 _SHAPE_WORDS = {Shape.SOLID_CIRCLE: "circle", Shape.HOLLOW_CIRCLE: "ring", Shape.UNKNOWN: "mark"}
 _ROUTE_WORDS = {
@@ -56,3 +56,19 @@ def describe_route(route: Route | None, verdict: Verdict | None = None) -> str:
     if route is Route.DIVERTED and verdict is Verdict.PASS:
         return "diverted: its verdict did not count at the gate"
     return _ROUTE_WORDS[route]
+
+
+def describe_verdict(verdict: Verdict, reasons: tuple[Reason, ...]) -> str:
+    return f"{verdict} ({', '.join(map(spoken, reasons))})" if reasons else verdict
+
+
+def describe_challenge(challenge: Challenge) -> str:
+    answer = challenge.answer
+    got = describe_verdict(answer.verdict, answer.reasons)
+    wanted = describe_verdict(challenge.verdict, challenge.reasons)
+    outcome = {
+        Outcome.RIGHT: f"challenge passed: {got}, as it must be",
+        Outcome.WRONG: f"challenge FAILED: {got} instead of {wanted}",
+        Outcome.UNANSWERED: "challenge not answered, send the tire again",
+    }
+    return f"{outcome[challenge.outcome]}; {answer.summary}"

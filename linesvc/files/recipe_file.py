@@ -38,30 +38,34 @@ def read_recipe(path: Path, overrides: Recipe) -> Recipe:
 def write_recipe(path: Path, recipe: Recipe, comments: list[str]) -> Path | None:
     """Change the values that differ, in one step, and keep all else that the file holds.
 
-    Returns where the earlier file was kept, if there was one.
+    Any `comments` replace an earlier teaching's. Returns where the earlier file was kept, if
+    there was one.
     """
-    document, backup = _document(path), None
+    document, backup = _document(path, _OUTDATED if comments else None), None
     if path.exists():
         backup = path.with_name(f"{path.name}.bak")
         _document(backup)
         with replacing(backup) as draft:
             draft.write_bytes(path.read_bytes())
     fields = recipe.model_dump(mode="json", exclude_none=True, exclude={"products"})
+    if recipe.products:
+        fields["products"] = recipe.model_dump(mode="json")["products"]
     _update(document, {"recipe": fields})
     inks = cast(Any, document)["recipe"]["inks"]
     for name in set(inks) - set(recipe.inks):
         del inks[name]
     heading = "".join(f"# {printable(comment)}\n" for comment in comments)
     with replacing(path) as draft:
-        draft.write_text(f"{heading}\n{tomlkit.dumps(document)}", encoding="utf-8")
+        draft.write_text((heading and f"{heading}\n") + tomlkit.dumps(document), encoding="utf-8")
     return backup
 
 
-def _document(path: Path) -> tomlkit.TOMLDocument:
+def _document(path: Path, without: re.Pattern[str] | None = None) -> tomlkit.TOMLDocument:
     if not path.exists():
         return tomlkit.document()
     try:
-        document = tomlkit.parse(_OUTDATED.sub("", path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        document = tomlkit.parse(without.sub("", text) if without else text)
         if set(document) <= {"recipe"} and isinstance(document.get("recipe", {}), Mapping):
             return document
     except (OSError, ValueError, TOMLKitError):

@@ -24,16 +24,19 @@ _LIGHT_TIRES = 25
 _LIGHT_WARNS_AT = 0.4  # Of the recipe's tolerance, beyond which tires are diverted.
 _LIGHT_CLEARS_AT = 0.25
 
+_Key = tuple[str, str, Shape]  # Product, color, shape.
+
 
 class _Stamp:
-    """The completeness of one color and shape.
+    """The completeness of one color and shape, on the line or on a product with its own recipe.
 
     It is wearing when the latest marks, over any of several windows, lie below all the earlier
     ones by more than chance explains. Slower wear shows when the scatter nears the limit.
     """
 
-    def __init__(self, limit: float) -> None:
-        self.limit = limit
+    def __init__(self, gauge_px: float) -> None:
+        self.gauge_px = gauge_px
+        self.limit = 0.0
         self.wearing = False
         self.last_tire = 0
         self._sums = deque([0.0], maxlen=_MEMORY_MARKS + 1)
@@ -111,32 +114,48 @@ class DriftWatch:
     def __init__(self, recipe: Recipe) -> None:
         self._recipe = recipe
         self._light = _Light(recipe.light)
-        self._stamps: dict[tuple[str, Shape], _Stamp] = {}
+        self._stamps: dict[_Key, _Stamp] = {}
+        self._worn: dict[_Key, _Stamp] = {}
         self._tires = 0
+
+    def use(self, recipe: Recipe) -> None:
+        """Go on under a changed recipe."""
+        if recipe.light != self._recipe.light:
+            self._light = _Light(recipe.light)
+        self._recipe = recipe
 
     def observe(self, record: Record) -> list[FaultError]:
         """Take in one tire, once, and return the warnings that stand: at most one of each kind."""
         if record.findings and record.judgment.verdict is not Verdict.UNINSPECTED:
             self._tires += 1
             self._light.add(record.findings.light.background_level)
+            product = record.product_code if record.product_code in self._recipe.products else ""
+            recipe = self._recipe.for_product(product)
             for mark in record.findings.marks:
                 # A spoiled mark says little about the stamp, and the reject alarms count those.
                 if mark.qualified:
-                    self._add(mark)
+                    self._add(mark, product, recipe)
         return [warning for warning in (self._wear_warning(), self._light.warning) if warning]
 
-    def _add(self, mark: Mark) -> None:
-        key = mark.color, mark.shape
-        if key not in self._stamps:
-            self._stamps[key] = _Stamp(self._recipe.qualified_above(mark.shape))
-        self._stamps[key].add(mark.completeness)
-        self._stamps[key].last_tire = self._tires
+    def _add(self, mark: Mark, product: str, recipe: Recipe) -> None:
+        key = product, mark.color, mark.shape
+        # Grades against another size of stamp are not comparable, and the step would read as wear.
+        gauge = recipe.stamps.sizes_mm.get(mark.shape, 0) / recipe.mm_per_px
+        if key not in self._stamps or self._stamps[key].gauge_px != gauge:
+            self._stamps[key] = _Stamp(gauge)
+        stamp = self._stamps[key]
+        stamp.limit, stamp.last_tire = recipe.qualified_above(mark.shape), self._tires
+        stamp.add(mark.completeness)
+        if stamp.wearing:
+            self._worn[key] = stamp
+        else:
+            self._worn.pop(key, None)
 
     def _wear_warning(self) -> FaultError | None:
         worn = [
-            f"{name_of_stamp(color, shape)} averages {stamp.mean(_WINDOWS[0]):.1f}% "
-            f"(needs over {stamp.limit:g}%)"
-            for (color, shape), stamp in self._stamps.items()
-            if stamp.wearing and self._tires - stamp.last_tire < _IDLE_TIRES
+            f"{name_of_stamp(color, shape)}{product and f' of {product}'} averages "
+            f"{stamp.mean(_WINDOWS[0]):.1f}% (needs over {stamp.limit:g}%)"
+            for (product, color, shape), stamp in self._worn.items()
+            if self._tires - stamp.last_tire < _IDLE_TIRES
         ]
         return FaultError(faults.STAMP_WEARING, ", ".join(worn)) if worn else None

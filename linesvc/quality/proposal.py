@@ -1,9 +1,9 @@
 """A change that somebody is considering, applied to the current settings."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from linesvc.config import Settings, load_settings
+from linesvc.domain.criteria import key_changes
 
 
 def propose(current: Settings, path: Path) -> Settings:
@@ -22,17 +22,5 @@ def propose(current: Settings, path: Path) -> Settings:
 
 def differences(current: Settings, proposed: Settings) -> list[str]:
     """One line for each key that the proposal changes."""
-    old, new = (dict(_flat("", each.model_dump(mode="json"))) for each in (current, proposed))
-    return [
-        f"{key}: {old.get(key)} -> {new.get(key)}"
-        for key in old | new
-        if old.get(key) != new.get(key)
-    ]
-
-
-def _flat(key: str, value: object) -> Iterator[tuple[str, object]]:
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _flat(f"{key}.{name}" if key else name, inner)
-    else:
-        yield key, value
+    old, new = (each.model_dump(mode="json") for each in (current, proposed))
+    return list(map(str, key_changes(old, new)))

@@ -8,11 +8,13 @@ from linesvc.domain.findings import Mark
 from linesvc.domain.surface import SurfaceMode, SurfaceState
 from linesvc.domain.surface_wording import describe_coverage, describe_region
 from linesvc.domain.text import printable
+from linesvc.domain.tire_size import bead_ratio_error
 from linesvc.domain.values import Record
 from linesvc.domain.wording import describe_flaws, describe_grade, describe_route, name_of, spoken
 from linesvc.quality.places import describe_place
 from linesvc.records.history import StoredRecord
 from linesvc.records.outbox import Report
+from linesvc.records.versions import Change
 
 _LINK_NAMES = {"plc": "PLC", "mes": "MES", "mqtt": "MQTT", "opcua": "OPC UA"}
 
@@ -34,6 +36,11 @@ def duration(seconds: float) -> str:
 
 def name_of_link(key: str) -> str:
     return _LINK_NAMES.get(key, key.capitalize())
+
+
+def describe_version(change: Change) -> str:
+    signed = f", by {change.by}" if change.by else ""
+    return f"Version {change.version}, {local_time(change.time)}{signed}: {change.reason}"
 
 
 FILTERS: dict[str, Callable[..., str]] = {
@@ -64,6 +71,7 @@ def facts(attempt: StoredRecord) -> dict[str, list[str]]:
         "Versions": [
             f"linesvc {versions.software}, recipe {versions.recipe}, "
             f"model {versions.model or 'none'}"
+            + (f" (version {versions.criteria})" if versions.criteria else "")
         ],
         "Result ID": [record.result_id],
     }
@@ -87,7 +95,9 @@ def _found(record: Record) -> list[str]:
     if record.findings.tire is None:
         return ["no tire"]
     marks = [_mark(mark) for mark in record.findings.marks] or ["no marks"]
-    return [*marks, f"tire {record.findings.tire.diameter_mm:.0f} mm across"]
+    tire, size = record.findings.tire, record.expectation and record.expectation.size
+    ratio = f", bead ratio {bead_ratio_error(tire, size):+.1%}" if size else ""
+    return [*marks, f"tire {tire.diameter_mm:.0f} mm across{ratio}"]
 
 
 def _mark(mark: Mark) -> str:

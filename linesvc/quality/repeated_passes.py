@@ -1,7 +1,7 @@
 """Gathers the passes of a repeatability study, from records or from pictures."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import mode
 
@@ -24,7 +24,7 @@ MOST_RECORDS = 50_000
 
 
 def passes_on_record(
-    history: History, barcodes: Sequence[str], period: Period, recipe: Recipe
+    history: History, barcodes: Sequence[str], period: Period, recipe_of: Callable[[Record], Recipe]
 ) -> dict[str, list[Pass]]:
     """Of these tires or, if none is named, of every tire that came twice in the period."""
     tires: dict[str, list[Record]] = defaultdict(list)
@@ -44,7 +44,7 @@ def passes_on_record(
         tires = {barcode: its for barcode, its in tires.items() if barcode and its[1:]}
     return {
         barcode: [
-            Pass(r.judgment.verdict, r.findings, recipe, r.simulated, r.versions) for r in its
+            Pass(r.answer.verdict, r.findings, recipe_of(r), r.simulated, r.versions) for r in its
         ]
         for barcode, its in tires.items()
     }

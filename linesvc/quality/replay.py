@@ -1,18 +1,23 @@
 """Judges stored evidence again."""
 
+import functools
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
 from linesvc.config import Settings
+from linesvc.domain.criteria import Criteria
 from linesvc.domain.decision import judge
 from linesvc.domain.errors import InputError
 from linesvc.domain.findings import Findings
+from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Judgment, Record, Verdict
 from linesvc.files.pictures import read_frame
 from linesvc.records.evidence_files import Bundle, find_frame, read_bundle
 from linesvc.records.evidence_pictures import read_patch
+from linesvc.records.versions import VersionStore
+from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.marks import regrade
 from linesvc.vision.surface.model import SurfaceModel
@@ -37,72 +42,88 @@ class Replayed:
 
     @property
     def changed(self) -> bool:
-        return self.judgment is not None and self.judgment.verdict != self.record.judgment.verdict
+        return self.judgment is not None and self.judgment.verdict != self.record.answer.verdict
 
 
 class Replayer:
-    """Judges under `proposed` and its `model` the tires that a station with `current` recorded."""
+    """Judges again the tires that a station with `current` recorded.
 
-    def __init__(self, current: Settings, proposed: Settings, model: SurfaceModel | None) -> None:
+    With `proposed`, all are judged by that and its `model`. Without, each is judged by the version
+    of its day or, if that is not kept, by `current` and its `model`.
+    """
+
+    def __init__(
+        self, current: Settings, proposed: Settings | None, model: SurfaceModel | None
+    ) -> None:
         self._data_dir: Path = current.station.data_dir
+        self._store = VersionStore(self._data_dir)
         self._current = current
-        self._recipe, self._surface = proposed.recipe, proposed.surface
-        self._model_id = model.id if model else None
-        self._inspector = Inspector(proposed.recipe, model, proposed.surface)
+        self._of_its_day = proposed is None
+        self._given = (proposed or current).criteria(model.id if model else None)
+        self._model = model
+        self._kept_model = functools.lru_cache(1)(load_model)
 
     def replay(self, record: Record) -> Replayed:
         findings, expectation = record.findings, record.expectation
         if findings is None or expectation is None or self._failed_beside_picture(record):
             return Replayed(record, Basis.STATION_FAULT)
+        kept = self._store.behind(record) if self._of_its_day else None
+        criteria = (kept[1] if kept else self._given).for_product(record.product_code)
+        recipe, surface = criteria.recipe, criteria.surface
         try:
             frame_file = find_frame(self._data_dir, record)
             frame, lack = frame_file and read_frame(frame_file), Basis.NO_EVIDENCE
+            model = self._model_of(criteria) if frame else None
         except InputError:
             frame, lack = None, Basis.DAMAGED_EVIDENCE
         if frame:
-            findings = self._inspector.inspect(frame, expectation.size)
-            judgment = judge(findings, expectation, self._recipe, self._surface)
-            return Replayed(record, Basis.FRAME, judgment)
+            findings = Inspector(recipe, model, surface).inspect(frame, expectation.size)
+            return Replayed(record, Basis.FRAME, judge(findings, expectation, recipe, surface))
         try:
             bundle = read_bundle(self._data_dir, record)
         except InputError:
             return Replayed(record, Basis.DAMAGED_EVIDENCE)
         if bundle is None or len(bundle.manifest.origins) != len(findings.marks):
             return Replayed(record, lack)
-        basis, surface = Basis.PATCHES, self._surface
-        if surface.mode is not SurfaceMode.OFF and record.versions.model != self._model_id:
+        basis = Basis.PATCHES
+        if surface.mode is not SurfaceMode.OFF and record.versions.model != criteria.model:
             # The stored score stands in for the one that the other model would give.
             basis = Basis.PATCHES_SURFACE_UNTESTED
             if findings.surface is None:
                 surface = surface.model_copy(update={"mode": SurfaceMode.OFF})
-        judgment = judge(self._regraded(findings, bundle), expectation, self._recipe, surface)
+        judgment = judge(_regraded(findings, bundle, recipe), expectation, recipe, surface)
         return Replayed(record, basis, judgment)
+
+    def _model_of(self, criteria: Criteria) -> SurfaceModel | None:
+        if criteria.model == self._given.model:
+            return self._model
+        return self._kept_model(self._store.model_path(criteria.model)) if criteria.model else None
 
     def _failed_beside_picture(self, record: Record) -> bool:
         """Whether a tire went uninspected for a cause that no picture shows, such as lateness."""
-        if record.judgment.verdict is not Verdict.UNINSPECTED:
+        if record.answer.verdict is not Verdict.UNINSPECTED:
             return False
         assert record.findings and record.expectation
         policy: dict[str, object] = {"mode": record.surface_mode}
         if seen := record.findings.surface:
             policy |= {"sensitivity": seen.sensitivity, "min_coverage": seen.min_coverage}
         surface = self._current.surface.model_copy(update=policy)
-        shown = judge(record.findings, record.expectation, self._current.recipe, surface)
-        return set(shown.reasons) != set(record.judgment.reasons)
+        recipe = self._store.recipe_of(record, self._current.recipe)
+        shown = judge(record.findings, record.expectation, recipe, surface)
+        return set(shown.reasons) != set(record.answer.reasons)
 
-    def _regraded(self, findings: Findings, bundle: Bundle) -> Findings:
-        if findings.tire is None:
-            return findings
-        scale = self._recipe.mm_per_px / bundle.manifest.recipe["mm_per_px"]
-        tire = replace(
-            findings.tire,
-            mm_per_px=findings.tire.mm_per_px * scale,
-            diameter_mm=findings.tire.diameter_mm * scale,
-        )
-        marks = tuple(
-            regrade(
-                read_patch(bundle, index), bundle.manifest.origins[index], mark, tire, self._recipe
-            )
-            for index, mark in enumerate(findings.marks)
-        )
-        return replace(findings, tire=tire, marks=marks)
+
+def _regraded(findings: Findings, bundle: Bundle, recipe: Recipe) -> Findings:
+    if findings.tire is None:
+        return findings
+    scale = recipe.mm_per_px / bundle.manifest.recipe["mm_per_px"]
+    tire = replace(
+        findings.tire,
+        mm_per_px=findings.tire.mm_per_px * scale,
+        diameter_mm=findings.tire.diameter_mm * scale,
+    )
+    marks = tuple(
+        regrade(read_patch(bundle, index), bundle.manifest.origins[index], mark, tire, recipe)
+        for index, mark in enumerate(findings.marks)
+    )
+    return replace(findings, tire=tire, marks=marks)

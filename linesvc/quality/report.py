@@ -10,7 +10,7 @@ from linesvc.domain import faults
 from linesvc.domain.period import Period
 from linesvc.domain.progress import Progress, silent
 from linesvc.domain.values import Verdict
-from linesvc.domain.wording import name_of_stamp
+from linesvc.domain.wording import describe_verdict, name_of_stamp
 from linesvc.quality.charts import bar_chart, line_chart, span_boxes
 from linesvc.quality.downtime import downtime_s, outages
 from linesvc.quality.golive import Comparison
@@ -18,6 +18,7 @@ from linesvc.quality.record_words import FILTERS
 from linesvc.quality.timeline import Timeline
 from linesvc.quality.totals import Totals, yield_percent
 from linesvc.records.history import History
+from linesvc.records.versions import VersionStore
 
 _MIN_STEPS, _MAX_STEPS = 10, 60
 _TIRES_A_STEP = 20  # With fewer, a yield is mostly chance.
@@ -33,13 +34,18 @@ def render_report(
     now: datetime,
     comparison: Comparison | None = None,
     progress: Progress = silent,
+    product: str | None = None,
 ) -> tuple[str, int]:
-    """The page, and the number of records in it. It covers no time after `now`."""
+    """The page, and the number of records in it. It covers no time after `now`.
+
+    With a `product`, it counts only the tires of that one.
+    """
     end = min(period.end or now, now)
     start = min(period.start or history.beginning() or end, end)
-    totals = _add_up(history, start, end, progress)
+    totals = _add_up(history, start, end, product, progress)
     alarms = history.alarms(Period(start, end))
     found = outages(alarms, history.runs(), (start, end), now)
+    changes, unreadable = VersionStore(settings.station.data_dir).during(Period(start, end))
     page = _template().render(
         station=settings.station.name,
         version=__version__,
@@ -56,18 +62,24 @@ def render_report(
         deadline_ms=settings.timing.deadline_ms,
         comparison=comparison,
         postdated=_postdated(history, period, now),
-        damage=history.damage.lines(),
-        **_charts(totals, settings),
+        damage=history.damage.lines() + unreadable,
+        product=product,
+        changes=changes,
+        challenge_tires=settings.challenge.tires,
+        **_charts(totals, settings, product),
     )
     return page, totals.verdicts.total()
 
 
-def _add_up(history: History, start: datetime, end: datetime, progress: Progress) -> Totals:
+def _add_up(
+    history: History, start: datetime, end: datetime, product: str | None, progress: Progress
+) -> Totals:
     tires = history.count(Period(start, end))
     most_steps = min(max(tires // _TIRES_A_STEP, _MIN_STEPS), _MAX_STEPS)
     totals = Totals(Timeline.covering(start, end, most_steps))
     for done, attempt in enumerate(history.during(Period(start, end)), 1):
-        totals.add(attempt)
+        if product in (None, attempt.record.product_code):
+            totals.add(attempt)
         if done % 1000 == 0 or done == tires:
             progress("Reading records", done, tires)
     return totals
@@ -78,7 +90,7 @@ def _postdated(history: History, period: Period, now: datetime) -> int:
     return history.count(Period(now + _WHILE_READING, period.end))
 
 
-def _charts(totals: Totals, settings: Settings) -> dict[str, object]:
+def _charts(totals: Totals, settings: Settings, product: str | None) -> dict[str, object]:
     timeline, steps = totals.timeline, totals.verdicts_by_step
     yields = {step: y for step in steps if (y := yield_percent(steps[step])) is not None}
     counts = {v.value: {step: steps[step][v] for step in steps} for v in reversed(Verdict)}
@@ -86,7 +98,7 @@ def _charts(totals: Totals, settings: Settings) -> dict[str, object]:
     deadline_ms = settings.timing.deadline_ms
     stamps = []
     for (color, shape), series in sorted(totals.completeness.items()):
-        limit = settings.recipe.qualified_above(shape)
+        limit = settings.recipe.for_product(product or "").qualified_above(shape)
         lines = {"tail": series.trend(10), "main": series.trend(50)}
         # A spoiled mark in a quiet step must not flatten the trend, so the axis has a floor.
         floor = (limit - 5) // 10 * 10
@@ -111,6 +123,8 @@ def _template() -> jinja2.Template:
     )
     environment.filters.update(
         FILTERS,
+        verdict=describe_verdict,
+        yield_of=yield_percent,
         percent=lambda share: f"{100 * share:.2f}%",
         css_text=lambda text: "".join(f"\\{ord(char):06x}" for char in text),
     )

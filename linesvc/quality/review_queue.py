@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from linesvc.config import Settings
 from linesvc.domain.period import Period
 from linesvc.domain.values import Record
-from linesvc.quality.doubt import doubt_of
+from linesvc.quality.doubt import Doubt, doubt_of
 from linesvc.records.history import History
 from linesvc.records.reviewed_frames import kept_frames, shelve
 from linesvc.records.reviews import Choice, Condition, Reviews
+from linesvc.records.versions import VersionStore
 
 MOST_WAITING = 2000
 
@@ -21,6 +22,7 @@ class ReviewQueue:
         self._data_dir, self._recipe = settings.station.data_dir, settings.recipe
         self._period = period
         self._order: list[str] = []
+        self._versions = VersionStore(settings.station.data_dir)
         self.reviews = Reviews(self._data_dir)
 
     def reshelve(self, history: History) -> None:
@@ -28,12 +30,15 @@ class ReviewQueue:
         for attempt in filter(None, map(history.by_result_id, self.reviews.result_ids())):
             self._shelve(attempt.record)
 
+    def doubt(self, record: Record) -> Doubt:
+        return doubt_of(record, self._versions.recipe_of(record, self._recipe))
+
     def refill(self, history: History) -> None:
         """Take the latest frames that have no choice, and put the doubtful ones first."""
         kept = kept_frames(self._data_dir, self._period)
         attempts = (history.by_result_id(each) for each in kept if not self.reviews.of(each))
         margins = {
-            attempt.record.result_id: doubt_of(attempt.record, self._recipe).margin
+            attempt.record.result_id: self.doubt(attempt.record).margin
             for attempt in itertools.islice(filter(None, attempts), MOST_WAITING)
         }
         self._order = sorted(margins, key=margins.__getitem__)

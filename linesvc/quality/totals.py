@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from linesvc.domain.recipe import UNKNOWN_COLOR, Shape
 from linesvc.domain.surface import SurfaceMode, SurfaceState
@@ -56,7 +57,8 @@ class Series:
 
 class Totals:
     """`escapes` holds the first few of the `escaped` tires. Each stamp marks only some of the
-    tires, so completeness has a coarser timeline.
+    tires, so completeness has a coarser timeline. Challenge tires count only as `challenges`,
+    and as escapes.
     """
 
     def __init__(self, timeline: Timeline) -> None:
@@ -72,16 +74,28 @@ class Totals:
         self.versions: Counter[Versions] = Counter()
         self.latency_ms = Series(grain=1)
         self.completeness: defaultdict[tuple[str, Shape], Series] = defaultdict(lambda: Series(0.1))
+        self.products: defaultdict[str, Counter[Verdict]] = defaultdict(Counter)
+        self.product_reasons: defaultdict[str, Counter[Reason]] = defaultdict(Counter)
+        self.challenges: list[Record] = []
         self.escapes: list[Record] = []
         self.escaped = self.simulated = self.surface_not_enforced = self.passed_with_defect = 0
 
     def add(self, attempt: StoredRecord) -> None:
         record = attempt.record
+        if attempt.escaped:
+            self.escaped += 1
+            self.escapes = [*self.escapes, record][:_ESCAPES_NAMED]
+        if record.challenge:
+            self.challenges.append(replace(record, findings=None))
+            return
         step, verdict = self.timeline.index(record.created_at), record.judgment.verdict
         self.verdicts[verdict] += 1
         self.verdicts_by_step[step][verdict] += 1
         for reason in record.judgment.reasons:
             self.reasons[verdict][reason] += 1
+        self.products[record.product_code][verdict] += 1
+        if verdict is Verdict.REJECT:
+            self.product_reasons[record.product_code].update(record.judgment.reasons)
         self.routes[record.route] += 1
         self.surfaces[surface := record.surface_state] += 1
         for destination, report in (attempt.reports or {}).items():
@@ -90,9 +104,6 @@ class Totals:
         self.simulated += record.simulated
         self.surface_not_enforced += record.surface_mode is not SurfaceMode.ENFORCE
         self.passed_with_defect += verdict is Verdict.PASS and surface is SurfaceState.DEFECT
-        if attempt.escaped:
-            self.escaped += 1
-            self.escapes = [*self.escapes, record][:_ESCAPES_NAMED]
         if record.latency_ms is not None:
             self.latency_ms.add(step, record.latency_ms)
         if verdict is Verdict.UNINSPECTED:

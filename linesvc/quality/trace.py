@@ -2,16 +2,18 @@
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from linesvc.domain.criteria import Criteria
 from linesvc.domain.errors import InputError
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Route
-from linesvc.quality.record_words import facts
+from linesvc.quality.record_words import describe_version, facts
 from linesvc.records.database import encode
 from linesvc.records.evidence_files import Bundle, bundle_path, find_frame, read_bundle
 from linesvc.records.history import History, StoredRecord
+from linesvc.records.versions import Change, VersionStore
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Traced:
     bundle_file: Path | None
     frame_file: Path | None
     damage: str | None
+    judged_by: tuple[Change, Criteria] | None = None
 
     def as_json(self) -> dict[str, object]:
         attempt, record = self.attempt, self.attempt.record
@@ -33,6 +36,7 @@ class Traced:
         )
         state = record.surface_state
         defective = None if state is SurfaceState.UNCHECKED else state is SurfaceState.DEFECT
+        recipe = self.judged_by and self.judged_by[1].recipe.for_product(record.product_code)
         judged = {"ok": state is SurfaceState.OK, "defective": defective}
         return {
             "barcode": record.tire.barcode,
@@ -44,6 +48,7 @@ class Traced:
             "tire_no": record.tire.number,
             **{key: stored[key] for key in _COPIED},
             **{name: self._report(name) for name in ("mes", *(attempt.reports or ()))},
+            "recipe": recipe and recipe.model_dump(mode="json", exclude={"products"}),
             "pictures": self.bundle_file and str(self.bundle_file),
             "frame": self.frame_file and str(self.frame_file),
         }
@@ -59,9 +64,23 @@ class Traced:
     def facts(self) -> dict[str, list[str]]:
         return {
             **facts(self.attempt),
+            **self._limits(),
             "Pictures": [str(self.damage or self.bundle_file or "none kept")],
             "Whole frame": [str(self.frame_file or "not kept")],
         }
+
+    def _limits(self) -> dict[str, list[str]]:
+        """Those of the tire's product on its day."""
+        if not self.judged_by:
+            return {}
+        change, criteria = self.judged_by
+        recipe = criteria.recipe.for_product(self.attempt.record.product_code)
+        marks = recipe.marks
+        limits = (
+            f"circles over {marks.circle_above:g}%, polygons over {marks.polygon_above:g}%, "
+            f"contrast {marks.min_contrast:g}, angle within {recipe.angle_tolerance_deg:g} degrees"
+        )
+        return {"Judged by": [describe_version(change), limits]}
 
     def copy_pictures(self, folder: Path, prefix: str) -> int:
         """Write the pictures as ordinary files, and say how many there are."""
@@ -84,12 +103,17 @@ _COPIED = (
     "latency_ms",
     "versions",
     "released_before",
+    "challenge",
 )
 
 
 def trace(history: History, data_dir: Path, barcode: str) -> list[Traced]:
     """Every attempt, oldest first."""
-    return [with_pictures(data_dir, attempt) for attempt in history.of_typed(barcode)]
+    store = VersionStore(data_dir)
+    return [
+        replace(with_pictures(data_dir, attempt), judged_by=store.behind(attempt.record))
+        for attempt in history.of_typed(barcode)
+    ]
 
 
 def with_pictures(data_dir: Path, attempt: StoredRecord) -> Traced:

@@ -15,6 +15,9 @@ from linesvc.domain.values import Record
 _SCRIPTS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*.sql"))
 MIGRATIONS = tuple(script.read_text(encoding="utf-8") for script in _SCRIPTS)
 
+CHALLENGE = "CHALLENGE"
+"""A challenge tire's value in the verdict column, by which the indexes tell it from production."""
+
 _RECORD = TypeAdapter(list[Record], config=ConfigDict(ser_json_inf_nan="strings"))
 
 

@@ -65,6 +65,7 @@ class _Queue(Generic[_T]):
 class _Shot:
     record: Record
     frame: Frame
+    recipe: Recipe
     unhurried: bool
     new_mold: bool = False
 
@@ -85,7 +86,7 @@ class EvidenceWriter:
     ) -> None:
         self._data_dir = data_dir
         self._config = config
-        self._recipe = recipe
+        self._recipe = recipe.for_product("")
         self._on_health = on_health
         self._on_warnings = on_warnings
         self._warned: list[Fault] | None = None
@@ -116,11 +117,11 @@ class EvidenceWriter:
         self._writer.join(_FLUSH_S)
         self._cutter.join(_FLUSH_S)
 
-    def submit(self, record: Record, frame: Frame) -> None:
-        """Never blocks. The caller must not change the frame's pixels afterwards."""
+    def submit(self, record: Record, frame: Frame, recipe: Recipe | None = None) -> None:
+        """Never blocks. The frame's pixels must not change. `recipe` is the tire's own."""
         gap_s, self._submitted_s = clock.now_s() - self._submitted_s, clock.now_s()
         with self._changed:
-            shot = _Shot(record, frame, gap_s > _UNHURRIED_GAP_S)
+            shot = _Shot(record, frame, recipe or self._recipe, gap_s > _UNHURRIED_GAP_S)
             if not self._uncut.offer(shot, frame.pixels.nbytes):
                 self._lose("the PC is too busy")
             self._changed.notify_all()
@@ -141,7 +142,7 @@ class EvidenceWriter:
                     rgb = shot.frame.rgb(out=developed)
                     if rgb is not shot.frame.pixels:
                         developed = rgb
-                    self._queue_bundle(shot.record, make_bundle(shot.record, rgb, self._recipe))
+                    self._queue_bundle(shot.record, make_bundle(shot.record, rgb, shot.recipe))
                 except Exception as error:  # One odd picture must not end all evidence.
                     self._lose(f"a picture could not be cut ({error!r})")
                 self._queue_frame(shot)

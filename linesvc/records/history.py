@@ -117,8 +117,11 @@ class History:
         query = f"SELECT count(*) FROM records WHERE {_ESCAPED}"
         return sum(count for (count,) in self._read.rows("an index", query, _bounds(period)))
 
-    def during(self, period: Period) -> Iterator[StoredRecord]:
-        """In order of time, a batch in memory at once."""
+    def during(self, period: Period, product: str | None = None) -> Iterator[StoredRecord]:
+        """In order of time, a batch in memory at once: of one product, or of all."""
+        return (a for a in self._during(period) if product in (None, a.record.product_code))
+
+    def _during(self, period: Period) -> Iterator[StoredRecord]:
         values = _bounds(period) | {"id": -1}
         where = f"{_IN_PERIOD} AND (created_ms > :start OR id > :id)"
         query = f"SELECT created_ms, id FROM records WHERE {where} ORDER BY 1, 2 LIMIT {_BATCH}"
@@ -138,16 +141,16 @@ class History:
         return sum(1 for _ in self._read.scanned(_IN_PERIOD, _bounds(period)))
 
     def verdicts(self, period: Period) -> Counter[Verdict]:
-        """From the indexes alone."""
+        """From the indexes alone. Challenge tires are left out."""
         with self.damage.noted_in("an index"):
-            total, rejected, uninspected = self._db.execute(
-                f"""SELECT (SELECT count(*) FROM records WHERE {_IN_PERIOD}),
+            total, not_passed, rejected, uninspected = self._db.execute(
+                f"""SELECT (SELECT count(*) FROM records WHERE {_IN_PERIOD}), count(*),
                            count(*) FILTER (WHERE verdict = 'REJECT'),
                            count(*) FILTER (WHERE verdict = 'UNINSPECTED')
                     FROM records WHERE {_NOT_PASSED}""",
                 _bounds(period),
             ).fetchone()
-            counts = total - rejected - uninspected, rejected, uninspected
+            counts = total - not_passed, rejected, uninspected
             return Counter(dict(zip(Verdict, counts, strict=True)))
         return Counter()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
 from linesvc.domain.surface import SurfaceState
-from linesvc.domain.values import Record, Verdict
+from linesvc.domain.values import Reason, Record, Verdict
 from linesvc.records.evidence_files import NEW_MOLD_SHELF, day_and_time
 from linesvc.records.memo import recall, remember
 
@@ -44,7 +44,8 @@ class NewMolds:
         surface = record.findings and record.findings.surface
         if not (surface and surface.new_mold and record.surface_state is SurfaceState.OK):
             return False
-        if record.judgment.verdict is Verdict.REJECT:
+        stopped = Reason.CHALLENGE_FAILED in record.judgment.reasons
+        if record.judgment.verdict is Verdict.REJECT or record.challenge or stopped:
             return False
         day, _ = day_and_time(record.created_at)
         counts.day, counts.today = day, counts.today + 1 if day == counts.day else 1

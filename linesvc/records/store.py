@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from linesvc.domain.faults import PLC_WRONG_RELEASE, Fault
 from linesvc.domain.status import Alarm, Past, Uptime
 from linesvc.domain.values import Record, Route
-from linesvc.records.database import encode, from_ms, readable, to_ms
+from linesvc.records.database import CHALLENGE, encode, from_ms, readable, to_ms
 from linesvc.records.outbox import enqueue
 
 Item = Record | Alarm | Uptime
@@ -17,6 +17,8 @@ Item = Record | Alarm | Uptime
 _RELEASES = (Route.RELEASED, Route.BYPASSED)
 # The PLC of `run --simulate plc` has boot count 0, which the function block never has.
 _OF_A_STAND_IN = """instr(body, '"tire":{"boot":0,') AND instr(body, '"simulated":true')"""
+_LATEST_CHALLENGES = f"""id IN (SELECT id FROM records INDEXED BY records_not_passed
+    WHERE verdict != 'PASS' AND verdict = '{CHALLENGE}' ORDER BY +id DESC LIMIT 1000)"""
 
 
 class Store:
@@ -70,7 +72,7 @@ class Store:
                 record.result_id,
                 to_ms(record.created_at),
                 record.tire.barcode,
-                record.judgment.verdict,
+                CHALLENGE if record.challenge else record.judgment.verdict,
                 record.route,
                 encode(record),
             ),
@@ -91,7 +93,7 @@ class Store:
         A stand-in PLC lasts for one run: it takes up no tire, and leaves none to the real one.
         """
         records = [] if stand_in_plc else self.latest(count)
-        past = Past(records, self.standing(PLC_WRONG_RELEASE))
+        past = Past(records, self.standing(PLC_WRONG_RELEASE), self._records(_LATEST_CHALLENGES))
         orphans = self._records(f"route IS NULL AND {_OF_A_STAND_IN}")
         with suppress(sqlite3.OperationalError), self._db:  # A full disk gets its alarm later.
             for record in orphans:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from linesvc.config import Settings
 from linesvc.domain import decision, faults
+from linesvc.domain.criteria import Criteria, InForce
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import PlcState, Trigger
@@ -37,11 +38,13 @@ def doubt(
 class Attempt:
     """Gathers what is known of a tire until it can be judged.
 
+    `version` is the one in force at the beam: no later change touches this tire.
     `beam_s` is the earliest that the beam can have broken. `steady_until_s` is how long the
     belt is known to have carried this tire without a stop and with no other behind it.
     """
 
     tire: TireId
+    version: InForce
     beam_s: float
     window: Window
     deadline_s: float
@@ -52,7 +55,11 @@ class Attempt:
     errors: list[FaultError] = field(default_factory=list)
 
     @classmethod
-    def begin(cls, trigger: Trigger, state: PlcState, settings: Settings) -> "Attempt":
+    def begin(
+        cls, trigger: Trigger, state: PlcState, settings: Settings, version: InForce | None = None
+    ) -> "Attempt":
+        """A trial that makes no record needs no `version`."""
+        version = version or InForce.numbered(settings.criteria(None), 0)
         timing = settings.timing
         earliest_s = state.asked_s - trigger.since_beam_s
         latest_s = state.answered_s - trigger.since_beam_s
@@ -62,7 +69,8 @@ class Attempt:
         lag_s = settings.camera.beam_lag_s if settings.camera else 0.0  # It saw the beam first.
         # A slow reply leaves the beam's time uncertain. That narrows the window from both sides.
         window = Window(latest_s + opens_s - lag_s, earliest_s + opens_s + timing.window_ms / 1000)
-        return cls(trigger.tire, earliest_s, window, earliest_s + timing.deadline_ms / 1000)
+        deadline_s = earliest_s + timing.deadline_ms / 1000
+        return cls(trigger.tire, version, earliest_s, window, deadline_s)
 
     def watch_belt(self, trigger: Trigger, scanned_after_s: float) -> None:
         """Take in what a PLC scan, made after that time, said of the belt."""
@@ -80,6 +88,12 @@ class Attempt:
             self.steady_until_s = scanned_after_s
 
     @property
+    def criteria(self) -> Criteria:
+        """Those of its product."""
+        code = self.looked_up.product_code if isinstance(self.looked_up, Expectation) else ""
+        return self.version.criteria.for_product(code)
+
+    @property
     def complete(self) -> bool:
         if self.looked_up is None or self.inspected is None:
             return False
@@ -89,7 +103,7 @@ class Attempt:
     def _steady(self) -> bool:
         return isinstance(self.inspected, Sight) and self.steady_until_s >= self.inspected.exposed_s
 
-    def judge(self, settings: Settings) -> tuple[Judgment, list[FaultError]]:
+    def judge(self) -> tuple[Judgment, list[FaultError]]:
         """The verdict on what is known now, and the station's faults that stood in its way."""
         errors = [*self.errors, *self._picture_errors()]
         if isinstance(self.looked_up, FaultError):
@@ -100,7 +114,8 @@ class Attempt:
             isinstance(self.inspected, Sight) and isinstance(self.looked_up, Expectation)
         ):
             return decision.uninspected(errors), errors
-        case = (self.inspected.findings, self.looked_up, settings.recipe, settings.surface)
+        criteria = self.criteria
+        case = (self.inspected.findings, self.looked_up, criteria.recipe, criteria.surface)
         return decision.judge(*case), list(decision.obstacles_to_judging(*case))
 
     def _picture_errors(self) -> list[FaultError]:

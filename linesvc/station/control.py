@@ -6,15 +6,17 @@ from collections.abc import Iterable
 from linesvc.config import Settings
 from linesvc.domain import decision, faults
 from linesvc.domain.barcode import barcode_flaw
+from linesvc.domain.criteria import InForce
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
 from linesvc.domain.ports.plc import Passage, Plc, PlcState, Trigger
 from linesvc.domain.status import Past, Status
-from linesvc.domain.values import Judgment, Record, Route, TireId, Verdict, Versions
+from linesvc.domain.values import Judgment, Record, Route, TireId, Verdict
 from linesvc.station import messages
 from linesvc.station.alarms import Alarms
 from linesvc.station.attempt import Attempt, doubt
+from linesvc.station.challenges import ChallengeWatch
 from linesvc.station.ledger import Ledger
 from linesvc.station.numbering import Numbering
 from linesvc.station.outputs import Outputs
@@ -29,20 +31,21 @@ class Control:
     def __init__(
         self,
         settings: Settings,
-        versions: Versions,
+        version: InForce,
         plc: Plc,
         outputs: Outputs,
         past: Past,
         now_s: float,
     ) -> None:
         self._settings = settings
-        self._versions = versions
+        self._version = version
         self._outputs = outputs
         self._plc = PlcWatch(plc, settings)
         self._panel = Panel(past.wrong_release)
         self._numbering = Numbering(past.records)
         self._alarms = Alarms(outputs)
         self._rejects = RejectWatch(settings.alarms)
+        self._challenges = ChallengeWatch(version.criteria.challenge, past.challenges)
         timeout_s = settings.timing.route_timeout_s
         self._ledger = Ledger(outputs, timeout_s, past.records, now_s, self)
         self._attempts: dict[TireId, Attempt] = {}
@@ -68,6 +71,9 @@ class Control:
             if attempt.complete:
                 self._decide(attempt)
         self._alarms.report("latched", self._panel.latched, now_s)
+        if self.ready:  # By then every simulated device has said that it is one.
+            errors = self._challenges.errors(self._outputs.utc_now(), self._simulated)
+            self._alarms.report("challenge", errors, now_s)
         self._alarms.step(now_s)
 
     def stop(self, now_s: float) -> None:
@@ -93,8 +99,10 @@ class Control:
         )
 
     def on_verdict(self, record: Record, overruled: Verdict | None) -> None:
-        self._counts[record.judgment.verdict] += 1
         self._outputs.show_verdict(record)
+        if record.challenge:
+            return
+        self._counts[record.judgment.verdict] += 1
         if overruled:  # It may have been counted before the service last started.
             self._counts[overruled] = max(self._counts[overruled] - 1, 0)
         else:
@@ -129,6 +137,8 @@ class Control:
                 self._ledger.committed(record)
                 if record.released_before:
                     self._outputs.show_repeat(record)
+            case messages.Adopt(version):
+                self._version, self._challenges.plan = version, version.criteria.challenge
             case messages.Simulated():
                 self._simulated = True
             case messages.Health(part, errors):
@@ -139,7 +149,7 @@ class Control:
     def _looked_up(self, attempt: Attempt, outcome: Expectation | FaultError) -> None:
         attempt.looked_up = outcome
         size = outcome.size if isinstance(outcome, Expectation) else None
-        self._outputs.order(messages.Inspect(attempt.tire, size))
+        self._outputs.order(messages.Inspect(attempt.tire, size, attempt.criteria))
 
     def _lose_worker(self, error: FaultError) -> None:
         self._alarms.forget("camera")
@@ -190,7 +200,8 @@ class Control:
 
     def _begin(self, trigger: Trigger, state: PlcState) -> None:
         tire = trigger.tire
-        attempt = self._attempts[tire] = Attempt.begin(trigger, state, self._settings)
+        attempt = Attempt.begin(trigger, state, self._settings, self._version)
+        self._attempts[tire] = attempt
         error = doubt(trigger, state, self._plc.previous, self._settings)
         if not (error or self._alarms.works("worker")):
             starting = FaultError(faults.BELT_MISSED, "the service was starting")
@@ -200,19 +211,22 @@ class Control:
             self._decide(attempt)
             return
         self._outputs.order(messages.Shoot(tire, attempt.window))
-        if flaw := barcode_flaw(tire.barcode, self._settings.station.barcode_pattern):
+        known = attempt.version.criteria.challenge.tires.get(tire.barcode)
+        pattern = None if known else self._settings.station.barcode_pattern
+        if known and known.expect:
+            self._looked_up(attempt, known.expect.expectation())
+        elif flaw := barcode_flaw(tire.barcode, pattern):
             self._looked_up(attempt, FaultError(faults.BELT_NO_BARCODE, flaw))
         else:
             self._outputs.look_up(tire)
 
     def _decide(self, attempt: Attempt) -> None:
         del self._attempts[attempt.tire]
-        judgment, errors = attempt.judge(self._settings)
+        judgment, errors = attempt.judge()
         expectation = attempt.looked_up if isinstance(attempt.looked_up, Expectation) else None
         sight = attempt.inspected if isinstance(attempt.inspected, messages.Sight) else None
-        record = self._record(
-            attempt.tire, judgment, expectation, sight.findings if sight else None
-        )
+        findings = sight.findings if sight else None
+        record = self._record(attempt.tire, attempt.version, judgment, expectation, findings)
         self._ledger.open(record, attempt.beam_s, attempt.deadline_s)
         if passage := self._early_routes.pop(attempt.tire, None):
             self._ledger.passed(passage)
@@ -224,19 +238,21 @@ class Control:
     def _record_missed(self, passage: Passage) -> None:
         errors = [FaultError(faults.BELT_MISSED)]
         self._alarms.report_tire(errors, self._now_s)
-        record = self._record(passage.tire, decision.uninspected(errors), route=passage.route)
+        judgment = decision.uninspected(errors)
+        record = self._record(passage.tire, self._version, judgment, route=passage.route)
         self._ledger.file(record, self._now_s)
 
     def _record(
         self,
         tire: TireId,
+        version: InForce,
         judgment: Judgment,
         expectation: Expectation | None = None,
         findings: Findings | None = None,
         route: Route | None = None,
     ) -> Record:
         self._simulated |= expectation is not None and expectation.simulated
-        return Record(
+        record = Record(
             result_id=self._outputs.new_id(),
             created_at=self._outputs.utc_now(),
             station=self._settings.station.name,
@@ -244,9 +260,10 @@ class Control:
             judgment=judgment,
             expectation=expectation,
             findings=findings,
-            surface_mode=self._settings.surface.mode,
-            versions=self._versions,
+            surface_mode=version.criteria.surface.mode,
+            versions=version.versions,
             simulated=self._simulated,
             route=route,
             run=self._numbering.run_of(tire.number),
         )
+        return self._challenges.review(record, version.criteria.challenge)

@@ -93,7 +93,7 @@ class Journal:
         flag = "  SIMULATED" if record.simulated else ""
         self._log.info(
             "verdict",
-            label=judgment.verdict,
+            label="CHALLENGE" if record.challenge else judgment.verdict,
             message=f"{_barcode(record)}  {judgment.summary:<50}  {took}{flag}",
             verdict=judgment.verdict,
             reasons=judgment.reasons,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from linesvc.domain.criteria import Criteria, InForce
 from linesvc.domain.expectation import Expectation, TireSize
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
@@ -27,10 +28,11 @@ class Shoot:
 
 @dataclass(frozen=True)
 class Inspect:
-    """The look-up has ended, so the tire's frame can be inspected."""
+    """The look-up has ended, so the tire's frame can be inspected, by its product's criteria."""
 
     tire: TireId
     size: TireSize | None
+    criteria: Criteria
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,14 @@ class Keep:
     record: Record
 
 
-Order = Shoot | Inspect | Keep
+@dataclass(frozen=True)
+class Prepare:
+    """Load the kept surface model with this ID, while tires go on with the one before."""
+
+    model: str
+
+
+Order = Shoot | Inspect | Keep | Prepare
 
 
 @dataclass(frozen=True)
@@ -79,4 +88,17 @@ class Simulated:
     """A device has said that it is a simulator. Sent ahead of anything made with it."""
 
 
-Event = Inspected | LookedUp | Committed | Health | Simulated
+@dataclass(frozen=True)
+class Prepared:
+    model: str
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Adopt:
+    """A new version is on record, and the worker has its model. It judges from the next beam."""
+
+    version: InForce
+
+
+Event = Inspected | LookedUp | Committed | Health | Simulated | Prepared | Adopt

@@ -57,6 +57,7 @@ class Lesson:
     """The taught recipe, what it rests on, and what a user should know about it.
 
     `inks` and `sizes_mm` hold every single measurement, under its key in the recipe.
+    `line_warnings` are about scale and light, which no product has of its own.
     """
 
     recipe: Recipe
@@ -64,6 +65,7 @@ class Lesson:
     inks: dict[str, list[list[float]]]
     sizes_mm: dict[str, list[float]]
     warnings: list[str]
+    line_warnings: list[str]
 
 
 def example_of(path: Path, rgb: Pixels) -> Example:
@@ -86,7 +88,8 @@ def teach(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> L
             )
     mm_per_px, scale_basis = _scale(examples, base, tire_mm)
     fields: dict[str, Any] = base.model_dump() | {"mm_per_px": float(f"{mm_per_px:.4g}")}
-    warnings = [*_widen_tire_range(examples, fields), *_set_light(examples, fields)]
+    line_warnings = [*_widen_tire_range(examples, fields), *_set_light(examples, fields)]
+    warnings = []
     # The first round finds marks that are unlike the base recipe's; the second measures them well.
     for _ in range(2):
         inks, sizes_mm = _measure_marks(examples, _validated(fields))
@@ -109,7 +112,28 @@ def teach(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> L
         for key, sizes in sizes_mm.items()
         if key != "hole_mm" and max(sizes) / min(sizes) > 1 + 2 * recipe.stamps.tolerance
     ]
-    return Lesson(recipe, scale_basis, inks, sizes_mm, warnings)
+    return Lesson(recipe, scale_basis, inks, sizes_mm, warnings, line_warnings)
+
+
+def with_lesson(recipe: Recipe, lesson: Lesson, product: str | None) -> Recipe:
+    """The whole recipe after a lesson on the line, or on one product.
+
+    A product gets only the inks and stamps that were seen: scale and light are the line's.
+    """
+    taught, fields = lesson.recipe, recipe.model_dump()
+    if product is None:
+        return _validated(taught.model_dump() | {"products": fields["products"]})
+    if abs(taught.mm_per_px / recipe.mm_per_px - 1) > _HEIGHT_EFFECT:
+        raise InputError(
+            f"these pictures have {taught.mm_per_px:g} mm per pixel, and the recipe "
+            f"{recipe.mm_per_px:g}; check --tire-mm, or first teach the line, without --product"
+        )
+    if not lesson.inks:
+        raise InputError("no intact mark was found, so there is nothing to teach the product")
+    own = fields["products"].setdefault(product, {})
+    own["inks"] = own.get("inks", {}) | {name: taught.inks[name] for name in lesson.inks}
+    own["stamps"] = own.get("stamps", {}) | taught.stamps.model_dump(include={*lesson.sizes_mm})
+    return _validated(fields)
 
 
 def _scale(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> tuple[float, str]:

@@ -9,7 +9,6 @@ from werkzeug.exceptions import HTTPException
 
 from linesvc.config import Settings
 from linesvc.domain.errors import InputError
-from linesvc.quality.doubt import doubt_of
 from linesvc.quality.record_words import facts
 from linesvc.quality.review_queue import MOST_WAITING, ReviewQueue
 from linesvc.quality.trace import with_pictures
@@ -42,7 +41,7 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
         link=_link,
         longest_name=LONGEST_NAME,
         most_waiting=MOST_WAITING,
-        doubt=lambda record: doubt_of(record, settings.recipe).words,
+        doubt=lambda record: queue.doubt(record).words,
     )
 
     @app.before_request

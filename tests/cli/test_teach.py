@@ -110,6 +110,22 @@ def test_teaching_again_keeps_what_it_did_not_measure(cli, pictures, tmp_path, s
         assert text.count(comment) == 1
 
 
+def test_a_product_gets_what_was_seen_and_the_line_stays_as_it_was(cli, pictures, tmp_path):
+    out, green = tmp_path / "r.toml", pictures / "1.bmp"
+    out.write_text(EDITED + "[recipe.products.K7.marks]\npolygon_above = 90  # Agreed.\n")
+    before = load_settings(out).recipe
+    assert cli("teach", green, "--out", out, "--product", "K7", "--tire-mm", 650).exit_code == 0
+    recipe = load_settings(out).recipe
+    for other in ("", "205/55R16"):
+        assert recipe.for_product(other) == before.for_product(other)
+    assert set(recipe.products["K7"].inks) == {"green"}
+    assert recipe.for_product("K7").stamps.triangle_mm == pytest.approx(16, abs=0.35)
+    assert "polygon_above = 90  # Agreed." in out.read_text()
+
+    result = cli("teach", green, "--out", tmp_path / "untaught.toml", "--product", "K7")
+    assert result.exit_code == 1 and "first teach the line" in result.stderr
+
+
 def test_only_the_keys_that_a_base_names_override_the_file(tmp_path):
     (tmp_path / "r.toml").write_text("[recipe.marks]\ncircle_above = 93\npolygon_above = 88\n")
     base = Recipe.model_validate({"marks": {"polygon_above": 89}})

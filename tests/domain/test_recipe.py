@@ -60,13 +60,3 @@ def test_a_product_overrides_what_it_names_and_inherits_the_rest():
     assert recipe.for_product("B") == Recipe.model_validate(line)
     assert recipe.id != recipe.for_product("B").id
     assert Recipe.model_validate_json(recipe.model_dump_json()) == recipe
-
-
-def test_setting_a_products_keys_keeps_its_others():
-    own = {"stamps": {"tolerance": 0.02}, "marks": {"circle_above": 93}}
-    recipe = Recipe.model_validate({"products": {"A": own, "B": own}})
-    taught = recipe.with_product("A", {"stamps": {"square_mm": 8}, "inks": {}})
-    assert taught.model_dump()["products"] == {
-        "A": own | {"stamps": {"square_mm": 8, "tolerance": 0.02}},
-        "B": own,
-    }

@@ -84,12 +84,28 @@ def words(page):
     return " ".join(re.sub(r"(?s)<style>.*</style>|<[^>]*>", " ", page).split())
 
 
-class Site:
+class Commands:
+    """Runs them on one config file."""
+
+    def __init__(self, config):
+        self.config = config
+
+    def run(self, *arguments):
+        arguments = [*map(str, arguments), "--config", str(self.config)]
+        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+    def json(self, *arguments):
+        result = self.run(*arguments, "--json")
+        assert result.exit_code == 0, result.output
+        return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+class Site(Commands):
     """A config file and its data folder."""
 
     def __init__(self, folder, config=""):
         self.folder = folder
-        self.config = folder / "linesvc.toml"
+        super().__init__(folder / "linesvc.toml")
         usual = "station.data_dir = 'data'\nweb.port = 0\nevidence.min_free_gb = 0\n"
         self.config.write_text(usual + config, "utf-8")
         self.settings = load_settings(self.config)
@@ -116,12 +132,3 @@ class Site:
     def photograph(self, record, picture=None):
         with self.writer() as writer:
             writer.submit(record, picture or frame())
-
-    def run(self, *arguments):
-        arguments = [*map(str, arguments), "--config", str(self.config)]
-        return CliRunner().invoke(main, arguments, catch_exceptions=False)
-
-    def json(self, *arguments):
-        result = self.run(*arguments, "--json")
-        assert result.exit_code == 0, result.output
-        return [json.loads(line) for line in result.stdout.splitlines()]

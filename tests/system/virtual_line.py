@@ -1,5 +1,7 @@
 """A line on the virtual clock that a test steers by hand."""
 
+import itertools
+
 from tests.system.virtual_run import Run
 from tests.system.virtual_service import SETTINGS
 from tests.system.virtual_world import PcFault
@@ -28,6 +30,14 @@ class VirtualLine(Run):
         self.faults.difference_update(faults_meanwhile)
         self.pause(3)
         return self.audit.tires[before:]
+
+    def send(self, barcode, product, *faults_meanwhile):
+        """One tire with this barcode. Returns its record."""
+        belt = self.world.belt
+        belt.barcodes = itertools.chain([barcode], belt.barcodes)
+        belt._deck.append(product)
+        self.feed(1, *faults_meanwhile)
+        return self.stored[-1]
 
     def restart(self):
         self.inject(PcFault.KILLED, 0.1)

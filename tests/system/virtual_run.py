@@ -14,6 +14,9 @@ from dataclasses import replace
 from unittest import mock
 
 from linesvc.domain import faults
+from linesvc.domain.criteria import InForce
+from linesvc.domain.decision import judge
+from linesvc.domain.recipe import MarkLimits, Recipe
 from linesvc.domain.values import Verdict
 from linesvc.records.database import MIGRATIONS, decode
 from linesvc.records.outbox import Outbox
@@ -49,6 +52,8 @@ class Audit:
     def __init__(self):
         self.tires = []
         self.gaps = []
+        self.versions = []
+        self._inspected_by = {}
         self._records = {}
         self._shown = {}
         self._serials = itertools.count(1)
@@ -61,8 +66,17 @@ class Audit:
         shown.seen, self._shown[shown] = True, {serial, *self._shown.get(shown, ())}
         return replace(findings, light=replace(findings.light, background_level=float(serial)))
 
+    def inspected(self, order):
+        self._inspected_by[order.tire] = order.criteria
+
     def committed(self, record):
         self._records[record.tire] = record
+        seen_by = self._inspected_by.pop(record.tire, None)
+        if seen_by and record.answer.verdict is not Verdict.UNINSPECTED:
+            named = self.versions[record.versions.criteria - 1].criteria.for_product("")
+            again = judge(record.findings, record.expectation, named.recipe, named.surface)
+            if (seen_by, record.answer) != (named, again):
+                raise BrokenPromiseError(f"{record.tire} judged by a mix of versions")
 
     def alarm_committed(self, alarm, now_s):
         if alarm.fault == faults.BELT_GAP:
@@ -134,6 +148,13 @@ class Run:
             self.pause(1)
         self.pause(2)
 
+    def apply(self, **tables):
+        self.settings = self.settings.model_copy(update=tables)
+        versions = self.audit.versions
+        versions.append(InForce.numbered(self.settings.criteria("model"), len(versions) + 1))
+        if self.service:
+            self.service.adopt(versions[-1])
+
     def pause(self, duration_s):
         until_s = self.world.now_s + duration_s
         self.live(lambda: self.world.now_s > until_s)
@@ -144,8 +165,10 @@ class Run:
             if world.any_of(PcFault.KILLED, PcFault.AWAY) and self.service:
                 self.service.alive, self.service = False, None
             if not world.any_of(PcFault.KILLED, PcFault.AWAY, PcFault.STALLED):
+                if not self.audit.versions:
+                    self.apply()
                 self.service = self.service or VirtualService(
-                    world, self.database, self.audit, self.settings
+                    world, self.database, self.audit, self.settings, self.audit.versions[-1]
                 )
                 self.service.step()
             if PcFault.SECOND_STATION in world.faults:
@@ -160,6 +183,9 @@ class Run:
         fault = world.rng.choice(self._kinds)
         longest_s = 20 if fault is PcFault.AWAY else world.rng.choice((0.1, 1, 4))
         self.inject(fault, longest_s * world.rng.random())
+        if self.faults_injected % 4 == 0:  # A limit that shows in the words of a reject.
+            limits = MarkLimits(circle_above=80 + self.faults_injected % 11)
+            self.apply(recipe=Recipe(marks=limits))
         world.later(world.rng.expovariate(1 / 2.5), self._next_fault)
 
     def inject(self, fault, duration_s):

@@ -58,7 +58,7 @@ class SecondStation:
 
 
 class VirtualService:
-    def __init__(self, world, database, audit, settings=SETTINGS):
+    def __init__(self, world, database, audit, settings, version):
         self.alive = True
         self.alarms, self.verdicts, self.repeats, self.notices = [], [], [], []
         self.routes = []
@@ -84,13 +84,16 @@ class VirtualService:
         )
         plc = S7Plc(PlcConfig(host="virtual", db=DB), VirtualS7Link(world))
         past = self.store.resume(REMEMBERED_TIRES)
-        self.control = Control(settings, samples.VERSIONS, plc, outputs, past, world.now_s)
+        self.control = Control(settings, version, plc, outputs, past, world.now_s)
         self._later(1.0, self._start_worker)
         self._later(0, self._report)
 
     def step(self):
         events, self._inbox[:] = self._inbox[:], []
         self.control.step(self._world.now_s, events)
+
+    def adopt(self, version):
+        self._inbox.append(messages.Adopt(version))
 
     def _later(self, delay_s, action):
         self._world.later(delay_s, lambda: self.alive and action())
@@ -167,9 +170,10 @@ class VirtualService:
         inspection = self._inspection
         self._later(0.04, lambda: inspection and inspection.take(picture))
 
-    def _inspect(self, findings, size):
+    def _inspect(self, findings, order):
         if self._world.any_of(PcFault.VISION_RAISES):
             raise ZeroDivisionError
+        self._audit.inspected(order)
         return findings
 
     def _answer(self, message):

@@ -4,10 +4,10 @@ import traceback
 from collections.abc import Callable
 
 from linesvc.domain import clock, faults
-from linesvc.domain.expectation import TireSize
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
 from linesvc.domain.frame import Frame
+from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record, TireId
 from linesvc.station.messages import Inspect, Inspected, Keep, Sight
 from linesvc.station.worker.acquisition import Picture
@@ -21,8 +21,8 @@ class Inspection:
 
     def __init__(
         self,
-        inspect: Callable[[Frame, TireSize | None], Findings],
-        keep: Callable[[Record, Frame], None],
+        inspect: Callable[[Frame, Inspect], Findings],
+        keep: Callable[[Record, Frame, Recipe | None], None],
         send: Send,
         patience_s: float,
     ) -> None:
@@ -35,9 +35,9 @@ class Inspection:
 
     def take(self, item: Picture | Inspect | Keep) -> None:
         if isinstance(item, Keep):
-            self._orders.pop(item.record.tire, None)
+            order = self._orders.pop(item.record.tire, None)
             if picture := self._pictures.pop(item.record.tire, None):
-                self._keep(item.record, picture.frame)
+                self._keep(item.record, picture.frame, order.criteria.recipe if order else None)
             return
         if isinstance(item, Picture):
             self._pictures[item.tire] = item
@@ -46,15 +46,15 @@ class Inspection:
         else:
             self._orders[item.tire] = item
         if item.tire in self._pictures and item.tire in self._orders:
-            self._run(self._pictures[item.tire], self._orders.pop(item.tire).size)
+            self._run(self._pictures[item.tire], self._orders[item.tire])
 
-    def _run(self, picture: Picture, size: TireSize | None) -> None:
+    def _run(self, picture: Picture, order: Inspect) -> None:
         # Skipping a tire that is past its deadline lets a worker that fell behind catch up.
         if clock.now_s() > picture.exposed_s + self._patience_s:
             return
         outcome: Sight | FaultError
         try:
-            outcome = Sight(self._inspect(picture.frame, size), picture.exposed_s)
+            outcome = Sight(self._inspect(picture.frame, order), picture.exposed_s)
         except Exception as error:  # One odd picture must cost one tire, not the worker.
             self._send(Traceback(traceback.format_exc()))
             outcome = FaultError(faults.INSPECTION_FAILED, type(error).__name__)

@@ -1,4 +1,4 @@
-"""The worker's threads: one for the devices, one for vision, and the main one for orders."""
+"""The worker's threads: devices, vision, new models, and the main one for orders."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from linesvc.domain import clock
 from linesvc.domain.faults import FaultError
-from linesvc.station.messages import Inspect, Inspected, Keep, Shoot
+from linesvc.station.messages import Inspect, Inspected, Keep, Prepare, Prepared, Shoot
 from linesvc.station.worker.acquisition import Acquisition, Picture
 from linesvc.station.worker.inspection import Inspection
 from linesvc.station.worker.signals import HEARTBEAT_EVERY_S, Heartbeat, Send, Traceback
@@ -44,10 +44,17 @@ def die(send: Send) -> None:
     os._exit(1)
 
 
-def serve(pipe: Pipe, send: Send, acquisition: Acquisition, inspection: Inspection) -> None:
+def serve(
+    pipe: Pipe,
+    send: Send,
+    acquisition: Acquisition,
+    inspection: Inspection,
+    prepare: Callable[[Prepare], Prepared],
+) -> None:
     """Carry out orders until told to stop, or until the parent dies."""
     shots: SimpleQueue[Shoot | None] = SimpleQueue()
     work: SimpleQueue[Picture | Inspect | Keep | None] = SimpleQueue()
+    models: SimpleQueue[Prepare] = SimpleQueue()
 
     def shoot(order: Shoot) -> None:
         try:
@@ -63,6 +70,11 @@ def serve(pipe: Pipe, send: Send, acquisition: Acquisition, inspection: Inspecti
     def run_vision() -> None:
         _work_through(work, inspection.take, lambda: None, "vision", send)
 
+    def prepare_models() -> None:
+        while True:
+            send(prepare(models.get()))
+
+    Thread(target=_or_die, args=(prepare_models, send), daemon=True).start()
     threads = [
         Thread(target=_or_die, args=(job, send), daemon=True) for job in (tend_devices, run_vision)
     ]
@@ -72,6 +84,8 @@ def serve(pipe: Pipe, send: Send, acquisition: Acquisition, inspection: Inspecti
         while (order := pipe.recv()) is not None:
             if isinstance(order, Shoot):
                 shots.put(order)
+            elif isinstance(order, Prepare):
+                models.put(order)
             else:
                 work.put(order)
     shots.put(None)

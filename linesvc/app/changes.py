@@ -1,0 +1,115 @@
+"""The service's side of a change: prepare it, put it on record, and only then judge by it."""
+
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+
+from linesvc.app.handover import PATIENCE_S, Reply, Request, Slot, filled_slots, other_tables
+from linesvc.config import StationConfig
+from linesvc.domain import clock
+from linesvc.domain.criteria import InForce
+from linesvc.domain.errors import InputError
+from linesvc.records.versions import Change, VersionStore
+from linesvc.station.journal import Journal
+from linesvc.station.messages import Prepare, Prepared
+
+_LOOK_EVERY_S = 0.1
+_ASK_AGAIN_S = 1.0  # A worker that is starting hears no order.
+_KEYS_LOGGED = 5
+
+
+def version_at_start(
+    config: StationConfig, model_id: str | None, notice: Callable[[str], None]
+) -> InForce:
+    """What the files say. If that is not the latest version, it becomes one, unsigned."""
+    store, criteria = VersionStore(config.station.data_dir), config.criteria(model_id)
+    if model_id and config.surface.model:
+        store.keep_model(model_id, config.surface.model)
+    known = store.numbers()
+    reason = "unsigned change, found at start-up" if known else "the first version on record"
+    change = store.record(criteria, None, reason)
+    if known and change.version not in known:
+        notice(_announcement(change))
+    return InForce.numbered(criteria, change.version)
+
+
+class ChangeDesk:
+    """Serves `apply` on a thread of its own, so that no tire waits for a change."""
+
+    def __init__(
+        self,
+        config: StationConfig,
+        order: Callable[[Prepare], None],
+        prepared: SimpleQueue[Prepared],
+        adopt: Callable[[InForce], None],
+        journal: Journal,
+    ) -> None:
+        self._config = config
+        self._store = VersionStore(config.station.data_dir)
+        self._order = order
+        self._prepared = prepared
+        self._adopt = adopt
+        self._journal = journal
+        self._closing = Event()
+        self._thread = Thread(target=self._serve, name="changes", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(5)
+
+    def _serve(self) -> None:
+        while not self._closing.wait(_LOOK_EVERY_S):
+            with suppress(OSError):  # The sender hears nothing, and says so.
+                for slot in filled_slots(self._store.requests):
+                    self._answer(slot)
+
+    def _answer(self, slot: Slot) -> None:
+        try:
+            if request := slot.take():
+                reply = self._carry_out(request)
+            else:
+                return
+        except (InputError, OSError) as error:
+            reply = Reply(refusal=str(error))
+        except Exception:  # Such as a request from another release.
+            self._journal.traceback(traceback.format_exc())
+            reply = Reply(refusal="it cannot read the request; restart it, and try again")
+        slot.answer(reply)
+
+    def _carry_out(self, request: Request) -> Reply:
+        # Whether a model or a recipe is fit for use was judged for the sender's camera.
+        if request.real_camera != self._config.camera.is_real:
+            raise InputError("its camera is not the one in this config: one of them is simulated")
+        criteria, latest = request.criteria, self._store.latest()
+        if criteria.model and not (latest and latest.model == criteria.model):
+            self._await_model(criteria.model)
+        change = self._store.record(criteria, request.by, request.reason)
+        self._adopt(InForce.numbered(criteria, change.version))
+        if change != latest:
+            self._journal.notice(_announcement(change))
+        own = other_tables(self._config)
+        waiting = tuple(name for name in own if own[name] != request.others.get(name))
+        return Reply(version=change.version, waiting=waiting)
+
+    def _await_model(self, model_id: str) -> None:
+        while not self._prepared.empty():
+            self._prepared.get()
+        give_up_s = clock.now_s() + PATIENCE_S / 2
+        while clock.now_s() < give_up_s and not self._closing.is_set():
+            self._order(Prepare(model_id))
+            with suppress(Empty):
+                if (answer := self._prepared.get(timeout=_ASK_AGAIN_S)).model == model_id:
+                    if answer.failure:
+                        raise InputError(answer.failure)
+                    return
+        raise InputError("its inspection process has not loaded the model")
+
+
+def _announcement(change: Change) -> str:
+    more = len(change.keys) - _KEYS_LOGGED
+    keys = [*map(str, change.keys[:_KEYS_LOGGED]), *[f"and {more} more"] * (more > 0)]
+    signed = f" by {change.by}" if change.by else ""
+    return f"Version {change.version}{signed} ({change.reason}). {'; '.join(keys)}"

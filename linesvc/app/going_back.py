@@ -1,0 +1,103 @@
+"""Puts a kept version back into the config's files, so that it outlasts a restart."""
+
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from linesvc.domain.criteria import Criteria
+from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.surface import SurfaceMode
+from linesvc.files.atomic import replacing
+from linesvc.records.versions import VersionStore
+
+
+def data_dir_of(config_path: Path) -> Path:
+    """Read without checking the rest, which may be what is broken."""
+    station = _document(config_path).get("station", {})
+    return config_path.parent / str(station.get("data_dir", "data"))
+
+
+def files_of(config_path: Path, store: VersionStore, criteria: Criteria) -> dict[Path, bytes]:
+    """What each file must hold. Comments and all other tables stay."""
+    folder, config, files = config_path.parent, _document(config_path), {}
+    wanted = criteria.model_dump(mode="json", exclude_none=True)
+    # So that a key at its default is not written where the user had left it out.
+    given = criteria.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
+    if not wanted["recipe"]["products"]:
+        del wanted["recipe"]["products"]
+    if name := config.get("station", {}).get("recipe_file"):
+        try:
+            recipe = _document(folder / name)
+        except ConfigError:  # Such as the one that the user is going back from.
+            recipe = tomlkit.document()
+        _set(recipe, {"recipe": wanted["recipe"]}, given)
+        files[folder / name] = tomlkit.dumps(recipe).encode()
+    tables = ["surface", "challenge", *["recipe"] * (not name)]
+    model_name = config.get("surface", {}).get("model")
+    if criteria.model:
+        if not (kept := store.model_path(criteria.model)).is_file():
+            raise InputError(f"{kept}: that version's model is gone; take it from a backup")
+        model_name = model_name or "surface.model"
+        files[folder / model_name] = kept.read_bytes()
+    if model_name and (criteria.model or criteria.surface.mode is SurfaceMode.OFF):
+        wanted["surface"]["model"] = given["surface"]["model"] = model_name
+    for table in tables:
+        if table in config or given.get(table):
+            _set(config.setdefault(table, {}), wanted[table], given.get(table, {}))
+    return files | {config_path: tomlkit.dumps(config).encode()}
+
+
+@contextmanager
+def written(files: Mapping[Path, bytes]) -> Iterator[list[Path]]:
+    """Yields the files that changed, each kept as `.bak`. If the block fails, all are put back."""
+    before: dict[Path, bytes | None] = {}
+    try:
+        for path, content in files.items():
+            if (old := path.read_bytes() if path.exists() else None) != content:
+                if old is not None:
+                    _write(path.with_name(f"{path.name}.bak"), old, like=path)
+                _write(path, content, like=path)
+                before[path] = old
+        yield list(before)
+    except BaseException:
+        for path, old in before.items():
+            if old is None:
+                path.unlink()
+            else:
+                _write(path, old, like=path)
+        raise
+
+
+def _write(path: Path, content: bytes, like: Path) -> None:
+    with replacing(path.resolve()) as draft:
+        draft.write_bytes(content)
+        if like.exists():
+            draft.chmod(like.stat().st_mode)
+
+
+def _document(path: Path) -> Any:
+    try:
+        return tomlkit.parse(path.read_bytes().decode("utf-8-sig"))
+    except (OSError, ValueError, TOMLKitError) as error:
+        cause = getattr(error, "strerror", None) or "not valid TOML; 'linesvc check' says where"
+        raise ConfigError(f"{path}: {cause}") from None
+
+
+def _set(
+    table: MutableMapping[str, Any], wanted: Mapping[str, Any], given: Mapping[str, Any]
+) -> None:
+    for key in table.keys() - wanted.keys():
+        del table[key]
+    for key, value in wanted.items():
+        if isinstance(value, Mapping) and isinstance(table.get(key), MutableMapping):
+            # Inks have no defaults of their own: a table of them replaces all.
+            _set(table[key], value, value if key == "inks" else given.get(key, {}))
+        elif key in table:
+            if table[key] != value:
+                table[key] = value
+        elif key in given:
+            table[key] = given[key]

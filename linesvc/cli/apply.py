@@ -1,0 +1,133 @@
+"""`linesvc apply`: the running station takes the edited recipe and model."""
+
+from pathlib import Path
+
+import click
+import cv2
+
+from linesvc.app import going_back
+from linesvc.app.apply import checked, hand_over
+from linesvc.app.handover import Reply
+from linesvc.cli import _options
+from linesvc.cli._output import note, print_json
+from linesvc.cli._replay import change_fields, describe_change
+from linesvc.config import StationConfig, load_station_config
+from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.text import printable
+from linesvc.quality.replay import Replayed, Replayer
+from linesvc.records.history import open_history
+from linesvc.records.versions import VersionStore
+from linesvc.vision.surface.model import SurfaceModel
+
+_MOST_CHARACTERS = 500
+_BEFORE_THIS = 0
+
+
+@click.command()
+@_options.config
+@click.option("--by", metavar="NAME", default="", help="Who makes the change.")
+@click.option("--reason", metavar="TEXT", default="", help="Why.")
+@click.option(
+    "--back",
+    type=click.IntRange(0),
+    is_flag=False,
+    flag_value=_BEFORE_THIS,
+    metavar="[VERSION]",
+    help="Go back to that version, or to the one before this. Rewrites the files.",
+)
+@click.option(
+    "--tires",
+    type=click.IntRange(0, 10_000),
+    default=50,
+    show_default=True,
+    help="How many recent tires to try the change on first.",
+)
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@_options.as_json
+def command(
+    config_path: Path,
+    by: str,
+    reason: str,
+    back: int | None,
+    tires: int,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Hand the edited recipe, model and challenge tires to the station, between two tires."""
+    signature = None if dry_run else (_signed("--by", by), _signed("--reason", reason))
+    files = {}
+    if back is not None:
+        if dry_run:
+            raise ConfigError(
+                "--back rewrites files, so it has no --dry-run; see 'linesvc changes'"
+            )
+        store = VersionStore(going_back.data_dir_of(config_path))
+        if not (back or store.numbers()[1:]):
+            raise InputError("there is no earlier version to go back to")
+        criteria = store.criteria(back or store.numbers()[-2])
+        files = going_back.files_of(config_path, store, criteria)
+    with going_back.written(files) as rewritten:
+        outcome = _apply(load_station_config(config_path), signature, tires, as_json)
+    for path in rewritten:
+        note(printable(f"Rewrote {path}; what it held is in {path.name}.bak."))
+    if as_json:
+        print_json(outcome)
+
+
+def _signed(option: str, text: str) -> str:
+    if not 0 < len(text.strip()) <= _MOST_CHARACTERS:
+        raise ConfigError(f"a change needs {option}, of 1 to {_MOST_CHARACTERS} characters")
+    return printable(text.strip())
+
+
+def _apply(
+    config: StationConfig, signature: tuple[str, str] | None, tires: int, as_json: bool
+) -> dict[str, object]:
+    def say(line: str) -> None:
+        click.echo(printable(line), err=as_json)
+
+    criteria, model = checked(config)
+    latest = VersionStore(config.station.data_dir).latest()
+    keys = latest.keys_toward(criteria) if latest else ()
+    unchanged = bool(latest and latest.led_to(criteria))
+    for key in keys:
+        say(str(key))
+    tried = [] if unchanged else _tried(config, model, tires)
+    changed = [each for each in tried if each.changed]
+    if tried:
+        say(f"Tried on {len(tried)} recent tires: {len(changed)} would get another verdict.")
+    for each in changed:
+        say(f"  {describe_change(each)}")
+
+    reply = hand_over(config, criteria, *signature) if signature else Reply()
+    version, waiting = reply.version, reply.waiting
+    if latest and unchanged:
+        say(f"No change: version {latest.version} has this recipe, model and challenge tires.")
+    elif version is None:
+        say("A dry run: nothing changed.")
+    elif reply.running:
+        say(f"Version {version} judges from the next tire on. 'linesvc apply --back' undoes it.")
+    else:
+        say(f"Version {version} is on record. The station is stopped, and will start with it.")
+    if waiting:
+        say(f"Changes in [{'], ['.join(waiting)}] take effect only when the service restarts.")
+    return {
+        "version": version,
+        "in_force": version is not None and reply.running,
+        "keys": [vars(key) for key in keys],
+        "replayed": len(tried),
+        "changed": [change_fields(each) for each in changed],
+        "needs_restart": waiting,
+    }
+
+
+def _tried(config: StationConfig, model: SurfaceModel | None, tires: int) -> list[Replayed]:
+    cv2.setNumThreads(1)  # The line needs the other cores.
+    try:
+        with open_history(config.station.data_dir) as history:
+            records = [each.record for each in reversed(history.latest(tires))]
+    except InputError as error:
+        note(f"Not tried on recent tires: {printable(str(error))}")
+        return []
+    replayed = map(Replayer(config, config, model).replay, records)
+    return [each for each in replayed if each.judgment]

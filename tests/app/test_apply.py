@@ -1,0 +1,135 @@
+"""`apply` and `changes` beside a stopped station, and the desk of a running one."""
+
+from contextlib import closing
+from queue import SimpleQueue
+from types import SimpleNamespace
+
+import pytest
+
+from linesvc.app.apply import hand_over
+from linesvc.app.backup import back_up, restore
+from linesvc.app.changes import ChangeDesk, version_at_start
+from linesvc.app.lock import only_copy
+from linesvc.config import load_station_config
+from linesvc.domain.errors import InputError
+from linesvc.records.versions import VersionStore
+from linesvc.station.messages import Prepared
+from tests.quality.samples import Site
+
+STATION = """\
+station.recipe_file = "recipe.toml"
+camera = { driver = "sim-direct", sim_port = 1 }
+strobe = { driver = "none" }
+plc = { host = "127.0.0.1", db = 1 }
+mes.fixed.marks = []
+
+[surface]
+mode = "shadow"  # Until the audit.
+"""
+RECIPE = "# Line 2.\n[recipe.marks]\ncircle_above = 91  # Agreed.\n"
+SIGNED = ("--by", "Zoë", "--reason", "audit 7")
+
+
+@pytest.fixture
+def site(tmp_path):
+    (tmp_path / "recipe.toml").write_text(RECIPE)
+    site = Site(tmp_path, STATION)
+    site.recipe, site.store = tmp_path / "recipe.toml", VersionStore(site.data_dir)
+    start(site)
+    return site
+
+
+def start(site):
+    return version_at_start(load_station_config(site.config), None, print).versions.criteria
+
+
+def test_a_change_found_at_start_up_is_recorded_as_unsigned(site):
+    assert start(site) == 1
+    site.recipe.write_text(RECIPE + "[recipe.products.K7]\nangle_tolerance_deg = 4\n")
+    assert start(site) == 2
+    change = site.json("changes")[-1]
+    assert change["by"] is None and "unsigned" in change["reason"]
+    assert change["keys"] == [
+        {"key": "recipe.products.K7.angle_tolerance_deg", "old": None, "new": 4}
+    ]
+
+
+def test_a_stopped_station_starts_with_the_signed_change(site):
+    site.recipe.write_text(RECIPE.replace("91", "93"))
+    assert "circle_above: 91.0 -> 93.0" in site.run("apply", "--dry-run").stdout
+    assert site.run("apply", "--by", " ", "--reason", "x").exit_code == 2
+    assert site.store.numbers() == [1]
+    assert "stopped" in site.run("apply", *SIGNED).stdout
+    assert "No change" in site.run("apply", *SIGNED).stdout
+    assert start(site) == 2
+    assert "by Zoë: audit 7" in site.run("changes").stdout
+
+
+def test_going_back_restores_every_table_and_keeps_the_comments(site):
+    config = site.config.read_text()
+    site.recipe.write_text(
+        RECIPE.replace("91", "93")
+        + "[recipe.inks]\nblue = [0, 90, 250]\n[recipe.products.K7.stamps]\nsquare_mm = 8\n"
+    )
+    site.config.write_text(config + "sensitivity = 0.7\n[challenge.tires.1]\nverdict = 'PASS'\n")
+    assert site.run("apply", *SIGNED).exit_code == 0
+    for number, same_as, how in ((3, 1, ["--back"]), (4, 2, ["--back", 2])):
+        assert site.run("apply", *how, *SIGNED).exit_code == 0
+        assert start(site) == number
+        assert site.store.criteria(number) == site.store.criteria(same_as)
+    assert "# Agreed." in site.recipe.read_text() and "# Until" in site.config.read_text()
+
+
+def test_going_back_mends_a_broken_recipe_file(site):
+    site.recipe.write_text("[recipe")
+    assert site.run("apply", "--back", 9, *SIGNED).exit_code == 1
+    assert site.run("apply", "--back", 1, *SIGNED).exit_code == 0
+    assert start(site) == 1
+    assert site.recipe.with_name("recipe.toml.bak").read_text() == "[recipe"
+
+
+def test_going_back_that_fails_leaves_the_files_as_they_were(site):
+    site.recipe.write_text(edited := RECIPE.replace("91", "93"))
+    site.config.write_text(site.config.read_text() + "[timing]\ndelay = 1\n")
+    assert site.run("apply", "--back", 1, *SIGNED).exit_code == 2
+    assert site.recipe.read_text() == edited
+
+
+def test_a_model_is_kept_and_put_back(site, monkeypatch):
+    def by_content(settings):
+        return SimpleNamespace(id=settings.surface.model.read_text())
+
+    monkeypatch.setattr("linesvc.app.apply.surface_model", by_content)
+    site.config.write_text(site.config.read_text() + 'model = "m.model"\n')
+    for content in ("first", "second"):
+        (site.folder / "m.model").write_text(content)
+        assert site.run("apply", *SIGNED).exit_code == 0
+    (outcome,) = site.json("apply", "--back", *SIGNED)
+    assert outcome["keys"] == [{"key": "surface.model", "old": "second", "new": "first"}]
+    assert (site.folder / "m.model").read_text() == "first"
+
+
+def test_a_model_that_the_worker_cannot_load_changes_nothing(site):
+    config, prepared, adopted = load_station_config(site.config), SimpleQueue(), []
+
+    def worker(order):
+        prepared.put(Prepared(order.model, "out of memory"))
+
+    desk = ChangeDesk(config, worker, prepared, adopted.append, None)
+    with only_copy(site.data_dir), closing(desk), pytest.raises(InputError, match="out of memory"):
+        hand_over(config, config.criteria("new"), "Zoë", "why")
+    assert (adopted, site.store.numbers()) == ([], [1])
+
+
+def test_a_damaged_version_is_named_and_the_rest_are_listed(site):
+    (site.store.folder / "000001.json").write_text("{")
+    assert start(site) == 2
+    result = site.run("changes")
+    assert result.exit_code == 1 and "000001.json: damaged" in result.stderr
+    assert "Version 2" in result.stdout
+
+
+def test_a_backup_carries_the_versions(site, tmp_path):
+    back_up(site.config, tmp_path / "backup.zip")
+    list(restore(tmp_path / "backup.zip", tmp_path / "new" / "linesvc.toml"))
+    assert VersionStore(tmp_path / "new" / "data").latest() == site.store.latest()
