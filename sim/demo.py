@@ -16,6 +16,7 @@ from sim.fault_injection import injections
 from sim.folder import SimFolder
 from sim.line import Line, Pace, Ports
 from sim.pool import PoolTire
+from sim.products import recipe_tables
 from sim.score import Score, score
 from sim.service_process import ServiceProcess
 
@@ -114,7 +115,8 @@ def running_demo(
 ) -> Iterator[Demo]:
     """The line and the service, ready for the first tire."""
     with Line(tires, pace, seed, folder.token(), Ports()) as line:
-        folder.write_config(line.ports, pace, camera, model)
+        tables = recipe_tables({tire.expectation.product_code for tire in tires})
+        folder.write_config(line.ports, pace, camera, model, tables=tables)
         with ServiceProcess(folder.config, echo) as service:
             demo = Demo(line, service, folder.path / "data", stopping)
             demo.await_ready()

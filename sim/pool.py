@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.progress import Progress, silent
 from linesvc.files.pictures import pictures_in, read_frame
 from sim.defects import DEFECTS, expectation_of, spoiled
+from sim.products import stamped_as
 from sim.render.ground import draw_ground
 from sim.render.paint import Points
 from sim.render.picture import draw_unmarked, render, view_of
@@ -60,8 +61,13 @@ class PoolTire:
     wearing: tuple[_Spot, ...] = ()
 
 
-def render_pool(seed: int, count: int, progress: Progress = silent) -> list[PoolTire]:
-    """Tires that are clearly good, or (three in ten) clearly bad, with each defect in turn."""
+def render_pool(
+    seed: int, count: int, progress: Progress = silent, products: Sequence[str] = ()
+) -> list[PoolTire]:
+    """Tires that are clearly good, or (three in ten) clearly bad, with each defect in turn.
+
+    They are of each of `products` in turn or, without any, have the default recipe's stamps.
+    """
     rng = np.random.default_rng([seed, 4])
     bad = set(rng.permutation(count)[: round(count * _BAD_SHARE)].tolist())
     defects = itertools.cycle(rng.permutation(len(DEFECTS)))
@@ -73,10 +79,15 @@ def render_pool(seed: int, count: int, progress: Progress = silent) -> list[Pool
         if index in bad:
             defect = DEFECTS[next(defects)]
             ordered = next(scene for scene in scenes if len(scene.marks) == 2)
-            pool.append(_pool_tire(spoiled(ordered, defect, rng), ordered, defect.value))
+            made, reason = spoiled(ordered, defect, rng), defect.value
         else:
-            ordered = next(scenes)
-            pool.append(_pool_tire(ordered, ordered, ""))
+            made = ordered = next(scenes)
+            reason = ""
+        expectation = expectation_of(ordered)
+        if products:
+            code = products[index % len(products)]
+            made, expectation = stamped_as(code, made), replace(expectation, product_code=code)
+        pool.append(_pool_tire(made, expectation, reason))
     progress("Rendering tires", count, count)
     return pool
 
@@ -131,7 +142,7 @@ def expose(
     return picture
 
 
-def _pool_tire(made: Scene, ordered: Scene, defect: str) -> PoolTire:
+def _pool_tire(made: Scene, expectation: Expectation, defect: str) -> PoolTire:
     picture, _ = draw_unmarked(made)
     view = view_of(made)
     wearing = []
@@ -143,7 +154,7 @@ def _pool_tire(made: Scene, ordered: Scene, defect: str) -> PoolTire:
             wearing.append(_Spot(bare, left, top, at_px - (left, top), px_per_mm, mark.impression))
         paint_mark(picture, mark.impression, at_px[0], at_px[1], px_per_mm)
     raw = through_lens(picture, LINE_CAMERA)
-    return PoolTire(expectation_of(ordered), not defect, defect, raw, tuple(wearing))
+    return PoolTire(expectation, not defect, defect, raw, tuple(wearing))
 
 
 def _worn(tire: PoolTire, wear_points: float) -> Pixels:

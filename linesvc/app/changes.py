@@ -25,6 +25,7 @@ def version_at_start(
 ) -> InForce:
     """What the files say. If that is not the latest version, it becomes one, unsigned."""
     store, criteria = VersionStore(config.station.data_dir), config.criteria(model_id)
+    store.requests.mkdir(parents=True, exist_ok=True)  # So that it belongs to the service's user.
     if model_id and config.surface.model:
         store.keep_model(model_id, config.surface.model)
     known = store.numbers()

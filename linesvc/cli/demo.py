@@ -15,6 +15,7 @@ from sim.demo import running_demo
 from sim.folder import SimFolder
 from sim.line import Pace
 from sim.pool import render_pool
+from sim.products import PRODUCTS
 from sim.score import Score
 
 _CAMERA_WORDS = {
@@ -51,7 +52,7 @@ def command(
         camera = _simulation.pick_camera(camera)
         with progress_bars() as progress:
             model = demo_model_path(progress)
-            pool = render_pool(seed, min(tires, _simulation.POOL_SIZE), progress)
+            pool = render_pool(seed, min(tires, _simulation.POOL_SIZE), progress, tuple(PRODUCTS))
         echo(_CAMERA_WORDS[camera])
         with running_demo(folder, pool, model, pace, seed, camera, echo, stop_requested()) as demo:
             demo.feed(float("inf") if keep_running else tires)

@@ -38,6 +38,8 @@ def test_the_id_follows_the_values():
 
 def test_a_recipe_without_products_keeps_the_id_that_release_0_1_0_gave_it():
     assert Recipe().id == "054c802145c5"
+    taught = {"mm_per_px": 0.55, "inks": {"green": [50, 180, 90]}, "marks": {"circle_above": 93}}
+    assert Recipe(**taught, light={"background_level": 0.35}).id == "95b0a7c94e2c"
 
 
 def test_a_product_overrides_what_it_names_and_inherits_the_rest():

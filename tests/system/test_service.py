@@ -86,6 +86,8 @@ def test_the_demo_sorts_tires_and_leaves_a_usable_config(tmp_path):
         linesvc("trace", score["barcodes"][0], "--config", config, "--json").stdout
     )
     assert attempt["route"] == ("released" if attempt["verdict"] == "PASS" else "diverted")
+    assert linesvc("report", "--config", config, "--out", tmp_path / "r.html").returncode == 0
+    assert all(f"SIM-{letter}" in (tmp_path / "r.html").read_text("utf-8") for letter in "ABC")
     replay = json.loads(linesvc("replay", "--config", config, "--json").stdout.splitlines()[-1])
     assert replay["replayed"] > 0
     assert replay["changed"] == 0

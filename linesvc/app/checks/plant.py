@@ -53,7 +53,7 @@ def check_mes(config: StationConfig, barcode: str | None) -> Item:
             else:
                 expectation = mes.understand(reply, asked)
                 _check_inks(config, [expectation])
-                message += f"\n{_understood(expectation, asked)}{_unchecked(unknown)}"
+                message += f"\n{_understood(config, expectation, asked)}{_unchecked(unknown)}"
         except FaultError as error:
             message = failed("mes", error).message
             if not barcode and error.fault is faults.MES_UNKNOWN_BARCODE:
@@ -69,14 +69,14 @@ def check_products(config: StationConfig, barcode: str | None) -> Item:
     try:
         if fixed := config.mes.fixed:
             _check_inks(config, [fixed.expectation()])
-            return Item("products", True, _understood(fixed.expectation(), "every tire"))
+            return Item("products", True, _understood(config, fixed.expectation(), "every tire"))
         products = make_products(config, unknown.append)
         assert products
         rows = products.current().expectations
         _check_inks(config, set(rows))
         message = f"{config.mes.products_file} has {len(rows):,} rows."
         if barcode:
-            message += f"\n{_understood(products.look_up(barcode), barcode)}"
+            message += f"\n{_understood(config, products.look_up(barcode), barcode)}"
     except FaultError as error:
         if error.fault is faults.MES_BAD_REPLY:
             return Item("products", False, f"Tires would be diverted: {error.detail}.")
@@ -125,7 +125,7 @@ def _check_inks(config: StationConfig, expectations: Iterable[Expectation]) -> N
             raise FaultError(faults.MES_BAD_REPLY, detail)
 
 
-def _understood(expectation: Expectation, tire: str) -> str:
+def _understood(config: StationConfig, expectation: Expectation, tire: str) -> str:
     size, angle_deg = expectation.size, expectation.angle_deg
     parts = [
         f"product {expectation.product_code or 'not named'}",
@@ -133,6 +133,9 @@ def _understood(expectation: Expectation, tire: str) -> str:
         "any angle" if angle_deg is None else f"{angle_deg:g} degrees apart",
         f"{size.outer_diameter_mm:g} mm across" if size else "any size that the recipe allows",
     ]
+    if products := config.recipe.products:  # A code that is spelled another way shows here.
+        own = expectation.product_code in products
+        parts.append("by its own recipe" if own else "by the line's recipe")
     return f"Understood for {tire}: {', '.join(parts)}."
 
 
