@@ -7,7 +7,7 @@ import numpy as np
 from linesvc.domain.expectation import Expectation, ExpectedMark
 from linesvc.domain.values import Reason
 from sim.render.impressions import COLORS, good_impression
-from sim.render.scene import PlacedMark, Scene
+from sim.render.scene import Damage, PlacedMark, Scene
 from sim.render.stamp import SHAPES
 
 DEFECTS = (
@@ -19,6 +19,7 @@ DEFECTS = (
     Reason.MARK_WRONG_ANGLE,
     Reason.SURFACE_DEFECT,
 )
+_DAMAGE = [kind for kind in Damage if kind is not Damage.PAPER]  # That is no fault of the tire.
 
 
 def expectation_of(scene: Scene) -> Expectation:
@@ -36,7 +37,9 @@ def spoiled(scene: Scene, defect: Reason, rng: np.random.Generator) -> Scene:
     impression = second.impression
     match defect:
         case Reason.SURFACE_DEFECT:
-            return replace(scene, cracks=2, crack_depth=(0.85, 0.95))
+            if rng.random() < 0.5:
+                return replace(scene, cracks=1)
+            return replace(scene, damage=_DAMAGE[rng.integers(len(_DAMAGE))])
         case Reason.MARK_MISSING:
             return replace(scene, marks=(first,))
         case Reason.MARK_EXTRA:

@@ -10,6 +10,7 @@ from linesvc.domain.frame import Frame, Pixels
 from sim.render.body import draw_tire
 from sim.render.clutter import Clutter
 from sim.render.crack import TrueCrack, draw_crack
+from sim.render.damage import TrueDamage, draw_damage
 from sim.render.decals import draw_decals
 from sim.render.ground import draw_ground, spill_paint
 from sim.render.scene import Scene
@@ -38,6 +39,7 @@ class Truth:
     marks: tuple[TrueMark, ...]
     cracks: tuple[TrueCrack, ...]
     clutter: tuple[tuple[Clutter, float, float], ...]
+    damage: TrueDamage | None
 
 
 def render(scene: Scene) -> tuple[Frame, Truth]:
@@ -64,19 +66,25 @@ def draw_unmarked(scene: Scene) -> tuple[Pixels, Truth]:
         spill_paint(picture, scene.camera.mm_per_px, ground_rng)
     if scene.next_tire_mm is not None:
         _draw_next_tire(picture, scene, scene.next_tire_mm, ground_rng)
+    ground = picture.copy() if scene.damage else picture
     draw_tire(picture, scene, view, tire_rng)
 
     free_deg = _free_bearings(scene, decal_rng)
+    damaged_deg = free_deg[scene.cracks]
     cracks = tuple(
         draw_crack(picture, scene, view, bearing_deg, crack_rng)
         for bearing_deg in free_deg[: scene.cracks]
     )
     clutter = draw_decals(picture, scene, view, free_deg, decal_rng)
+    damage = None
+    if scene.damage:
+        level = scene.rubber_level
+        damage = draw_damage(picture, ground, level, scene.damage, view, damaged_deg, crack_rng)
     marks = []
     for placed in scene.marks:
         x, y = view.spot(placed.bearing_deg, placed.across)[0].tolist()
         marks.append(TrueMark(x, y, placed.bearing_deg, placed.impression))
-    return picture, Truth(_true_tire(view), tuple(marks), cracks, tuple(clutter))
+    return picture, Truth(_true_tire(view), tuple(marks), cracks, tuple(clutter), damage)
 
 
 def _draw_next_tire(picture: Pixels, scene: Scene, gap_mm: float, rng: np.random.Generator) -> None:

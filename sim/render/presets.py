@@ -16,6 +16,9 @@ from sim.render.view import View
 LINE_CAMERA = Camera(light_slope=(0.0, 0.03), light_falloff=(0.0, 0.08))
 LINE_CONVEYOR = Conveyor(Ground.ROLLERS, level=0.5, pitch_mm=81.6, seed=1)
 
+LINE_MOLDS = 4
+
+_WHITE_LETTERS_EVERY = 4
 _GROUND_LEVELS = {
     Ground.ROLLERS: (0.3, 0.7),
     Ground.DARK_BELT: (0.05, 0.3),
@@ -23,19 +26,30 @@ _GROUND_LEVELS = {
 }
 
 
-def line_scene(seed: int) -> Scene:
-    """A good tire under one station's camera: the default recipe, with up to three marks."""
+def line_scene(seed: int, mold: int | None = None) -> Scene:
+    """A good tire under one station's camera: the default recipe, with up to three marks.
+
+    It is from one of the line's `LINE_MOLDS` usual molds, unless another is named.
+    """
     rng = np.random.default_rng([seed, 2])
+    usual = int(rng.integers(LINE_MOLDS))
+    mold = usual if mold is None else mold
+    clutter = {kind for kind, share in LINE_CLUTTER.items() if rng.random() < share}
+    clutter.discard(Clutter.WHITE_LETTERS)
+    if mold % _WHITE_LETTERS_EVERY == _WHITE_LETTERS_EVERY - 1:
+        clutter.add(Clutter.WHITE_LETTERS)
     count = rng.choice(4, p=(0.08, 0.25, 0.55, 0.12))
     return Scene(
         seed=seed,
         camera=LINE_CAMERA,
         conveyor=LINE_CONVEYOR,
-        size=_any_size(rng),
+        mold=mold,
+        size=_any_size(np.random.default_rng([mold, 7])),
         offset_mm=(rng.uniform(-10, 10), rng.uniform(-12, 12)),
         rubber_level=rng.uniform(0.15, 0.22),
         marks=_spread([good_impression(rng) for _ in range(count)], rng),
-        clutter=frozenset(kind for kind, share in LINE_CLUTTER.items() if rng.random() < share),
+        clutter=frozenset(clutter),
+        side_light=rng.uniform(0.5, 0.7),
     )
 
 
@@ -63,6 +77,9 @@ def any_scene(seed: int, megapixels: float | None = None) -> Scene:
         marks=marks,
         clutter=frozenset(kind for kind in Clutter if rng.random() < 0.45),
         next_tire_mm=_gap_to_next_tire(camera, size, offset_mm[0], rng),
+        mold=LINE_MOLDS + seed,
+        light_deg=rng.uniform(0, 360),
+        side_light=rng.uniform(0.3, 0.9),
     )
 
 

@@ -1,11 +1,11 @@
 """Everything that decides what a rendered picture shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from linesvc.domain.expectation import TireSize
 from sim.render.clutter import Clutter
-from sim.render.paint import Color
+from sim.render.paint import Color, Field
 from sim.render.stamp import Impression
 
 
@@ -13,6 +13,22 @@ class Ground(StrEnum):
     ROLLERS = "rollers"
     DARK_BELT = "dark_belt"
     WHITE_FLOOR = "white_floor"
+
+
+class Damage(StrEnum):
+    HOLE = "hole"
+    GOUGE = "gouge"
+    BEAD_CHUNK = "bead_chunk"
+    SHOULDER_CHUNK = "shoulder_chunk"
+    SPLIT = "split"
+    BEAD_CUT = "bead_cut"
+    RADIAL_CUT = "radial_cut"
+    CORDS = "cords"
+    WIRE = "wire"
+    SCRAP = "scrap"
+    BLISTER = "blister"
+    PAPER = "paper"
+    CRACK_FIELD = "crack_field"
 
 
 @dataclass(frozen=True)
@@ -59,7 +75,11 @@ class PlacedMark:
 
 @dataclass(frozen=True)
 class Scene:
-    """`seed` decides the details: relief, grain, and the look and place of clutter and cracks.
+    """`seed` decides the details: rotation, grain, and the look and place of clutter and damage.
+
+    Tires of one `mold` and size have the same relief. `photographed_relief`, if given, takes its
+    place: a factor on the rubber's brightness, unrolled from shoulder to bead. `side_light` is how
+    much of the light comes from the bearing `light_deg`.
 
     `crack_depth` is the share of the light that a crack swallows. `next_tire_mm` is the gap to
     a second tire, negative if that lies to the left.
@@ -76,3 +96,8 @@ class Scene:
     crack_depth: tuple[float, float] = (0.6, 0.9)
     clutter: frozenset[Clutter] = frozenset()
     next_tire_mm: float | None = None
+    mold: int = 0
+    photographed_relief: Field | None = field(default=None, compare=False)
+    light_deg: float = 250.0
+    side_light: float = 0.6
+    damage: Damage | None = None
