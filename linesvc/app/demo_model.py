@@ -4,7 +4,6 @@ import hashlib
 import multiprocessing
 import signal
 from contextlib import suppress
-from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -21,9 +20,6 @@ from sim.pool import good_frames
 
 _TIRES = 60
 _SEED = 0
-# The demo scores the line, not the limits of vision. Its cracks score over 4, while deep lettering
-# now and then passes the trained threshold, and each of its tires comes round many times.
-_EXTRA_MARGIN = 0.75
 _COMPILING = "Compiling the inspection"
 _LIBRARIES = ("numba", "numpy", "opencv-python-headless", "pillow", "scikit-learn", "scipy")
 
@@ -42,8 +38,7 @@ def demo_model_path(progress: Progress) -> Path:
             _compile_kernels(progress)
             frames = good_frames(_SEED, _TIRES)
             model = train_from_good_frames(frames, _TIRES, Recipe(), progress)
-            raised = {"fused": model.thresholds.fused + _EXTRA_MARGIN}
-            save_model(replace(model, thresholds=model.thresholds.model_copy(update=raised)), path)
+            save_model(model, path)
             for old in set(path.parent.glob("demo-*")) - {path}:
                 with suppress(OSError):  # Windows keeps a file that a running demo has open.
                     old.unlink()

@@ -4,10 +4,11 @@ from linesvc.config import Settings
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.surface import SurfaceMode
 from linesvc.training.model_file import load_model
+from linesvc.training.model_file.self_test import blindness
 from linesvc.vision.surface.model import SurfaceModel
 
 _HOW_TO_TRAIN = (
-    'Collect pictures of 50 or more good tires with surface.mode = "shadow", run '
+    'Collect pictures of 30 or more good tires with surface.mode = "shadow", run '
     "'linesvc train --good-frames FOLDER --out surface.model', and set surface.model to that file."
 )
 
@@ -27,6 +28,8 @@ def surface_model(settings: Settings) -> SurfaceModel | None:
     # In shadow nothing is at stake.
     real_camera = settings.camera is not None and settings.camera.is_real
     misfit = model.misfit(settings.recipe.mm_per_px, not (real_camera and enforced))
+    if not misfit and (missed := blindness(model, surface)):
+        misfit = f"at surface.sensitivity = {surface.sensitivity:g}, {missed}; raise it"
     if misfit:
         raise ConfigError(f"surface.model: {surface.model}: {misfit}")
     return model

@@ -7,14 +7,14 @@ import click
 
 from linesvc.cli import _options
 from linesvc.cli._output import note
-from linesvc.cli._pictures import mm_per_px_option
+from linesvc.cli._pictures import at_scale, given_scale, mm_per_px_option
 from linesvc.config import load_settings
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.text import printable
+from linesvc.training.closeups.model import Kind
 from linesvc.training.datasets import Picture
-from linesvc.training.sidewalls import show_whole_tires
-from linesvc.vision.surface.model import Kind
+from linesvc.training.shelf import show_whole_tires
 
 preset = click.option(
     "--preset",
@@ -41,9 +41,7 @@ def load_recipe(
     config_path: Path | None, mm_per_px: float | None, else_mm_per_px: float | None = None
 ) -> Recipe:
     recipe = load_settings(config_path).recipe
-    if mm_per_px is None and "mm_per_px" not in recipe.model_fields_set:
-        mm_per_px = else_mm_per_px
-    return recipe.model_copy(update={"mm_per_px": mm_per_px or recipe.mm_per_px})
+    return at_scale(recipe, given_scale(recipe, mm_per_px) or else_mm_per_px)
 
 
 def kind_for(pictures: Sequence[Picture], preset: str | None, recipe: Recipe) -> Kind:

@@ -9,13 +9,14 @@ from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._surface import tell
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.recipe import Recipe
+from linesvc.training.closeups.model import CloseUpModel, Kind
 from linesvc.training.datasets import Picture, sorted_pictures
 from linesvc.training.evaluation.metrics import Errors, Metrics
 from linesvc.training.evaluation.page import write_page
 from linesvc.training.jobs import CloseUps, WholeTires, cross_validate
-from linesvc.training.model_file import load_model
-from linesvc.training.sidewalls import show_whole_tires, temporary_shelf
-from linesvc.vision.surface.model import Kind, SurfaceModel
+from linesvc.training.model_file import load_any_model
+from linesvc.training.shelf import show_whole_tires, temporary_shelf
+from linesvc.vision.surface.model import HOW_TO_TRAIN, SurfaceModel
 
 
 @click.command()
@@ -50,7 +51,7 @@ def command(
         raise click.UsageError("give either --model or --cv")
     if model_path and (preset or groups_file):
         raise click.UsageError("--preset and --groups go with --cv; a model is already trained")
-    model = load_model(model_path) if model_path else None
+    model = load_any_model(model_path) if model_path else None
     recipe = _surface.load_recipe(config_path, mm_per_px, model.origin.mm_per_px if model else None)
     pictures = sorted_pictures(folder, groups_file, tell)
     if model and (misfit := _misfit(model, pictures, recipe)):
@@ -60,19 +61,28 @@ def command(
     if out:
         _surface.prepare_output(out)
 
-    kind = model.kind if model else _surface.kind_for(pictures, preset, recipe)
+    kind = _surface.kind_for(pictures, preset, recipe) if model is None else _kind_of(model)
     with temporary_shelf(recipe) as shelf, progress_bars() as progress:
-        read = (
-            WholeTires.read(pictures, shelf, progress, tell)
-            if kind is Kind.WHOLE_TIRE
-            else CloseUps.read(pictures, kind, progress, tell)
-        )
-        if model:
-            metrics, method = Metrics(list(read.score(model, progress))), f"model {model.id}"
+        if kind is Kind.WHOLE_TIRE:
+            tires = WholeTires.read(pictures, shelf, progress, tell)
+            scored = (
+                tires.score(model, progress)
+                if isinstance(model, SurfaceModel)
+                else cross_validate(tires, folds or 0, progress)
+            )
         else:
-            assert folds
-            metrics = cross_validate(read, folds, progress)
-            method = f"{folds} folds by {'group' if groups_file else 'picture'}"
+            close_ups = CloseUps.read(pictures, kind, progress, tell)
+            scored = (
+                close_ups.score(model)
+                if isinstance(model, CloseUpModel)
+                else cross_validate(close_ups, folds or 0, progress)
+            )
+        metrics = Metrics(list(scored))
+    method = (
+        f"model {model.id}"
+        if model
+        else f"{folds} folds by {'group' if groups_file else 'picture'}"
+    )
     skipped = len(pictures) - len(metrics.scored)
     if as_json:
         print_json({**_fields(metrics), "skipped": skipped, "kind": kind})
@@ -83,9 +93,17 @@ def command(
         tell(f"Wrote {out}")
 
 
-def _misfit(model: SurfaceModel, pictures: list[Picture], recipe: Recipe) -> str | None:
-    if model.kind is Kind.WHOLE_TIRE or show_whole_tires(pictures, recipe):
+def _kind_of(model: SurfaceModel | CloseUpModel) -> Kind:
+    return model.kind if isinstance(model, CloseUpModel) else Kind.WHOLE_TIRE
+
+
+def _misfit(
+    model: SurfaceModel | CloseUpModel, pictures: list[Picture], recipe: Recipe
+) -> str | None:
+    if isinstance(model, SurfaceModel):
         return model.misfit(recipe.mm_per_px, camera_simulated=True)
+    if show_whole_tires(pictures, recipe):
+        return f"it was trained on close-ups and cannot judge whole tires; {HOW_TO_TRAIN}"
     return None
 
 

@@ -15,8 +15,8 @@ from linesvc.domain.text import printable
 from linesvc.files.pictures import write_frame
 from sim.render.impressions import any_impression
 from sim.render.picture import Truth, render
-from sim.render.presets import any_scene, line_scene
-from sim.render.scene import Scene
+from sim.render.presets import LINE_MOLDS, any_scene, line_scene
+from sim.render.scene import Damage, Scene
 
 _TRUTH_FILE = "truth.jsonl"
 
@@ -27,6 +27,12 @@ _TRUTH_FILE = "truth.jsonl"
 @click.option("--seed", type=click.IntRange(0, 10**9), default=0, show_default=True)
 @click.option("--worn", is_flag=True, help="Marks of every level, not only intact ones.")
 @click.option("--cracked", is_flag=True, help="A crack in each tire.")
+@click.option("--damaged", is_flag=True, help="A hole, a cut, a blister or the like in each tire.")
+@click.option(
+    "--mold",
+    type=click.IntRange(0, 10**9),
+    help=f"One mold only. The line's own are 0 to {LINE_MOLDS - 1}.",
+)
 @click.option(
     "--anywhere",
     is_flag=True,
@@ -34,21 +40,34 @@ _TRUTH_FILE = "truth.jsonl"
 )
 @_options.as_json
 def command(
-    folder: Path, count: int, seed: int, worn: bool, cracked: bool, anywhere: bool, as_json: bool
+    folder: Path,
+    count: int,
+    seed: int,
+    worn: bool,
+    cracked: bool,
+    damaged: bool,
+    mold: int | None,
+    anywhere: bool,
+    as_json: bool,
 ) -> None:
     """Write pictures of simulated tires into FOLDER, and the truth about them.
 
     Without options they are good tires under the default recipe, fit to teach and train from.
     """
+    if anywhere and mold is not None:
+        raise click.UsageError("--mold does not go with --anywhere, where each tire has its own")
     if folder.is_dir() and any(folder.iterdir()):
         raise ConfigError(f"{folder} is not empty; simulated tires get a folder of their own")
     folder.mkdir(parents=True, exist_ok=True)
     # Folders of different kinds never share a tire, so a model can be tested on another folder.
-    rng = np.random.default_rng([seed, worn, cracked])
+    rng = np.random.default_rng([seed, worn, cracked, damaged])
     lines = []
     with progress_bars() as progress:
         for number in range(1, count + 1):
-            scene = (any_scene if anywhere else line_scene)(int(rng.integers(2**40)))
+            drawn = int(rng.integers(2**40))
+            scene = any_scene(drawn) if anywhere else line_scene(drawn, mold)
+            if damaged:
+                scene = replace(scene, damage=[*Damage][(seed + number - 1) % len(Damage)])
             if worn:
                 marks = (replace(mark, impression=any_impression(rng)) for mark in scene.marks)
                 scene = replace(scene, marks=tuple(marks))
@@ -85,5 +104,7 @@ def _truth_fields(scene: Scene, truth: Truth) -> dict[str, object]:
             for mark in truth.marks
         ],
         "cracks": [np.round(crack.path_px, 1).tolist() for crack in truth.cracks],
+        "mold": scene.mold,
+        "damage": truth.damage and asdict(truth.damage),
         "clutter": sorted(scene.clutter),
     }

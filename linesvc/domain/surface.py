@@ -24,6 +24,7 @@ class DefectKind(StrEnum):
     MISSING_RUBBER = "missing rubber"
     FOREIGN_MATTER = "cord or foreign matter"
     BLISTER = "blister or dent"
+    STRANGE_RELIEF = "unexplained relief"
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ class Surface:
 
     `mold` names the mold that the tire was compared with. `new_mold` says that the model knew
     none like it, so that the general check judged. `label_bearing_deg` is where the barcode
-    label is, if one was seen. The last two fields are the `SurfacePolicy` that was applied.
+    label is, if one was seen. `fit_picture` is false if the framing or the scale was
+    such that finding nothing proves nothing. The last two fields are the `SurfacePolicy` that
+    was applied.
     """
 
     score: float
@@ -71,6 +74,7 @@ class Surface:
     mold: str | None = None
     new_mold: bool = False
     label_bearing_deg: float | None = None
+    fit_picture: bool = True
     sensitivity: float = _USUAL_SENSITIVITY
     min_coverage: float = 0.7  # What release 0.1.0, whose records lack this field, asked for.
 
@@ -80,9 +84,10 @@ class Surface:
 
     @property
     def state(self) -> SurfaceState:
-        if self.defective:
-            return SurfaceState.DEFECT
-        return SurfaceState.OK if self.coverage >= self.min_coverage else SurfaceState.UNCHECKED
+        """What hides rubber may well look like a defect, and is the station's trouble."""
+        if not (self.fit_picture and self.coverage >= self.min_coverage):
+            return SurfaceState.UNCHECKED
+        return SurfaceState.DEFECT if self.defective else SurfaceState.OK
 
 
 class SurfaceMode(StrEnum):
@@ -98,7 +103,7 @@ class SurfacePolicy(Section):
     """`shadow` checks and records but diverts nothing; `off` does not check"""
     sensitivity: Annotated[float, Field(ge=0, le=1)] = _USUAL_SENSITIVITY
     """Higher finds fainter defects, and rejects more good tires. 0.5 is the trained threshold"""
-    min_coverage: Annotated[float, Field(ge=0.5, le=1)] = 0.7
+    min_coverage: Annotated[float, Field(ge=0.5, le=1)] = 0.995
     """With less of the sidewall seen or explained, the tire is UNINSPECTED"""
 
     def applied_to(self, surface: Surface) -> Surface:

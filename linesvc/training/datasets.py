@@ -1,5 +1,6 @@
 """Reads a folder of pictures that people have sorted into classes, and its groups file."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -14,9 +15,10 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.frame import Frame
 from linesvc.domain.progress import Progress
 from linesvc.files.csv_input import read_rows
-from linesvc.files.pictures import pictures_in, read_frame
+from linesvc.files.pictures import pictures_in, read_frames
 
 GOOD_NAMES = ("good", "ok", "normal")
+MASK_NAMES = ("mask", "masks", "ground_truth", "groundtruth", "gt", "labels", "annotations")
 MAX_PICTURES = 10_000
 
 Notify = Callable[[str], None]
@@ -35,8 +37,7 @@ class Picture:
 
 def sorted_pictures(folder: Path, groups_file: Path | None, notify: Notify) -> list[Picture]:
     """The pictures in the folder's subfolders. Any subfolder that is not good is defective."""
-    paths = _list(folder)
-    names = [path.relative_to(folder) for path in paths]
+    names = [path.relative_to(folder) for path in _list(folder, notify)]
     if not has_classes(folder):
         raise InputError(
             f"{folder}: no subfolder named {', '.join(GOOD_NAMES[:-1])} or {GOOD_NAMES[-1]}; "
@@ -57,10 +58,10 @@ def sorted_pictures(folder: Path, groups_file: Path | None, notify: Notify) -> l
     ]
 
 
-def pictures_of_one_class(folder: Path, defective: bool) -> list[Picture]:
+def pictures_of_one_class(folder: Path, defective: bool, notify: Notify) -> list[Picture]:
     return [
         Picture(path, path.relative_to(folder).as_posix(), defective, group)
-        for group, path in enumerate(_list(folder))
+        for group, path in enumerate(_list(folder, notify))
     ]
 
 
@@ -75,11 +76,17 @@ def read_each(
     notify: Notify,
 ) -> Iterator[tuple[Picture, _Result]]:
     """Hand one frame at a time to `use`. Pass over those that raise an `InputError`."""
-    for done, picture in enumerate(pictures, 1):
+
+    def skip(error: InputError) -> None:
+        notify(f"Skipped {error}")
+
+    by_path = {picture.path: (done, picture) for done, picture in enumerate(pictures, 1)}
+    for path, frame in read_frames(by_path, skip):
+        done, picture = by_path[path]
         try:
-            result = use(str(picture.path), read_frame(picture.path))
+            result = use(str(path), frame)
         except InputError as error:
-            notify(f"Skipped {error}")
+            skip(error)
         else:
             yield picture, result
         progress("Reading pictures", done, len(pictures))
@@ -90,13 +97,29 @@ def classes_and_groups(pictures: Sequence[Picture]) -> tuple[NDArray[np.bool_], 
     return defective, np.array([picture.group for picture in pictures], np.intp)
 
 
-def _list(folder: Path) -> list[Path]:
-    paths = pictures_in(folder)
+def _list(folder: Path, notify: Notify) -> list[Path]:
+    """Without the masks that data sets keep beside their pictures, in a folder or by name."""
+    paths, masks = [], Counter[Path]()
+    for path in pictures_in(folder):
+        name = path.relative_to(folder)
+        if _is_mask(name):
+            masks[name.parent] += 1
+        else:
+            paths.append(path)
+    for subfolder, count in masks.items():
+        notify(f"Left out {count} masks in {folder / subfolder}: they are no pictures of tires")
     if not paths:
         raise InputError(f"{folder}: no PNG, JPEG, BMP or TIFF pictures")
     if len(paths) > MAX_PICTURES:
         raise InputError(f"{folder}: {len(paths):,} pictures; the limit is {MAX_PICTURES:,}")
     return paths
+
+
+def _is_mask(name: Path) -> bool:
+    *folders, stem = (
+        re.sub(r"[ -]", "_", part.strip().casefold()) for part in name.with_suffix("").parts
+    )
+    return any(each in MASK_NAMES for each in folders) or stem.endswith(("_mask", "_gt"))
 
 
 def _is_good(subfolder: str) -> bool:

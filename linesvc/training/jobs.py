@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+import cv2
+import numpy as np
 
 from linesvc.domain.errors import InputError
 from linesvc.domain.progress import Progress, silent
-from linesvc.domain.recipe import Recipe
+from linesvc.files.pictures import read_frame
 from linesvc.training.closeups.classifier import (
     Rows,
     describe_close_up,
@@ -13,12 +17,19 @@ from linesvc.training.closeups.classifier import (
     split_by_group,
     train_on_close_ups,
 )
+from linesvc.training.closeups.model import CloseUpModel, Kind
 from linesvc.training.datasets import Notify, Picture, classes_and_groups, read_each
-from linesvc.training.evaluation.metrics import Metrics, Scored
-from linesvc.training.sidewalls import Shelf, Sidewall
-from linesvc.training.tire_training import Training, score_sidewall, train_on_sidewalls
-from linesvc.vision.surface.model import Kind, SurfaceModel
+from linesvc.training.evaluation.metrics import Scored
+from linesvc.training.shelf import Shelf, ShelvedTire
+from linesvc.training.tire_training import train_on_tires
+from linesvc.vision.marks import find_marks
+from linesvc.vision.surface.check import examine
+from linesvc.vision.surface.model import SurfaceModel
 from linesvc.vision.surface.svm import Features, stack
+
+_DETAIL_PX = 180
+
+_Pictures = TypeVar("_Pictures", "CloseUps", "WholeTires")
 
 
 @dataclass(frozen=True)
@@ -42,23 +53,27 @@ class CloseUps:
     def part(self, rows: Rows) -> "CloseUps":
         return CloseUps(self.kind, [self.pictures[row] for row in rows], self.features.rows(rows))
 
-    def train(self, progress: Progress, source: str = "") -> SurfaceModel:
+    def train(self, progress: Progress, source: str = "") -> CloseUpModel:
         defective, groups = classes_and_groups(self.pictures)
         return train_on_close_ups(self.features, defective, groups, self.kind, progress, source)
 
-    def score(self, model: SurfaceModel, progress: Progress) -> Iterator[Scored]:
+    def assess(self, others: "CloseUps") -> Iterator[Scored]:
+        """Train on these, and score the others."""
+        return others.score(self.train(silent))
+
+    def score(self, model: CloseUpModel) -> Iterator[Scored]:
         scores = score_close_ups(self.features, model).T.tolist()
         for picture, (fused, hog, lbp) in zip(self.pictures, scores, strict=True):
-            yield Scored(picture, fused, hog, lbp, model.thresholds)
+            yield Scored(picture, fused, hog, lbp, model.svms.thresholds)
 
 
 @dataclass(frozen=True)
 class WholeTires:
     """The pictures of a folder that show a whole tire, with the sidewall of each."""
 
-    recipe: Recipe
+    shelf: Shelf
     pictures: list[Picture]
-    walls: list[Sidewall]
+    tires: list[ShelvedTire]
 
     @classmethod
     def read(
@@ -66,45 +81,48 @@ class WholeTires:
     ) -> "WholeTires":
         read = dict(read_each(pictures, shelf.add, progress, notify))
         _require_some(len(read))
-        return cls(shelf.recipe, list(read), list(read.values()))
+        return cls(shelf, list(read), list(read.values()))
 
     def part(self, rows: Rows) -> "WholeTires":
-        pictures, walls = [self.pictures[row] for row in rows], [self.walls[row] for row in rows]
-        return WholeTires(self.recipe, pictures, walls)
+        return WholeTires(
+            self.shelf, [self.pictures[r] for r in rows], [self.tires[r] for r in rows]
+        )
 
-    def of_class(self, defective: bool) -> list[Sidewall]:
-        """A group's pictures come side by side, since training folds keep neighbors together."""
-        pairs = sorted(zip(self.pictures, self.walls, strict=True), key=lambda pair: pair[0].group)
-        return [wall for picture, wall in pairs if picture.defective == defective]
+    def of_class(self, defective: bool) -> list[ShelvedTire]:
+        pairs = zip(self.pictures, self.tires, strict=True)
+        return [tire for picture, tire in pairs if picture.defective == defective]
 
-    def training(self, progress: Progress, source: str = "") -> Training:
-        good, defective = self.of_class(False), self.of_class(True)
-        return train_on_sidewalls(good, defective, self.recipe, progress, source)
-
-    def train(self, progress: Progress) -> SurfaceModel:
-        return self.training(progress).model
+    def assess(self, others: "WholeTires") -> Iterator[Scored]:
+        """Train on these, and score the others."""
+        training = train_on_tires(self.shelf, self.of_class(False), silent, self.of_class(True))
+        return others.score(training.model, silent)
 
     def score(self, model: SurfaceModel, progress: Progress) -> Iterator[Scored]:
-        for done, (picture, wall) in enumerate(zip(self.pictures, self.walls, strict=True), 1):
-            scores, detail = score_sidewall(wall, model)
-            fused, hog, lbp = scores.tolist()
-            yield Scored(picture, fused, hog, lbp, model.thresholds, detail)
-            progress("Scoring", done, len(self.walls))
+        """As the line would, from the frames themselves."""
+        for done, (picture, shelved) in enumerate(zip(self.pictures, self.tires, strict=True), 1):
+            rgb, tire = read_frame(picture.path).rgb(), shelved.sidewall.read().grid.tire
+            found = examine(rgb, tire, find_marks(rgb, tire, self.shelf.recipe), model)
+            worst = found.sidewall.grid.to_picture(
+                found.trace(int(found.scores[0].argmax())).points
+            )
+            detail = cv2.getRectSubPix(rgb, (_DETAIL_PX, _DETAIL_PX), worst.mean(axis=0).tolist())
+            fused, hog, lbp = found.scores.max(axis=1).tolist()
+            yield Scored(picture, fused, hog, lbp, found.thresholds, np.asarray(detail))
+            progress("Scoring", done, len(self.tires))
 
 
-def cross_validate(pictures: CloseUps | WholeTires, folds: int, progress: Progress) -> Metrics:
+def cross_validate(pictures: _Pictures, folds: int, progress: Progress) -> list[Scored]:
     """Score each picture with a model that saw nothing of its group, not even to tune."""
     scored: list[Scored] = []
     split = split_by_group(*classes_and_groups(pictures.pictures), folds)
     for done, (train, test) in enumerate(split):
         progress("Cross-validating", done, len(split))
         try:
-            model = pictures.part(train).train(silent)
+            scored += pictures.part(train).assess(pictures.part(test))
         except InputError as error:
             raise InputError(f"with one of {folds} folds held out, {error}") from None
-        scored += pictures.part(test).score(model, silent)
     progress("Cross-validating", len(split), len(split))
-    return Metrics(scored)
+    return scored
 
 
 def _require_some(count: int) -> None:

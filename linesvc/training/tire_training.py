@@ -1,61 +1,50 @@
-"""Trains a model for whole tires, from good ones alone if need be."""
+"""Trains a line's model, from good tires alone if need be, and adds molds to it later."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from linesvc.domain.errors import InputError
-from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.frame import Frame
 from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
-from linesvc.training.examples import (
-    Examples,
-    as_cracks,
-    cracked_examples,
-    fit_screen,
-    sound_examples,
-)
-from linesvc.training.fitting import Setting, fit_graded_svm
-from linesvc.training.sidewalls import Sidewall, temporary_shelf
-from linesvc.training.threshold import tail_threshold
-from linesvc.vision.surface.candidates import Candidates, find_candidates
-from linesvc.vision.surface.cells import PAD_PX, count_cells
-from linesvc.vision.surface.model import Kind, Origin, SurfaceModel, Thresholds
-from linesvc.vision.surface.svm import Features, Floats, Svm, fuse, stack
+from linesvc.training.curriculum import Curriculum
+from linesvc.training.examples import Examples, own_features
+from linesvc.training.judge_fitting import FOLDS
+from linesvc.training.judge_training import JudgeTraining, TrainedJudge
+from linesvc.training.molds.appearance import MIN_TIRES
+from linesvc.training.molds.survey import Survey
+from linesvc.training.shelf import Shelf, ShelvedTire, temporary_shelf
+from linesvc.training.synthetic.decal import Decal
+from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD
+from linesvc.vision.surface.judge import KINDS, Judge
+from linesvc.vision.surface.model import Origin, SurfaceModel
+from linesvc.vision.surface.mold import Mold
+from linesvc.vision.surface.mold_library import MoldLibrary
+from linesvc.vision.surface.residual import compare
 
-MIN_GOOD_TIRES = 50
+MIN_GOOD_TIRES = 30
 
-_FOLDS = 5
-_MIN_PAINTED_FOUND = 0.3  # Below this the model would only seem to check.
-_HOG_WEIGHT = 0.5
-_SETTING = Setting(penalty=20, width=1.0)
-_LENIENCE = 5  # Some painted cracks are beyond finding, and every good tile really is good.
-# Shared among the tires, so that memory and fitting time do not grow with their number.
-_SCREEN_TIRES = 20
-_SOUND_EXAMPLES = 30_000
-_PAINTINGS = 400
-_MAX_PAINTINGS_A_TIRE = 4
-_MAX_SOUND_A_TIRE = 72
-
-_Item = TypeVar("_Item")
+_STANDS_OUT = -0.3
 
 
 @dataclass(frozen=True)
 class Training:
-    """A model, and how it did out of fold on the good tires and on the cracks painted on them.
+    """A model, the `molds` that are new in it, and how it did on tires that it had not seen.
 
-    `unused` are the defective tires on which nothing stood out.
+    `too_few` has the tires of each mold that could not be learned. `damaged` has the good tires
+    that were left out, with their scores. `unused` are defective ones on which nothing stood out.
     """
 
     model: SurfaceModel
-    good_scores: Floats
-    painted_found: float
-    unused: tuple[Sidewall, ...]
+    molds: list[Mold]
+    too_few: list[list[ShelvedTire]]
+    judged: int
+    damaged: dict[ShelvedTire, float]
+    synthetic_found: float | None = None
+    unused: list[ShelvedTire] = field(default_factory=list)
 
 
 def train_from_good_frames(
@@ -68,139 +57,139 @@ def train_from_good_frames(
             with suppress(InputError):
                 good.append(shelf.add(f"frame {number}", frame))
             progress("Unwrapping sidewalls", number, count)
-        return train_on_sidewalls(good, (), recipe, progress).model
+        return train_on_tires(shelf, good, progress).model
 
 
-def train_on_sidewalls(
-    good: Sequence[Sidewall],
-    defective: Sequence[Sidewall],
-    recipe: Recipe,
+def train_on_tires(
+    shelf: Shelf,
+    good: Sequence[ShelvedTire],
     progress: Progress,
+    defective: Sequence[ShelvedTire] = (),
+    close_ups: Sequence[Decal] = (),
     source: str = "",
 ) -> Training:
+    good = _distinct(good)
     require_enough(len(good))
-    folds = _assign_folds(good)
-    rng = np.random.default_rng(0)
-    screen = fit_screen([wall.strip() for wall in _spread(good, _SCREEN_TIRES)], rng)
-    by_fold = _make_examples(good, folds, screen, rng, progress)
-    painted = list(chain(*by_fold))
-    real, unused = _find_real_defects(defective, painted, screen)
+    survey, curriculum = Survey(good, progress), Curriculum(close_ups)
+    real = _RealDefects(defective)
+    known = _train_known(shelf, survey, curriculum, real)
+    damaged = _rejected(known) if known else {}
+    library = MoldLibrary(tuple(survey.molds(damaged)))
 
-    scores = np.empty((3, len(good)), np.float32)
-    crack_scores = []
-    for fold, held_out in enumerate(by_fold):
-        svms = _fit(list(chain(real, *by_fold[:fold], *by_fold[fold + 1 :])))
-        crack_scores += [_margins(svms, e.features)[0] for e in held_out if e.targets.min() > 0]
-        for index in np.flatnonzero(folds == fold).tolist():
-            scores[:, index] = _margins(svms, _suspects(good[index], screen).features).max(axis=1)
-            progress("Scoring good tires out of fold", index + 1, len(good))
-    fused, hog, lbp = (tail_threshold(row) for row in scores)
-    found = float(np.mean(np.concatenate(crack_scores) > fused))
-    if found < _MIN_PAINTED_FOUND:
-        raise InputError(
-            f"a threshold that passes these good tires finds only {found:.0%} of painted cracks; "
-            "take out any cracked tires, and check the focus and the light"
-        )
+    training = JudgeTraining(shelf, good, NEW_MOLD, curriculum.for_new_mold)
+    for done, (tire, fold) in enumerate(_folds_by_mold(survey).items(), 1):
+        training.add(tire, compare(tire.sidewall.read(), None), fold)
+        progress("Teaching the general check", done, len(good) + 1)
+    compared = known.scores if known else {}
+    general = training.finish(lambda judge: real.examples(judge, None), damaged, compared)
+    progress("Teaching the general check", len(good) + 1, len(good) + 1)
+    damaged |= {tire: score for tire, score in _rejected(general).items() if tire not in compared}
+
     origin = Origin(
-        good=len(good),
-        defective=len(real),
+        good=len(good) - len(damaged),
+        defective=len(real.used),
         source=source,
-        simulated=any(wall.simulated for wall in (*good, *defective)),
-        mm_per_px=recipe.mm_per_px,
+        simulated=any(tire.simulated for tire in (*good, *defective)),
+        mm_per_px=shelf.recipe.mm_per_px,
     )
-    thresholds = Thresholds(fused=fused, hog=hog, lbp=lbp)
-    svms = _fit(painted + real)
-    model = SurfaceModel(Kind.WHOLE_TIRE, *svms, _HOG_WEIGHT, thresholds, origin, screen)
-    return Training(model, scores[0], found, unused)
+    model = SurfaceModel(origin, general.judge, known.judge if known else None, library)
+    unused = [tire for tire in defective if tire not in real.used]
+    found = (known or general).found
+    return Training(model, [*library.molds], survey.too_few, len(good), damaged, found, unused)
+
+
+def add_molds(
+    model: SurfaceModel, shelf: Shelf, good: Sequence[ShelvedTire], progress: Progress
+) -> Training:
+    """Learn the molds of the tires that the model does not explain yet. Its judges stay."""
+    strangers = [tire for tire in _distinct(good) if not _is_explained(tire, model)]
+    survey, judge = Survey(strangers, progress), model.known
+    if judge:
+        scores = {
+            tire: float(judge.svms.scores(own_features(comparison, KNOWN_MOLD))[0].max())
+            for tire, comparison in survey.comparisons()
+        }
+        known: TrainedJudge | None = TrainedJudge(judge, scores, 1)
+    else:
+        known = _train_known(shelf, survey, Curriculum(), _RealDefects(()))
+    damaged = _rejected(known) if known else {}
+    molds = survey.molds(damaged)
+    origin = model.origin.model_copy(
+        update={
+            "good": model.origin.good + sum(mold.tires for mold in molds),
+            "simulated": model.origin.simulated or any(tire.simulated for tire in strangers),
+        }
+    )
+    library = MoldLibrary((*model.library.molds, *molds))
+    grown = replace(model, origin=origin, known=known.judge if known else None, library=library)
+    return Training(grown, molds, survey.too_few, len(known.scores) if known else 0, damaged)
 
 
 def require_enough(good_count: int) -> None:
     if good_count < MIN_GOOD_TIRES:
         raise InputError(
-            f"training needs at least {MIN_GOOD_TIRES} usable pictures of whole good tires, "
-            f"and has {good_count}"
+            f"training needs at least {MIN_GOOD_TIRES} different usable pictures of whole good "
+            f"tires, and has {good_count}"
         )
 
 
-def score_sidewall(wall: Sidewall, model: SurfaceModel) -> tuple[Floats, Pixels]:
-    """A tire's fused, HOG and LBP scores, and the strip around its worst tile."""
-    cells = count_cells(wall.strip())
-    candidates = find_candidates(cells, model.screen)
-    margins = _margins((model.hog, model.lbp), candidates.features, model.hog_weight)
-    left, top = candidates.lines[margins[0].argmax()].mean(axis=0).clip(0).astype(int)
-    around = cells.pixels[top:, left:][: 2 * PAD_PX, : 2 * PAD_PX]
-    return margins.max(axis=1), around[::-1].copy()  # Shoulder up, so that lettering reads.
+class _RealDefects:
+    """Nobody says where a tire's defect is: take its worst candidate, unless that looks sound."""
+
+    def __init__(self, tires: Sequence[ShelvedTire]) -> None:
+        self._tires = tires
+        self.used: set[ShelvedTire] = set()
+
+    def examples(self, judge: Judge, library: MoldLibrary | None) -> list[Examples]:
+        """For the judge of known molds, given their `library`, or else for the general one."""
+        found = []
+        for tire in self._tires:
+            sidewall = tire.sidewall.read()
+            match = library.match(sidewall) if library else None
+            if match or not library:
+                features = own_features(compare(sidewall, match), KNOWN_MOLD if match else NEW_MOLD)
+                scores = judge.svms.scores(features)[0]
+                if scores.max() > _STANDS_OUT:
+                    worst = features.rows(scores.argmax(keepdims=True))
+                    found.append(Examples(worst, np.array([KINDS.index(judge.kind_of(worst, 0))])))
+                    self.used.add(tire)
+        return found
 
 
-def _assign_folds(good: Sequence[Sidewall]) -> NDArray[np.intp]:
-    """Keep copies together, and neighbors, which are often one tire twice.
-
-    A tire on both sides would score too well, and pull the threshold down.
-    """
-    order: dict[int, int] = {}
-    ranks = np.array([order.setdefault(wall.checksum, len(order)) for wall in good], np.intp)
-    if len(order) < _FOLDS:
-        raise InputError(f"the good pictures are copies of only {len(order)}; use different tires")
-    return ranks * _FOLDS // len(order)
-
-
-def _make_examples(
-    good: Sequence[Sidewall],
-    folds: NDArray[np.integer],
-    screen: Floats,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> list[list[Examples]]:
-    """The examples of each fold."""
-    sound_a_tire = min(_SOUND_EXAMPLES // len(good), _MAX_SOUND_A_TIRE)
-    paintings = _spread(sorted([*range(len(good))] * _MAX_PAINTINGS_A_TIRE), _PAINTINGS)
-    by_fold: list[list[Examples]] = [[] for _ in range(_FOLDS)]
-    for index, (wall, fold) in enumerate(zip(good, folds.tolist(), strict=True)):
-        strip = wall.strip()
-        by_fold[fold].append(sound_examples(strip, screen, sound_a_tire, rng))
-        for _ in range(paintings.count(index)):
-            cracked = cracked_examples(strip, screen, rng)
-            if cracked and cracked.targets.size:
-                by_fold[fold].append(cracked)
-        progress("Painting cracks", index + 1, len(good))
-    return by_fold
+def _train_known(
+    shelf: Shelf, survey: Survey, curriculum: Curriculum, real: _RealDefects
+) -> TrainedJudge | None:
+    tires = [tire for each in survey.groups if len(each.tires) >= MIN_TIRES for tire in each.tires]
+    training = JudgeTraining(shelf, tires, KNOWN_MOLD, curriculum.for_known_mold)
+    for place, (tire, comparison) in enumerate(survey.comparisons()):
+        training.add(tire, comparison, place % FOLDS)
+    if not survey.members:
+        return None
+    return training.finish(lambda judge: real.examples(judge, MoldLibrary((*survey.members,))), ())
 
 
-def _find_real_defects(
-    defective: Sequence[Sidewall], painted: list[Examples], screen: Floats
-) -> tuple[list[Examples], tuple[Sidewall, ...]]:
-    """Nobody says where a tire's defect is: take its worst tile, unless that looks sound."""
-    if not defective:
-        return [], ()
-    svms = _fit(painted)
-    found, unused = [], []
-    for wall in defective:
-        candidates = _suspects(wall, screen)
-        fused = _margins(svms, candidates.features)[0]
-        if fused.max() > -0.5:
-            found.append(as_cracks(candidates, fused.argmax(keepdims=True)))
-        else:
-            unused.append(wall)
-    return found, tuple(unused)
+def _folds_by_mold(survey: Survey) -> dict[ShelvedTire, int]:
+    """The general check meets molds that it never saw, so it is tried on such, if there are any."""
+    molds = [*survey.members.values(), *survey.too_few]
+    if len(molds) < 3 or max(map(len, molds)) > 0.6 * sum(map(len, molds)):
+        molds = [[tire] for tires in molds for tire in tires]
+    return {tire: place % FOLDS for place, tires in enumerate(molds) for tire in tires}
 
 
-def _suspects(wall: Sidewall, screen: Floats) -> Candidates:
-    return find_candidates(count_cells(wall.strip()), screen)
+def _is_explained(tire: ShelvedTire, model: SurfaceModel) -> bool:
+    sidewall = tire.sidewall.read()
+    if not (model.known and (match := model.library.match(sidewall))):
+        return False
+    svms = model.known.svms
+    scores = svms.scores(own_features(compare(sidewall, match), KNOWN_MOLD))
+    return bool(scores[0].max() <= svms.thresholds.fused)
 
 
-def _fit(examples: list[Examples]) -> tuple[Svm, Svm]:
-    targets = np.concatenate([part.targets for part in examples])
-    features = stack([part.features for part in examples])
-    hog, lbp = (fit_graded_svm(rows, targets, _SETTING, _LENIENCE) for rows in features)
-    return hog, lbp
+def _rejected(trained: TrainedJudge) -> dict[ShelvedTire, float]:
+    threshold = trained.judge.svms.thresholds.fused
+    return {tire: score for tire, score in trained.scores.items() if score > threshold}
 
 
-def _margins(svms: tuple[Svm, Svm], tiles: Features, hog_weight: float = _HOG_WEIGHT) -> Floats:
-    hog, lbp = svms[0].margins(tiles.hog), svms[1].margins(tiles.lbp)
-    return np.stack([fuse(hog, lbp, hog_weight), hog, lbp])
-
-
-def _spread(items: Sequence[_Item], count: int) -> list[_Item]:
-    """At most `count` of the items, evenly spaced."""
-    count = min(count, len(items))
-    return [items[i * len(items) // count] for i in range(count)]
+def _distinct(tires: Sequence[ShelvedTire]) -> list[ShelvedTire]:
+    """Copies of one picture would pass for a mold that never varies."""
+    return list({tire.checksum: tire for tire in tires}.values())

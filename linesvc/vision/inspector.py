@@ -7,6 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from linesvc.domain.decision import light_fault
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Findings, Tire
 from linesvc.domain.frame import Frame, Pixels
@@ -16,10 +17,11 @@ from linesvc.vision.light import measure_light
 from linesvc.vision.marks import find_marks
 from linesvc.vision.marks import warm_up as warm_up_marks
 from linesvc.vision.surface.check import check_surface
+from linesvc.vision.surface.check import warm_up as warm_up_surface
 from linesvc.vision.surface.model import SurfaceModel
 from linesvc.vision.tire import find_tire
 from linesvc.vision.tire import warm_up as warm_up_tire
-from linesvc.vision.tire.scale import guessed_recipe, has_plausible_size
+from linesvc.vision.tire.scale import plausible_recipe
 
 
 class Inspector:
@@ -49,6 +51,10 @@ class Inspector:
         self._buffer: Pixels | None = None
         self.stage_s: dict[str, float] = {}
 
+    def use(self, recipe: Recipe, model: SurfaceModel | None, policy: SurfacePolicy) -> None:
+        """Inspect by these from now on."""
+        self._recipe, self._model, self._policy = recipe, model, policy
+
     def inspect(self, frame: Frame, size: TireSize | None = None) -> Findings:
         self.stage_s, self._lap_started_s = {}, self._clock()
         rgb = frame.rgb(self._buffer)
@@ -62,25 +68,28 @@ class Inspector:
             return Findings(light, None)
         recipe, model = self.recipe_for(tire), self._model
         if recipe is not self._recipe:
-            # A model holds at the scale that it was trained at, and this one is only a guess.
-            tire, model = replace(tire, mm_per_px=recipe.mm_per_px), None
+            tire = replace(tire, mm_per_px=recipe.mm_per_px)
         marks = find_marks(rgb, tire, recipe)
         self._lap("marks")
-        surface = self._policy.applied_to(check_surface(rgb, tire, marks, model)) if model else None
+        surface = None
+        if model and not light_fault(light, recipe.light, tire_in_view=True):
+            unfit = tire.clipped or model.misfit(recipe.mm_per_px, camera_simulated=True)
+            surface = check_surface(rgb, tire, marks, model, self._policy)
+            surface = replace(surface, fit_picture=not unfit)
         self._lap("surface")
         return Findings(light, tire, marks, surface)
 
     def recipe_for(self, tire: Tire) -> Recipe:
         """The recipe by which this tire's marks are graded."""
-        if self._guess_scale and not has_plausible_size(tire, self._recipe):
-            return guessed_recipe(tire, self._recipe)
-        return self._recipe
+        return plausible_recipe(tire, self._recipe) if self._guess_scale else self._recipe
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that the first tire takes no longer than the rest."""
         warm_up_tire()
         warm_up_marks()
         Inspector(Recipe(), self._model).inspect(_plain_tire())
+        if self._model:
+            warm_up_surface(self._model)
 
     def _lap(self, stage: str) -> None:
         now_s = self._clock()

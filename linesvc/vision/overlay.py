@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from string import ascii_uppercase
 
 import cv2
 import numpy as np
 
-from linesvc.domain.findings import LEVEL_NAMES, Ellipse, Findings, Flaw, Mark
+from linesvc.domain.findings import Ellipse, Findings, Flaw, Mark
 from linesvc.domain.frame import Pixels
-from linesvc.domain.recipe import Recipe, Shape
-from linesvc.domain.surface import Region, Surface
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.surface import Region, Surface, SurfaceState
+from linesvc.domain.surface_wording import describe_measures, describe_region
+from linesvc.domain.wording import describe_flaws, describe_grade, name_of
+from linesvc.vision.ellipse import points_on
 from linesvc.vision.marks import explain
-from linesvc.vision.surface.check import heat_map
+from linesvc.vision.surface.check import Examination, examine
 from linesvc.vision.surface.model import SurfaceModel
-from linesvc.vision.tire.outline import as_outline, directions, points_of
+from linesvc.vision.surface.shading import BLOCK_PX
+from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX
 
 Color = tuple[int, int, int]
 
@@ -22,7 +27,9 @@ _COLUMN_PX, _MARGIN_PX, _LINE_PX, _CLOSE_UP_PX = 456, 12, 22, 140
 _MOST_PANELS = 8
 _PAPER, _TEXT, _QUIET = (18, 20, 24), (235, 235, 235), (160, 165, 172)
 _GOOD, _BAD, _EDGE = (70, 220, 130), (255, 90, 80), (80, 190, 255)
-_HEAT, _UNCHECKED = (255, 150, 0), (70, 110, 255)
+_DOUBTFUL, _RECOGNIZED, _UNSEEN = (255, 150, 0), (70, 110, 255), (230, 70, 230)
+_DOUBT = 0.5  # Below the threshold.
+_MOST_REGIONS = 3
 # Black rubber hides its relief on a screen.
 _BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.7).round().astype(np.uint8)
 
@@ -42,9 +49,7 @@ def draw_overlay(
     if tire.clipped:
         column.append(_line("It is cut off by the edge of the picture", _BAD))
     if surface and model:
-        heat, unchecked = heat_map(rgb, tire, findings.marks, model)
-        _tint(view, 0.55 * heat**2, _HEAT)
-        _tint(view, np.float32(0.3) * unchecked, _UNCHECKED)
+        _tint_surface(view, examine(rgb, tire, findings.marks, model), surface.threshold, zoom)
     for ellipse in (tire.outer, tire.bore):
         _draw_ellipse(view, ellipse, zoom)
     for number, mark in enumerate(findings.marks, 1):
@@ -53,9 +58,11 @@ def draw_overlay(
             column += [*_caption(mark, number), _padded(explain(rgb, mark, tire, recipe))]
     if not findings.marks:
         column.append(_line("No marks found", _TEXT))
-    for region in surface.regions if surface else ():
+    for letter, region in zip(ascii_uppercase, surface.regions if surface else (), strict=False):
         box = [round(zoom * side) for side in (region.x, region.y, region.width, region.height)]
         cv2.rectangle(view, box, _BAD, 2)
+        corner = (box[0], box[1] - 6)
+        cv2.putText(view, letter, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.8, _BAD, 2, cv2.LINE_AA)
     return _side_by_side(view, column + _surface_notes(rgb, surface))
 
 
@@ -65,13 +72,22 @@ def _brightened(rgb: Pixels, zoom: float) -> Pixels:
     return np.asarray(cv2.LUT(cv2.resize(rgb, size, interpolation=method), _BRIGHTER))
 
 
-def _tint(view: Pixels, strength: np.typing.ArrayLike, color: Color) -> None:
-    alpha = cv2.resize(np.asarray(strength, np.float32), view.shape[1::-1])[..., None]
-    view[:] = view + alpha * (np.array(color, np.float32) - view)
+def _tint_surface(view: Pixels, found: Examination, threshold: float, zoom: float) -> None:
+    sidewall, tinted = found.sidewall, view.copy()
+    grid = sidewall.grid
+    radius = math.ceil(BLOCK_PX * STRIP_MM_PER_PX / grid.tire.mm_per_px * zoom)
+    for blocks, color in ((sidewall.masked, _RECOGNIZED), (sidewall.unseen, _UNSEEN)):
+        for x, y in (zoom * grid.blocks_in_picture(BLOCK_PX)[:, blocks].T).astype(int).tolist():
+            cv2.circle(tinted, (x, y), radius, color, cv2.FILLED)
+    fused = found.scores[0]
+    for index in np.flatnonzero((fused > threshold - _DOUBT) & (fused <= threshold)).tolist():
+        points = (zoom * grid.to_picture(found.trace(index).points)).astype(np.int32)
+        cv2.polylines(tinted, [cv2.convexHull(points)], True, _DOUBTFUL, 4 * radius)
+    cv2.addWeighted(view, 0.7, tinted, 0.3, 0, dst=view)
 
 
 def _draw_ellipse(view: Pixels, ellipse: Ellipse, zoom: float) -> None:
-    points = (points_of(as_outline(ellipse), directions(360)) + 0.5) * zoom - 0.5
+    points = (points_on(ellipse, np.linspace(0, math.tau, 360)).T + 0.5) * zoom - 0.5
     sixteenths = np.rint(16 * points).astype(np.int32)
     cv2.polylines(view, [sixteenths], True, _EDGE, 1, cv2.LINE_AA, shift=4)
 
@@ -86,30 +102,28 @@ def _circle_mark(view: Pixels, mark: Mark, number: int, zoom: float, mm_per_px: 
 
 
 def _caption(mark: Mark, number: int) -> list[Pixels]:
-    shape = "mark" if mark.shape is Shape.UNKNOWN else mark.shape.replace("_", " ")
-    name = f"{number}  {mark.color} {shape}"
-    flaws = ", ".join(flaw.replace("_", " ") for flaw in mark.flaws)
-    outcome = _line(f"{name}: {flaws or 'qualified'}", _GOOD if mark.qualified else _BAD)
+    words = f"{number}  {name_of(mark)}: {describe_flaws(mark) or 'qualified'}"
+    outcome = _line(words, _GOOD if mark.qualified else _BAD)
     if Flaw.TOO_FEW_PIXELS in mark.flaws:
         return [_gap(), outcome]
-    measures = (
-        f"{mark.completeness:.1f}%, {LEVEL_NAMES[mark.level]}, {mark.size_mm:.1f} mm, "
-        f"contrast {mark.contrast:.2f}"
-    )
-    return [_gap(), outcome, _line(measures, _TEXT)]
+    return [_gap(), outcome, _line(describe_grade(mark), _TEXT)]
 
 
 def _surface_notes(rgb: Pixels, surface: Surface | None) -> list[Pixels]:
     if surface is None:
         return [_gap(), _line("Surface not checked", _QUIET)]
-    word, color = ("defective", _BAD) if surface.defective else ("ok", _GOOD)
     notes = [
         _gap(),
-        _line(f"Surface {word}: score {surface.score:.2f}, limit {surface.threshold:.2f}", color),
-        _line(f"{surface.coverage:.0%} checked. Orange: suspect. Blue: left out.", _QUIET),
+        _line(f"Surface {surface.state}", _GOOD if surface.state is SurfaceState.OK else _BAD),
+        _line(describe_measures(surface), _TEXT),
+        _line("Blue: recognized. Purple: unseen. Orange: doubtful.", _QUIET),
     ]
-    if surface.regions:
-        notes.append(_padded(np.hstack([_close_up(rgb, region) for region in surface.regions[:3]])))
+    if regions := surface.regions[:_MOST_REGIONS]:
+        lettered = zip(ascii_uppercase, regions, strict=False)
+        notes += [
+            _line(f"{letter}  {describe_region(region)}", _BAD) for letter, region in lettered
+        ]
+        notes.append(_padded(np.hstack([_close_up(rgb, region) for region in regions])))
     return notes
 
 

@@ -13,10 +13,10 @@ import numpy as np
 from sklearn.model_selection import ShuffleSplit
 
 from linesvc.domain.progress import silent
+from linesvc.training.closeups.model import Kind
 from linesvc.training.datasets import sorted_pictures
 from linesvc.training.evaluation.metrics import Metrics
 from linesvc.training.jobs import CloseUps, cross_validate
-from linesvc.vision.surface.model import Kind
 
 
 def random_splits(close_ups: CloseUps) -> Metrics:
@@ -24,7 +24,7 @@ def random_splits(close_ups: CloseUps) -> Metrics:
     close_ups = replace(close_ups, pictures=alone)
     scored = []
     for train, test in ShuffleSplit(10, test_size=0.2, random_state=0).split(alone):
-        scored += close_ups.part(test).score(close_ups.part(train).train(silent), silent)
+        scored += close_ups.part(train).assess(close_ups.part(test))
     return Metrics(scored)
 
 
@@ -47,7 +47,7 @@ def main() -> None:
     pictures = sorted_pictures(arguments.folder, arguments.groups, print)
     for kind in (Kind.PAPER, Kind.CLOSE_UP):
         close_ups = CloseUps.read(pictures, kind, silent, print)
-        report(f"{kind}, 5 folds by group", cross_validate(close_ups, 5, silent))
+        report(f"{kind}, 5 folds by group", Metrics(cross_validate(close_ups, 5, silent)))
         if kind is Kind.PAPER:
             report(f"{kind}, random splits", random_splits(close_ups))
 

@@ -1,63 +1,73 @@
-"""Trains on rendered good tires, then counts false rejects and cracks found on new ones.
+"""Trains on good tires alone, then counts what the line's check makes of others.
 
-    python -m tests.benchmarks.surface_whole_tires [--train 100] [--good 1000] [--cracked 100]
+    python -m tests.benchmarks.surface_whole_tires [--photos DIR GROUPS.csv] [--new-molds]
+        [--train 75] [--seed 1] [--model FILE] ["good known=1000" "gross new=120" ...]
 
-Each cracked tire has one crack, drawn by the simulator, which shares no code with the painting
-that training uses. It counts as found only if a reported region lies on it.
+A set is good, faint, bold, real or gross, on known or new molds. With --photos the relief is
+real. With --new-molds no mold repeats in training. A --model that exists is used as it is.
 """
 
 import argparse
+import tempfile
 import time
-from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
+import cv2
+from threadpoolctl import threadpool_limits
 
 from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
-from linesvc.domain.surface import Surface
-from linesvc.training.evaluation.metrics import Errors
+from linesvc.domain.surface import SurfaceState
+from linesvc.training.model_file import load_model, save_model
 from linesvc.training.tire_training import train_from_good_frames
 from linesvc.vision.inspector import Inspector
 from sim.render.picture import render
-from sim.render.presets import line_scene
+from tests.benchmarks.photographed_relief import Photographs
+from tests.benchmarks.surface_trials import Trials
 
-CRACK_DEPTHS = ((0.6, 0.9), (0.4, 0.6), (0.25, 0.4))
-
-
-def points_at(surface: Surface, path: np.ndarray) -> bool:
-    return any(
-        ((path >= (r.x, r.y)) & (path <= (r.x + r.width, r.y + r.height))).all(axis=1).any()
-        for r in surface.regions
-    )
+DRAWN = ["good known=500", "good new=500", "gross known=120", "gross new=120"]
+REAL = ["good known=300", "real known=100", "faint known=100", "good new=100", "bold new=100"]
 
 
-def main() -> None:
+def count(inspector, trials, name, tires):
+    not_ok, odd = 0, []
+    for number in range(tires):
+        scene = trials.scene(name, number)
+        surface = inspector.inspect(render(scene)[0]).surface
+        ok = surface is not None and surface.state is SurfaceState.OK
+        not_ok += not ok
+        if ok != name.startswith("good"):
+            odd.append(f"{number} {scene.damage or ''}".strip())
+    print(f"{name}: {not_ok} of {tires} not ok. Wrong: {', '.join(odd) or 'none'}", flush=True)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("train", 100), ("good", 1000), ("cracked", 100), ("seed", 100_000)):
-        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("sets", nargs="*")
+    parser.add_argument("--photos", nargs=2, type=Path)
+    parser.add_argument("--new-molds", action="store_true")
+    parser.add_argument("--train", type=int, default=75)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
-    scenes = map(line_scene, range(arguments.seed, 10**9))
-
-    started_s = time.process_time()
-    frames = (render(next(scenes))[0] for _ in range(arguments.train))
-    model = train_from_good_frames(frames, arguments.train, Recipe(), silent)
-    elapsed_s = time.process_time() - started_s
-    print(f"Threshold {model.thresholds.fused:.2f}; {elapsed_s:.0f} s of CPU with the rendering")
-    inspector = Inspector(Recipe(), model)
-    inspector.warm_up()
-
-    for depths in CRACK_DEPTHS:
-        missed = 0
-        for _ in range(arguments.cracked):
-            frame, truth = render(replace(next(scenes), cracks=1, crack_depth=depths))
-            path = np.array(truth.cracks[0].path_px)
-            missed += not points_at(inspector.inspect(frame).surface, path)
-        print(f"Missed at depth {depths}: {Errors(missed, arguments.cracked)}", flush=True)
-
-    good = [inspector.inspect(render(next(scenes))[0]).surface for _ in range(arguments.good)]
-    print(f"False rejects: {Errors(sum(surface.defective for surface in good), len(good))}")
-    coverage = [surface.coverage for surface in good]
-    print(f"Coverage: median {np.median(coverage):.1%}, least {min(coverage):.1%}")
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    photographs = arguments.photos and Photographs.read(*arguments.photos, arguments.seed)
+    trials = Trials(arguments.seed, photographs)
+    with tempfile.TemporaryDirectory() as folder:
+        path = arguments.model or Path(folder, "surface.model")
+        if not path.exists():
+            name, started_s = (
+                f"train {'new' if arguments.new_molds else 'known'}",
+                time.process_time(),
+            )
+            frames = (render(trials.scene(name, n))[0] for n in range(arguments.train))
+            save_model(train_from_good_frames(frames, arguments.train, Recipe(), silent), path)
+            print(f"Rendered and trained in {time.process_time() - started_s:.0f} s", flush=True)
+        inspector = Inspector(Recipe(), load_model(path))
+    for each in arguments.sets or (REAL if photographs else DRAWN):
+        name, tires = each.split("=")
+        count(inspector, trials, name, int(tires))
 
 
 if __name__ == "__main__":

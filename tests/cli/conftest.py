@@ -21,10 +21,6 @@ def cli():
     return run
 
 
-@pytest.fixture(scope="module")
-def demo_model(tmp_path_factory):
-    """The demo's model, trained into a cache folder of the tests' own."""
-    with pytest.MonkeyPatch.context() as patch:
-        for variable in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
-            patch.setenv(variable, str(tmp_path_factory.mktemp("cache")))
-        yield demo_model_path(silent)
+@pytest.fixture(scope="session")
+def demo_model():
+    return demo_model_path(silent)

@@ -17,6 +17,7 @@ from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from sim.render.picture import render
 from sim.render.presets import any_scene, line_scene
+from sim.render.scene import Damage
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,7 @@ def test_findings_agree_with_the_truth(cli, tires, demo_model):
         assert line["tire_found"] and line["elapsed_ms"] > 0
         assert names_by_place(line["marks"]) == names_by_place(truth["marks"]) != []
         assert all(mark["qualified"] for mark in line["marks"])
-        assert line["surface"]["defective"] is bool(truth["cracks"])
+        assert line["surface"]["defective"] is bool(truth["cracks"]) is not line["surface"]["ok"]
     box = result.lines[1]["surface"]["regions"][0]
     inside = np.array(tires[1][1]["cracks"][0]) - (box["x"], box["y"])
     assert ((inside >= 0) & (inside <= (box["width"], box["height"]))).all(axis=1).any()
@@ -82,7 +83,7 @@ def test_overlays_replace_neither_each_other_nor_an_input(cli, tires, tmp_path, 
     for path in inputs:
         shutil.copy(tires[1][0], path)
     result = cli("inspect", *inputs, "--overlay", tmp_path, "--model", demo_model)
-    assert "DEFECTIVE" in result.stdout
+    assert "surface defect" in result.stdout and "o'clock" in result.stdout
     assert inputs[2].read_bytes() == tires[1][0].read_bytes()
     overlays = set(tmp_path.glob("*.png")) - set(inputs)
     assert len(overlays) == 3
@@ -94,7 +95,7 @@ def test_an_unknown_scale_is_guessed_and_a_given_one_is_kept(cli, tires, tmp_pat
     Image.open(path).resize((1530, 1280), Image.Resampling.BOX).save(tmp_path / "small.bmp")
     result = cli("inspect", tmp_path, "--json", "--model", demo_model)
     (line,) = result.lines
-    assert line["scale_guessed"] and "guessed" in result.stderr and line["surface"] is None
+    assert line["scale_guessed"] and "guessed" in result.stderr and not line["surface"]["ok"]
     assert names_by_place(line["marks"]) == names_by_place(truth["marks"])
 
     result = cli("inspect", tmp_path, "--json", "--mm-per-px", 0.4)
@@ -102,9 +103,26 @@ def test_an_unknown_scale_is_guessed_and_a_given_one_is_kept(cli, tires, tmp_pat
     assert not any(mark["qualified"] for mark in result.lines[0]["marks"])
 
 
-@pytest.mark.parametrize("scale", ["0", "nan", "0.8"])
-def test_a_scale_that_is_none_or_not_the_models_is_refused(cli, tires, demo_model, scale):
+@pytest.mark.parametrize("scale", ["0", "nan"])
+def test_a_scale_that_is_none_is_refused(cli, tires, demo_model, scale):
     assert cli("inspect", tires[0][0], "--model", demo_model, "--mm-per-px", scale).exit_code == 2
+
+
+def test_at_another_scale_the_model_finds_damage_but_passes_nothing(cli, tires, demo_model):
+    result = cli(
+        "inspect",
+        *(path for path, _ in tires),
+        "--model",
+        demo_model,
+        "--mm-per-px",
+        0.43,
+        "--json",
+    )
+    assert [(each["surface"]["ok"], each["surface"]["defective"]) for each in result.lines] == [
+        (False, False),
+        (False, True),
+    ]
+    assert "another scale" in result.stderr
 
 
 def test_the_inspector_never_writes_into_a_callers_picture():
@@ -120,6 +138,7 @@ def test_nothing_is_compiled_or_loaded_after_the_warm_up(demo_model):
     model = load_model(demo_model)
     Inspector(Recipe(), model).warm_up()
     scenes = [replace(any_scene(seed, 2), cracks=1) for seed in range(8)]
+    scenes += [replace(line_scene(1), damage=each) for each in (Damage.HOLE, Damage.CRACK_FIELD)]
     with install_recorder("numba:compiler_lock") as recorder:
         for scene in scenes:
             frame = render(scene)[0]

@@ -1,6 +1,7 @@
 """Small made-up pictures and models."""
 
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,8 +9,12 @@ from click.testing import CliRunner
 from PIL import Image
 
 from linesvc.cli import main
-from linesvc.vision.surface.model import Kind, Origin, SurfaceModel, Thresholds
-from linesvc.vision.surface.svm import Svm
+from linesvc.records.evidence_pictures import encode_frame
+from linesvc.training.closeups.model import CloseUpModel, Kind
+from linesvc.vision.surface.model import Origin
+from linesvc.vision.surface.svm import Svm, SvmPair, Thresholds
+from sim.render.picture import render
+from sim.render.presets import line_scene
 
 
 def run(*arguments):
@@ -27,6 +32,13 @@ def rubber(seed, shape, level=128, grain=5.0):
     return (level + cv2.GaussianBlur(noise, (0, 0), 0.9)).clip(0, 255).astype(np.uint8)
 
 
+def write_tires(folder, seeds, mold, **changes):
+    folder.mkdir(parents=True, exist_ok=True)
+    for seed in seeds:
+        frame, _ = render(replace(line_scene(seed, mold), **changes))
+        (folder / f"{seed}.png").write_bytes(encode_frame(frame, compress=False))
+
+
 def write_close_up(path, seed, cracked):
     rng = np.random.default_rng(seed)
     picture = rubber(seed, rng.integers(90, 140, 2), level=90, grain=2)
@@ -37,8 +49,9 @@ def write_close_up(path, seed, cracked):
     Image.fromarray(picture).save(path)
 
 
-def tiny_model(kind=Kind.WHOLE_TIRE, mm_per_px=0.4, simulated=False):
+def tiny_close_up_model():
     values = np.random.default_rng(0).uniform(1, 2, (6, 3)).astype(np.float32)
     svm = Svm("rbf", 0.5, -1.0, values[0], values[1], values[2:5], values[5])
-    origin = Origin(good=50, defective=0, mm_per_px=mm_per_px, simulated=simulated)
-    return SurfaceModel(kind, svm, svm, 0.5, Thresholds(), origin, values[0])
+    return CloseUpModel(
+        Origin(good=5, defective=5), Kind.CLOSE_UP, SvmPair(svm, svm, 0.5, Thresholds())
+    )

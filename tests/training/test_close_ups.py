@@ -7,7 +7,7 @@ from linesvc.training.closeups.classifier import split_by_group
 from linesvc.training.closeups.texture import texture_features
 from linesvc.training.datasets import Picture
 from linesvc.training.evaluation.metrics import Metrics, Scored
-from linesvc.vision.surface.model import Thresholds
+from linesvc.vision.surface.svm import Thresholds
 from tests.training.samples import rubber, run, run_json, write_close_up
 
 

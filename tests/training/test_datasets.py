@@ -2,6 +2,7 @@ import pytest
 
 from linesvc.domain.errors import InputError
 from linesvc.training.datasets import sorted_pictures
+from tests.training.samples import write_close_up
 
 
 def folder_with(tmp_path, *names):
@@ -57,3 +58,12 @@ def test_a_group_finds_its_picture_however_the_path_is_written(tmp_path, spellin
 def test_an_unclear_groups_file_is_refused(tmp_path, rows, why):
     with pytest.raises(InputError, match=why):
         groups_from(tmp_path, rows)
+
+
+def test_masks_beside_the_classes_are_left_out_with_a_word(tmp_path):
+    for name in ("good/1", "crack/2", "crack/2_mask", "Ground Truth/crack/2", "mask/2"):
+        write_close_up(tmp_path / f"{name}.png", 0, cracked=False)
+    notes = []
+    pictures = sorted_pictures(tmp_path, None, notes.append)
+    assert [picture.name for picture in pictures] == ["crack/2.png", "good/1.png"]
+    assert sum("Left out 1 masks" in note for note in notes) == 3

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import cv2
@@ -8,132 +9,151 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.frame import Frame
 from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
-from linesvc.files.pictures import write_frame
+from linesvc.domain.surface import DefectKind, SurfacePolicy, SurfaceState
 from linesvc.training.model_file import load_model
 from linesvc.training.tire_training import train_from_good_frames
-from linesvc.vision.surface.check import check_surface, heat_map
-from linesvc.vision.surface.model import Kind
+from linesvc.vision.inspector import Inspector
+from linesvc.vision.surface.check import check_surface
 from sim.render.picture import render
 from sim.render.presets import line_scene
-from tests.training.samples import run, run_json, tiny_model
+from sim.render.scene import Damage
+from tests.training.samples import run, run_json, write_tires
 
-EMPTY_BELT = Frame(np.full((600, 800, 3), 120, np.uint8))
-
-
-def tire(seed, **changes):
-    return render(replace(line_scene(seed), **changes))
+KNOWN, NEW = 0, 21
 
 
-def write_tires(folder, seeds, **changes):
-    folder.mkdir(parents=True)
-    for seed in seeds:
-        write_frame(folder / f"{seed}.png", tire(seed, **changes)[0])
+def inspected(model, seed, mold, policy=None, **changes):
+    frame, truth = render(replace(line_scene(seed, mold), **changes))
+    return Inspector(Recipe(), model, policy).inspect(frame).surface, truth
 
 
-@pytest.fixture(scope="module")
-def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("frames")
-    write_tires(folder / "good", range(50))
-    write_tires(folder / "cracked", [60], cracks=1)
-    write_tires(folder / "good" / "odd", [61], offset_mm=(300, 0))
-    write_frame(folder / "good" / "odd" / "empty.png", EMPTY_BELT)
-    return folder / "m", run("train", "--good-frames", folder, "--out", folder / "m")
+def holds(region, x, y):
+    return 0 <= x - region.x <= region.width and 0 <= y - region.y <= region.height
 
 
-@pytest.fixture(scope="module")
-def model(trained):
-    return load_model(trained[0])
+def test_training_says_what_it_found_and_what_it_left_out(trained):
+    said, notes = trained.result.stdout, trained.result.stderr
+    assert "61.png: the tire is cut off" in notes and "empty.png: no tire" in notes
+    assert re.search(r"Look at \S*900001.png", notes)
+    assert "Learned 3 molds" in said and re.search(r"2 tires like \S*90[01].png", said)
+    assert "39 tires prove only" in said
+    molds = trained.model.library.molds
+    pictures = {path.name for path in trained.path.with_name("line.model.molds").iterdir()}
+    assert pictures == {f"mold-{mold.name}.png" for mold in molds}
+    assert all(11 <= mold.tires <= 12 for mold in molds)
+    origin = trained.model.origin
+    assert (origin.defective, origin.simulated, origin.mm_per_px) == (1, True, 0.4)
+
+
+@pytest.mark.parametrize("mold", [0, 1, 3, NEW, 23])
+def test_a_good_tire_is_ok_and_says_whether_its_mold_is_known(trained, mold):
+    surface, _ = inspected(trained.model, 5000 + mold, mold)
+    assert (surface.state, surface.regions) == (SurfaceState.OK, ())
+    assert (surface.new_mold, surface.mold is None) == (mold >= NEW,) * 2
+
+
+@pytest.mark.parametrize("mold", [KNOWN, NEW])
+@pytest.mark.parametrize(
+    "damage", [each for each in Damage if each not in (Damage.PAPER, Damage.CRACK_FIELD)]
+)
+def test_gross_damage_is_found_where_it_is(trained, damage, mold):
+    surface, truth = inspected(trained.model, 6000 + [*Damage].index(damage), mold, damage=damage)
+    assert surface.state is SurfaceState.DEFECT
+    assert any(holds(region, truth.damage.x, truth.damage.y) for region in surface.regions)
+
+
+def test_a_field_of_cracks_is_found_on_a_known_mold(trained):
+    surface, truth = inspected(trained.model, 2, KNOWN, damage=Damage.CRACK_FIELD)
+    assert holds(surface.regions[0], truth.damage.x, truth.damage.y)
+
+
+def test_a_sheet_of_paper_leaves_the_surface_unchecked(trained):
+    assert (
+        inspected(trained.model, 1, KNOWN, damage=Damage.PAPER)[0].state is SurfaceState.UNCHECKED
+    )
 
 
 @pytest.fixture(scope="module")
 def bare():
-    frame, truth = tire(70, marks=(), clutter=frozenset())
+    frame, truth = render(replace(line_scene(70, KNOWN), marks=(), clutter=frozenset()))
     return frame.rgb(), truth.tire
 
 
-def test_training_says_what_it_skipped_and_what_fifty_tires_prove(trained, model):
-    result = trained[1]
-    assert "61.png: the tire is cut off" in result.stderr
-    assert "empty.png: no tire" in result.stderr
-    assert "50 tires prove only that it is under 5.8%" in result.stdout
-    origin = model.origin
-    assert (origin.good, origin.defective, origin.simulated, origin.mm_per_px) == (50, 1, True, 0.4)
-
-
-def test_evaluation_tells_new_good_tires_from_cracked_ones(trained, tmp_path):
-    write_tires(tmp_path / "ok", range(100, 105))
-    write_tires(tmp_path / "nok", range(105, 108), cracks=1)
-    result = run_json("evaluate", tmp_path, "--model", trained[0])
-    assert (result["n"], result["accuracy"]) == (8, 1)
-    assert run("evaluate", tmp_path, "--model", trained[0], "--mm-per-px", 0.5).exit_code == 2
-    assert "at least 50" in run("evaluate", tmp_path, "--cv", 2).stderr
-
-
-@pytest.mark.parametrize("seed", range(200, 203))
-def test_the_region_and_the_heat_lie_on_the_crack(model, seed):
-    frame, truth = tire(seed, cracks=1)
-    path = np.array(truth.cracks[0].path_px)
-    x, y = path[len(path) // 2].astype(int)
-    surface = check_surface(frame.rgb(), truth.tire, (), model)
-    region = surface.regions[0]
-    assert surface.defective
-    assert 0 <= x - region.x <= region.width < 200
-    assert 0 <= y - region.y <= region.height < 200
-    assert heat_map(frame.rgb(), truth.tire, (), model)[0][y, x] > 0.9
+def with_arc(bare, middle_deg, length_mm, width_px, gain, waver_px=0.0):
+    rgb, tire = bare
+    radius = (tire.outer.semi_major_px + 2 * tire.bore.semi_major_px) / 3
+    turn = np.radians(middle_deg) + np.linspace(-0.5, 0.5, 20) * length_mm / 0.4 / radius
+    radii = np.random.default_rng(0).normal(radius, waver_px, (20, 1))
+    arc = radii * np.column_stack([np.cos(turn), np.sin(turn)]) + (tire.bore.x, tire.bore.y)
+    line = cv2.polylines(
+        np.zeros(rgb.shape[:2], np.uint8), [np.rint(arc).astype(np.int32)], False, 1, width_px
+    )
+    return np.where(line[..., None], rgb * np.float16(gain), rgb).astype(np.uint8), tire, ()
 
 
 @pytest.mark.parametrize(
-    ("middle_deg", "length_mm", "width_px", "waver_px"),
-    [(0, 30, 2, 0), (130, 50, 2, 0), (70, 200, 2, 1.5), (250, 40, 12, 0), (190, 40, 30, 0)],
-    ids=["across the seam", "concentric", "long", "gaping", "a gash"],
+    ("middle_deg", "length_mm", "width_px", "gain", "waver_px", "kind", "clock"),
+    [
+        (0, 30, 2, 0.25, 1, DefectKind.CRACK, 3),
+        (120, 40, 2, 0.68, 2, DefectKind.CRACK, 7),
+        (60, 200, 4, 0.25, 1.5, DefectKind.CRACK, 5),
+        (270, 1, 50, 0.2, 0, DefectKind.HOLE, 12),
+        (180, 1, 60, 2.6, 0, DefectKind.FOREIGN_MATTER, 9),
+    ],
+    ids=["across the seam", "faint", "long", "a hole", "scrap"],
 )
-def test_a_crack_along_the_ribs_is_found(model, bare, middle_deg, length_mm, width_px, waver_px):
-    rgb, found = bare[0].copy(), bare[1]
-    radius = (found.outer.semi_major_px + 2 * found.bore.semi_major_px) / 3
-    turn = np.radians(middle_deg) + np.linspace(-0.5, 0.5, 40) * length_mm / 0.4 / radius
-    radii = np.random.default_rng(0).normal(radius, waver_px, (40, 1))
-    arc = radii * np.column_stack([np.cos(turn), np.sin(turn)]) + (found.bore.x, found.bore.y)
-    assert not check_surface(rgb, found, (), model).defective
-    cv2.polylines(rgb, [np.rint(arc).astype(np.int32)], False, (12, 12, 12), width_px)
-    assert check_surface(rgb, found, (), model).defective
+def test_a_defect_gets_its_kind_size_and_hour(
+    trained, bare, middle_deg, length_mm, width_px, gain, waver_px, kind, clock
+):
+    damaged = with_arc(bare, middle_deg, length_mm, width_px, gain, waver_px)
+    (region,) = check_surface(*damaged, trained.model, SurfacePolicy()).regions
+    assert (region.kind, region.clock) == (kind, clock)
+    assert region.size_mm == pytest.approx(length_mm + 0.4 * width_px, rel=0.3)
 
 
-@pytest.mark.parametrize("level", [0, 255])
-def test_rubber_that_cannot_be_seen_counts_against_coverage(model, bare, level):
-    rgb, found = bare[0].copy(), bare[1]
-    assert check_surface(rgb, found, (), model).coverage > 0.98
-    rgb[: int(found.outer.y)] = level
-    assert check_surface(rgb, found, (), model).coverage == pytest.approx(0.5, abs=0.04)
-    above = int(found.outer.y - found.outer.semi_minor_px + 50)
-    assert heat_map(rgb, found, (), model)[1][above, int(found.outer.x)]
+def test_sensitivity_moves_the_threshold_and_no_score(trained):
+    usual, keen = (
+        inspected(trained.model, 7, KNOWN, SurfacePolicy(sensitivity=s))[0] for s in (0.5, 0.9)
+    )
+    assert (keen.score, keen.threshold) == (usual.score, pytest.approx(usual.threshold - 0.8))
+    assert SurfacePolicy().applied_to(keen).threshold == pytest.approx(usual.threshold)
 
 
-def test_rubber_outside_the_picture_counts_against_coverage(model, bare):
-    rgb, found = bare
-    half = rgb[:, : int(found.outer.x)]
-    assert check_surface(half, found, (), model).coverage == pytest.approx(0.5, abs=0.03)
+def test_a_new_mold_is_added_without_the_old_frames(trained, tmp_path):
+    frames, grown = tmp_path / "new-mold", tmp_path / "grown.model"
+    write_tires(frames / "2026-03-14", range(7000, 7014), NEW)
+    write_tires(frames / "2026-03-15", [7010], NEW, damage=Damage.HOLE)
+    write_tires(frames / "2026-03-15", [7011], KNOWN)
+    result = run_json("train", "--add-to", trained.path, "--good-frames", frames, "--out", grown)
+    (added,) = result["molds"]
+    assert any(name.endswith("7010.png") for name in result["damaged"])
+    model = load_model(grown)
+    assert [mold.name for mold in model.library.molds] == [
+        *(mold.name for mold in trained.model.library.molds),
+        added["name"],
+    ]
+    assert inspected(model, 7100, NEW)[0].mold == added["name"]
 
 
-def test_a_score_that_is_no_number_is_an_error_and_not_a_pass(model, bare):
-    for broken in (
-        replace(model, lbp=replace(model.lbp, bias=float("nan"))),
-        replace(model, screen=model.screen * np.nan),
-    ):
-        with pytest.raises(FloatingPointError):
-            check_surface(*bare, (), broken)
+def test_evaluation_tells_new_good_tires_from_damaged_ones(trained, tmp_path):
+    write_tires(tmp_path / "ok", range(8000, 8003), KNOWN)
+    write_tires(tmp_path / "nok", range(8005, 8007), KNOWN, cracks=1)
+    result = run_json("evaluate", tmp_path, "--model", trained.path, "--out", tmp_path / "e.html")
+    assert (result["n"], result["accuracy"]) == (5, 1)
+    assert run("evaluate", tmp_path, "--model", trained.path, "--mm-per-px", 0.5).exit_code == 2
+    assert "at least 30" in run("evaluate", tmp_path, "--cv", 2).stderr
 
 
-def test_a_model_of_close_ups_is_refused(bare):
-    with pytest.raises(InputError, match="close-ups"):
-        check_surface(*bare, (), tiny_model(Kind.CLOSE_UP))
+def test_a_score_that_is_no_number_is_an_error_and_not_a_pass(trained, bare):
+    judge = trained.model.known
+    svms = replace(judge.svms, lbp=replace(judge.svms.lbp, bias=float("nan")))
+    with pytest.raises(FloatingPointError):
+        check_surface(
+            *bare, (), replace(trained.model, known=replace(judge, svms=svms)), SurfacePolicy()
+        )
 
 
-def test_copies_of_one_picture_are_no_training_set():
-    with pytest.raises(InputError, match="copies of only 1"):
-        train_from_good_frames([tire(0)[0]] * 50, 50, Recipe(), silent)
-
-
-def test_too_few_usable_frames_is_a_clear_error():
-    frames = [tire(0)[0], *[EMPTY_BELT] * 59]
-    with pytest.raises(InputError, match=r"at least 50 .* has 1$"):
-        train_from_good_frames(frames, 60, Recipe(), silent)
+def test_copies_and_empty_pictures_are_no_training_set():
+    frames = [render(line_scene(0))[0]] * 30 + [Frame(np.full((600, 800, 3), 120, np.uint8))]
+    with pytest.raises(InputError, match=r"at least 30 different .* has 1$"):
+        train_from_good_frames(frames, 31, Recipe(), silent)

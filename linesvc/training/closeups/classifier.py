@@ -13,10 +13,11 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.frame import Pixels
 from linesvc.domain.progress import Progress
 from linesvc.training.closeups import paper
+from linesvc.training.closeups.model import CloseUpModel, Kind
 from linesvc.training.closeups.texture import texture_features
 from linesvc.training.fitting import Labels, Setting, fit_svm, margins_in_batches
-from linesvc.vision.surface.model import Kind, Origin, SurfaceModel, Thresholds
-from linesvc.vision.surface.svm import Features, Floats, Svm, fuse, probability
+from linesvc.vision.surface.model import Origin
+from linesvc.vision.surface.svm import Features, Floats, Svm, SvmPair, Thresholds, fuse, probability
 
 Rows = NDArray[np.intp]
 
@@ -44,7 +45,7 @@ def train_on_close_ups(
     kind: Kind,
     progress: Progress,
     source: str = "",
-) -> SurfaceModel:
+) -> CloseUpModel:
     folds = split_by_group(defective, groups, min(_INNER_FOLDS, _fewest_groups(defective, groups)))
     hog, hog_odds = _choose_svm(features.hog, defective, folds, _SETTINGS[kind])
     progress("Fitting the SVMs", 1, 2)
@@ -57,14 +58,14 @@ def train_on_close_ups(
 
     weight = paper.HOG_WEIGHT if kind is Kind.PAPER else min(_HOG_WEIGHTS, key=loss)
     origin = Origin(good=int((~defective).sum()), defective=int(defective.sum()), source=source)
-    return SurfaceModel(kind, hog, lbp, weight, Thresholds(), origin, np.empty(0, np.float32))
+    return CloseUpModel(origin, kind, SvmPair(hog, lbp, weight, Thresholds()))
 
 
-def score_close_ups(features: Features, model: SurfaceModel) -> Floats:
+def score_close_ups(features: Features, model: CloseUpModel) -> Floats:
     """The fused, HOG and LBP probabilities of a defect: (3, pictures)."""
-    hog = probability(margins_in_batches(model.hog, features.hog))
-    lbp = probability(margins_in_batches(model.lbp, features.lbp))
-    return np.stack([fuse(hog, lbp, model.hog_weight), hog, lbp])
+    hog = probability(margins_in_batches(model.svms.hog, features.hog))
+    lbp = probability(margins_in_batches(model.svms.lbp, features.lbp))
+    return np.stack([fuse(hog, lbp, model.svms.hog_weight), hog, lbp])
 
 
 def split_by_group(defective: Labels, groups: Rows, count: int) -> list[tuple[Rows, Rows]]:

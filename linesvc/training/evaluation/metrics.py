@@ -9,12 +9,12 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from linesvc.domain.confidence import limits
 from linesvc.domain.frame import Pixels
 from linesvc.training.datasets import Picture
-from linesvc.vision.surface.model import Thresholds
+from linesvc.vision.surface.svm import Thresholds
 
 
 @dataclass(frozen=True)
 class Scored:
-    """`detail` shows the worst tile of a whole tire."""
+    """`detail` shows the worst place of a whole tire."""
 
     picture: Picture
     fused: float

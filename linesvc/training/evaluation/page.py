@@ -10,7 +10,6 @@ from linesvc.domain.text import printable
 from linesvc.files.atomic import replacing
 from linesvc.files.pictures import read_frame
 from linesvc.training.evaluation.metrics import Metrics, Scored
-from linesvc.vision.surface.strip import PLAIN
 
 _MISTAKES_A_CLASS = 12
 _THUMBNAIL_PX = 480
@@ -40,7 +39,7 @@ def _images(one: Scored) -> list[str]:
     shrink = min(_THUMBNAIL_PX / max(rgb.shape), 1)
     size = [max(round(side * shrink), 1) for side in rgb.shape[1::-1]]
     small = cv2.cvtColor(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)
-    details = [] if one.detail is None else [cv2.addWeighted(one.detail, 2, one.detail, 0, -PLAIN)]
+    details = [] if one.detail is None else [cv2.convertScaleAbs(one.detail[..., ::-1], alpha=2)]
     return [_data_url(picture) for picture in (small, *details)]
 
 

@@ -1,1 +1,5 @@
-"""The crack check: HOG and LBP features, one SVM for each, and their fused score."""
+"""The surface check, which asks whether everything on a sidewall is explained.
+
+`sidewall` unwraps it and leaves out what it recognizes. `mold_library` finds its mold, `residual`
+takes off what that explains, and `judge` scores the `candidates` that are left, by HOG and LBP.
+"""

@@ -1,89 +1,90 @@
-"""Picks the tiles that deserve a close look, and describes each along its darkest line.
+"""Picks the places of a residual that deserve the judge's time.
 
-A tile's histograms cannot tell one long crack from several short shadows of letters. With the
-tile straightened along the line, they can, and they no longer depend on its direction.
+Each cue has its own share of them, so that a tire full of one thing cannot hide another.
 """
 
-from dataclasses import dataclass
+from enum import IntEnum
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.vision.surface.cells import HOG_BINS, PAD_PX, Cells
-from linesvc.vision.surface.line_profiles import ACROSS_PX, describe_lines
-from linesvc.vision.surface.strip import PLAIN
-from linesvc.vision.surface.svm import Features, Floats, finite
-from linesvc.vision.surface.tracing import trace_lines
+from linesvc.vision.surface.residual import Residual
+from linesvc.vision.surface.saliency import (
+    CUE_PX,
+    around,
+    dark_lines,
+    dark_patches,
+    levels_and_slopes,
+)
+from linesvc.vision.surface.shading import PLAIN, middle
+from linesvc.vision.surface.svm import Floats
+from linesvc.vision.surface.tracing import PAD_PX
 
-CANDIDATES = 32
-
-_CONTEXT_CELLS = 6
-_HALVES = np.full(2, 0.5, np.float32)
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """`lines` is (tiles, points, 2) in the strip, and `strength` how dark each point is."""
-
-    lines: Floats
-    strength: Floats
-    features: Features
-
-    def crack(self, index: int) -> Floats:
-        """The part of a line that is really dark."""
-        strength = self.strength[index]
-        gain = np.cumsum(np.append(0, strength - 0.5 * np.quantile(strength, 0.9)))
-        end = int(np.argmax(gain - np.minimum.accumulate(gain)))
-        return np.asarray(self.lines[index, np.argmin(gain[: end + 1]) : max(end, 1)])
+Candidates = NDArray[np.intp]
+"""A row for each: its cue, and its row and column in the cue's map."""
 
 
-def find_candidates(cells: Cells, screen: Floats) -> Candidates:
-    """Score every tile with the linear SVM `screen`, and describe the worst."""
-    return describe_tiles(cells, worst_tiles(cells.weigh_tiles(finite(screen))))
+class Cue(IntEnum):
+    DARK_LINE = 0
+    BRIGHT_LINE = 1
+    DARK_PATCH = 2
+    BRIGHT_PATCH = 3
+    ROUGHNESS = 4
 
 
-def worst_tiles(scores: Floats, count: int = CANDIDATES) -> NDArray[np.intp]:
-    """The rows and columns (n, 2) of the highest peaks among the tiles' scores."""
-    peaks = np.argwhere(scores >= cv2.dilate(scores, np.ones((3, 3), np.uint8)))
-    return peaks[np.argsort(-scores[tuple(peaks.T)], kind="stable")[:count]]
+Shares = tuple[int, int, int, int, int]
+"""How many candidates each cue gives."""
+
+KNOWN_MOLD: Shares = (16, 3, 4, 4, 4)
+NEW_MOLD: Shares = (56, 12, 12, 16, 2)  # It leaves far more to look at, and needs no aligning.
+
+_APART = np.ones((5, 5), np.uint8)
 
 
-def describe_tiles(cells: Cells, corners: NDArray[np.intp]) -> Candidates:
-    lines = _smooth(trace_lines(cells, corners), 5, 1.0)
-    straight, headings = _straighten(cells, lines)
-    strength, hog, lbp, best = describe_lines(straight)
-    course = _course(headings, lines[..., 1] / np.float32(len(cells.pixels) - 2 * PAD_PX), best)
-    context = cells.around(corners, _CONTEXT_CELLS)
-    features = Features(
-        np.hstack([context[:, :HOG_BINS], hog, course]),
-        np.hstack([context[:, HOG_BINS:], lbp, course]),
-    )
-    return Candidates(lines, strength, features)
+class Cues:
+    """`maps` has a value for each cue and each square of `CUE_PX`.
+
+    `pictures` is the residual and its negative, and `darkness` says how much each pixel of
+    those looks like the floor of a crack. All four have a border of `PAD_PX`.
+    """
+
+    def __init__(self, residual: Residual) -> None:
+        self._residual = residual
+        pixels = np.full(np.add(residual.pixels.shape, 2 * PAD_PX), PLAIN, np.uint8)
+        rows = pixels[PAD_PX:-PAD_PX]
+        cv2.copyMakeBorder(residual.pixels, 0, 0, PAD_PX, PAD_PX, cv2.BORDER_WRAP, dst=rows)
+        self.pictures = pixels, ~pixels
+        lines, self.darkness = zip(*map(dark_lines, self.pictures), strict=True)
+        self._level, self._roughness = levels_and_slopes(pixels)
+        patches = dark_patches(self._level), dark_patches(2 * PLAIN - self._level)
+        self.maps = np.stack([*lines, *patches, around(self._roughness, 11)])
+
+    def candidates(self, shares: Shares) -> Candidates:
+        """The highest peaks of each map."""
+        chosen = []
+        for cue, (values, share) in enumerate(zip(self.maps, shares, strict=True)):
+            peaks = np.flatnonzero(values >= cv2.dilate(values, _APART))
+            best = peaks[np.argsort(-values.flat[peaks], kind="stable")[:share]]
+            chosen.append(np.stack([np.full_like(best, cue), *np.divmod(best, values.shape[1])], 1))
+        return np.concatenate(chosen)
+
+    def context(self, candidates: Candidates) -> Floats:
+        """The cues, where the candidates lie, and how rough and patchy their surroundings are."""
+        _, rows, columns = candidates.T
+        usual = middle(self._roughness[::2, ::8]) + 0.1
+        rough = (around(self._roughness, side)[rows, columns] / usual for side in (3, 7, 15))
+        patchy = around(abs(self._level - PLAIN), 25)[rows, columns]
+        from_edge = np.minimum(rows, len(self._level) - 1 - rows).clip(0, 4)
+        measures = [*np.log1p([*self.maps[:, rows, columns].clip(0), *rough, patchy, from_edge])]
+        energies = self._residual.expected_energy, self._residual.seen_energy
+        noise = middle(energies[1][::2, ::8]) + 1
+        for side in (3, 9):
+            expected, seen = (around(each, side)[rows, columns] / noise for each in energies)
+            measures += [np.log1p(expected), np.log((seen + 1) / (expected + 1))]
+        return np.stack(measures, axis=1, dtype=np.float32)
 
 
-def _smooth(lines: Floats, points: int, sigma: float) -> Floats:
-    return np.asarray(cv2.GaussianBlur(lines, (points, 1), sigma, borderType=cv2.BORDER_REPLICATE))
-
-
-def _straighten(cells: Cells, lines: Floats) -> tuple[Floats, Floats]:
-    """Samples across each line, (tiles, across, points) with 0 for plain, and its unit headings."""
-    headings: Floats = np.gradient(_smooth(lines, 9, 1.8), axis=1)
-    headings /= np.hypot(headings[..., :1], headings[..., 1:])
-    x, y, dx, dy = np.concatenate([lines + PAD_PX, headings], axis=2).transpose(2, 0, 1).copy()
-    xs, ys = (
-        x[:, None] - ACROSS_PX[:, None] * dy[:, None],
-        y[:, None] + ACROSS_PX[:, None] * dx[:, None],
-    )
-    flat = (len(lines), -1)
-    samples = cv2.remap(cells.pixels, xs.reshape(flat), ys.reshape(flat), cv2.INTER_LINEAR)
-    return np.asarray(samples.reshape(xs.shape) - np.float32(PLAIN)), headings
-
-
-def _course(headings: Floats, outward: Floats, stretches: Floats) -> Floats:
-    """Which way each stretch runs, how much it wavers, and where on the sidewall it lies."""
-    bend = np.abs(np.roll(headings, 2, axis=1) - np.roll(headings, -2, axis=1)) @ _HALVES
-    points = np.dstack([headings, np.abs(headings[..., 1]), bend, outward])
-    along, across, radial, bend, outward = (stretches @ points).transpose(2, 0, 1)
-    spread = (1 - along**2 - across**2).clip(0) ** 0.25
-    return np.hstack([np.abs(along), np.abs(across), radial, np.sqrt(bend), spread, 2 * outward])
+def centers_px(candidates: Candidates) -> NDArray[np.intp]:
+    """Rows and columns in the strip."""
+    return candidates[:, 1:] * CUE_PX + CUE_PX // 2

@@ -1,92 +1,87 @@
-"""Looks for cracks in one tire's sidewall."""
+"""Checks one tire's sidewall."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from linesvc.domain.errors import InputError
 from linesvc.domain.findings import Mark, Tire
 from linesvc.domain.frame import Pixels
-from linesvc.domain.surface import Region, Surface
-from linesvc.vision.surface.candidates import Candidates, find_candidates
-from linesvc.vision.surface.cells import count_cells
-from linesvc.vision.surface.model import Kind, SurfaceModel
-from linesvc.vision.surface.strip import BLOCK_PX, Strip, sidewall_strip
-from linesvc.vision.surface.svm import Floats, fuse
-from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX, Grid
-
-_SOUND_SCORE = -1.0  # The SVMs' margin on the good side.
-_REGION_MARGIN_MM = 4.0
-
-
-def check_surface(rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel) -> Surface:
-    """The tire's score is that of its worst tile: about -1 if sound, and over 1 for a crack."""
-    strip, grid = sidewall_strip(rgb, tire, marks)
-    candidates, scores = _score_candidates(strip, model)
-    threshold = model.thresholds.fused
-    regions: list[Region] = []
-    for index in np.argsort(-scores)[: np.count_nonzero(scores > threshold)]:
-        _add_region(regions, grid.to_picture(candidates.crack(index)), float(scores[index]), tire)
-    regions = [_crop(region, rgb) for region in regions]
-    return Surface(float(scores.max()), threshold, _coverage(strip, tire), tuple(regions))
+from linesvc.domain.surface import Surface, SurfacePolicy
+from linesvc.vision.surface.alignment import Warp
+from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD, Cues
+from linesvc.vision.surface.format1.judge import CrackJudge
+from linesvc.vision.surface.judge import describe
+from linesvc.vision.surface.model import SurfaceModel
+from linesvc.vision.surface.mold import Mold, appearance_of
+from linesvc.vision.surface.regions import Trace, extent, regions_of
+from linesvc.vision.surface.residual import Comparison, compare
+from linesvc.vision.surface.shading import BLOCK_PX
+from linesvc.vision.surface.sidewall import Sidewall, read_sidewall
+from linesvc.vision.surface.svm import Floats, Thresholds
 
 
-def heat_map(
-    rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """For each pixel: from 0 if sound to 1 at the threshold, and whether it went unchecked."""
-    strip, grid = sidewall_strip(rgb, tire, marks)
-    candidates, scores = _score_candidates(strip, model)
-    warmth = ((scores - _SOUND_SCORE) / (model.thresholds.fused - _SOUND_SCORE)).clip(0, 1)
-    heat = np.zeros(rgb.shape[:2], np.float32)
-    width_px = max(round(3 * _REGION_MARGIN_MM / tire.mm_per_px), 1)
-    for index in np.argsort(scores):
-        line = np.rint(grid.to_picture(candidates.crack(index))).astype(np.int32)
-        cv2.polylines(heat, [line], False, float(warmth[index]), width_px)
-    soft = cv2.blur(heat, (width_px // 2 + 1,) * 2)
-    return np.asarray(soft).clip(0, 1), _masked_in_picture(strip, grid, rgb)
+@dataclass(frozen=True)
+class Examination:
+    """`scores` is (fused, HOG and LBP; candidates). `trace` follows one of those up."""
+
+    sidewall: Sidewall
+    mold: Mold | None
+    scores: Floats
+    thresholds: Thresholds
+    trace: Callable[[int], Trace]
 
 
-def _score_candidates(strip: Strip, model: SurfaceModel) -> tuple[Candidates, Floats]:
-    if model.kind is not Kind.WHOLE_TIRE:
-        raise InputError("the surface model was trained on close-ups and cannot judge whole tires")
-    candidates = find_candidates(count_cells(strip), model.screen)
-    hog, lbp = candidates.features
-    return candidates, fuse(model.hog.margins(hog), model.lbp.margins(lbp), model.hog_weight)
+def check_surface(
+    rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel, policy: SurfacePolicy
+) -> Surface:
+    """The tire's score is that of its worst candidate: about -1 if sound, and 1 or more if not."""
+    found = examine(rgb, tire, marks, model)
+    fused, sidewall = found.scores[0], found.sidewall
+    surface = policy.applied_to(
+        Surface(
+            score=float(fused.max()),
+            threshold=found.thresholds.fused,
+            coverage=sidewall.coverage,
+            regions=(),
+            mold=found.mold.name if found.mold else None,
+            new_mold=found.mold is None and not model.finds_only_cracks,
+            label_bearing_deg=sidewall.label_bearing_deg,
+        )
+    )
+    worst = np.argsort(-fused)[: np.count_nonzero(fused > surface.threshold)].tolist()
+    traces = [(found.trace(index), float(fused[index])) for index in worst]
+    return replace(surface, regions=regions_of(traces, sidewall.grid, rgb.shape))
 
 
-def _coverage(strip: Strip, tire: Tire) -> float:
-    """The share of the sidewall's area that is not masked. Outer rows stand for more rubber."""
-    radii = np.linspace(tire.bore.semi_major_px, tire.outer.semi_major_px, len(strip.masked))
-    return float(np.average(1 - strip.masked.mean(axis=1), weights=radii))
+def examine(rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel) -> Examination:
+    sidewall = read_sidewall(rgb, tire, marks)
+    match = model.library.match(sidewall)
+    judge = model.known if match and model.known else model.general
+    thresholds = judge.svms.thresholds
+    if isinstance(judge, CrackJudge):
+        lines, scores = judge.score(rgb, tire, marks)
+        return Examination(
+            sidewall, None, scores, thresholds, lambda at: Trace(lines.dark_part(at))
+        )
+    cues = Cues(compare(sidewall, match).residual())
+    description = describe(cues, cues.candidates(KNOWN_MOLD if match else NEW_MOLD))
+
+    def trace(index: int) -> Trace:
+        points = extent(cues, description, index)
+        if match:
+            points = match.fit.warp.to_tire(points, sidewall.pixels.shape)
+        return Trace(points, judge.kind_of(description.features, index))
+
+    scores = judge.svms.scores(description.features)
+    return Examination(sidewall, match.mold if match else None, scores, thresholds, trace)
 
 
-def _add_region(regions: list[Region], line: NDArray[np.float64], score: float, tire: Tire) -> None:
-    """Add a box around a line, or grow the box of a worse line that it touches."""
-    margin_px = _REGION_MARGIN_MM / tire.mm_per_px
-    left, top = (int(edge) for edge in line.min(axis=0) - margin_px)
-    right, bottom = (int(edge) for edge in line.max(axis=0) + margin_px)
-    for index, old in enumerate(regions):
-        old_right, old_bottom = old.x + old.width, old.y + old.height
-        if left < old_right and old.x < right and top < old_bottom and old.y < bottom:
-            left, top = min(left, old.x), min(top, old.y)
-            right, bottom = max(right, old_right), max(bottom, old_bottom)
-            regions[index] = Region(left, top, right - left, bottom - top, old.score)
-            return
-    regions.append(Region(left, top, right - left, bottom - top, score))
-
-
-def _crop(region: Region, rgb: Pixels) -> Region:
-    left, right = np.clip([region.x, region.x + region.width], 0, rgb.shape[1]).tolist()
-    top, bottom = np.clip([region.y, region.y + region.height], 0, rgb.shape[0]).tolist()
-    return Region(left, top, right - left, bottom - top, region.score)
-
-
-def _masked_in_picture(strip: Strip, grid: Grid, rgb: Pixels) -> NDArray[np.bool_]:
-    masked = np.zeros(rgb.shape[:2], np.uint8)
-    radius_px = round(BLOCK_PX * STRIP_MM_PER_PX / grid.tire.mm_per_px)
-    for x, y in grid.blocks_in_picture(BLOCK_PX)[:, strip.masked].T:
-        cv2.circle(masked, (round(x), round(y)), radius_px, 1, cv2.FILLED)
-    return masked > 0
+def warm_up(model: SurfaceModel) -> None:
+    """Do once what only a tire of a known mold needs, on the first mold's own picture."""
+    if model.library.molds:
+        appearance = appearance_of(model.library.molds[0])
+        pixels = appearance.planes[0]
+        appearance.fit(pixels, Warp(0, (len(pixels), pixels.shape[1])))
+        masked = np.zeros(np.floor_divide(pixels.shape, BLOCK_PX), np.bool_)
+        Comparison(pixels, masked, pixels, appearance.trust).residual()

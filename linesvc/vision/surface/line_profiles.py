@@ -1,4 +1,4 @@
-"""HOG and LBP of a straightened tile, over the darkest 8, 16 and 28 mm of its line."""
+"""HOG and LBP of a straightened tile, over its line's darkest stretches of 8, 16 and 28 mm."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ SIXTEENTHS = np.array([1, 4, 8, 12, 15])
 _TAN_36, _TAN_72 = np.tan(np.radians([36, 72])).astype(np.float32)
 
 
-def describe_lines(straight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def describe_profiles(straight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """From tiles (tiles, across, points): each point's strength, HOG, LBP, and the stretches.
 
     Those are (tiles, stretches, points), as weights that average over each.

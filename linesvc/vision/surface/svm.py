@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from linesvc.domain.section import Section
+
 Floats = NDArray[np.float32]
 Kernel = Literal["linear", "polynomial", "rbf"]
 
@@ -24,6 +26,11 @@ class Features(NamedTuple):
 
 def stack(parts: Sequence[Features]) -> Features:
     return Features(*(np.concatenate(rows) for rows in zip(*parts, strict=True)))
+
+
+def side_by_side(parts: Sequence[Features]) -> Features:
+    """More values for the same samples."""
+    return Features(*(np.hstack(columns) for columns in zip(*parts, strict=True)))
 
 
 def kernel_matrix(
@@ -63,6 +70,29 @@ class Svm:
     @cached_property
     def _support_squared(self) -> Floats:
         return _squared_lengths(self.support)
+
+
+class Thresholds(Section):
+    """A score above `fused` is a defect. The others say how each SVM would do by itself."""
+
+    fused: float = 0.5
+    hog: float = 0.5
+    lbp: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class SvmPair:
+    """One SVM for HOG and one for LBP, as in the published method."""
+
+    hog: Svm
+    lbp: Svm
+    hog_weight: float
+    thresholds: Thresholds
+
+    def scores(self, features: Features) -> Floats:
+        """The fused, HOG and LBP margins: (3, samples)."""
+        hog, lbp = self.hog.margins(features.hog), self.lbp.margins(features.lbp)
+        return np.stack([fuse(hog, lbp, self.hog_weight), hog, lbp])
 
 
 def fuse(hog: Floats, lbp: Floats, hog_weight: float) -> Floats:

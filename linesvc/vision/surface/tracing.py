@@ -5,10 +5,9 @@ from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
-from linesvc.vision.surface.cells import PAD_PX, Cells
 from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.unwrap import CELL_PX
 
+PAD_PX = 72  # More than a traced line can stray from where it starts.
 REACH_PX = 48
 SWAY_PX = 24
 SIDESTEP_COSTS = (1.4, 0.4, 0.0, 0.4, 1.4)  # For 2 and 1 pixels to the left, none, and right.
@@ -19,26 +18,36 @@ _HEADINGS = np.array([(np.cos(a), np.sin(a)) for a in np.arange(16) * np.pi / 16
 _SIGHT_PX = 14
 
 
-def trace_lines(cells: Cells, corners: NDArray[np.intp]) -> Floats:
-    """One line for each tile: (tiles, 2 * REACH_PX + 1, 2), as x and y in the strip."""
-    lines = np.empty((len(corners), 2 * REACH_PX + 1, 2), np.float32)
-    for line, (row, column) in zip(lines, corners * CELL_PX + PAD_PX, strict=True):
-        x, y, heading = _start(cells.darkness, row, column)
-        dx, dy = _HEADINGS[heading]
-        follow(cells.darkness, x, y, dx, dy, line[REACH_PX:], 1)
-        follow(cells.darkness, x, y, -dx, -dy, line[: REACH_PX + 1], -1)
+def trace_lines(darkness: Pixels, centers_px: NDArray[np.intp], search_px: int) -> Floats:
+    """The darkest line that comes within `search_px` of each row and column in `centers_px`.
+
+    `darkness` has a border of `PAD_PX`. The result is (lines, 2 * REACH_PX + 1, 2), as x and y
+    in the strip.
+    """
+    lines = np.empty((len(centers_px), 2 * REACH_PX + 1, 2), np.float32)
+    _trace(darkness, centers_px + PAD_PX, search_px, lines)
     return lines - PAD_PX
 
 
 @fast_kernel
-def _start(darkness: Pixels, corner_y: int, corner_x: int) -> tuple[int, int, int]:
-    """Of the darkest pixel in each of the four cells, the one on the best line, and its heading."""
+def _trace(darkness: Pixels, centers: NDArray[np.intp], search_px: int, lines: Floats) -> None:
+    for i in range(len(centers)):
+        x, y, heading = _start(darkness, centers[i, 0], centers[i, 1], search_px)
+        for order in (1, -1):
+            dx, dy = _HEADINGS[heading, 0], _HEADINGS[heading, 1]
+            half = lines[i, REACH_PX:] if order > 0 else lines[i, : REACH_PX + 1]
+            follow(darkness, x, y, np.float32(order) * dx, np.float32(order) * dy, half, order)
+
+
+@fast_kernel
+def _start(darkness: Pixels, corner_y: int, corner_x: int, side: int) -> tuple[int, int, int]:
+    """Of the darkest pixel in each of four squares, the one on the best line, and its heading."""
     best, start = -1.0, (0, 0, 0)
-    for top in (corner_y - CELL_PX, corner_y):
-        for left in (corner_x - CELL_PX, corner_x):
+    for top in (corner_y - side, corner_y):
+        for left in (corner_x - side, corner_x):
             x, y = left, top
-            for row in range(top, top + CELL_PX):
-                for column in range(left, left + CELL_PX):
+            for row in range(top, top + side):
+                for column in range(left, left + side):
                     if darkness[row, column] > darkness[y, x]:
                         x, y = column, row
             for heading in range(len(_HEADINGS)):

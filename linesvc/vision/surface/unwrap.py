@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.domain.findings import Ellipse, Tire
+from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.ellipse import points_on
 from linesvc.vision.surface.svm import Floats
 
 STRIP_MM_PER_PX = 0.5
@@ -42,6 +43,16 @@ class Grid:
         segments = round(math.pi * (outer_mm + bore_mm) / STRIP_MM_PER_PX / SEGMENT_PX)
         return cls(tire, max(cells, 1) * CELL_PX, segments * SEGMENT_PX, _EDGE_MM / width_mm)
 
+    @property
+    def size_mm(self) -> tuple[float, float]:
+        """From bead to shoulder, and around the middle."""
+        outer_px, bore_px = self.tire.outer.semi_major_px, self.tire.bore.semi_major_px
+        scale = self.tire.mm_per_px
+        return (outer_px - bore_px) * scale, math.pi * (outer_px + bore_px) * scale
+
+    def bearing_deg(self, column: float) -> float:
+        return 360 * (column + 0.5) / self.columns % 360
+
     def to_picture(self, points: NDArray[np.float32]) -> NDArray[np.float64]:
         """Where points (n, 2) of the strip lie in the picture. Both are x, then y."""
         bore, outer = self.ends(points[:, 0])
@@ -62,7 +73,7 @@ class Grid:
         """Where columns meet the bore and the shoulder in the picture: (2, n) each."""
         # Single precision is good to a thousandth of a pixel, and its sines are far faster.
         turn = ((columns + 0.5) * (2 * np.pi / self.columns)).astype(np.float32)
-        return [_outline(self.tire.bore, turn), _outline(self.tire.outer, turn)]
+        return [points_on(self.tire.bore, turn), points_on(self.tire.outer, turn)]
 
 
 def unwrap(rgb: Pixels, grid: Grid) -> Pixels:
@@ -116,14 +127,3 @@ def _between(rgbr: int, gb: int, share: float) -> np.float32:
     first = np.float32(np.int32(np.uint8(rgbr) + 2 * np.uint8(rgbr >> 8) + np.uint8(rgbr >> 16)))
     second = np.float32(np.int32(np.uint8(rgbr >> 24) + 2 * np.uint8(gb) + np.uint8(gb >> 8)))
     return first + (second - first) * share
-
-
-def _outline(ellipse: Ellipse, turn: NDArray[np.floating]) -> NDArray[np.float64]:
-    """Points (2, n) of a circle squeezed into the ellipse, which keeps `turn` from the x axis."""
-    tilt = math.radians(ellipse.angle_deg)
-    along = ellipse.semi_major_px * np.cos(turn - tilt)
-    across = ellipse.semi_minor_px * np.sin(turn - tilt)
-    cos, sin = math.cos(tilt), math.sin(tilt)
-    return np.stack(
-        [ellipse.x + along * cos - across * sin, ellipse.y + along * sin + across * cos]
-    )

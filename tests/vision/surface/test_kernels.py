@@ -4,14 +4,12 @@ import cv2
 import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates, rank_filter
-from sklearn.svm import SVC
 
 from linesvc.domain.findings import Ellipse, Tire
-from linesvc.training.closeups import texture
-from linesvc.training.fitting import Setting, fit_graded_svm, fit_svm
-from linesvc.vision.surface import cells, tracing
-from linesvc.vision.surface import line_profiles as stretches
-from linesvc.vision.surface.strip import PLAIN, STEPS_PER_E, Strip, flatten
+from linesvc.vision.surface import line_profiles, tracing
+from linesvc.vision.surface.format1 import cells
+from linesvc.vision.surface.format1.strip import Strip, flatten
+from linesvc.vision.surface.shading import PLAIN, STEPS_PER_E
 from linesvc.vision.surface.unwrap import Grid, unwrap
 from tests.training.samples import rubber
 
@@ -71,7 +69,7 @@ def test_cell_histograms_are_those_counted_pixel_by_pixel(grain):
     counted = cells_of(pixels)
     expected = np.dstack([part.reshape(2, 6, -1) for part in (hog, tone, pattern, highlight)])
     assert np.array_equal(counted.counts, expected)
-    inside = slice(cells.PAD_PX, -cells.PAD_PX)
+    inside = slice(tracing.PAD_PX, -tracing.PAD_PX)
     assert np.array_equal(counted.darkness[inside, inside], darkness)
 
 
@@ -110,7 +108,7 @@ def test_a_bent_line_is_followed_in_any_direction(degrees):
     pixels = rubber(4, (128, 256), grain=3)
     points = np.column_stack([crack.real, crack.imag])
     cv2.polylines(pixels, [np.rint(points).astype(np.int32)], False, 100, 2)
-    (line,) = tracing.trace_lines(cells_of(pixels), np.array([[4, 8]]))
+    (line,) = tracing.trace_lines(cells_of(pixels).darkness, np.array([[64, 128]]), 16)
     assert np.linalg.norm(points[:, None] - line, axis=2).min(axis=1).max() < 3
 
 
@@ -118,58 +116,18 @@ def test_histograms_of_a_stretch_are_those_of_numpy():
     stretch = np.random.default_rng(5).normal(0, 20, (1, 15, 32)).astype(np.float32)
     (tile,) = stretch
     across, along = (2 * part[1:-1, 1:-1] for part in np.gradient(tile))
-    bands = np.broadcast_to(np.array(stretches.BANDS)[:, None], across.shape)
+    bands = np.broadcast_to(np.array(line_profiles.BANDS)[:, None], across.shape)
     expected, _, _ = np.histogram2d(
         bands.ravel(),
         np.arctan2(abs(along), across).ravel(),
         bins=(np.arange(8), np.linspace(0, np.pi, 6)),
         weights=np.hypot(across, along).ravel() / 32,
     )
-    (histogram,), (profile,) = stretches.gradient_histograms(stretch)
+    (histogram,), (profile,) = line_profiles.gradient_histograms(stretch)
     assert np.allclose(histogram, expected, atol=1e-3)
     assert np.allclose(profile.T, [tile.mean(axis=1), tile.std(axis=1)], atol=1e-3)
 
     rises = np.sort([tile[3:6].max(axis=0), tile[9:12].max(axis=0)] - tile[6:9].min(axis=0), axis=0)
-    (shares,), (contrasts,) = stretches.patterns(stretch)
-    assert np.allclose(shares, [(rises > limit).mean(axis=1) for limit in stretches.LBP_LIMITS])
+    (shares,), (contrasts,) = line_profiles.patterns(stretch)
+    assert np.allclose(shares, [(rises > limit).mean(axis=1) for limit in line_profiles.LBP_LIMITS])
     assert np.allclose(contrasts[2], rises[0], atol=1e-4)
-
-
-def test_close_up_patterns_are_counted_by_patch():
-    codes = np.random.default_rng(6).integers(0, 256, (20, 20), dtype=np.uint8)
-    patches = texture.CLASS_OF_CODE[codes].reshape(5, 4, 5, 4).swapaxes(1, 2).reshape(25, 16)
-    expected = [np.bincount(patch, minlength=30) / 16 for patch in patches]
-    assert np.allclose(texture.count_by_patch(codes), expected)
-
-
-def test_gradients_on_a_ramp_pair_up_as_parallel():
-    ramp = np.add.outer(np.arange(80), 2 * np.arange(80)).astype(np.float32)
-    for pairs in texture.gradient_pairs(ramp):
-        assert pairs.reshape(3, 3, 9)[:, 0, 0] == pytest.approx([1, 1, 2], abs=0.06)
-
-
-@pytest.mark.parametrize(("ours", "theirs"), [("rbf", "rbf"), ("polynomial", "poly")])
-def test_fitting_in_batches_gives_the_svm_of_scikit_learn(ours, theirs):
-    rng = np.random.default_rng(7)
-    rows = rng.normal(size=(4000, 4)).astype(np.float32)
-    defective = np.square(rows).sum(axis=1) + rng.normal(0, 0.3, 4000) > 5
-    svm = fit_svm(rows, defective, Setting(ours, penalty=3, damping=None))
-    centered = rows - rows.mean(axis=0)
-    reference = SVC(C=3, kernel=theirs, gamma=svm.gamma, coef0=1).fit(centered, defective)
-    expected = reference.decision_function(centered)
-    assert np.median(np.abs(svm.margins(rows) - expected)) < 0.03 * expected.std()
-
-
-def test_a_graded_svm_meets_the_conditions_of_its_optimum():
-    rows = np.random.default_rng(8).normal(size=(600, 3)).astype(np.float32)
-    targets = np.where(rows[:, 0] > 0.5, 1 + rows[:, 0], -1)
-    svm = fit_graded_svm(rows, targets, Setting(penalty=10, damping=None), lenience=5)
-    weights = np.zeros(600)
-    weights[[np.abs(rows - svm.mean - row).sum(axis=1).argmin() for row in svm.support]] = (
-        svm.weights
-    )
-    slack = np.sign(targets) * (svm.margins(rows) - targets)
-    capped = (weights == 2) | (weights == -10)
-    assert (weights * targets >= 0).all() and weights.max() <= 2 and weights.min() >= -10
-    assert (slack[~capped] > -0.05).all()
-    assert (slack[weights != 0] < 0.05).all()

@@ -1,13 +1,18 @@
-"""Stored models mean nothing if their features change. New features need a new `Kind`."""
+"""Stored models mean nothing if their features change. New features need a new format."""
+
+import json
 
 import numpy as np
 import pytest
 
 from linesvc.training.closeups.classifier import describe_close_up
-from linesvc.vision.surface.candidates import describe_tiles
-from linesvc.vision.surface.cells import count_cells
-from linesvc.vision.surface.model import Kind
-from linesvc.vision.surface.strip import BLOCK_PX, flatten
+from linesvc.training.closeups.model import Kind
+from linesvc.training.model_file import self_test
+from linesvc.vision.surface.format1.cells import count_cells
+from linesvc.vision.surface.format1.judge import describe_tiles
+from linesvc.vision.surface.format1.strip import flatten
+from linesvc.vision.surface.shading import BLOCK_PX
+from tests.training import built_in_defects
 
 
 def rubber_with_a_crack(height, width):
@@ -23,7 +28,7 @@ def features_of(kind):
     strip = flatten(
         rubber_with_a_crack(128, 512), np.zeros((128 // BLOCK_PX, 512 // BLOCK_PX), bool)
     )
-    return describe_tiles(count_cells(strip), np.array([[3, 6]])).features
+    return describe_tiles(count_cells(strip), np.array([[3, 6]]))[1]
 
 
 def fingerprint(row):
@@ -42,3 +47,11 @@ def test_features_are_those_of_the_first_release(kind, hog, lbp):
     features = features_of(kind)
     assert fingerprint(features.hog[0]) == pytest.approx(hog, rel=2e-3)
     assert fingerprint(features.lbp[0]) == pytest.approx(lbp, rel=2e-3)
+
+
+def test_the_stored_features_of_the_built_in_defects_are_those_of_today():
+    stored = json.loads(self_test.FILE.read_text())
+    computed = built_in_defects.features()
+    assert stored.keys() == computed.keys()
+    for name, rows in computed.items():
+        assert np.abs(rows - stored[name]).mean() < 0.02, name

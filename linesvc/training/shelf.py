@@ -1,13 +1,13 @@
 """The sidewalls of many frames, kept on disk so that memory does not grow with their number."""
 
+import pickle
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import Generic, TypeVar
 
 from linesvc.domain.errors import InputError
 from linesvc.domain.frame import Frame
@@ -15,36 +15,47 @@ from linesvc.domain.recipe import Recipe
 from linesvc.files.pictures import read_frame
 from linesvc.training.datasets import Picture
 from linesvc.vision.marks import find_marks
-from linesvc.vision.surface.strip import Strip, sidewall_strip
+from linesvc.vision.surface.sidewall import Sidewall, read_sidewall
 from linesvc.vision.tire import find_tire
 from linesvc.vision.tire.scale import has_plausible_size
 
-_MAX_MASKED_SHARE = 0.5
+_LEAST_COVERAGE = 0.5
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
-class Sidewall:
+class Stored(Generic[_Item]):
+    """Something of our own making, in a folder that only this user can write to."""
+
+    file: Path
+
+    def read(self) -> _Item:
+        item: _Item = pickle.loads(self.file.read_bytes())
+        return item
+
+
+@dataclass(frozen=True)
+class ShelvedTire:
     """Copies of one picture have the same `checksum`."""
 
     name: str
     checksum: int
     simulated: bool
-    file: Path
-
-    def strip(self) -> Strip:
-        with np.load(self.file) as arrays:
-            return Strip(arrays["pixels"], arrays["masked"])
+    size_mm: tuple[float, float]
+    coverage: float
+    sidewall: Stored[Sidewall]
 
 
 class Shelf:
-    """Takes about 1 MB of a temporary folder for each tire."""
+    """Takes about 1.5 MB of a temporary folder for each tire."""
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self._folder = folder
         self.recipe = recipe
         self._count = 0
 
-    def add(self, name: str, frame: Frame) -> Sidewall:
+    def add(self, name: str, frame: Frame) -> ShelvedTire:
         """Keep a frame's sidewall, or raise an `InputError` if it shows no whole one."""
         rgb = frame.rgb()
         tire = find_tire(rgb, self.recipe)
@@ -57,13 +68,21 @@ class Shelf:
                 f"{name}: at {self.recipe.mm_per_px:g} mm per pixel the tire would be "
                 f"{tire.diameter_mm:.0f} mm across; give the scale with --mm-per-px or --config"
             )
-        strip, _ = sidewall_strip(rgb, tire, find_marks(rgb, tire, self.recipe))
-        if strip.masked.mean() > _MAX_MASKED_SHARE:
+        sidewall = read_sidewall(rgb, tire, find_marks(rgb, tire, self.recipe))
+        if sidewall.coverage < _LEAST_COVERAGE:
             raise InputError(f"{name}: most of the sidewall is covered, too dark or too bright")
+        return self.add_sidewall(name, sidewall, frame.simulated)
+
+    def add_sidewall(self, name: str, sidewall: Sidewall, simulated: bool) -> ShelvedTire:
+        checksum, size_mm = zlib.crc32(sidewall.pixels.tobytes()), sidewall.grid.size_mm
+        stored = self.store(sidewall)
+        return ShelvedTire(name, checksum, simulated, size_mm, sidewall.coverage, stored)
+
+    def store(self, item: _Item) -> Stored[_Item]:
         self._count += 1
-        file = self._folder / f"{self._count}.npz"
-        np.savez(file, pixels=strip.pixels, masked=strip.masked)
-        return Sidewall(name, zlib.crc32(strip.pixels.tobytes()), frame.simulated, file)
+        file = self._folder / str(self._count)
+        file.write_bytes(pickle.dumps(item))
+        return Stored(file)
 
 
 @contextmanager

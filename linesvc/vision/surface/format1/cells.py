@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
-from linesvc.vision.surface.strip import PLAIN, Strip
+from linesvc.vision.surface.format1.strip import Strip
+from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Floats
+from linesvc.vision.surface.tracing import PAD_PX
 from linesvc.vision.surface.unwrap import CELL_PX
-
-PAD_PX = 72  # More than a traced line can stray from its cell.
 
 # The limits between bins, in steps of the strip.
 SLOPES = (6, 11, 19, 32)

@@ -1,0 +1,102 @@
+"""What each of the two judges is shown."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from linesvc.domain.surface import DefectKind
+from linesvc.training.examples import Examples, negatives, own_features, positives
+from linesvc.training.synthetic import drawing
+from linesvc.training.synthetic.blemishes import blemishes
+from linesvc.training.synthetic.decal import Decal, paint
+from linesvc.training.synthetic.defects import defects
+from linesvc.training.synthetic.relief import cut_out, mold_parts
+from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD, Cue
+from linesvc.vision.surface.residual import Comparison
+from linesvc.vision.surface.shading import PLAIN
+from linesvc.vision.surface.svm import Features
+
+_DEFECTS, _BLEMISHES, _MOLD_PARTS = 1200, 600, 420
+_CUT_OUTS = 20
+_WIDE_PX = 45  # More than a date code.
+_BLEMISHED = (16, 8, 6, 10, 3)
+_FAINTEST_RELIEF = 2.0  # Steps, as a deviation.
+
+
+class Curriculum:
+    """`close_ups` is the relief of a plant's own close-ups, if it has any."""
+
+    def __init__(self, close_ups: Sequence[Decal] = ()) -> None:
+        sound = [each for each in close_ups if not each.kind]
+        cracked = [each for each in close_ups if each.kind][: _DEFECTS // 4]
+        self._rng = rng = np.random.default_rng(0)
+        self._blemishes = blemishes(rng, _BLEMISHES)
+        self._mold_parts = [*mold_parts(rng, _MOLD_PARTS), *sound]
+        self._wide_parts = [
+            each.steps
+            for each in self._mold_parts
+            if min(each.steps.shape) > _WIDE_PX and not each.at_edge
+        ]
+        self._bold = defects(rng, _DEFECTS, faint_too=False)
+        self._faint = [*defects(rng, _DEFECTS, faint_too=True), *cracked]
+
+    def for_known_mold(self, comparison: Comparison, own: Features, rounds: int) -> Examples:
+        """Here even sound relief is a defect, if the mold does not have it."""
+        rng, parts = self._rng, [Examples.negative(own)]
+        for _ in range(rounds):
+            strange = [self._strange_relief(comparison) for _ in range(8)]
+            decals = self._faint + [each for each in strange if each] * (len(self._faint) // 30)
+            parts += [positives(comparison, decals, rng) for _ in range(3)]
+            parts.append(negatives(comparison, self._blemishes, _BLEMISHED, rng))
+            parts.append(Examples.negative(own_features(self._ill_fitted(comparison), KNOWN_MOLD)))
+        return Examples.joined(parts)
+
+    def for_new_mold(self, comparison: Comparison, own: Features, rounds: int) -> Examples:
+        rng, parts = self._rng, [Examples.negative(own)]
+        for _ in range(rounds):
+            pieces = [cut_out(rng, comparison.pixels) for _ in range(_CUT_OUTS)]
+            gain = rng.uniform(1, 1.5)
+            deeper = cv2.addWeighted(
+                comparison.pixels, gain, comparison.pixels, 0, PLAIN * (1 - gain)
+            )
+            quieter = replace(comparison, pixels=comparison.pixels // 2 + PLAIN // 2)
+            busier = replace(comparison, pixels=paint(comparison.pixels, self._mold_parts, rng)[0])
+            parts += [positives(each, self._bold, rng) for each in (comparison, comparison, busier)]
+            parts.append(Examples.negative(own_features(busier, NEW_MOLD)))
+            parts += [
+                negatives(
+                    replace(comparison, pixels=np.asarray(deeper)), self._blemishes, _BLEMISHED, rng
+                ),
+                negatives(quieter, pieces, _BLEMISHED, rng),
+            ]
+        return Examples.joined(parts)
+
+    def _ill_fitted(self, comparison: Comparison) -> Comparison:
+        """As if the alignment had come out a little worse."""
+        assert comparison.expected is not None
+        size, move = (
+            comparison.pixels.shape[::-1],
+            np.column_stack([np.eye(2), self._rng.normal(0, 0.2, 2)]),
+        )
+        moved = cv2.warpAffine(comparison.expected, move, size, borderMode=cv2.BORDER_REPLICATE)
+        return replace(comparison, expected=np.asarray(moved))
+
+    def _strange_relief(self, comparison: Comparison) -> Decal | None:
+        rng = self._rng
+        if (lot := rng.random()) < 0.45:
+            piece = cut_out(rng, comparison.pixels).steps
+        elif lot < 0.75:
+            piece = self._wide_parts[int(rng.integers(len(self._wide_parts)))]
+            piece = piece * np.float32(rng.uniform(0.4, 1))
+        else:
+            shape = tuple(rng.integers(100, 180, 2))
+            piece = drawing.grain(rng, shape, drawing.log_uniform(rng, 0.8, 3)) * drawing.fading(
+                shape
+            )
+            piece *= np.float32(drawing.log_uniform(rng, 2.5, 10))
+        fine = cv2.GaussianBlur(piece, (3, 3), 0) - cv2.blur(piece, (9, 9))
+        if np.minimum(abs(fine), 8).mean() < _FAINTEST_RELIEF / 2:
+            return None
+        return Decal(piece, kind=DefectKind.STRANGE_RELIEF, cues=(Cue.ROUGHNESS,))

@@ -1,0 +1,1 @@
+"""Finds the molds among unlabelled good tires, and learns what each looks like."""

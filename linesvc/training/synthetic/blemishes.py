@@ -1,0 +1,106 @@
+"""Harmless things that differ from tire to tire. A few dozen tires show only some of them."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from linesvc.training.synthetic import drawing
+from linesvc.training.synthetic.decal import Decal, through_lens
+from linesvc.training.synthetic.drawing import log_uniform, wander
+
+
+def blemishes(rng: Generator, count: int) -> list[Decal]:
+    painters = (
+        _dust,
+        _dust,
+        _vent_hair,
+        _vent_hair,
+        _stamp,
+        _stamp,
+        _film,
+        _film,
+        _date_code,
+        _flash,
+        _edge,
+        _glint,
+    )
+    return [painters[index % len(painters)](rng) for index in range(count)]
+
+
+def _dust(rng: Generator) -> Decal:
+    specks = [np.tile(rng.random(2) * 40, (2, 1)) for _ in range(int(log_uniform(rng, 1, 40)))]
+    cover = drawing.strokes(specks, log_uniform(rng, 0.5, 3 if len(specks) < 20 else 1.5))
+    cover *= (0.7 + 0.4 * drawing.grain(rng, cover.shape, 4)).clip(0.1, 1)
+    change = log_uniform(rng, 0.4, 5) if rng.random() < 0.8 else -rng.uniform(0.2, 0.6)
+    return Decal(through_lens(rng, cover * change))
+
+
+def _vent_hair(rng: Generator) -> Decal:
+    path = wander(rng, rng.uniform(1.5, 7.5), rng.uniform(0, np.pi), 0.4)
+    hair = drawing.strokes([path], rng.uniform(0.6, 1.4))
+    shadow = np.roll(hair, rng.integers(-2, 3, 2), (0, 1))
+    change = hair * rng.choice((0, rng.uniform(0.1, 0.8))) - shadow * rng.uniform(0.1, 0.6)
+    return Decal(through_lens(rng, change))
+
+
+def _stamp(rng: Generator) -> Decal:
+    """An inspector's number, bare or inside a ring or a square."""
+    height_mm = rng.uniform(4, 10)
+    ink = drawing.lettering(rng, rng.integers(1, 3), height_mm, rng.uniform(0, 0.05))
+    side = max(ink.shape) + 14
+    ink = np.pad(ink, [((side - each) // 2, (side - each + 1) // 2) for each in ink.shape])
+    frame, middle, reach = np.zeros(ink.shape, np.uint8), side // 2, side // 2 - 8
+    line = int(rng.integers(1, 3))
+    match rng.integers(4):
+        case 0 | 1:
+            cv2.circle(frame, (middle, middle), reach, 255, line, cv2.LINE_AA)
+        case 2:
+            cv2.rectangle(frame, (middle - reach,) * 2, (middle + reach,) * 2, 255, line)
+    ink = np.maximum(ink, frame / np.float32(255))
+    ink *= (0.9 + 0.15 * drawing.grain(rng, ink.shape, 2)).clip(0, 1)
+    return Decal(through_lens(rng, ink * log_uniform(rng, 0.6, 4.5)))
+
+
+def _film(rng: Generator) -> Decal:
+    """Release agent: pale, with no sharp edge and no shadow."""
+    shape = tuple(rng.integers(50, 200, 2))
+    cloud = drawing.grain(rng, shape, log_uniform(rng, 12, 50)) + rng.uniform(-0.5, 1)
+    dome = np.outer(*(np.hanning(side) for side in shape))
+    film = (
+        (cloud * dome if rng.random() < 0.5 else dome * (1 + cloud / 3) - 0.15)
+        * log_uniform(rng, 0.7, 3)
+    ).clip(0, 1)
+    return Decal(through_lens(rng, film * log_uniform(rng, 0.2, 1.2)), at_edge=rng.random() < 0.25)
+
+
+def _date_code(rng: Generator) -> Decal:
+    """What one week's digits leave when they are compared with another's."""
+    digits = drawing.lettering(rng, rng.integers(2, 5), rng.uniform(4, 8), rng.uniform(0, 0.06))
+    relief = digits - rng.choice((0, 1)) * digits[:, ::-1]
+    return Decal(through_lens(rng, drawing.embossed(rng, relief) * rng.uniform(0.12, 0.45)))
+
+
+def _flash(rng: Generator) -> Decal:
+    """A straight, thin fin along a joint of the mold, which catches the light."""
+    heading = rng.choice((0, 0, np.pi / 2))
+    fin = drawing.strokes([wander(rng, rng.uniform(8, 90), heading, 0)], rng.uniform(0.5, 1), 0.3)
+    shadow = np.roll(fin, rng.choice((-2, 2)), (0, 1)) * rng.uniform(0, 1)
+    return Decal(through_lens(rng, (fin - shadow) * rng.uniform(0.1, 0.45)))
+
+
+def _edge(rng: Generator) -> Decal:
+    """The ground or the liner, where the tire's edge strays from the fitted ellipse."""
+    along, across = np.hanning(int(log_uniform(rng, 50, 300))), np.hanning(rng.integers(6, 16))
+    change = log_uniform(rng, 0.3, 4) if rng.random() < 0.6 else -rng.uniform(0.2, 0.8)
+    streak = Decal(through_lens(rng, np.pad(np.outer(across, along), 3) * change))
+    return replace(streak, at_edge=True)
+
+
+def _glint(rng: Generator) -> Decal:
+    """Glare on the bead or the shoulder, which fades out softly on every side."""
+    along, across = (np.hanning(int(log_uniform(rng, *px))) ** 2 for px in ((24, 240), (12, 44)))
+    return Decal(
+        through_lens(rng, np.outer(across, along) * log_uniform(rng, 0.6, 6)), at_edge=True
+    )

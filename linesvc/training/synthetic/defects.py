@@ -1,0 +1,155 @@
+"""Synthetic defects. Bold ones stand out from any mold; faint ones only from a known one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from linesvc.domain.surface import DefectKind
+from linesvc.training.synthetic import drawing
+from linesvc.training.synthetic.decal import Decal, through_lens
+from linesvc.training.synthetic.drawing import log_uniform, wander
+from linesvc.vision.surface.candidates import Cue
+from linesvc.vision.surface.svm import Floats
+
+
+def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
+    odds = np.divide([*_PAINTERS.values()], sum(_PAINTERS.values()))
+    painters = [[*_PAINTERS][index] for index in rng.choice(len(odds), count, p=odds)]
+    return [painter(rng, faint_too and rng.random() < 0.65) for painter in painters]
+
+
+def _crack(rng: Generator, faint: bool) -> Decal:
+    width_mm = log_uniform(rng, 0.7, 1.6) if faint else log_uniform(rng, 0.8, 3)
+    darkening = log_uniform(rng, 0.2, 0.55) if faint else rng.uniform(0.55, 0.95)
+    shortest_mm = 12 if width_mm * darkening > 1 else 19
+    heading = (
+        rng.choice((0, np.pi / 2)) + rng.normal(0, 0.1)
+        if rng.random() < 0.3
+        else rng.uniform(0, np.pi)
+    )
+    jaggedness = rng.choice((0.3, 0.6, 1)) if darkening < 0.68 else rng.choice((0, 0.2, 0.6, 1))
+    paths = [wander(rng, log_uniform(rng, shortest_mm, 70), heading, jaggedness)]
+    for _ in range(rng.choice((0, 0, 0, 1, 2))):
+        branch = wander(rng, rng.uniform(3, 12), heading + rng.normal(0, 0.8), 1)
+        paths.append(branch - branch[0] + rng.choice(paths[0]))
+    gap = drawing.strokes(paths, width_mm, rng.choice((0, 0.3, 0.5)))
+    return _opening(rng, gap, darkening, DefectKind.CRACK, (Cue.DARK_LINE,))
+
+
+def _split(rng: Generator, faint: bool) -> Decal:
+    path = wander(rng, rng.uniform(40, 160), rng.normal(0, 0.3), rng.uniform(0, 0.4))
+    gap = drawing.strokes([path], log_uniform(rng, 1.5, 8), rng.choice((0, 0.5)))
+    darkening = rng.uniform(0.35 if faint else 0.6, 0.95)
+    return _opening(rng, gap, darkening, DefectKind.CRACK, (Cue.DARK_LINE, Cue.DARK_PATCH))
+
+
+def _pit(rng: Generator, faint: bool) -> Decal:
+    pit = drawing.lump(rng, log_uniform(rng, 9, 60))
+    pit *= 1 + rng.choice((0, 0.1, 0.25)) * drawing.grain(rng, pit.shape, log_uniform(rng, 1, 5))
+    darkening = rng.uniform(0.28 if faint else 0.45, 0.95)
+    return _opening(rng, pit, darkening, DefectKind.HOLE, (Cue.DARK_PATCH,))
+
+
+def _opening(
+    rng: Generator, gap: Floats, darkening: float, kind: DefectKind, cues: tuple[Cue, ...]
+) -> Decal:
+    """It either dims what it crosses or has a floor of its own. One lip may catch the light."""
+    lip = np.roll(gap, rng.integers(-2, 3, 2), (0, 1)) * (1 - gap.clip(0, 1))
+    change = lip * rng.choice((0, rng.uniform(0.05, 0.4))) - gap * darkening
+    opacity = gap.clip(0, 1) if rng.random() < 0.4 else None
+    return Decal(through_lens(rng, change), opacity, kind=kind, cues=cues)
+
+
+def _crack_field(rng: Generator, faint: bool) -> Decal:
+    """Short cracks that lean one way, and fork."""
+    size_mm, heading = rng.uniform(25, 80, 2), rng.uniform(0, np.pi)
+    length_mm, scatter = log_uniform(rng, 3, 14), rng.uniform(0.1, 0.8)
+    shapes = [
+        wander(rng, length_mm * rng.uniform(0.5, 1.5), rng.normal(heading, scatter), 1)
+        for _ in range(12)
+    ]
+    forks = [wander(rng, 3, heading + turn, 1) for turn in (-1, 1)]
+    paths = []
+    for place in range(int(size_mm.prod() * log_uniform(rng, 0.1, 0.45) / length_mm) + 4):
+        paths.append(shapes[place % len(shapes)] + rng.random(2) * size_mm)
+        if place % 3 == 0:
+            paths.append(paths[-1][-1] + forks[place % 2])
+    gaps = drawing.strokes(paths, rng.uniform(0.3 if faint else 0.6, 1))
+    darkening = log_uniform(rng, 0.15, 0.6) if faint else rng.uniform(0.65, 0.95)
+    return _opening(rng, gaps, darkening, DefectKind.CRACK_FIELD, (Cue.ROUGHNESS, Cue.DARK_LINE))
+
+
+def _scrap(rng: Generator, faint: bool) -> Decal:
+    """Or a sheet."""
+    piece = drawing.lump(rng, log_uniform(rng, 10, 130 if rng.random() < 0.25 else 45))
+    pattern = rng.uniform(0, 0.15) * drawing.grain(rng, piece.shape, log_uniform(rng, 1, 8))
+    gain = log_uniform(rng, 1.5 if faint else 1.7, 6) * (1 + pattern)
+    steps = through_lens(rng, piece * (gain - 1))
+    return Decal(steps, piece, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH,))
+
+
+def _opening_on_rollers(rng: Generator, faint: bool) -> Decal:
+    """A hole right through, which shows bright steel and the dark gaps between."""
+    hole = drawing.lump(rng, log_uniform(rng, 11, 60))
+    phase = drawing.ramp(hole.shape, rng.uniform(0, 7)) / log_uniform(rng, 20, 100) + rng.random()
+    steel = log_uniform(rng, 1.7, 5) * (0.6 + 0.4 * np.sin(2 * np.pi * phase))
+    gain = np.where(phase % 1 < 0.6, steel, rng.uniform(0.2, 0.8))
+    cue = Cue.BRIGHT_PATCH if np.average(np.log(gain), weights=hole) > 0 else Cue.DARK_PATCH
+    steps = through_lens(rng, hole * (gain - 1))
+    if abs(steps).max() < 30:
+        return _pit(rng, faint)
+    return Decal(steps, hole, kind=DefectKind.HOLE, cues=(cue,))
+
+
+def _missing_edge(rng: Generator, faint: bool) -> Decal:
+    painter = (_pit, _scrap, _opening_on_rollers)[rng.integers(3)]
+    decal = painter(rng, faint)
+    while min(decal.steps.shape) < 42:  # Only half of it falls on the sidewall.
+        decal = painter(rng, faint)
+    return replace(decal, at_edge=True, kind=DefectKind.MISSING_RUBBER)
+
+
+def _cords(rng: Generator, faint: bool) -> Decal:
+    bare = drawing.lump(rng, log_uniform(rng, 11, 60))
+    cords = drawing.stripes(rng, bare.shape, log_uniform(rng, 1.3, 4)) > rng.uniform(-0.4, 0.7)
+    gain = np.where(cords, log_uniform(rng, 1.7 if faint else 2.4, 5.5), rng.uniform(0.3, 1))
+    steps = through_lens(rng, bare * (gain - 1))
+    return Decal(
+        steps, bare, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH, Cue.BRIGHT_LINE)
+    )
+
+
+def _wire(rng: Generator, faint: bool) -> Decal:
+    path = wander(rng, log_uniform(rng, 14, 80), rng.uniform(0, np.pi), rng.uniform(0, 0.6))
+    wire = drawing.strokes([path], log_uniform(rng, 0.7, 2.5))
+    shadow = np.roll(wire, rng.integers(-2, 3, 2), (0, 1)) * (1 - wire) * rng.uniform(0, 0.5)
+    steps = through_lens(rng, wire * log_uniform(rng, 1.2 if faint else 1.8, 5) - shadow)
+    return Decal(steps, wire, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_LINE,))
+
+
+def _blister(rng: Generator, faint: bool) -> Decal:
+    """A dome: lit on one flank and shaded on the other, or darker all around in a ring light."""
+    radius_mm, heading = log_uniform(rng, 5.5, 30), rng.uniform(0, 2 * np.pi)
+    shape = (round(5 * radius_mm),) * 2
+    along, across = (drawing.ramp(shape, heading + turn) / radius_mm for turn in (0, np.pi / 2))
+    out = along**2 + (across / rng.uniform(0.7, 1.2)) ** 2
+    steepness = np.maximum(1 - out, 0) ** log_uniform(rng, 0.3, 2.5)
+    light = steepness * (along - rng.choice((0, 0, 0.5, 2)) * (out - rng.uniform(0, 0.3)))
+    change = light / abs(light).max() * rng.uniform(0.16 if faint else 0.25, 0.6)
+    return Decal(through_lens(rng, change), kind=DefectKind.BLISTER, cues=(Cue.DARK_PATCH,))
+
+
+_PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
+    _crack: 14,
+    _split: 1,
+    _pit: 3,
+    _crack_field: 3,
+    _scrap: 3,
+    _opening_on_rollers: 2,
+    _missing_edge: 5,
+    _cords: 3,
+    _wire: 4,
+    _blister: 3,
+}

@@ -1,0 +1,90 @@
+"""Made-up parts of molds, so that the general check knows more than the line has made so far."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from linesvc.domain.frame import Pixels
+from linesvc.training.synthetic import drawing
+from linesvc.training.synthetic.decal import Decal, through_lens
+from linesvc.training.synthetic.drawing import log_uniform
+from linesvc.vision.surface.shading import PLAIN
+from linesvc.vision.surface.svm import Floats
+
+
+def mold_parts(rng: Generator, count: int) -> list[Decal]:
+    painters = (_lettering, _lettering, _white_lettering, _hatching, _border, _channel, _grooves)
+    return [painters[index % len(painters)](rng) for index in range(count)]
+
+
+def cut_out(rng: Generator, strip: Pixels) -> Decal:
+    """A piece of a real strip, turned, scaled and with another contrast."""
+    side = int(rng.integers(110, 200))
+    center = (rng.uniform(side, strip.shape[1] - side), len(strip) * rng.uniform(0.35, 0.65))
+    turn = cv2.getRotationMatrix2D(center, rng.uniform(0, 360), log_uniform(rng, 0.7, 1.5))
+    turn[:, 2] += np.subtract(side / 2, center)
+    inside = strip.copy()
+    inside[:12] = inside[-12:] = PLAIN  # What shows at the tire's edge is found nowhere else.
+    piece = cv2.warpAffine(inside, turn, (side, side), borderValue=PLAIN).astype(np.float32)
+    relief = piece - cv2.blur(piece, (41, 41))
+    return Decal(
+        np.asarray(relief * drawing.fading(piece.shape) * np.float32(rng.uniform(0.8, 1.5)))
+    )
+
+
+def _lettering(rng: Generator) -> Decal:
+    letters = _word(rng, log_uniform(rng, 3, 32))
+    change = drawing.embossed(rng, letters) * rng.uniform(0.1, 0.65)
+    return Decal(through_lens(rng, change + letters * rng.uniform(-0.25, 0.35)))
+
+
+def _white_lettering(rng: Generator) -> Decal:
+    letters = _word(rng, rng.uniform(10, 30))
+    if rng.random() < 0.3:
+        letters -= cv2.erode(letters, np.ones((5, 5), np.uint8))
+    return Decal(through_lens(rng, letters * log_uniform(rng, 1, 5)), letters)
+
+
+def _word(rng: Generator, height_mm: float) -> Floats:
+    count = rng.integers(4, 7 if height_mm > 10 else 16)
+    return drawing.lettering(rng, count, height_mm, rng.uniform(0, 0.11))
+
+
+def _hatching(rng: Generator) -> Decal:
+    panel = np.pad(np.ones((rng.integers(16, 90), rng.integers(60, 260)), np.float32), 6)
+    ridges = drawing.stripes(rng, panel.shape, log_uniform(rng, 1.3, 5)) * rng.uniform(0.1, 0.5)
+    change = panel * (ridges + rng.uniform(-0.3, 0.05))
+    return Decal(through_lens(rng, change + drawing.embossed(rng, panel) * rng.uniform(0, 0.4)))
+
+
+def _border(rng: Generator) -> Decal:
+    """A ridge or a step that sweeps smoothly."""
+    angles = rng.uniform(0, 2 * np.pi) + np.linspace(0, rng.uniform(0.5, 2 * np.pi), 60)
+    radii_mm = log_uniform(rng, 5, 70), log_uniform(rng, 5, 35)
+    arc = np.column_stack([np.cos(angles), np.sin(angles)]) * radii_mm
+    ridge = drawing.strokes([arc], log_uniform(rng, 0.8, 4))
+    return Decal(through_lens(rng, drawing.embossed(rng, ridge) * rng.uniform(0.2, 0.55)))
+
+
+def _channel(rng: Generator) -> Decal:
+    """A molded line in shadow. Unlike a crack it is smooth, long, and often has a twin."""
+    along = np.linspace(-1, 1, 40) * rng.uniform(25, 70)
+    line = (along + 1j * rng.normal(0, 0.006) * along**2) * np.exp(1j * rng.uniform(0, np.pi))
+    twins = [
+        line + 1j * (line[-1] - line[0]) / abs(line[-1] - line[0]) * gap_mm
+        for gap_mm in (0, rng.uniform(2, 6))
+    ]
+    paths = [np.column_stack([each.real, each.imag]) for each in twins[: rng.integers(1, 3)]]
+    floor = drawing.strokes(paths, log_uniform(rng, 0.9, 3.5), rng.choice((0, 0.5)))
+    change = drawing.embossed(rng, floor) * rng.uniform(0.1, 0.5) - floor * rng.uniform(0.2, 0.55)
+    return Decal(through_lens(rng, change))
+
+
+def _grooves(rng: Generator) -> Decal:
+    """The ends of the tread's grooves, in a row along the shoulder."""
+    pitch_mm, length_mm, lean = rng.uniform(10, 32), rng.uniform(5, 20), rng.uniform(-0.5, 0.5)
+    groove = np.array([[-lean, -1], [lean, 1]]) * length_mm
+    paths = [groove + np.array([place * pitch_mm, 0]) for place in range(7)]
+    floors = drawing.strokes(paths, log_uniform(rng, 1, 6))
+    change = drawing.embossed(rng, floors) * rng.uniform(0.1, 0.5) - floors * rng.uniform(0, 0.35)
+    return Decal(through_lens(rng, change), at_edge=True)

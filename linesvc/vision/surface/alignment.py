@@ -1,0 +1,148 @@
+"""Lays one strip over another: a turn of the tire, and a small smooth warp (Lucas-Kanade).
+
+The warp has a hundred numbers in all: enough for perspective and sag, and too few to make a
+defect look like the mold.
+"""
+
+import functools
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from linesvc.domain.frame import Pixels
+from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.surface.shading import middle
+from linesvc.vision.surface.svm import Floats
+from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX
+
+_DEGREES, _HARMONICS = 4, 6
+_WAVES = 2 * _HARMONICS + 1
+_TILES = (6, 48)
+_BAND_ROWS = 32
+_LARGEST_DIFFERENCE = 24
+# How far each term may be expected to move the rubber, in millimeters.
+_LEEWAY_MM = 4 / np.outer(
+    1 + np.arange(_DEGREES), np.maximum((np.arange(_WAVES) + 1) // 2, 1) ** 1.5
+)
+_STIFFNESS = np.tile(_LEEWAY_MM.ravel() ** -2.0, 2)
+
+
+@dataclass(frozen=True)
+class Warp:
+    """Where each place of a mold's strip lies in a tire's.
+
+    `shifts_mm` is (along and outward, Legendre terms across, Fourier terms around).
+    """
+
+    turn: float
+    shape: tuple[int, int]
+    shifts_mm: NDArray[np.float64] = field(default_factory=lambda: np.zeros((2, _DEGREES, _WAVES)))
+
+    def apply(self, picture: Pixels, shape: tuple[int, ...]) -> Pixels:
+        """A picture of the tire's strip, at any resolution, as the mold's of that shape."""
+        rows, columns = picture.shape
+        margin, whole = columns // 16, int(self.turn % 1 * columns)
+        turned = np.concatenate([picture[:, whole:], picture[:, :whole]], axis=1)
+        around = cv2.copyMakeBorder(turned, 0, 0, margin, margin, cv2.BORDER_WRAP)
+        zoom = np.array([columns / self.shape[1], rows / self.shape[0]]) / STRIP_MM_PER_PX
+        x, y = (self.shifts_mm * zoom[:, None, None]).astype(np.float32) @ _around(shape[1])
+        # The first term across is 1 and the second runs from -1 to 1, so they take the rest.
+        x[0] += (_centers(shape[1]) + self.turn % 1) * columns + (margin - whole - 0.5)
+        y[0] += rows / 2 - 0.5
+        y[1] += rows / 2
+        warped, across = np.empty(shape, np.uint8), _across(shape[0])
+        for top in range(0, len(warped), _BAND_ROWS):  # A band's maps stay in the cache.
+            band = np.s_[top : top + _BAND_ROWS]
+            maps = across[band] @ x, across[band] @ y
+            cv2.remap(around, *maps, cv2.INTER_LINEAR, warped[band], cv2.BORDER_REPLICATE)
+        return warped
+
+    def to_tire(self, points: Floats, source: tuple[int, ...]) -> Floats:
+        """Points (n, 2) of the mold's strip, as x and y in the tire's."""
+        around, across = ((points + 0.5) / self.shape[::-1]).T
+        shifts_mm = np.einsum("nd,sdw,wn->ns", _legendre(across), self.shifts_mm, _fourier(around))
+        shares = (points + 0.5 + shifts_mm / STRIP_MM_PER_PX) / self.shape[::-1]
+        shares[:, 0] += self.turn
+        return np.asarray(shares * source[::-1] - 0.5, np.float32)
+
+    def improved(self, warped: Pixels, target: Pixels, doubt: float) -> "Warp":
+        """One Gauss-Newton step, from a picture that this warp has made and the one to match.
+
+        `doubt` is how many pixels count as one independent observation.
+        """
+        xx, xy, yy, xd, yd, dd, count = _tile_sums(warped, target, *_TILES).reshape(7, -1)
+        mm_per_px = STRIP_MM_PER_PX * self.shape[1] / target.shape[1]
+        # A tile that fits badly, as one with a defect does, has little say.
+        weight = 1 / (dd / count + middle(dd / count) + 1) / doubt
+        basis, half = _tile_basis(), len(_STIFFNESS) // 2
+        system = np.diag(_STIFFNESS)
+        for row, column, sums in ((0, 0, xx), (0, half, xy), (half, half, yy)):
+            system[row:, column:][:half, :half] += basis.T * (weight * sums / mm_per_px**2) @ basis
+        pull = (weight * np.stack([xd, yd]) / mm_per_px @ basis).ravel()
+        pull -= _STIFFNESS * self.shifts_mm.ravel()
+        system[half:, :half] = system[:half, half:]
+        step = np.linalg.solve(system, pull)
+        return replace(self, shifts_mm=self.shifts_mm + step.reshape(self.shifts_mm.shape))
+
+
+def _centers(count: int) -> NDArray[np.float64]:
+    return (np.arange(count) + 0.5) / count
+
+
+def _legendre(shares: NDArray[np.floating]) -> Floats:
+    return np.asarray(np.polynomial.legendre.legvander(2 * shares - 1, _DEGREES - 1), np.float32)
+
+
+def _fourier(turns: NDArray[np.floating]) -> Floats:
+    terms = np.arange(_WAVES)[:, None]
+    return np.asarray(np.cos(2 * np.pi * ((terms + 1) // 2 * turns + terms % 2 / 4)), np.float32)
+
+
+@functools.lru_cache(maxsize=64)
+def _across(rows: int) -> Floats:
+    return _legendre(_centers(rows))
+
+
+@functools.lru_cache(maxsize=64)
+def _around(columns: int) -> Floats:
+    return _fourier(_centers(columns))
+
+
+@functools.cache
+def _tile_basis() -> NDArray[np.float64]:
+    return np.asarray(np.kron(_across(_TILES[0]), _around(_TILES[1]).T), np.float64)
+
+
+@fast_kernel
+def _tile_sums(warped: Pixels, target: Pixels, down: int, along: int) -> NDArray[np.float64]:
+    """The products of slopes and differences that Lucas-Kanade needs, and a count, by tile."""
+    rows, columns = target.shape
+    sums = np.zeros((7, down, along))
+    band = np.empty((6, columns - 2), np.float32)
+    xx, xy, yy, xd, yd, dd = band[0], band[1], band[2], band[3], band[4], band[5]
+    most, quarter = np.float32(_LARGEST_DIFFERENCE), np.float32(0.25)
+    for tile_row in range(down):
+        top, bottom = max(tile_row * rows // down, 1), min((tile_row + 1) * rows // down, rows - 1)
+        band[:] = 0
+        for y in range(top, bottom):
+            w, w_left, w_right = warped[y][1:], warped[y], warped[y][2:]
+            t, t_left, t_right = target[y][1:], target[y], target[y][2:]
+            w_up, w_down = warped[y - 1][1:], warped[y + 1][1:]
+            t_up, t_down = target[y - 1][1:], target[y + 1][1:]
+            for x in range(columns - 2):
+                gx = quarter * np.float32(np.int32(w_right[x] + t_right[x] - w_left[x] - t_left[x]))
+                gy = quarter * np.float32(np.int32(w_down[x] + t_down[x] - w_up[x] - t_up[x]))
+                d = min(max(np.float32(t[x]) - np.float32(w[x]), -most), most)
+                xx[x], xy[x], yy[x] = xx[x] + gx * gx, xy[x] + gx * gy, yy[x] + gy * gy
+                xd[x], yd[x], dd[x] = xd[x] + gx * d, yd[x] + gy * d, dd[x] + d * d
+        for tile in range(along):
+            left, right = tile * (columns - 2) // along, (tile + 1) * (columns - 2) // along
+            for i in range(6):
+                total, part = np.float32(0), band[i][left:]
+                for x in range(right - left):
+                    total += part[x]
+                sums[i, tile_row, tile] = total
+            sums[6, tile_row, tile] = max((bottom - top) * (right - left), 1)
+    return sums

@@ -1,0 +1,84 @@
+"""Recognizes barcode labels: small rectangles of paper, with print inside a clear margin."""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from linesvc.domain.frame import Pixels
+from linesvc.vision.surface.svm import Floats
+from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX, Grid
+
+SHORT_SIDE_MM, LONG_SIDE_MM, MAX_AREA_MM2 = (5, 40), (12, 100), 2600
+
+_WHITE = 230
+_STRIDE = 3
+_INK_BELOW = 0.65  # Of the paper's brightness.
+_GAPS = np.ones((7, 7), np.uint8)  # The widest bar of a code.
+_STROKES = np.ones((9, 9), np.uint8)  # Paint and glare that touch a label are thinner.
+_LEAST_FILL = 0.8
+_MARGIN_MM = 0.4
+_LEAST_CLEAR_MARGIN = 0.7
+_PRINTED = (0.04, 0.75)
+_LEAST_BARS = 4
+
+
+def find_labels(rgb: Pixels, gray: Pixels, grid: Grid, rubber: int) -> Iterator[Floats]:
+    """The outline of each label in the unwrapped sidewall `gray`, as points (n, 2) in it."""
+    overlap_px = round(LONG_SIDE_MM[1] / STRIP_MM_PER_PX)
+    around: Pixels = np.asarray(
+        cv2.copyMakeBorder(gray, 0, 0, overlap_px, overlap_px, cv2.BORDER_WRAP)
+    )
+    bright = (around[::_STRIDE, ::_STRIDE] > (rubber * _WHITE) ** 0.5).view(np.uint8)
+    for contour in _contours(cv2.dilate(bright, np.ones((3, 3), np.uint8))):
+        left, top, width, height = (_STRIDE * each for each in cv2.boundingRect(contour))
+        if 0 <= left + width // 2 - overlap_px < grid.columns:
+            for outline in _sheets(around[top : top + height, left : left + width]):
+                outline += (left - overlap_px, top)
+                if _is_label(rgb, grid.to_picture(outline).astype(np.float32), grid.tire.mm_per_px):
+                    yield outline
+
+
+def _sheets(gray: Pixels) -> list[Floats]:
+    """The outlines of what is nearly as bright as the brightest here, and solid but for print."""
+    if max(gray.shape) * STRIP_MM_PER_PX < LONG_SIDE_MM[0]:
+        return []
+    paper = np.pad(gray > _INK_BELOW * _paper_level(gray), len(_GAPS)).view(np.uint8)
+    filled = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, _GAPS, borderValue=0)
+    cv2.drawContours(filled, _contours(filled), -1, 1, cv2.FILLED)
+    solid = cv2.morphologyEx(filled, cv2.MORPH_OPEN, _STROKES)
+    return [np.asarray(each[:, 0] - len(_GAPS), np.float32) for each in _contours(solid)]
+
+
+def _paper_level(gray: cv2.typing.MatLike) -> float:
+    return float(np.sort(gray[::2, ::2], axis=None)[-1 - gray.size // 80])
+
+
+def _contours(mask: cv2.typing.MatLike) -> Sequence[cv2.typing.MatLike]:
+    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+
+def _is_label(rgb: Pixels, outline_px: Floats, mm_per_px: float) -> bool:
+    center, sides_px, angle_deg = cv2.minAreaRect(outline_px)
+    short_mm, long_mm = (side * mm_per_px for side in sorted(sides_px))
+    if not (
+        SHORT_SIDE_MM[0] <= short_mm <= SHORT_SIDE_MM[1]
+        and LONG_SIDE_MM[0] <= long_mm <= min(LONG_SIDE_MM[1], MAX_AREA_MM2 / short_mm)
+        and cv2.contourArea(outline_px) >= _LEAST_FILL * sides_px[0] * sides_px[1]
+    ):
+        return False
+    upright = np.asarray(cv2.getRotationMatrix2D(center, angle_deg, 1), np.float64)
+    size = [round(side) for side in sides_px]
+    upright[:, 2] += np.subtract(size, 1) / 2 - center
+    face = cv2.cvtColor(cv2.warpAffine(rgb, upright, size), cv2.COLOR_RGB2GRAY)
+    printed = face < _INK_BELOW * _paper_level(face)
+    inset = max(round(_MARGIN_MM / mm_per_px), 1)
+    inside = printed[2 * inset : -2 * inset, 2 * inset : -2 * inset]
+    sides = (np.rot90(printed, turn)[: 2 * inset + 1] for turn in range(4))
+    margin = np.concatenate([side[side.mean(axis=1).argmin()] for side in sides])
+    bars = max(np.diff(inside, axis=axis).sum(axis=axis).max() for axis in (0, 1)) / 2
+    return bool(
+        1 - margin.mean() >= _LEAST_CLEAR_MARGIN
+        and _PRINTED[0] <= inside.mean() <= _PRINTED[1]
+        and bars >= _LEAST_BARS
+    )

@@ -1,0 +1,88 @@
+"""Finds which of many molds a tire is from, and how it is turned."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from linesvc.vision.surface.alignment import Warp
+from linesvc.vision.surface.mold import Fit, Mold, appearance_of, relief_map_of
+from linesvc.vision.surface.relief_map import SIGNATURE_SHAPE, ReliefMap
+from linesvc.vision.surface.sidewall import Sidewall
+
+LEAST_LIKENESS_SHARE = 0.55
+
+_SIZE_TOLERANCE = 0.08  # A wider tire lies nearer to the camera.
+_MOST_HYPOTHESES = 3
+_RIVAL_SHARE = 0.85
+_LEAST_CORRELATION = 0.25
+
+
+@dataclass(frozen=True)
+class Match:
+    mold: Mold
+    fit: Fit
+
+
+@dataclass(frozen=True, eq=False)
+class MoldLibrary:
+    molds: tuple[Mold, ...] = ()
+
+    def match(self, sidewall: Sidewall) -> Match | None:
+        if not self.molds:
+            return None
+        relief = ReliefMap.of(sidewall.pixels, sidewall.masked)
+        sizes_mm = [mold.size_mm for mold in self.molds]
+        turns = hypotheses(
+            relief,
+            sidewall.grid.size_mm,
+            np.array([mold.signature for mold in self.molds]),
+            sizes_mm,
+        )
+        if not (best := best_alignment(relief, turns, lambda at: relief_map_of(self.molds[at]))):
+            return None
+        mold = self.molds[best.place]
+        fit = appearance_of(mold).fit(sidewall.pixels, best.warp)
+        return Match(mold, fit) if fit.likeness >= LEAST_LIKENESS_SHARE * mold.likeness else None
+
+
+class Alignment(NamedTuple):
+    warp: Warp
+    correlation: float
+    place: int
+
+
+def best_alignment(
+    relief: ReliefMap, turns: Iterable[tuple[int, float]], map_at: Callable[[int], ReliefMap]
+) -> Alignment | None:
+    """Of some `hypotheses`, the one that aligns best."""
+    tried = (Alignment(*relief.aligned(map_at(place), turn), place) for place, turn in turns)
+    return max(tried, key=lambda alignment: alignment.correlation, default=None)
+
+
+def hypotheses(
+    relief: ReliefMap,
+    size_mm: tuple[float, float],
+    signatures: NDArray[np.complex64],
+    sizes_mm: ArrayLike,
+) -> Iterator[tuple[int, float]]:
+    """The indices and turns that deserve an alignment, by circular cross-correlation.
+
+    There may be several: molds have sisters, and most bear their lettering twice.
+    """
+    misfit = abs(np.reshape(sizes_mm, (-1, 2)) / size_mm - 1).max(axis=1)
+    fitting = np.flatnonzero(misfit < _SIZE_TOLERANCE)
+    if not fitting.size:
+        return
+    spectra = np.einsum("mrf,rf->mf", signatures[fitting], relief.signature.conj())
+    correlation = np.fft.irfft(spectra.conj(), 2 * SIGNATURE_SHAPE[1]) * 2
+    enough = max(_RIVAL_SHARE * float(correlation.max()), _LEAST_CORRELATION)
+    columns = correlation.shape[1]
+    for _ in range(_MOST_HYPOTHESES):
+        row, column = divmod(int(correlation.argmax()), columns)
+        if correlation[row, column] < enough:
+            return
+        yield int(fitting[row]), column / columns
+        correlation[row, (column + np.arange(-8, 9)) % columns] = 0

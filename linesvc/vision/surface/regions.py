@@ -1,0 +1,114 @@
+"""Turns the candidates that the judge condemned into defects with a size and a place."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from linesvc.domain.surface import DefectKind, Region
+from linesvc.vision.surface.candidates import Cue, Cues, centers_px
+from linesvc.vision.surface.judge import Description
+from linesvc.vision.surface.saliency import CUE_PX
+from linesvc.vision.surface.shading import PLAIN, middle
+from linesvc.vision.surface.svm import Floats
+from linesvc.vision.surface.tracing import PAD_PX
+from linesvc.vision.surface.unwrap import Grid
+
+_MARGIN_MM = 4.0
+_REACH_PX = 160
+_SHARE_OF_PEAK = 0.45
+_FAINTEST_STEPS = 6
+_FAINTEST_ROUGHNESS = 0.3
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Points (n, 2) on a defect, as x and y in the tire's strip."""
+
+    points: Floats
+    kind: DefectKind = DefectKind.CRACK
+
+
+def extent(cues: Cues, description: Description, index: int) -> Floats:
+    """Points of the residual on whatever gave a candidate its cue."""
+    cue, row, column = description.candidates[index].tolist()
+    if cue in (Cue.DARK_LINE, Cue.BRIGHT_LINE):
+        return description.lines.dark_part(index)
+    if cue == Cue.ROUGHNESS:
+        excess = cues.maps[cue] - np.float32(middle(cues.maps[cue]))
+        squares = _grown(excess, row, column, _REACH_PX // CUE_PX // 2, _FAINTEST_ROUGHNESS)
+        return np.asarray((squares + 0.5) * CUE_PX, np.float32)
+    picture = cues.pictures[cue == Cue.BRIGHT_PATCH][PAD_PX:-PAD_PX, PAD_PX:-PAD_PX]
+    depth = np.float32(PLAIN) - cv2.blur(picture, (5, 5))
+    row, column = centers_px(description.candidates)[index].tolist()
+    return _grown(depth, row, column, _REACH_PX, _FAINTEST_STEPS)
+
+
+def regions_of(
+    traces: Sequence[tuple[Trace, float]], grid: Grid, picture_shape: tuple[int, ...]
+) -> tuple[Region, ...]:
+    """One for each cluster of traces that touch, the worst first. Each trace has its score."""
+    clusters: list[_Cluster] = []
+    margin_px = _MARGIN_MM / grid.tire.mm_per_px
+    for trace, score in traces:
+        points = grid.to_picture(trace.points).astype(np.float32)
+        cluster = _Cluster(points, Counter({trace.kind: math.exp(score)}), score)
+        for other in [each for each in clusters if each.gap_px(cluster) < 2 * margin_px]:
+            clusters.remove(other)
+            cluster = cluster.joined(other)
+        clusters.append(cluster)
+    clusters.sort(key=lambda cluster: -cluster.score)
+    return tuple(cluster.region(grid, margin_px, picture_shape) for cluster in clusters)
+
+
+@dataclass(frozen=True, eq=False)
+class _Cluster:
+    """`points` are in the picture."""
+
+    points: Floats
+    votes: Counter[DefectKind]
+    score: float
+
+    def gap_px(self, other: "_Cluster") -> float:
+        one, two = self.points, other.points
+        return float(np.max([one.min(axis=0) - two.max(axis=0), two.min(axis=0) - one.max(axis=0)]))
+
+    def joined(self, other: "_Cluster") -> "_Cluster":
+        points = np.concatenate([self.points, other.points])
+        return _Cluster(points, self.votes + other.votes, max(self.score, other.score))
+
+    def region(self, grid: Grid, margin_px: float, picture_shape: tuple[int, ...]) -> Region:
+        corners = [self.points.min(axis=0) - margin_px, self.points.max(axis=0) + margin_px]
+        (left, top), (right, bottom) = (
+            np.clip(corners, 0, picture_shape[1::-1]).astype(int).tolist()
+        )
+        (x, y), radius_px = cv2.minEnclosingCircle(self.points)
+        tire = grid.tire
+        return Region(
+            x=left,
+            y=top,
+            width=right - left,
+            height=bottom - top,
+            score=self.score,
+            kind=self.votes.most_common(1)[0][0],
+            size_mm=round((2 * radius_px + 1) * tire.mm_per_px, 1),
+            bearing_deg=round(
+                math.degrees(math.atan2(y - tire.outer.y, x - tire.outer.x)) % 360, 1
+            ),
+        )
+
+
+def _grown(values: Floats, row: int, column: int, reach: int, faintest: float) -> Floats:
+    """The x and y around the part that is connected to a place, and about as high."""
+    window = values.take(range(column - reach, column + reach + 1), axis=1, mode="wrap")
+    near = reach // 20
+    peak = window[max(row - near, 0) : row + near + 1, reach - near : reach + near + 1].max()
+    high = (window >= max(_SHARE_OF_PEAK * peak, faintest)).view(np.uint8)
+    high[max(row - near, 0) : row + near + 1, reach - near : reach + near + 1] = 1
+    parts = cv2.connectedComponents(high)[1]
+    rows, columns = np.nonzero(parts == parts[row, reach])
+    hull = cv2.convexHull(np.column_stack([columns + (column - reach), rows]).astype(np.float32))
+    return np.asarray(hull[:, 0], np.float32)

@@ -1,0 +1,76 @@
+"""How much relief each place of a sidewall has, which hardly depends on where the light is.
+
+Molds are told apart by it, and first aligned by it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from linesvc.domain.frame import Pixels
+from linesvc.vision.surface.alignment import Warp
+from linesvc.vision.surface.shading import PLAIN, Mask
+from linesvc.vision.surface.svm import Floats
+
+SIGNATURE_SHAPE = (16, 256)
+
+_DOUBT = 100
+_COMPRESSED = np.rint(50 * np.log1p(np.arange(256) / 12)).astype(np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class ReliefMap:
+    """`energy` has one pixel for 4 x 4 of the strip."""
+
+    energy: Pixels
+
+    @classmethod
+    def of(cls, strip: Pixels, masked: Mask) -> "ReliefMap":
+        roughness = cv2.absdiff(cv2.GaussianBlur(strip, (3, 3), 0), cv2.blur(strip, (9, 9)))
+        fourfold: Pixels = np.asarray(cv2.convertScaleAbs(roughness, alpha=4))
+        energy = cv2.LUT(halved(halved(fourfold)), _COMPRESSED)
+        usual = np.sort(energy[:, ::8])[:, energy.shape[1] // 16, None]
+        return cls(np.asarray(cv2.medianBlur(np.where(masked, usual, energy), 3)))  # Less its dust.
+
+    @cached_property
+    def levels(self) -> tuple[Pixels, Pixels]:
+        """Coarse and fine, each without what changes slowly."""
+        coarse = cv2.GaussianBlur(halved(self.energy), (5, 5), 1)
+        fine = cv2.GaussianBlur(self.energy, (3, 3), 0.6)
+        return high_pass(np.asarray(coarse), 11), high_pass(np.asarray(fine), 9)
+
+    @property
+    def signature(self) -> NDArray[np.complex64]:
+        """Each row's spectrum around the tire, scaled so that two give their correlation."""
+        small = cv2.resize(self.levels[0], SIGNATURE_SHAPE[::-1], interpolation=cv2.INTER_AREA)
+        return np.asarray(np.fft.rfft(_standardized(np.asarray(small))), np.complex64)
+
+    def aligned(self, mold: "ReliefMap", turn: float) -> tuple[Warp, float]:
+        """The warp onto a mold, from a turn that is nearly right, and the correlation then."""
+        rows, columns = mold.energy.shape
+        warp = Warp(turn, (4 * rows, 4 * columns))
+        for ours, theirs, steps in zip(self.levels, mold.levels, (2, 1), strict=True):
+            for _ in range(steps):
+                warped = warp.apply(ours, theirs.shape)
+                warp = warp.improved(warped, theirs, _DOUBT)
+        warped = warp.apply(ours, theirs.shape)
+        return warp, float(np.vdot(_standardized(warped), _standardized(theirs)))
+
+
+def halved(picture: Pixels) -> Pixels:
+    return np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def high_pass(picture: Pixels, side_px: int) -> Pixels:
+    slow = cv2.blur(picture, (side_px, side_px))
+    return np.asarray(cv2.addWeighted(picture, 1, slow, -1, PLAIN))
+
+
+def _standardized(picture: Pixels) -> Floats:
+    """Of length 1, and without the ribs, which all molds have."""
+    values = picture.astype(np.float32)
+    values -= cv2.blur(values, (values.shape[1] // 12 | 1, 1))
+    return np.asarray(values / (np.linalg.norm(values) + np.float32(1e-6)))

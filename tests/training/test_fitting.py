@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+from sklearn.svm import SVC
+
+from linesvc.training.fitting import Setting, fit_svm
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("rbf", "rbf"), ("polynomial", "poly")])
+def test_fitting_in_batches_gives_the_svm_of_scikit_learn(ours, theirs):
+    rng = np.random.default_rng(7)
+    rows = rng.normal(size=(4000, 4)).astype(np.float32)
+    defective = np.square(rows).sum(axis=1) + rng.normal(0, 0.3, 4000) > 5
+    svm = fit_svm(rows, defective, Setting(ours, penalty=3, damping=None))
+    centered = rows - rows.mean(axis=0)
+    reference = SVC(C=3, kernel=theirs, gamma=svm.gamma, coef0=1).fit(centered, defective)
+    expected = reference.decision_function(centered)
+    assert np.median(np.abs(svm.margins(rows) - expected)) < 0.03 * expected.std()
