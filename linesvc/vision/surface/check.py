@@ -9,7 +9,7 @@ from linesvc.domain.findings import Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.surface import Surface, SurfacePolicy
 from linesvc.vision.surface.alignment import Warp
-from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD, Cues
+from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD, Cue, Cues
 from linesvc.vision.surface.format1.judge import CrackJudge
 from linesvc.vision.surface.judge import describe
 from linesvc.vision.surface.model import SurfaceModel
@@ -50,7 +50,7 @@ def check_surface(
         )
     )
     worst = np.argsort(-fused)[: np.count_nonzero(fused > surface.threshold)].tolist()
-    traces = [(found.trace(index), float(fused[index])) for index in worst]
+    traces = [found.trace(index) for index in worst]
     return replace(surface, regions=regions_of(traces, sidewall.grid, rgb.shape))
 
 
@@ -62,18 +62,23 @@ def examine(rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel)
     if isinstance(judge, CrackJudge):
         lines, scores = judge.score(rgb, tire, marks)
         return Examination(
-            sidewall, None, scores, thresholds, lambda at: Trace(lines.dark_part(at))
+            sidewall,
+            None,
+            scores,
+            thresholds,
+            lambda at: Trace(lines.dark_part(at), float(scores[0, at])),
         )
     cues = Cues(compare(sidewall, match).residual())
     description = describe(cues, cues.candidates(KNOWN_MOLD if match else NEW_MOLD))
+    scores = judge.svms.scores(description.features)
 
     def trace(index: int) -> Trace:
         points = extent(cues, description, index)
         if match:
             points = match.fit.warp.to_tire(points, sidewall.pixels.shape)
-        return Trace(points, judge.kind_of(description.features, index))
+        kind, cue = judge.kind_of(description.features, index), description.candidates[index, 0]
+        return Trace(points, float(scores[0, index]), kind, vague=cue == Cue.ROUGHNESS)
 
-    scores = judge.svms.scores(description.features)
     return Examination(sidewall, match.mold if match else None, scores, thresholds, trace)
 
 

@@ -1,13 +1,13 @@
 """Turns the candidates that the judge condemned into defects with a size and a place."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from linesvc.domain.findings import Tire
 from linesvc.domain.surface import DefectKind, Region
 from linesvc.vision.surface.candidates import Cue, Cues, centers_px
 from linesvc.vision.surface.judge import Description
@@ -17,6 +17,7 @@ from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.tracing import PAD_PX
 from linesvc.vision.surface.unwrap import Grid
 
+_TEXTURES = (DefectKind.CRACK_FIELD, DefectKind.STRANGE_RELIEF)
 _MARGIN_MM = 4.0
 _REACH_PX = 160
 _SHARE_OF_PEAK = 0.45
@@ -24,12 +25,14 @@ _FAINTEST_STEPS = 6
 _FAINTEST_ROUGHNESS = 0.3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trace:
     """Points (n, 2) on a defect, as x and y in the tire's strip."""
 
     points: Floats
+    score: float
     kind: DefectKind = DefectKind.CRACK
+    vague: bool = False
 
 
 def extent(cues: Cues, description: Description, index: int) -> Floats:
@@ -48,57 +51,50 @@ def extent(cues: Cues, description: Description, index: int) -> Floats:
 
 
 def regions_of(
-    traces: Sequence[tuple[Trace, float]], grid: Grid, picture_shape: tuple[int, ...]
+    traces: Sequence[Trace], grid: Grid, picture_shape: tuple[int, ...]
 ) -> tuple[Region, ...]:
-    """One for each cluster of traces that touch, the worst first. Each trace has its score."""
-    clusters: list[_Cluster] = []
+    """One for each cluster of traces that touch, the worst first."""
     margin_px = _MARGIN_MM / grid.tire.mm_per_px
-    for trace, score in traces:
-        points = grid.to_picture(trace.points).astype(np.float32)
-        cluster = _Cluster(points, Counter({trace.kind: math.exp(score)}), score)
-        for other in [each for each in clusters if each.gap_px(cluster) < 2 * margin_px]:
-            clusters.remove(other)
-            cluster = cluster.joined(other)
+    clusters: list[list[Trace]] = []
+    for trace in traces:
+        cluster = [replace(trace, points=grid.to_picture(trace.points).astype(np.float32))]
+        for touching in [each for each in clusters if _gap_px(each, cluster) < 2 * margin_px]:
+            clusters.remove(touching)
+            cluster += touching
         clusters.append(cluster)
-    clusters.sort(key=lambda cluster: -cluster.score)
-    return tuple(cluster.region(grid, margin_px, picture_shape) for cluster in clusters)
+    regions = (_region(cluster, grid.tire, margin_px, picture_shape) for cluster in clusters)
+    return tuple(sorted(regions, key=lambda region: -region.score))
 
 
-@dataclass(frozen=True, eq=False)
-class _Cluster:
-    """`points` are in the picture."""
+def _points(traces: Sequence[Trace]) -> Floats:
+    return np.concatenate([trace.points for trace in traces])
 
-    points: Floats
-    votes: Counter[DefectKind]
-    score: float
 
-    def gap_px(self, other: "_Cluster") -> float:
-        one, two = self.points, other.points
-        return float(np.max([one.min(axis=0) - two.max(axis=0), two.min(axis=0) - one.max(axis=0)]))
+def _gap_px(first: Sequence[Trace], second: Sequence[Trace]) -> float:
+    one, two = _points(first), _points(second)
+    return float(np.max([one.min(axis=0) - two.max(axis=0), two.min(axis=0) - one.max(axis=0)]))
 
-    def joined(self, other: "_Cluster") -> "_Cluster":
-        points = np.concatenate([self.points, other.points])
-        return _Cluster(points, self.votes + other.votes, max(self.score, other.score))
 
-    def region(self, grid: Grid, margin_px: float, picture_shape: tuple[int, ...]) -> Region:
-        corners = [self.points.min(axis=0) - margin_px, self.points.max(axis=0) + margin_px]
-        (left, top), (right, bottom) = (
-            np.clip(corners, 0, picture_shape[1::-1]).astype(int).tolist()
-        )
-        (x, y), radius_px = cv2.minEnclosingCircle(self.points)
-        tire = grid.tire
-        return Region(
-            x=left,
-            y=top,
-            width=right - left,
-            height=bottom - top,
-            score=self.score,
-            kind=self.votes.most_common(1)[0][0],
-            size_mm=round((2 * radius_px + 1) * tire.mm_per_px, 1),
-            bearing_deg=round(
-                math.degrees(math.atan2(y - tire.outer.y, x - tire.outer.x)) % 360, 1
-            ),
-        )
+def _region(
+    traces: Sequence[Trace], tire: Tire, margin_px: float, picture_shape: tuple[int, ...]
+) -> Region:
+    # Any defect makes its surroundings rough, so roughness alone says least of what it is.
+    sharp = [trace for trace in traces if not trace.vague] or traces
+    kind = max(DefectKind, key=lambda kind: sum(math.exp(t.score) for t in sharp if t.kind is kind))
+    points = _points(traces if kind in _TEXTURES else sharp)
+    corners = [points.min(axis=0) - margin_px, points.max(axis=0) + margin_px]
+    (left, top), (right, bottom) = np.clip(corners, 0, picture_shape[1::-1]).astype(int).tolist()
+    (x, y), radius_px = cv2.minEnclosingCircle(points)
+    return Region(
+        x=left,
+        y=top,
+        width=right - left,
+        height=bottom - top,
+        score=max(trace.score for trace in traces),
+        kind=kind,
+        size_mm=round((2 * radius_px + 1) * tire.mm_per_px, 1),
+        bearing_deg=round(math.degrees(math.atan2(y - tire.outer.y, x - tire.outer.x)) % 360, 1),
+    )
 
 
 def _grown(values: Floats, row: int, column: int, reach: int, faintest: float) -> Floats:
