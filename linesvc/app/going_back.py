@@ -1,7 +1,9 @@
 """Puts a kept version back into the config's files, so that it outlasts a restart."""
 
+import os
+import sys
 from collections.abc import Iterator, Mapping, MutableMapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,10 @@ def data_dir_of(config_path: Path) -> Path:
 
 
 def files_of(config_path: Path, store: VersionStore, criteria: Criteria) -> dict[Path, bytes]:
-    """What each file must hold. Comments and all other tables stay."""
+    """What each file must hold. Comments and all other tables stay.
+
+    So does the list of challenge tires: one that fell off it would be released.
+    """
     folder, config, files = config_path.parent, _document(config_path), {}
     wanted = criteria.model_dump(mode="json", exclude_none=True)
     # So that a key at its default is not written where the user had left it out.
@@ -36,7 +41,7 @@ def files_of(config_path: Path, store: VersionStore, criteria: Criteria) -> dict
             recipe = tomlkit.document()
         _set(recipe, {"recipe": wanted["recipe"]}, given)
         files[folder / name] = tomlkit.dumps(recipe).encode()
-    tables = ["surface", "challenge", *["recipe"] * (not name)]
+    tables = ["surface", *["recipe"] * (not name)]
     model_name = config.get("surface", {}).get("model")
     if criteria.model:
         if not (kept := store.model_path(criteria.model)).is_file():
@@ -76,7 +81,10 @@ def _write(path: Path, content: bytes, like: Path) -> None:
     with replacing(path.resolve()) as draft:
         draft.write_bytes(content)
         if like.exists():
-            draft.chmod(like.stat().st_mode)
+            draft.chmod((before := like.stat()).st_mode)
+            if sys.platform != "win32":  # After root has gone back, the service must still read it.
+                with suppress(PermissionError):
+                    os.chown(draft, before.st_uid, before.st_gid)
 
 
 def _document(path: Path) -> Any:

@@ -33,7 +33,7 @@ _BEFORE_THIS = 0
     is_flag=False,
     flag_value=_BEFORE_THIS,
     metavar="[VERSION]",
-    help="Go back to that version, or to the one before this. Rewrites the files.",
+    help="Go back to the recipe and model of that version, or of the one before. Rewrites files.",
 )
 @click.option(
     "--tires",
@@ -106,7 +106,7 @@ def _apply(
     elif version is None:
         say("A dry run: nothing changed.")
     elif reply.running:
-        say(f"Version {version} judges from the next tire on. 'linesvc apply --back' undoes it.")
+        say(f"Version {version} judges from the next tire on.")
     else:
         say(f"Version {version} is on record. The station is stopped, and will start with it.")
     if waiting:

@@ -96,7 +96,7 @@ def _found(record: Record) -> list[str]:
         return ["no tire"]
     marks = [_mark(mark) for mark in record.findings.marks] or ["no marks"]
     tire, size = record.findings.tire, record.expectation and record.expectation.size
-    ratio = f", bead ratio {bead_ratio_error(tire, size):+.1%}" if size else ""
+    ratio = f", bead ratio {bead_ratio_error(tire, size):+z.1%}" if size else ""
     return [*marks, f"tire {tire.diameter_mm:.0f} mm across{ratio}"]
 
 

@@ -65,7 +65,7 @@ def test_a_stopped_station_starts_with_the_signed_change(site):
     assert "by Zoë: audit 7" in site.run("changes").stdout
 
 
-def test_going_back_restores_every_table_and_keeps_the_comments(site):
+def test_going_back_keeps_the_comments_and_the_challenge_tires(site):
     config = site.config.read_text()
     site.recipe.write_text(
         RECIPE.replace("91", "93")
@@ -76,7 +76,9 @@ def test_going_back_restores_every_table_and_keeps_the_comments(site):
     for number, same_as, how in ((3, 1, ["--back"]), (4, 2, ["--back", 2])):
         assert site.run("apply", *how, *SIGNED).exit_code == 0
         assert start(site) == number
-        assert site.store.criteria(number) == site.store.criteria(same_as)
+        now, then = map(site.store.criteria, (number, same_as))
+        assert (now.recipe, now.surface) == (then.recipe, then.surface)
+        assert list(now.challenge.tires) == ["1"]
     assert "# Agreed." in site.recipe.read_text() and "# Until" in site.config.read_text()
 
 
