@@ -23,7 +23,8 @@ class Vision:
         self._store = store
         self._first = {first.id: first} if first else {}
         self._model = functools.lru_cache(_MODELS_HELD)(self._load)
-        Inspector(Recipe(), first).warm_up()
+        self._inspector = Inspector(Recipe(), first)
+        self._inspector.warm_up()
         # A worker that replaces another may start after a change.
         with suppress(InputError):  # Then each tire says so.
             if (latest := store.latest()) and latest.model:
@@ -32,7 +33,8 @@ class Vision:
     def inspect(self, frame: Frame, order: Inspect) -> Findings:
         criteria = order.criteria
         model = self._model(criteria.model) if criteria.model else None
-        return Inspector(criteria.recipe, model, criteria.surface).inspect(frame, order.size)
+        self._inspector.use(criteria.recipe, model, criteria.surface)
+        return self._inspector.inspect(frame, order.size)
 
     def prepare(self, order: Prepare) -> Prepared:
         """Another thread may call it while tires are inspected."""

@@ -6,14 +6,19 @@ import click
 
 from linesvc.cli import _options
 from linesvc.cli._marks import describe, mark_fields
-from linesvc.cli._output import note, print_json
-from linesvc.cli._pictures import OverlayNames, mm_per_px_option, with_folders_opened
+from linesvc.cli._output import print_json
+from linesvc.cli._pictures import (
+    OverlayNames,
+    at_scale,
+    mm_per_px_option,
+    readable_frames,
+    with_folders_opened,
+)
 from linesvc.config import load_settings
-from linesvc.domain.errors import InputError
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Shape
 from linesvc.domain.text import printable
-from linesvc.files.pictures import read_frame, write_frame
+from linesvc.files.pictures import write_frame
 from linesvc.vision.marks.patch import Method, grade_patch
 
 _SHAPES = [shape.value for shape in Shape if shape is not Shape.UNKNOWN]
@@ -56,27 +61,15 @@ def command(
     A folder stands for the pictures in it.
     """
     recipe = _options.product_recipe(load_settings(config_path).recipe, product)
-    if mm_per_px is not None:
-        recipe = recipe.model_copy(update={"mm_per_px": mm_per_px})
+    recipe = at_scale(recipe, mm_per_px)
     paths = with_folders_opened(patches)
     overlays = OverlayNames(overlay, "grade", paths) if overlay else None
 
-    unreadable = False
-    for path in paths:
-        try:
-            rgb = read_frame(path).rgb()
-        except InputError as error:
-            unreadable = True
-            note(f"Error: {printable(str(error))}")
-            if as_json:
-                print_json({"file": str(path), "error": str(error)})
-            continue
-        graded = grade_patch(rgb, recipe, Shape(shape) if shape else None, Method(method))
+    for path, frame in readable_frames(paths, as_json):
+        graded = grade_patch(frame.rgb(), recipe, Shape(shape) if shape else None, Method(method))
         if as_json:
             print_json({"file": str(path), **mark_fields(graded.mark, recipe)})
         else:
             click.echo(f"{printable(str(path))}: {describe(graded.mark, recipe)}")
         if overlays:
             write_frame(overlays.path_for(path), Frame(graded.explain()))
-    if unreadable:
-        raise click.exceptions.Exit(1)

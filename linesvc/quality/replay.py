@@ -62,6 +62,7 @@ class Replayer:
         self._given = (proposed or current).criteria(model.id if model else None)
         self._model = model
         self._kept_model = functools.lru_cache(1)(load_model)
+        self._inspector = Inspector(Recipe(), None)
 
     def replay(self, record: Record) -> Replayed:
         findings, expectation = record.findings, record.expectation
@@ -77,7 +78,8 @@ class Replayer:
         except InputError:
             frame, lack = None, Basis.DAMAGED_EVIDENCE
         if frame:
-            findings = Inspector(recipe, model, surface).inspect(frame, expectation.size)
+            self._inspector.use(recipe, model, surface)
+            findings = self._inspector.inspect(frame, expectation.size)
             return Replayed(record, Basis.FRAME, judge(findings, expectation, recipe, surface))
         try:
             bundle = read_bundle(self._data_dir, record)

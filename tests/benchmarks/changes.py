@@ -1,9 +1,9 @@
 """Applies changes to the real service at five tires a second, and counts what they cost.
 
-python -m tests.benchmarks.changes [--changes 100] [--interval-ms 200] [--models]
+python -m tests.benchmarks.changes [--changes 100] [--interval-ms 200] [--model FILE]
 
 Each change has its own scale, which shows in what vision measures, and every other one rejects
-all tires. With `--models` the surface is checked, and every tenth change swaps the model too.
+all tires. With a model, such as the demo's sim-surface.model, every tenth change swaps that too.
 """
 
 import argparse
@@ -15,10 +15,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from linesvc.app.apply import hand_over
-from linesvc.app.demo_model import demo_model_path
 from linesvc.config import load_station_config
 from linesvc.domain.decision import judge
-from linesvc.domain.progress import silent
 from linesvc.domain.values import Verdict
 from linesvc.records.versions import VersionStore
 from linesvc.training.model_file import load_model, save_model
@@ -43,23 +41,22 @@ def mixed(records, data_dir):
 
 
 def _models(first: Path, folder: Path, count: int):
-    """Files and IDs of models that differ only in name."""
+    """Files and IDs of models that differ too little to matter."""
     model = load_model(first)
     yield first, model.id
     for number in range(1, count):
         origin = model.origin.model_copy(update={"mm_per_px": 0.4 + number * 1e-6})
-        save_model(replace(model, origin=origin), path := folder / f"{number}.model")
-        yield path, load_model(path).id
+        path = folder / f"{number}.model"
+        yield path, save_model(replace(model, origin=origin), path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--changes", type=int, default=100)
     parser.add_argument("--interval-ms", type=float, default=200)
-    parser.add_argument("--models", action="store_true")
+    parser.add_argument("--model", type=Path, metavar="FILE")
     options = parser.parse_args()
-    tires = [tire for tire in render_pool(1, 6) if tire.good]
-    first = demo_model_path(silent) if options.models else None
+    tires, first = [tire for tire in render_pool(1, 6) if tire.good], options.model
     with tempfile.TemporaryDirectory() as name:
         folder, pace = SimFolder(Path(name)), Pace(options.interval_ms)
         count = math.ceil(options.changes / 10)
