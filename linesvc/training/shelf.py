@@ -68,6 +68,7 @@ class Shelf:
                 f"{name}: at {self.recipe.mm_per_px:g} mm per pixel the tire would be "
                 f"{tire.diameter_mm:.0f} mm across; give the scale with --mm-per-px or --config"
             )
+        # Every mark is left out, since it may be right for a product with other stamps.
         sidewall = read_sidewall(rgb, tire, find_marks(rgb, tire, self.recipe))
         if sidewall.coverage < _LEAST_COVERAGE:
             raise InputError(f"{name}: most of the sidewall is covered, too dark or too bright")

@@ -44,12 +44,11 @@ class Warp:
         """A picture of the tire's strip, at any resolution, as the mold's of that shape."""
         rows, columns = picture.shape
         margin, whole = columns // 16, int(self.turn % 1 * columns)
-        turned = np.concatenate([picture[:, whole:], picture[:, :whole]], axis=1)
-        around = cv2.copyMakeBorder(turned, 0, 0, margin, margin, cv2.BORDER_WRAP)
+        around = cv2.copyMakeBorder(picture, 0, 0, margin, whole + margin, cv2.BORDER_WRAP)
         zoom = np.array([columns / self.shape[1], rows / self.shape[0]]) / STRIP_MM_PER_PX
         x, y = (self.shifts_mm * zoom[:, None, None]).astype(np.float32) @ _around(shape[1])
         # The first term across is 1 and the second runs from -1 to 1, so they take the rest.
-        x[0] += (_centers(shape[1]) + self.turn % 1) * columns + (margin - whole - 0.5)
+        x[0] += (_centers(shape[1]) + self.turn % 1) * columns + (margin - 0.5)
         y[0] += rows / 2 - 0.5
         y[1] += rows / 2
         warped, across = np.empty(shape, np.uint8), _across(shape[0])
@@ -72,18 +71,18 @@ class Warp:
 
         `doubt` is how many pixels count as one independent observation.
         """
-        xx, xy, yy, xd, yd, dd, count = _tile_sums(warped, target, *_TILES).reshape(7, -1)
-        mm_per_px = STRIP_MM_PER_PX * self.shape[1] / target.shape[1]
+        sums = _tile_sums(warped, target, *_TILES).reshape(7, -1)
+        error = sums[5] / sums[6]
         # A tile that fits badly, as one with a defect does, has little say.
-        weight = 1 / (dd / count + middle(dd / count) + 1) / doubt
-        basis, half = _tile_basis(), len(_STIFFNESS) // 2
-        system = np.diag(_STIFFNESS)
-        for row, column, sums in ((0, 0, xx), (0, half, xy), (half, half, yy)):
-            system[row:, column:][:half, :half] += basis.T * (weight * sums / mm_per_px**2) @ basis
-        pull = (weight * np.stack([xd, yd]) / mm_per_px @ basis).ravel()
-        pull -= _STIFFNESS * self.shifts_mm.ravel()
-        system[half:, :half] = system[:half, half:]
-        step = np.linalg.solve(system, pull)
+        sums /= (error + middle(error) + 1) * doubt
+        px_per_mm = target.shape[1] / self.shape[1] / STRIP_MM_PER_PX
+        around, across, around_pairs, across_pairs = _tile_bases()
+        blocks = across_pairs @ sums[:3].reshape(3, *_TILES) @ around_pairs * px_per_mm**2
+        by_term = blocks.reshape(3, _DEGREES, _DEGREES, _WAVES, _WAVES).transpose(0, 1, 3, 2, 4)
+        xx, xy, yy = by_term.reshape(3, _DEGREES * _WAVES, -1)
+        system = np.vstack([np.hstack([xx, xy]), np.hstack([xy, yy])]) + np.diag(_STIFFNESS)
+        pull = (across @ sums[3:5].reshape(2, *_TILES) @ around).ravel() * px_per_mm
+        step = np.linalg.solve(system, pull - _STIFFNESS * self.shifts_mm.ravel())
         return replace(self, shifts_mm=self.shifts_mm + step.reshape(self.shifts_mm.shape))
 
 
@@ -111,8 +110,11 @@ def _around(columns: int) -> Floats:
 
 
 @functools.cache
-def _tile_basis() -> NDArray[np.float64]:
-    return np.asarray(np.kron(_across(_TILES[0]), _around(_TILES[1]).T), np.float64)
+def _tile_bases() -> tuple[Floats, ...]:
+    """The terms at each tile, around and across, and their products two by two."""
+    around, across = _around(_TILES[1]).T, _across(_TILES[0]).T
+    around_pairs = (around[:, :, None] * around[:, None]).reshape(len(around), -1)
+    return around, across, around_pairs, (across[:, None] * across).reshape(-1, _TILES[0])
 
 
 @fast_kernel

@@ -36,7 +36,7 @@ class Cue(IntEnum):
 Shares = tuple[int, int, int, int, int]
 """How many candidates each cue gives."""
 
-KNOWN_MOLD: Shares = (16, 3, 4, 4, 4)
+KNOWN_MOLD: Shares = (13, 3, 3, 4, 3)
 NEW_MOLD: Shares = (56, 12, 12, 16, 2)  # It leaves far more to look at, and needs no aligning.
 
 _APART = np.ones((5, 5), np.uint8)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from linesvc.domain.findings import Mark, Tire
+from linesvc.domain.findings import Flaw, Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.surface import Surface, SurfacePolicy
 from linesvc.vision.surface.alignment import Warp
@@ -19,6 +19,8 @@ from linesvc.vision.surface.residual import Comparison, compare
 from linesvc.vision.surface.shading import BLOCK_PX
 from linesvc.vision.surface.sidewall import Sidewall, read_sidewall
 from linesvc.vision.surface.svm import Floats, Thresholds
+
+_MAY_BE_SCRAP = frozenset({Flaw.UNRECOGNIZED, Flaw.TOO_LARGE})
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def check_surface(
 
 
 def examine(rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel) -> Examination:
-    sidewall = read_sidewall(rgb, tire, marks)
+    sidewall = read_sidewall(rgb, tire, [m for m in marks if _MAY_BE_SCRAP.isdisjoint(m.flaws)])
     match = model.library.match(sidewall)
     judge = model.known if match and model.known else model.general
     thresholds = judge.svms.thresholds

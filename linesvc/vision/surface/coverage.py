@@ -11,7 +11,7 @@ _BLACK, _BLOWN_OUT, _DIMMEST_SHEET = 6, 250, 150
 _SHEET = np.ones((13, 13), np.uint8)  # In blocks: wider than any stroke of white lettering.
 _GLARE = np.ones((5, 5), np.uint8)
 
-_RAYS, _STEP_MM, _REACH_MM = 64, 1.0, 90
+_RAYS, _STEP_MM, _REACH_MM = 32, 1.0, 90
 _LIKE_RUBBER, _SHARP_EDGE = 18, 14  # In steps of the strip.
 _PLAY_MM = 5
 _MOST_RAYS = 0.7

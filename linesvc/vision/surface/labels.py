@@ -29,7 +29,10 @@ def find_labels(rgb: Pixels, gray: Pixels, grid: Grid, rubber: int) -> Iterator[
     around: Pixels = np.asarray(
         cv2.copyMakeBorder(gray, 0, 0, overlap_px, overlap_px, cv2.BORDER_WRAP)
     )
-    bright = (around[::_STRIDE, ::_STRIDE] > (rubber * _WHITE) ** 0.5).view(np.uint8)
+    coarse = cv2.resize(
+        around, None, fx=1 / _STRIDE, fy=1 / _STRIDE, interpolation=cv2.INTER_NEAREST
+    )
+    bright = cv2.threshold(coarse, (rubber * _WHITE) ** 0.5, 1, cv2.THRESH_BINARY)[1]
     for contour in _contours(cv2.dilate(bright, np.ones((3, 3), np.uint8))):
         left, top, width, height = (_STRIDE * each for each in cv2.boundingRect(contour))
         if 0 <= left + width // 2 - overlap_px < grid.columns:
@@ -41,7 +44,10 @@ def find_labels(rgb: Pixels, gray: Pixels, grid: Grid, rubber: int) -> Iterator[
 
 def _sheets(gray: Pixels) -> list[Floats]:
     """The outlines of what is nearly as bright as the brightest here, and solid but for print."""
-    if max(gray.shape) * STRIP_MM_PER_PX < LONG_SIDE_MM[0]:
+    if (
+        max(gray.shape) * STRIP_MM_PER_PX < LONG_SIDE_MM[0]
+        or min(gray.shape) <= len(_STROKES) + _STRIDE
+    ):
         return []
     paper = np.pad(gray > _INK_BELOW * _paper_level(gray), len(_GAPS)).view(np.uint8)
     filled = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, _GAPS, borderValue=0)
@@ -51,7 +57,7 @@ def _sheets(gray: Pixels) -> list[Floats]:
 
 
 def _paper_level(gray: cv2.typing.MatLike) -> float:
-    return float(np.sort(gray[::2, ::2], axis=None)[-1 - gray.size // 80])
+    return float(np.sort(gray[::2, ::2].astype(np.int16), axis=None)[-1 - gray.size // 80])
 
 
 def _contours(mask: cv2.typing.MatLike) -> Sequence[cv2.typing.MatLike]:

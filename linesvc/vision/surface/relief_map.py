@@ -29,11 +29,14 @@ class ReliefMap:
 
     @classmethod
     def of(cls, strip: Pixels, masked: Mask) -> "ReliefMap":
-        roughness = cv2.absdiff(cv2.GaussianBlur(strip, (3, 3), 0), cv2.blur(strip, (9, 9)))
-        fourfold: Pixels = np.asarray(cv2.convertScaleAbs(roughness, alpha=4))
-        energy = cv2.LUT(halved(halved(fourfold)), _COMPRESSED)
-        usual = np.sort(energy[:, ::8])[:, energy.shape[1] // 16, None]
-        return cls(np.asarray(cv2.medianBlur(np.where(masked, usual, energy), 3)))  # Less its dust.
+        half = halved(strip)
+        fourfold: Pixels = np.asarray(
+            cv2.convertScaleAbs(cv2.absdiff(half, cv2.blur(half, (5, 5))), alpha=4)
+        )
+        energy = cv2.LUT(halved(fourfold), _COMPRESSED)
+        usual = np.sort(energy[:, ::16].astype(np.int16))[:, energy.shape[1] // 32, None]
+        np.copyto(energy, usual.astype(np.uint8), where=masked)
+        return cls(np.asarray(cv2.medianBlur(energy, 3)))  # Less its dust.
 
     @cached_property
     def levels(self) -> tuple[Pixels, Pixels]:
@@ -42,6 +45,10 @@ class ReliefMap:
         fine = cv2.GaussianBlur(self.energy, (3, 3), 0.6)
         return high_pass(np.asarray(coarse), 11), high_pass(np.asarray(fine), 9)
 
+    @cached_property
+    def _pattern(self) -> Floats:
+        return _standardized(self.levels[1])
+
     @property
     def signature(self) -> NDArray[np.complex64]:
         """Each row's spectrum around the tire, scaled so that two give their correlation."""
@@ -49,15 +56,13 @@ class ReliefMap:
         return np.asarray(np.fft.rfft(_standardized(np.asarray(small))), np.complex64)
 
     def aligned(self, mold: "ReliefMap", turn: float) -> tuple[Warp, float]:
-        """The warp onto a mold, from a turn that is nearly right, and the correlation then."""
+        """The warp onto a mold, from a turn that is nearly right, and their correlation."""
         rows, columns = mold.energy.shape
         warp = Warp(turn, (4 * rows, 4 * columns))
-        for ours, theirs, steps in zip(self.levels, mold.levels, (2, 1), strict=True):
-            for _ in range(steps):
-                warped = warp.apply(ours, theirs.shape)
-                warp = warp.improved(warped, theirs, _DOUBT)
-        warped = warp.apply(ours, theirs.shape)
-        return warp, float(np.vdot(_standardized(warped), _standardized(theirs)))
+        for ours, theirs in zip(self.levels, mold.levels, strict=True):
+            warped = warp.apply(ours, theirs.shape)
+            warp = warp.improved(warped, theirs, _DOUBT)
+        return warp, float(np.vdot(_standardized(warped), mold._pattern))
 
 
 def halved(picture: Pixels) -> Pixels:

@@ -17,6 +17,7 @@ from linesvc.vision.surface.svm import Floats
 FINE_PX = 15
 """Variation between good tires excuses only detail finer than this."""
 
+_EXCUSED_STEPS = 8  # At full trust, and more in proportion where there is less.
 _MISFIT_WEIGHT = 1.5
 _CONTRASTS = (0.55, 1.4)
 _FAINT_RELIEF = 100  # Where there is no more than this, it is taken to show as expected.
@@ -132,8 +133,12 @@ def _less(pixels: Pixels, expected: Pixels, contrast: Pixels) -> Pixels:
 
 @fast_kernel
 def _damp(pixels: Pixels, slow: Pixels, trust: Pixels) -> None:
+    """Scale fine detail by its trust, but excuse no more than good tires could account for."""
     for y in range(len(pixels)):
-        row, level, weight = pixels[y], slow[y], trust[y]
+        row, level, trusted = pixels[y], slow[y], trust[y]
         for x in range(len(row)):
-            fine = np.int32(row[x]) - np.int32(level[x])
-            row[x] = level[x] + (np.int32(fine * (weight[x] + 1) + 128) >> 8)
+            fine = np.float32(row[x]) - np.float32(level[x])
+            weight = (np.float32(trusted[x]) + np.float32(1)) / np.float32(256)
+            most = np.float32(_EXCUSED_STEPS) / weight
+            excused = min(max(fine * (np.float32(1) - weight), -most), most)
+            row[x] = np.int32(np.float32(row[x]) - excused + np.float32(0.5))

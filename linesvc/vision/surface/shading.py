@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import SEGMENT_PX
 
 Mask = NDArray[np.bool_]
@@ -52,6 +53,16 @@ def middle(values: NDArray[np.number]) -> float:
 def blank(pixels: Pixels, masked: Mask) -> None:
     rows, columns = np.divmod(np.flatnonzero(masked), masked.shape[1])
     pixels.reshape(len(masked), BLOCK_PX, -1, BLOCK_PX)[rows, :, columns] = PLAIN
+
+
+@fast_kernel
+def hide_disk(
+    hidden: Mask, x: Floats, y: Floats, center_x: float, center_y: float, radius: float
+) -> None:
+    """Mask the blocks whose places in the picture, `x` and `y`, lie in a disk."""
+    for row in range(len(hidden)):
+        for i in range(hidden.shape[1]):
+            hidden[row, i] |= (x[row, i] - center_x) ** 2 + (y[row, i] - center_y) ** 2 < radius**2
 
 
 def _usual(pixels: Pixels, masked: Mask) -> Pixels:

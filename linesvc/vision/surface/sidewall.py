@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linesvc.domain.findings import Flaw, Mark, Tire
+from linesvc.domain.findings import Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.vision.surface.coverage import coverage, hidden_blocks
 from linesvc.vision.surface.labels import find_labels
-from linesvc.vision.surface.shading import BLOCK_PX, Mask, middle, without_shading
+from linesvc.vision.surface.shading import BLOCK_PX, Mask, hide_disk, middle, without_shading
 from linesvc.vision.surface.unwrap import Grid, unwrap
 
 _MARK_RADIUS_SHARE = 0.62  # Of `size_mm`; a square's corners reach 0.71, and the margin the rest.
-_MAY_BE_SCRAP = frozenset({Flaw.UNRECOGNIZED, Flaw.TOO_LARGE})
 _MARGIN = np.ones((3, 3), np.uint8)
 
 
@@ -34,6 +33,7 @@ class Sidewall:
 
 
 def read_sidewall(rgb: Pixels, tire: Tire, marks: Sequence[Mark]) -> Sidewall:
+    """`marks` are those to leave out."""
     grid = Grid.of(tire)
     gray = unwrap(rgb, grid)
     rubber = max(int(middle(gray[::8, ::16])), 1)
@@ -41,9 +41,8 @@ def read_sidewall(rgb: Pixels, tire: Tire, marks: Sequence[Mark]) -> Sidewall:
     outside = (x < 0) | (y < 0) | (x > rgb.shape[1] - 1) | (y > rgb.shape[0] - 1)
     recognized = np.zeros(x.shape, np.uint8)
     for mark in marks:
-        if not _MAY_BE_SCRAP.intersection(mark.flaws):
-            radius_px = _MARK_RADIUS_SHARE * mark.size_mm / tire.mm_per_px
-            recognized |= (x - mark.x) ** 2 + (y - mark.y) ** 2 < radius_px**2
+        radius_px = _MARK_RADIUS_SHARE * mark.size_mm / tire.mm_per_px
+        hide_disk(recognized.view(np.bool_), x, y, mark.x, mark.y, radius_px)
     label_bearing_deg = None
     for outline in find_labels(rgb, gray, grid, rubber):
         label_bearing_deg = grid.bearing_deg(float(outline[:, 0].mean()))

@@ -14,11 +14,11 @@ from linesvc.vision.surface.shading import (
     BLOCK_PX,
     LOG,
     blank,
+    hide_disk,
     plain_rubber,
     segment_means,
     subtract,
 )
-from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import SEGMENT_PX, Grid, unwrap
 
 _TOO_DARK = 6
@@ -44,7 +44,7 @@ def sidewall_strip(rgb: Pixels, tire: Tire, marks: Sequence[Mark]) -> Strip:
     x, y = grid.blocks_in_picture(BLOCK_PX)
     hidden = (x < 0) | (y < 0) | (x > rgb.shape[1] - 1) | (y > rgb.shape[0] - 1)
     for mark in marks:
-        _hide_disk(hidden, x, y, mark.x, mark.y, _MARK_RADIUS_SHARE * mark.size_mm / tire.mm_per_px)
+        hide_disk(hidden, x, y, mark.x, mark.y, _MARK_RADIUS_SHARE * mark.size_mm / tire.mm_per_px)
     return flatten(gray, hidden)
 
 
@@ -73,15 +73,6 @@ def _too_bright(gray: Pixels) -> Pixels:
 
 def _square(side: int) -> Pixels:
     return np.ones((side, side), np.uint8)
-
-
-@fast_kernel
-def _hide_disk(
-    hidden: NDArray[np.bool_], x: Floats, y: Floats, center_x: float, center_y: float, radius: float
-) -> None:
-    for row in range(len(hidden)):
-        for i in range(hidden.shape[1]):
-            hidden[row, i] |= (x[row, i] - center_x) ** 2 + (y[row, i] - center_y) ** 2 < radius**2
 
 
 @fast_kernel
