@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from linesvc.training.synthetic.decal import Decal, Placed, paint
-from linesvc.vision.surface.candidates import Cue, Cues, Shares
+from linesvc.vision.surface.candidates import LINES, Cue, Cues, Shares
 from linesvc.vision.surface.judge import KINDS, describe
 from linesvc.vision.surface.residual import Comparison
 from linesvc.vision.surface.saliency import CUE_PX
@@ -19,7 +19,6 @@ from linesvc.vision.surface.svm import Features, stack
 NEGATIVE = -1
 
 _LEAST_TRACED_PX = 18
-_LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,7 @@ def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -
             defect
             and defect.decal.kind
             and (
-                defect.decal.cues[0] not in _LINES
-                or _follows(description.lines.points[row], defect)
+                defect.decal.cues[0] not in LINES or _follows(description.lines.points[row], defect)
             )
         ):
             rows.append(row)

@@ -33,6 +33,8 @@ class Cue(IntEnum):
     ROUGHNESS = 4
 
 
+LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)
+
 Shares = tuple[int, int, int, int, int]
 """How many candidates each cue gives."""
 

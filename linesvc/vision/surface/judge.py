@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linesvc.domain.surface import DefectKind
-from linesvc.vision.surface.candidates import Candidates, Cue, Cues, centers_px
+from linesvc.vision.surface.candidates import Candidates, LINES, Cue, Cues, centers_px
 from linesvc.vision.surface.lines import Lines, describe_lines
 from linesvc.vision.surface.saliency import CUE_PX
 from linesvc.vision.surface.svm import Features, Floats, SvmPair, side_by_side, stack
@@ -51,7 +51,9 @@ def describe(cues: Cues, candidates: Candidates) -> Description:
         stack([part.features for part in parts]),
     )
     candidates = np.concatenate(groups)
-    context = np.column_stack([cues.context(candidates), np.sort(bright).astype(np.float32)])
+    context = np.column_stack(
+        [cues.context(candidates), np.isin(candidates[:, 0], LINES), np.sort(bright)]
+    ).astype(np.float32)
     textures = describe_textures(cues.pictures[0], centers_px(candidates))
     features = side_by_side([textures, lines.features, Features(context, context)])
     return Description(candidates, lines, features)

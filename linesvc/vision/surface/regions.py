@@ -9,7 +9,7 @@ import numpy as np
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.surface import DefectKind, Region
-from linesvc.vision.surface.candidates import Cue, Cues, centers_px
+from linesvc.vision.surface.candidates import LINES, Cue, Cues, centers_px
 from linesvc.vision.surface.judge import Description
 from linesvc.vision.surface.saliency import CUE_PX
 from linesvc.vision.surface.shading import PLAIN, middle
@@ -38,7 +38,7 @@ class Trace:
 def extent(cues: Cues, description: Description, index: int) -> Floats:
     """Points of the residual on whatever gave a candidate its cue."""
     cue, row, column = description.candidates[index].tolist()
-    if cue in (Cue.DARK_LINE, Cue.BRIGHT_LINE):
+    if cue in LINES:
         return description.lines.dark_part(index)
     if cue == Cue.ROUGHNESS:
         excess = cues.maps[cue] - np.float32(middle(cues.maps[cue]))

@@ -1,0 +1,100 @@
+"""The inspection's time, and the service's memory, with many molds in the model.
+
+    python -m tests.benchmarks.many_molds [--molds 200] [--tires 24] [--service]
+
+The demo's molds are joined by mirrored and rolled copies, all of the same sizes, which is the
+worst case. Every tire finds its mold packed, as when no two in a row are alike.
+"""
+
+import argparse
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+from linesvc.app.demo_model import demo_model_path
+from linesvc.domain.progress import silent
+from linesvc.domain.recipe import Recipe
+from linesvc.training.model_file import load_model, save_model
+from linesvc.vision.inspector import Inspector
+from linesvc.vision.surface.mold import appearance_of, packed, relief_map_of, unpacked
+from linesvc.vision.surface.mold_library import MoldLibrary
+from sim.demo import running_demo
+from sim.folder import SimFolder
+from sim.line import Pace
+from sim.pool import render_pool
+from sim.render.picture import render
+from sim.render.presets import line_scene
+
+
+def with_molds(model, count):
+    molds = list(model.library.molds)
+    for number in range(len(molds), count):
+        like = model.library.molds[number % len(model.library.molds)]
+
+        def other(jpeg, share=number / count):
+            picture = unpacked(jpeg)[::-1, ::-1]
+            return packed(np.roll(picture, round(share * picture.shape[1]), axis=1))
+
+        pictures = {name: other(getattr(like, name)) for name in ("energy", "edges", "trust")}
+        molds.append(
+            replace(like, name=f"{number:06}", planes=(*map(other, like.planes),), **pictures)
+        )
+    return replace(model, library=MoldLibrary(tuple(molds)))
+
+
+def time_inspection(model, name, frames):
+    inspector, times_s, demosaics_s, buffer = Inspector(Recipe(), model), [], [], frames[0].rgb()
+    inspector.warm_up()
+    for frame in frames * 5:
+        appearance_of.cache_clear()
+        relief_map_of.cache_clear()
+        started_s = time.perf_counter()
+        inspector.inspect(frame)
+        times_s.append(time.perf_counter() - started_s)
+        for _ in range(3):
+            started_s = time.perf_counter()
+            frames[0].rgb(buffer)
+            demosaics_s.append(time.perf_counter() - started_s)
+    p50_s, unit_s = np.median(times_s), np.median(demosaics_s)
+    print(f"{name}: {1000 * p50_s:.1f} ms at p50, {p50_s / unit_s:.1f} demosaics")
+
+
+def measure_service(folder, path, tires):
+    with running_demo(
+        SimFolder(folder), render_pool(1, tires), path, Pace(400), 1, "direct", lambda _: None
+    ) as demo:
+        demo.feed(2 * tires)
+        demo.finish()
+        main = psutil.Process(demo.service.process.pid)
+        used = sum(each.memory_info().rss for each in (main, *main.children(recursive=True)))
+    print(f"The service's processes: {used / 1e6:.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--molds", type=int, default=200)
+    parser.add_argument("--tires", type=int, default=24)
+    parser.add_argument("--service", action="store_true", help="Also run it, for its memory.")
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "many.model")
+        save_model(with_molds(load_model(demo_model_path(silent)), arguments.molds), path)
+        print(f"The model: {path.stat().st_size / 1e6:.0f} MB")
+        model = load_model(path)
+        threadpool_limits(1)
+        seeds = range(1, 2 * arguments.tires, 2)
+        time_inspection(model, "Known molds", [render(line_scene(seed))[0] for seed in seeds])
+        time_inspection(model, "New molds", [render(line_scene(s, 100 + s // 2))[0] for s in seeds])
+        if arguments.service:
+            measure_service(Path(folder, "line"), path, arguments.tires)
+
+
+if __name__ == "__main__":
+    main()
