@@ -138,9 +138,14 @@ def test_the_example_shows_every_key_with_its_true_default():
     text = re.sub(r"^# (\w+ = |\[[\w.]+\])", r"\1", EXAMPLE.read_text(), flags=re.MULTILINE)
     shown = dict(_values(tomllib.loads(text)))
     keys = set(Explainer(StationConfig).places())
-    assert {place for place in shown if "inks" not in place[:-1]} == keys
+    tables = {place[:-1] for place in keys}  # In any other, users choose the names.
+    assert {place for place in shown if place[:-1] in tables} == keys
 
     loaded = dict(_values(load_station_config(EXAMPLE).model_dump(mode="json")))
     for place, value in shown.items():
         if isinstance(value, int | float | str) and loaded.get(place) is not None:
             assert loaded[place] == value or Path(loaded[place]).name == value, place
+
+
+def test_the_example_names_no_register_of_the_light():
+    assert load_station_config(EXAMPLE).strobe.registers.is_empty
