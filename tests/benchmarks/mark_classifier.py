@@ -1,6 +1,6 @@
 """Fits the marks' classifier on rendered swatches, and says how it does on others.
 
-    python -m tests.benchmarks.mark_classifier [--swatches 12000] [--write]
+    python -m tests.benchmarks.mark_classifier [--swatches 10000] [--write]
 
 `--write` replaces linesvc/vision/marks/weights.py. Do that after any change to what the
 classifier measures, or to the swatches. The last fifth of them is not fitted on.
@@ -131,7 +131,7 @@ def write(networks: dict[str, np.ndarray], count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--swatches", type=int, default=12000)
+    parser.add_argument("--swatches", type=int, default=10000)
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     cv2.setNumThreads(1)
