@@ -21,7 +21,7 @@ from linesvc.vision.marks.view import View
 
 _LARGEST_DOT_MM = 25.0
 
-_CELLS_A_STAMP, _INNER, _OUTER = 6.5, (7, 7), (11, 11)
+_CELLS_A_STAMP, _BOXES = 6.5, ((7, 7), (11, 11))
 _OVERLAP = 16  # Cells by which the strip's two ends repeat each other.
 _EDGE_PX = 2.0
 _FAINTEST = (2.0, 3.5)  # The filter's response to chroma and to whiteness, in levels.
@@ -41,14 +41,15 @@ def blob_candidates(rgb: Pixels, tire: Tire, stamps: Stamps) -> Doubles:
     rows = round(width_px / cell_px)
     if min(rows, inner.shape[1]) < 4:
         return np.empty((0, 4))
-    margin = _EDGE_PX / width_px
-    planes = list(_unwrap(rgb, inner, outer, np.linspace(margin, 1 - margin, rows)))
+    margin = (_EDGE_PX + 0.4 * cell_px) / width_px
+    across = np.linspace(margin, 1 - margin, rows)
+    planes = list(_unwrap(rgb, inner, outer, across, max(int(0.75 * cell_px), 1)))
     found, zoom = [], 1
     while zoom * size_mm < 1.65 * max(_LARGEST_DOT_MM, *stamps.sizes_mm.values()):
         for index, plane in enumerate(planes):
             row, ray = _peaks(plane, _FAINTEST[index]) * zoom
             start, end = inner[:, ray], outer[:, ray]
-            places = start + (margin + row * (1 - 2 * margin) / (rows - 1)) * (end - start)
+            places = start + across[row] * (end - start)
             sizes = np.full(len(ray), zoom * size_mm / tire.mm_per_px)
             found.append(np.column_stack([*places, sizes, np.full(len(ray), index)]))
         planes, zoom = [cv2.pyrDown(plane) for plane in planes], 2 * zoom
@@ -81,30 +82,35 @@ def _rays(rgb: Pixels, tire: Tire, cell_px: float) -> tuple[Doubles, Doubles]:
 
 
 @fast_kernel
-def _unwrap(rgb: Pixels, inner: Doubles, outer: Doubles, across: Doubles) -> Plane:
-    """Two planes (across, rays): chroma, and the darkest channel."""
-    planes = np.empty((2, len(across), inner.shape[1]), np.float32)
+def _unwrap(rgb: Pixels, inner: Doubles, outer: Doubles, across: Doubles, stride: int) -> Pixels:
+    """Two planes (across, rays): chroma, and the darkest channel.
+
+    Only every `stride`th row is read, since most of the time goes into fetching rows.
+    """
+    planes = np.empty((2, len(across), inner.shape[1]), np.uint8)
     for ray in range(inner.shape[1]):
-        x, y = inner[0, ray] + 0.5, inner[1, ray] + 0.5
-        dx, dy = outer[0, ray] - inner[0, ray], outer[1, ray] - inner[1, ray]
+        x, y = inner[0, ray] + 0.5, inner[1, ray] / stride + 0.5
+        dx, dy = outer[0, ray] - inner[0, ray], (outer[1, ray] - inner[1, ray]) / stride
         for i in range(len(across)):
-            high, low = _extremes(rgb, x + across[i] * dx, y + across[i] * dy)
-            planes[0, i, ray], planes[1, i, ray] = high - low, low
+            row = _within(stride * int(y + across[i] * dy), rgb.shape[0])
+            column = _within(x + across[i] * dx, rgb.shape[1])
+            red, green, blue = rgb[row, column, 0], rgb[row, column, 1], rgb[row, column, 2]
+            planes[1, i, ray] = low = min(red, green, blue)
+            planes[0, i, ray] = max(red, green, blue) - low
     return planes
 
 
 @fast_kernel
-def _extremes(rgb: Pixels, x: float, y: float) -> tuple[int, int]:
-    row = np.uint32(min(max(y, 0.0), rgb.shape[0] - 1.0))
-    column = np.uint32(min(max(x, 0.0), rgb.shape[1] - 1.0))
-    red, green, blue = rgb[row, column, 0], rgb[row, column, 1], rgb[row, column, 2]
-    return max(red, green, blue), min(red, green, blue)
+def _within(place: float, size: int) -> np.uint32:
+    return np.uint32(min(max(place, 0.0), size - 1.0))
 
 
-def _peaks(plane: Plane, faintest: float) -> NDArray[np.intp]:
+def _peaks(plane: Pixels, faintest: float) -> NDArray[np.intp]:
     """Rows and columns (2, n) at which a center-surround filter is greatest."""
-    response = cv2.GaussianBlur(cv2.blur(plane, _INNER) - cv2.blur(plane, _OUTER), (5, 5), 1.2)
-    found = np.flatnonzero((response >= cv2.dilate(response, _NEIGHBORS)) & (response > faintest))
+    inner, outer = (cv2.boxFilter(plane, cv2.CV_16U, box, normalize=False) for box in _BOXES)
+    surround = cv2.addWeighted(inner, 1 / 49, outer, -1 / 121, 0, dtype=cv2.CV_32F)
+    response = cv2.GaussianBlur(surround, (5, 5), 1.2)
+    found = np.flatnonzero(response >= cv2.max(cv2.dilate(response, _NEIGHBORS), faintest))
     return np.array(np.divmod(found, plane.shape[1]))
 
 
@@ -130,7 +136,10 @@ def _describe(
             dx = to_picture[0, 0] * way.real + to_picture[0, 1] * way.imag
             dy = to_picture[1, 0] * way.real + to_picture[1, 1] * way.imag
             for i in range(rings):
-                high, low = _extremes(rgb, x + 0.5 + _RINGS[i] * dx, y + 0.5 + _RINGS[i] * dy)
+                row = _within(y + 0.5 + _RINGS[i] * dy, rgb.shape[0])
+                column = _within(x + 0.5 + _RINGS[i] * dx, rgb.shape[1])
+                red, green, blue = rgb[row, column, 0], rgb[row, column, 1], rgb[row, column, 2]
+                high, low = max(red, green, blue), min(red, green, blue)
                 values[i, j] = low if white else high - low
                 mean += values[i, j] / values.size
                 if i < _ON_BLOB:

@@ -31,7 +31,7 @@ def has_plausible_size(tire: Tire, recipe: Recipe) -> bool:
     return recipe.min_tire_mm / slack <= tire.diameter_mm <= recipe.max_tire_mm * slack
 
 
-def guessed_recipe(tire: Tire, recipe: Recipe) -> Recipe:
+def _guessed_recipe(tire: Tire, recipe: Recipe) -> Recipe:
     """The recipe for a picture of unknown scale, taking its tire for one of middling size.
 
     The guess is as uncertain as tires differ, so the stamps' tolerance widens by as much.
@@ -48,4 +48,4 @@ def guessed_recipe(tire: Tire, recipe: Recipe) -> Recipe:
 
 def plausible_recipe(tire: Tire, recipe: Recipe) -> Recipe:
     """The very same recipe if its scale gives the tire a plausible size, and else a guessed one."""
-    return recipe if has_plausible_size(tire, recipe) else guessed_recipe(tire, recipe)
+    return recipe if has_plausible_size(tire, recipe) else _guessed_recipe(tire, recipe)
