@@ -198,7 +198,9 @@ def _measure_marks(
                 continue
             ink = reading.mix.ink.tolist()
             inks[_name_of(ink) if mark.color == UNKNOWN_COLOR else mark.color].append(ink)
-            sizes_mm[f"{mark.shape}_mm"].append(mark.size_mm)
+            # With no stamp to go by, gamma is uncertain: take the size between its two readings.
+            between = (1 + reading.seen.scale / reading.scale) / 2
+            sizes_mm[f"{mark.shape}_mm"].append(between * mark.size_mm)
             if mark.shape is Shape.HOLLOW_CIRCLE:
                 sizes_mm["hole_mm"].append(2 * reading.outline.hole_px * reading.view.mm_per_px)
     return dict(inks), dict(sizes_mm)

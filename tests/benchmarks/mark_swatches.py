@@ -7,6 +7,7 @@ scale, and shaded by their relief. Swatches too coarse to be graded well are lef
 """
 
 import argparse
+import colorsys
 import math
 from collections import Counter
 from pathlib import Path
@@ -32,9 +33,10 @@ def strip_of(photo: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def kind_of(mark: Impression) -> str:
-    if mark.color == "unknown" or abs(mark.scale - 1) > 0.12:
+    hue_deg = 360 * colorsys.rgb_to_hsv(*mark.ink)[0] if mark.color == "unknown" else 0
+    if 75 < hue_deg < 335 or abs(mark.scale - 1) > 0.12:
         return "strange marks"
-    if mark.opacity < 0.75 or abs(mark.scale - 1) > 0.04:
+    if mark.color == "unknown" or mark.opacity < 0.75 or abs(mark.scale - 1) > 0.04:
         return "faded or doubtful marks"
     return "intact marks" if mark.inked > 97 else "worn marks"
 

@@ -78,7 +78,7 @@ def fit_edge_spread(
         by_color = _gamma_by_color(mix.colors[sound] - mix.rubber, distances[sound], mixed)
         expected[_GAMMA], deviations[_GAMMA] = by_color
         fitted[_GAMMA] = expected[_GAMMA]
-        fitted = fit(fitted, relations * (1.2 * error / deviations)[:, None], expected, 5)
+        fitted = fit(fitted, relations * (1.2 * error / deviations)[:, None], expected, 4)
         # A camera either applies gamma or does not, so a clear lean decides.
         expected[_GAMMA] = min(max(0.5 + (fitted[_GAMMA] - 0.48) / 0.3, 0.0), 1.0)
     deviations[_GAMMA] = 1e-4
@@ -122,7 +122,7 @@ def _sound_edge(mix: Unmixed, distances: Plane) -> Mask:
     damaged = (distances < -0.4) & (fraction < 0.5)
     damaged |= (distances < -2) & (fraction < 0.88 - 2 * mix.relief)
     smeared = (distances > 1.2) & (fraction > 0.5)
-    return (abs(distances) < 3.5) & ~dilated(damaged | smeared, 5)
+    return (abs(distances) < 3.0) & ~dilated(damaged | smeared, 5)
 
 
 def _gamma_by_color(colors: Doubles, distances: Plane, mixed: Doubles) -> tuple[float, float]:
@@ -160,7 +160,7 @@ def _fit(
     count, fitted = len(places), start.copy()
     rows, misses, weights = np.zeros((count + 10, 10)), np.zeros(count + 10), np.zeros(count + 10)
     for turn in range(rounds):
-        outlier = 4 * error + 0.1 * max(rounds - 3 - turn, 0)
+        outlier = 4 * error + 0.15 * max(rounds - 3 - turn, 0)
         radius, blur, plus, cross = fitted[2], fitted[_BLUR], fitted[_PLUS], fitted[_CROSS]
         cos, sin, span = math.cos(fitted[3]), math.sin(fitted[3]), fitted[_HIGH] - fitted[_LOW]
         half_side = radius * math.tan(math.pi / edges) - _CORNER_PX if edges > RING else 1.0

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.ellipse import Doubles
+from linesvc.vision.ellipse import Doubles, from_affine
 from linesvc.vision.tire.hypotheses import hypotheses
 from linesvc.vision.tire.polar import harmonics, snapped
 from linesvc.vision.tire.sidewall import Sidewall, sidewall_through
 
-_ROUNDS = ((300, 1), (300, 3), (1200, 8))
+_ROUNDS = ((120, 1), (400, 4), (1200, 8))
 _LEAST_SUPPORT, _ENOUGH_FROM_ABOVE, _ENOUGH = 0.15, 0.4, 0.66
 _LEAST_SCORE, _CLEAR_SCORE = 0.88, 1.6
 _MIN_RADIUS_PX = 32
@@ -28,8 +28,15 @@ def best_sidewall(rgb: Pixels) -> Sidewall | None:
         for _ in range(2 if found else 0):  # The best bead so far is a better hypothesis than most.
             yield found[0].bead
 
-    for edge in edges():
-        refined = snapped(rgb, snapped(rgb, edge, 0.008, 64, 0.0), 0.006, 64, 0.0)
+    for tried, edge in enumerate(edges()):
+        rough = from_affine(edge)
+        if not tried and rough.semi_minor_px > 0.95 * rough.semi_major_px:
+            # From above, the upper and lower bead together can pass for one slanted ellipse.
+            radius = (rough.semi_major_px + rough.semi_minor_px) / 2
+            circle = np.array([[radius, 0, rough.x], [0, radius, rough.y]])
+            refined = snapped(rgb, circle, 0.008, 64, 1.0)
+        else:
+            refined = snapped(rgb, snapped(rgb, edge, 0.008, 64, 0.0), 0.006, 64, 0.0)
         for start in _beside(rgb, refined):
             found += _sidewalls(rgb, start, max((each.score for each in found), default=0.0))
             found.sort(key=lambda sidewall: -_merit(rgb, sidewall))
