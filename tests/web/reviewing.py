@@ -10,13 +10,13 @@ from linesvc.web.review import make_review_app
 from tests.quality.samples import frame
 
 
-def keep(site, *records, new_mold=False):
+def keep(site, *records, new_mold=False, picture=None):
     """Save records with their whole frames."""
     site.save(*records)
     for each in records:
         path = frame_path(site.data_dir, each, new_mold)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode_frame(frame(), compress=False))
+        path.write_bytes(encode_frame(picture or frame(), compress=False))
     return records
 
 

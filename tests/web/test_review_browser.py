@@ -1,7 +1,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from linesvc.app.demo_model import demo_model_path
+from linesvc.domain.progress import silent
+from linesvc.training.model_file import load_model
 from linesvc.web.server import Server
+from sim.render.picture import render
+from sim.render.presets import line_scene
 from tests.quality.samples import Site, mark, record
 from tests.web.reviewing import chosen, keep, start
 from tests.web.test_browser import CUT_WORDS, SCREENS, cracked
@@ -59,3 +64,20 @@ def test_a_review_by_keyboard_alone(site, page):
             press(page, key)
         expect(barcode).to_have_text("No kept frame is waiting")
     assert [condition for _, condition, _ in chosen(site)] == ["good", "bad_marks", "damaged"]
+
+
+def test_from_a_review_to_a_trained_model(site, page):
+    old, new = demo_model_path(silent), site.folder / "new.model"
+    for seed in range(7000, 7010):
+        picture, _ = render(line_scene(seed, mold=21))
+        keep(site, record(str(seed), at_s=seed), new_mold=True, picture=picture)
+    with serving(site, "QE") as server:
+        page.goto(server.url)
+        expect(page.locator(".zoom img")).to_have_js_property("naturalWidth", 2448)
+        for key in "m" + "g" * 9:
+            press(page, key)
+        folder = page.locator(".uses code").first.inner_text().split('"')[1]
+    (trained,) = site.json("train", "--add-to", old, "--good-frames", folder, "--out", new)
+    *known, added = load_model(new).library.molds
+    assert (len(known), added.tires) == (len(load_model(old).library.molds), 9)
+    assert [mold["name"] for mold in trained["molds"]] == [added.name]
