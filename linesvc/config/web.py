@@ -13,7 +13,7 @@ class WebConfig(Section):
     """The status page, the health check and the metrics."""
 
     enabled: bool = True
-    """Whether to serve them"""
+    """Serve the status page, `/healthz` and `/metrics`"""
     host: Host = "127.0.0.1"
     """The address to listen on. Any but a loopback address needs a password"""
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
