@@ -33,7 +33,10 @@ from linesvc.domain.text import printable
 def command(
     config_path: Path, picture: Path | None, wait_s: int, barcode: str | None, as_json: bool
 ) -> None:
-    """Try every link, and list all that is wrong with its remedy. Never writes to the PLC."""
+    """Try every link, and list all that is wrong with its remedy.
+
+    It changes nothing in the PLC: it tests write access at an address past the block's end.
+    """
     config = load_station_config(config_path)
     if picture:
         if picture.suffix.lower() != ".png" or not picture.parent.is_dir():

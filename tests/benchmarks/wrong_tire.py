@@ -7,6 +7,7 @@ Cameras stand 2 to 4 m away and tilt by up to 30 degrees, unless `--line` takes 
 """
 
 import argparse
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -18,7 +19,8 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.tire_size import bead_ratio_error, size_flaw
 from linesvc.vision.tire import find_tire
 from sim.render.picture import render
-from sim.render.presets import any_scene, line_scene
+from sim.render.presets import LINE_CAMERA, any_scene, line_scene
+from sim.render.scene import Scene
 
 FIRST_SEED = 20_000
 
@@ -35,6 +37,18 @@ def wrong_orders(size: TireSize):
         )
 
 
+def on_the_line(seed: int, megapixels: float) -> Scene:
+    """A mold, and so a size, of its own."""
+    shrink = math.sqrt(LINE_CAMERA.width_px * LINE_CAMERA.height_px / 1e6 / megapixels)
+    camera = replace(
+        LINE_CAMERA,
+        width_px=2 * round(LINE_CAMERA.width_px / shrink / 2),
+        height_px=2 * round(LINE_CAMERA.height_px / shrink / 2),
+        mm_per_px=LINE_CAMERA.mm_per_px * shrink,
+    )
+    return replace(line_scene(seed, mold=seed), camera=camera)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tires", type=int, default=1000)
@@ -44,7 +58,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     errors, rejected, caught = [], [], Counter()
     for seed in range(FIRST_SEED, FIRST_SEED + options.tires):
-        scene = line_scene(seed) if options.line else any_scene(seed, options.megapixels)
+        scene = (on_the_line if options.line else any_scene)(seed, options.megapixels)
         recipe = Recipe(mm_per_px=scene.camera.mm_per_px)
         if (tire := find_tire(render(scene)[0].rgb(), recipe)) is None:
             continue

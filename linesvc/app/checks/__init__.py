@@ -1,1 +1,1 @@
-"""What `linesvc check` tries. Nothing here writes to the PLC or reports to the MES."""
+"""What `linesvc check` tries. Nothing here changes the PLC's data or reports to the MES."""
