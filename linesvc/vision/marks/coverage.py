@@ -51,7 +51,8 @@ def measure_coverage(mix: Unmixed, edge: EdgeSpread, distances: Plane) -> Covera
 
     # What each pixel would show with ink all around it, given some play in the edge's place.
     play = (0.2 + 0.3 * mix.relief) / edge.blur_px * intact * (1 - intact)
-    solidity = np.asarray(cv2.GaussianBlur(inked + (1 - intact), (3, 3), 0.65) + play, np.float32)
+    smooth = cv2.GaussianBlur(inked + (1 - intact), (3, 3), min(0.26 / edge.view.mm_per_px, 0.65))
+    solidity = np.asarray(smooth + play, np.float32)
     core = intact > 0.8 * intact.max()  # In a coarse picture, a ring is never fully inked.
     brightest, highlights = _bright_side(solidity[core])
     # Gaps only darken. So ink without highlights has no shadows either, whatever the rubber has.

@@ -36,10 +36,8 @@ def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
         if any(_lies_on(mark, x, y, tire) for mark in marks):
             continue
         window, origin = window_at(rgb, round(x), round(y), size_px, tire, recipe)
-        seen, (features,) = (
-            recognize_window(window, tire, recipe),
-            ring_features(rgb, blob[None], tire),
-        )
+        seen = recognize_window(window, tire, recipe)
+        (features,) = ring_features(rgb, blob[None], tire)
         if not (seen and log_odds(weights.READING, measurements(seen, features)) > IS_MARK):
             continue
         found = _graded(seen, window, origin, tire, recipe)
