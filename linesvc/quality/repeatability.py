@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from linesvc.domain.wording import name_of
 from linesvc.quality.msa import Rating, Spread, fleiss_kappa, rate, spread_of
 
 _USUAL_TIRES, _USUAL_PASSES = 10, 3
+_OF_ITS_MEAN = "% of mean"
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,12 @@ def _grades(tires: Sequence[Sequence[Pass]]) -> list[Grade]:
         for characteristic, readings in _readings(passes):
             if len(readings) > 1:
                 parts[characteristic].append(readings)
-    grades = [Grade(each, spread_of(parts[each])) for each in sorted(parts)]
+    grades = []
+    for each in sorted(parts):
+        spread = spread_of(parts[each])
+        if each.unit == _OF_ITS_MEAN:  # The differences between tires have been divided out.
+            spread = replace(spread, part_sigma=None)
+        grades.append(Grade(each, spread))
     # A crack's score scatters widely, far from the limit. Its verdict is what must repeat.
     sound = [gaps for gaps in map(_score_gaps, tires) if len(gaps) > 1 and fmean(gaps) > 0]
     if sound:
@@ -154,7 +160,7 @@ def _readings(passes: Sequence[Pass]) -> Iterator[tuple[Characteristic, list[flo
     ):
         # In percent of the tire's own mean, as their tolerances are.
         usual = fmean(values or [1])
-        yield Characteristic(name, "%", 200 * play), [100 * value / usual for value in values]
+        yield Characteristic(name, _OF_ITS_MEAN, 200 * play), [100 * v / usual for v in values]
 
 
 def _of_marks(one: Pass) -> Iterator[tuple[Characteristic, object, float]]:

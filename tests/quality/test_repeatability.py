@@ -42,6 +42,7 @@ def test_a_study_from_records_by_hand(site):
     assert (result["tires"], result["passes"], result["agreement"]) == (4, 12, 0.75)
     assert result["agreement_limits"] == approx([0.1941, 0.9937], abs=1e-4)
     assert result["kappa"] == approx(0.625)
+    assert grades["tire diameter"]["part_sigma"] is None
     assert result["disagreeing"] == {"D\x1b": ["PASS", "PASS", "REJECT"]}
     assert "Uninspected passes left out: 1." in result["notes"]
     said = " ".join(site.run("repeatability", *SINCE_NOON).stdout.split())
