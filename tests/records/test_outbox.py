@@ -59,7 +59,8 @@ def test_even_a_nan_is_recorded(database):
 
 def test_a_record_of_schema_1_still_opens():
     stored = decode((Path(__file__).parent / "record-schema-1.json").read_text())
-    assert stored == record(route=Route.RELEASED)
+    findings = replace(GOOD, surface=replace(GOOD.surface, coverage=0.95))
+    assert stored == replace(record(route=Route.RELEASED), findings=findings)
 
 
 def test_a_newer_or_foreign_database_is_refused_untouched(database, tmp_path):
