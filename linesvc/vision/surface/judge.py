@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linesvc.domain.surface import DefectKind
-from linesvc.vision.surface.candidates import Candidates, LINES, Cue, Cues, centers_px
+from linesvc.vision.surface.candidates import LINES, Candidates, Cue, Cues, centers_px
 from linesvc.vision.surface.lines import Lines, describe_lines
 from linesvc.vision.surface.saliency import CUE_PX
 from linesvc.vision.surface.svm import Features, Floats, SvmPair, side_by_side, stack
