@@ -14,7 +14,7 @@ _GLARE = np.ones((5, 5), np.uint8)
 _RAYS, _STEP_MM, _REACH_MM = 32, 1.0, 90
 _LIKE_RUBBER, _SHARP_EDGE = 18, 14  # In steps of the strip.
 _PLAY_MM = 5
-_MOST_RAYS = 0.7
+_ABOVE_CHANCE = 0.5  # In shares of the rays; a mesh belt has edges at every distance.
 _NARROWEST_MM = {"shoulder": 8, "bead": 30}  # The liner and the lower bead show inside the bore.
 
 
@@ -62,7 +62,9 @@ def _rubber_beyond_mm(rgb: Pixels, grid: Grid, rubber: int, edge: str) -> float:
     like_rubber = abs(levels) < _LIKE_RUBBER
     mostly_rubber = like_rubber.cumsum(axis=1) > 0.6 * np.arange(1, len(steps_px) + 1)
     ends = mostly_rubber[:, :-6] & (abs(levels[:, 2:-4] - levels[:, :-6]) > _SHARP_EDGE)
-    ends &= ~like_rubber[:, 3:-3] & ~like_rubber[:, 6:]
+    if edge == "bead":  # The liner has edges that run all around, too, with more rubber behind.
+        ends &= ~like_rubber[:, 3:-3] & ~like_rubber[:, 6:]
     rays = cv2.dilate(ends.view(np.uint8), np.ones((1, _PLAY_MM), np.uint8)).mean(axis=0)
+    needed = float(np.median(rays)) + _ABOVE_CHANCE
     rays[: _NARROWEST_MM[edge]] = 0
-    return float(rays.argmax() * _STEP_MM) if rays.max() > _MOST_RAYS else 0.0
+    return float(rays.argmax() * _STEP_MM) if rays.max() > needed else 0.0

@@ -81,6 +81,9 @@ def _region(
     # Any defect makes its surroundings rough, so roughness alone says least of what it is.
     sharp = [trace for trace in traces if not trace.vague] or traces
     kind = max(DefectKind, key=lambda kind: sum(math.exp(t.score) for t in sharp if t.kind is kind))
+    if kind is DefectKind.HOLE:  # Its best candidates see it whole; weak ones spill along ribs.
+        best = max(trace.score for trace in sharp)
+        sharp = [trace for trace in sharp if trace.score > best - 1]
     points = _points(traces if kind in _TEXTURES else sharp)
     corners = [points.min(axis=0) - margin_px, points.max(axis=0) + margin_px]
     (left, top), (right, bottom) = np.clip(corners, 0, picture_shape[1::-1]).astype(int).tolist()

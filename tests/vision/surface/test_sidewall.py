@@ -95,3 +95,12 @@ def test_a_belt_as_dark_as_rubber_is_not_taken_for_more_tire(bare):
     y, x = np.ogrid[: len(rgb), : rgb.shape[1]]
     rgb[np.hypot(x - tire.outer.x, y - tire.outer.y) > tire.outer.semi_major_px] = 46
     assert read_sidewall(rgb, tire, ()).coverage == pytest.approx(1)
+
+
+@pytest.mark.parametrize("mesh_px", [8, 20, 50])
+def test_nor_is_a_dark_mesh(bare, mesh_px):
+    rgb, tire = bare[0].copy(), bare[1]
+    y, x = np.ogrid[: len(rgb), : rgb.shape[1]]
+    belt = np.hypot(x - tire.outer.x, y - tire.outer.y) > tire.outer.semi_major_px
+    rgb[belt] = np.where((x // mesh_px + y // mesh_px) % 2, 36, 56)[belt, None]
+    assert read_sidewall(rgb, tire, ()).coverage == pytest.approx(1)

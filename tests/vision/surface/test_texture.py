@@ -16,9 +16,7 @@ def test_the_classes_are_the_uniform_ones_of_scikit_image():
         picture = np.full((3, 3), 100, np.uint8)
         for bit, place in enumerate(ring):
             # A diagonal sample is interpolated, so the corners have to outweigh their neighbors.
-            picture[place] += np.uint8(
-                ((80 if bit % 2 else 2) * (1 if code >> bit & 1 else -1)) % 256
-            )
+            picture[place] = 100 + (80 if bit % 2 else 2) * (1 if code >> bit & 1 else -1)
         assert (
             min(texture.uniform_class(code), 9)
             == local_binary_pattern(picture, 8, 1, "uniform")[1, 1]
