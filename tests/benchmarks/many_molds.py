@@ -93,7 +93,7 @@ def main():
         time_inspection(model, "Known molds", [render(line_scene(seed))[0] for seed in seeds])
         time_inspection(model, "New molds", [render(line_scene(s, 100 + s // 2))[0] for s in seeds])
         if arguments.service:
-            measure_service(Path(folder, "line"), path, arguments.tires)
+            measure_service(Path(folder), path, arguments.tires)
 
 
 if __name__ == "__main__":
