@@ -20,7 +20,7 @@ def test_a_report_goes_by_product_and_lists_challenges_apart(tmp_path):
     assert "<img" not in page
     for expected in (
         "4 tires 75.00% yield 3 passed 1 rejected 0 uninspected",
-        "P1 1 1 0 50.00% mark incomplete (1) P2 1 0 0 100.00%",
+        "P1 Most rejects: mark incomplete (1) 1 1 0 50.00% P2 1 0 0 100.00%",
         "gave a challenge tire the wrong answer",
         "66 REJECT (mark faded) PASS WRONG",
         "77 PASS \N{EN DASH} not sent",
