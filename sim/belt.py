@@ -131,6 +131,13 @@ class Belt(Generic[_P]):
     def _work_panel(self, now_s: float) -> None:
         """What people and faults do to the PLC."""
         on = self._faults.copy()
+        if on != self._was_on:
+            self._switch(on)
+        if self.plc.belt_enabled or SimFault.DIVERTER_FAILS in on:
+            self._halted_s = now_s
+        self.plc.reset_button = now_s - self._halted_s > _OPERATOR_S
+
+    def _switch(self, on: Switches) -> None:
         began, ended, self._was_on = on - self._was_on, self._was_on - on, on
         if SimFault.PLC_RESTART in began or SimFault.PLC_STOP in ended:
             self.plc.restart()
@@ -143,9 +150,6 @@ class Belt(Generic[_P]):
             self.plc.download()
         self.plc.test_key = SimFault.TEST_KEY in on
         self.plc.bypass_key = SimFault.BYPASS_KEY in on
-        if self.plc.belt_enabled or SimFault.DIVERTER_FAILS in on:
-            self._halted_s = now_s
-        self.plc.reset_button = now_s - self._halted_s > _OPERATOR_S
 
     def _at(self, distance_mm: float, happen: Callable[[float], object]) -> None:
         heapq.heappush(self._ahead, (self._mm + distance_mm, next(self._order), happen))

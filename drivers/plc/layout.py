@@ -91,7 +91,7 @@ def unpack_trigger(data: bytes) -> Trigger | None:
         raise TornReadError
     if not number:
         return None
-    tire = TireId(boot, number, "" if flags & _NO_READ else _barcode(text[:length]))
+    tire = _tire(boot, number, b"" if flags & _NO_READ else text[:length])
     return Trigger(tire, since_ms / 1000, bool(flags & _BELT_RAN), bool(flags & _TOUCHING))
 
 
@@ -109,15 +109,15 @@ def unpack_passages(data: bytes) -> tuple[tuple[Passage, ...], bool]:
         if number != again:
             torn = True
         elif number:
-            tire = TireId(boot, number, _barcode(text[:length]))
+            tire = _tire(boot, number, text[:length])
             touching = bool(flags & _ENTRY_TOUCHING)
             passages.append(Passage(tire, ROUTES.get(route, Route.UNKNOWN), touching))
     return tuple(passages), torn
 
 
 @functools.lru_cache(2 * RING_LENGTH)  # Every poll brings the same few.
-def _barcode(text: bytes) -> str:
-    return bare_barcode(text.decode("latin-1"))
+def _tire(boot: int, number: int, text: bytes) -> TireId:
+    return TireId(boot, number, bare_barcode(text.decode("latin-1")))
 
 
 def pack_heartbeat(count: int, ready: bool, alarm_number: int) -> bytes:

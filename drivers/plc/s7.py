@@ -28,7 +28,7 @@ class S7Plc:
         self._link = link or S7Link(config)
         self._connected = False
         self._claim = Claim()
-        self._ring_changes: int | None = None
+        self._ring_changes: tuple[int, TireId | None] | None = None
         self._page = 0
         self._pages_due = 0
         self._page_reads = 0
@@ -86,10 +86,13 @@ class S7Plc:
         header = layout.unpack_header(data)
         self._check_layout(header.layout)
         self._claim.observe(layout.unpack_heartbeat(data), answered_s)
+        trigger = layout.unpack_trigger(data)
+        # After a download, the count of changes alone can come out the same again.
+        changes = header.ring_changes, trigger.tire if trigger else None
         if self._claim.writer is not Writer.THIS_STATION:
             self._ring_changes, self._pages_due = None, 0
-        elif header.ring_changes != self._ring_changes:
-            self._ring_changes, self._pages_due = header.ring_changes, _PAGES
+        elif changes != self._ring_changes:
+            self._ring_changes, self._pages_due = changes, _PAGES
         return PlcState(
             asked_s=asked_s,
             answered_s=answered_s,
@@ -102,7 +105,7 @@ class S7Plc:
             divert_failed=header.flag(layout.DIVERT_FAILED_BIT),
             alarm_reset=header.flag(layout.ALARM_RESET_BIT),
             acknowledged=(header.acknowledged_boot, header.acknowledged_number),
-            trigger=layout.unpack_trigger(data),
+            trigger=trigger,
             passages=passages,
             ring_as_of_s=self._page_times_s[0] if self._pages_due else asked_s,
         )

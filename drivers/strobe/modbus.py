@@ -73,6 +73,10 @@ class ModbusStrobe:
             elif self._map.fire is not None:
                 self._link.write(Place(self._map.fire), [self._map.fire_value], repeatable=False)
 
+    def let_go(self) -> None:
+        self._may_be_lit = False
+        self.close()
+
     def close(self) -> None:
         self._await_pulse_end()
         if self._may_be_lit:  # Even after a fault: a lost reply may have left a coil on.

@@ -21,6 +21,7 @@ from linesvc.station.reporter import IDLE_S, Reporter
 from linesvc.web.state import StateWatch
 
 _MOST_FIELDS_NAMED = 20
+_LOOK_AGAIN_S = 0.1
 _STOP_LIMIT_S = 3.0  # A report that is cut short is sent again.
 
 
@@ -30,7 +31,7 @@ class Plant:
     def __init__(self, config: StationConfig) -> None:
         """Raises `ConfigError`, and connects to nothing."""
         self._config = config
-        self._status = Status(clock.now_s(), False, False, (), {}, {})
+        self._status = Status(clock.now_s(), False, False, (), {}, {}, stands_back=True)
         self._watch = StateWatch(lambda: self._status)
         self._unknown_fields: list[str] = []
         self._naming = threading.Lock()
@@ -105,6 +106,12 @@ class Plant:
             while True:
                 awake.clear()
                 last = self._closing
+                # A station's topic has one session, and a copy of its config would take that over.
+                if name == "mqtt" and self._status.stands_back:
+                    if last:
+                        return
+                    awake.wait(_LOOK_AGAIN_S)
+                    continue
                 # Opened for each batch, because the service may have rebuilt the file meanwhile.
                 try:
                     with closing(open_for_writing(data_dir, create=False)) as database:

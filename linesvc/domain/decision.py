@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import is_dataclass
 from typing import NamedTuple
 
 from linesvc.domain import faults
@@ -115,7 +114,7 @@ def _finite(value: object) -> bool:
         return math.isfinite(value)
     if isinstance(value, tuple):
         return all(map(_finite, value))
-    return not is_dataclass(value) or all(map(_finite, vars(value).values()))
+    return not hasattr(value, "__dataclass_fields__") or all(map(_finite, vars(value).values()))
 
 
 def _size_defects(findings: Findings, expectation: Expectation, recipe: Recipe) -> Iterator[Defect]:

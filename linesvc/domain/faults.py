@@ -291,6 +291,13 @@ BELT_GAP = Fault(
     "Send them round again. Have tires held upstream while the station is not ready.",
     one_tire=True,
 )
+BELT_COUNT_RESET = Fault(
+    "BLT-09",
+    "The PLC's count was reset while the station was not watching",
+    "Any tires that went by before that got no verdict, and this alarm is their only record.",
+    "Send round again the tires that were diverted meanwhile.",
+    one_tire=True,
+)
 
 MES_LOOKUP_DOWN = Fault(
     "MES-01",

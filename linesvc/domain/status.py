@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from linesvc.domain.faults import Fault
+from linesvc.domain.tire_count import TireCount
 from linesvc.domain.values import Record, Verdict
 
 
@@ -41,11 +42,14 @@ class Past:
 
     `records` are the latest, oldest first. `wrong_release` is the detail of that alarm, if
     nobody has reset it: a restart is no reset. `challenges` are the latest of those tires' records.
+    A `stand_in_plc` lasts for one run, so its count is not the line's.
     """
 
     records: Sequence[Record] = ()
     wrong_release: str | None = None
     challenges: Sequence[Record] = ()
+    count: TireCount | None = None
+    stand_in_plc: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Status:
 
     `taken_s` is on `clock.now_s`: an old one means that the loop hangs. `links` says whether
     each of plc, camera, strobe, disk and the links to the plant works.
-    `counts` run from the service's start.
+    `counts` run from the service's start. It `stands_back` while the line may be another's.
     """
 
     taken_s: float
@@ -63,3 +67,4 @@ class Status:
     alarms: tuple[Alarm, ...]
     links: Mapping[str, bool]
     counts: Mapping[Verdict, int]
+    stands_back: bool = False

@@ -14,6 +14,7 @@ from linesvc.domain.values import Record
 # NNN_name.sql makes schema version NNN. Never edit a released one: add another.
 _SCRIPTS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*.sql"))
 MIGRATIONS = tuple(script.read_text(encoding="utf-8") for script in _SCRIPTS)
+_READABLE_SINCE = 4  # Later schemas add only what the service alone reads.
 
 CHALLENGE = "CHALLENGE"
 """A challenge tire's value in the verdict column, by which the indexes tell it from production."""
@@ -50,7 +51,7 @@ def open_for_reading(data_dir: Path, *, any_version: bool = False) -> sqlite3.Co
     path = database_path(data_dir)
     with _opening(path, create=False) as (connection, version):
         connection.execute("PRAGMA query_only = ON")
-        if version < len(MIGRATIONS) and not any_version:
+        if version < _READABLE_SINCE and not any_version:
             raise InputError(f"{path}: an older format; start the service once to upgrade it")
     return connection
 

@@ -6,14 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from pydantic import TypeAdapter
+
 from linesvc.domain.faults import PLC_WRONG_RELEASE, Fault
 from linesvc.domain.status import Alarm, Past, Uptime
+from linesvc.domain.tire_count import TireCount
 from linesvc.domain.values import Record, Route
 from linesvc.records.database import CHALLENGE, encode, from_ms, readable, to_ms
 from linesvc.records.outbox import enqueue
 
-Item = Record | Alarm | Uptime
+Item = Record | Alarm | Uptime | TireCount
 
+_COUNT = TypeAdapter(TireCount)
 _RELEASES = (Route.RELEASED, Route.BYPASSED)
 # The PLC of `run --simulate plc` has boot count 0, which the function block never has.
 _OF_A_STAND_IN = """instr(body, '"tire":{"boot":0,') AND instr(body, '"simulated":true')"""
@@ -47,6 +51,9 @@ class Store:
                     case Uptime():
                         row = (to_ms(item.started_at), to_ms(item.seen_at), item.stopped)
                         self._db.execute("REPLACE INTO runs VALUES (?, ?, ?)", row)
+                    case TireCount():
+                        body = _COUNT.dump_json(item).decode()
+                        self._db.execute("REPLACE INTO tire_count VALUES (1, ?)", (body,))
         return records
 
     def _noting_repeat(self, record: Record) -> Record:
@@ -92,8 +99,13 @@ class Store:
 
         A stand-in PLC lasts for one run: it takes up no tire, and leaves none to the real one.
         """
-        records = [] if stand_in_plc else self.latest(count)
-        past = Past(records, self.standing(PLC_WRONG_RELEASE), self._records(_LATEST_CHALLENGES))
+        past = Past(
+            records=[] if stand_in_plc else self.latest(count),
+            wrong_release=self.standing(PLC_WRONG_RELEASE),
+            challenges=self._records(_LATEST_CHALLENGES),
+            count=None if stand_in_plc else self._tire_count(),
+            stand_in_plc=stand_in_plc,
+        )
         orphans = self._records(f"route IS NULL AND {_OF_A_STAND_IN}")
         with suppress(sqlite3.OperationalError), self._db:  # A full disk gets its alarm later.
             for record in orphans:
@@ -118,6 +130,12 @@ class Store:
         own = f"SELECT id FROM records WHERE NOT ({_OF_A_STAND_IN})"
         newest = f"SELECT id FROM ({own} ORDER BY id DESC LIMIT {count:d})"
         return self._records(f"id IN ({newest} UNION {own} AND route IS NULL)")
+
+    def _tire_count(self) -> TireCount | None:
+        for (body,) in self._db.execute("SELECT CAST(body AS BLOB) FROM tire_count"):
+            with suppress(ValueError):  # If it is damaged, the records say nearly as much.
+                return _COUNT.validate_json(body)
+        return None
 
     def _records(self, condition: str) -> list[Record]:
         """Oldest first, less damaged ones."""

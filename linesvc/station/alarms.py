@@ -71,11 +71,13 @@ class Alarms:
         """Each gap is an alarm of its own, since that is its only record."""
         if error.fault in self._standing:
             self._clear(error.fault)
-        self.report("gap", [error], now_s)
+        others = (each for each in self.errors("gap") if each.fault != error.fault)
+        self.report("gap", [*others, error], now_s)
         self._tire_s = now_s
 
-    def forget(self, part: str) -> None:
-        self._parts.pop(part, None)
+    def forget(self, *parts: str) -> None:
+        for part in parts:
+            self._parts.pop(part, None)
 
     def step(self, now_s: float) -> None:
         if not self._standing:

@@ -8,9 +8,9 @@ from linesvc.domain.criteria import Criteria, InForce
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import PlcState, Trigger
-from linesvc.domain.values import Judgment, TireId
+from linesvc.domain.tire_count import following
+from linesvc.domain.values import Judgment, TireId, Verdict
 from linesvc.station.messages import Sight, Window
-from linesvc.station.numbering import following
 
 
 def doubt(
@@ -116,7 +116,10 @@ class Attempt:
             return decision.uninspected(errors), errors
         criteria = self.criteria
         case = (self.inspected.findings, self.looked_up, criteria.recipe, criteria.surface)
-        return decision.judge(*case), list(decision.obstacles_to_judging(*case))
+        judgment = decision.judge(*case)
+        if judgment.verdict is Verdict.UNINSPECTED:
+            errors.extend(decision.obstacles_to_judging(*case))
+        return judgment, errors
 
     def _picture_errors(self) -> list[FaultError]:
         if isinstance(self.inspected, FaultError):

@@ -1,6 +1,6 @@
 """Checks the station's answers to known tires, and stops releases after a wrong one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -42,10 +42,12 @@ class ChallengeWatch:
             record = replace(record, judgment=decision.uninspected([stop]))
         return record
 
-    def errors(self, now: datetime, simulated: bool) -> list[FaultError]:
+    def errors(self, utc_now: Callable[[], datetime], simulated: bool) -> list[FaultError]:
+        if not self.plan.tires:
+            return []
         errors = [stop] if (stop := self._stop(simulated)) else []
         right_at = (self._simulated if simulated else self._real).right_at
-        valid = timedelta(hours=self.plan.every_h)
+        now, valid = utc_now(), timedelta(hours=self.plan.every_h)
         # A time far ahead was written by a wrong clock, and must not excuse a tire until then.
         due = [b for b in self.plan.tires if b not in right_at or abs(now - right_at[b]) > valid]
         return [*errors, FaultError(faults.CHALLENGE_DUE, ", ".join(due))] if due else errors

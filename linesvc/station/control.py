@@ -42,8 +42,12 @@ class Control:
         self._outputs = outputs
         self._plc = PlcWatch(plc, settings)
         self._panel = Panel(past.wrong_release)
-        self._numbering = Numbering(past.records)
         self._alarms = Alarms(outputs)
+        self._numbering = Numbering(
+            past,
+            tell=lambda error: self._alarms.report_gap(error, self._now_s),
+            save=(lambda _count: None) if past.stand_in_plc else outputs.save,
+        )
         self._rejects = RejectWatch(settings.alarms)
         self._challenges = ChallengeWatch(version.criteria.challenge, past.challenges)
         timeout_s = settings.timing.route_timeout_s
@@ -52,6 +56,7 @@ class Control:
         self._early_routes: dict[TireId, Passage] = {}
         self._counts: Counter[Verdict] = Counter()
         self._simulated = False
+        self._uses_devices: bool | None = None
         self._now_s = now_s
 
     def step(self, now_s: float, events: Iterable[messages.Event]) -> None:
@@ -60,19 +65,22 @@ class Control:
         self._expire()
         for event in events:
             self._hear(event)
-        self._plc.beat(now_s, self.ready, self._alarms.number)
+        if self._plc.beat_is_due(now_s):
+            self._plc.beat(now_s, self.ready, self._alarms.number)
         if record := self._ledger.due_to_send(now_s):
             self._plc.send(now_s, record)
         if state := self._plc.poll(now_s):
             self._follow(state)
         if (error := self._plc.error) or state:
             self._alarms.report("plc", [error] if error else [], now_s)
+        if self._plc.alone != self._uses_devices:
+            self._use_devices(bool(self._plc.alone))
         for attempt in tuple(self._attempts.values()):
             if attempt.complete:
                 self._decide(attempt)
         self._alarms.report("latched", self._panel.latched, now_s)
         if self.ready:  # By then every simulated device has said that it is one.
-            errors = self._challenges.errors(self._outputs.utc_now(), self._simulated)
+            errors = self._challenges.errors(self._outputs.utc_now, self._simulated)
             self._alarms.report("challenge", errors, now_s)
         self._alarms.step(now_s)
 
@@ -80,7 +88,7 @@ class Control:
         """Record the tires that are still undecided, and tell the PLC to expect nothing more."""
         self._now_s = now_s
         self._abandon("the service was stopped")
-        self._plc.beat(float("inf"), ready=False, alarm_number=self._alarms.number)
+        self._plc.beat(now_s, ready=False, alarm_number=self._alarms.number)
 
     @property
     def ready(self) -> bool:
@@ -94,9 +102,8 @@ class Control:
         for name in (*self._settings.destinations, *linked):
             links[name] = not (self._alarms.errors(name) or self._alarms.errors(f"{name}/link"))
         counts = {verdict: self._counts[verdict] for verdict in Verdict}
-        return Status(
-            self._now_s, self.ready, self._simulated, self._alarms.standing, links, counts
-        )
+        alarms, stands_back = self._alarms.standing, not self._plc.alone
+        return Status(self._now_s, self.ready, self._simulated, alarms, links, counts, stands_back)
 
     def on_verdict(self, record: Record, overruled: Verdict | None) -> None:
         self._outputs.show_verdict(record)
@@ -151,9 +158,13 @@ class Control:
         size = outcome.size if isinstance(outcome, Expectation) else None
         self._outputs.order(messages.Inspect(attempt.tire, size, attempt.criteria))
 
+    def _use_devices(self, allowed: bool) -> None:
+        self._uses_devices = allowed
+        self._outputs.order(messages.UseDevices(allowed))
+        self._alarms.forget("camera", "strobe")
+
     def _lose_worker(self, error: FaultError) -> None:
-        self._alarms.forget("camera")
-        self._alarms.forget("strobe")
+        self._alarms.forget("camera", "strobe")
         for attempt in self._attempts.values():
             attempt.inspected = attempt.inspected or error
 
@@ -173,10 +184,9 @@ class Control:
         for passage in state.passages:
             if passage.tire in self._attempts:
                 self._early_routes[passage.tire] = passage
-            elif passage.tire in self._ledger:
-                self._ledger.passed(passage)
-            else:
+            elif not self._ledger.passed(passage):
                 self._record_missed(passage)
+        self._numbering.settle(state, self._attempts)
         if state.alarm_reset:
             self._rejects.reset()
             self._alarms.report("rejects", [], self._now_s)
@@ -184,19 +194,18 @@ class Control:
 
     def _follow_numbers(self, state: PlcState) -> None:
         numbering = self._numbering
-        if numbering.started_over(state.trigger):
+        numbering.resume(state, self._plc.previous)
+        if (last := numbering.last) and numbering.started_over(state.trigger):
             self._outputs.show_notice(
-                f"The PLC's tire numbers started over after {numbering.last}, as after a download "
+                f"The PLC's tire numbers started over after {last.number}, as after a download "
                 "of its data block. A new run begins."
             )
             self._abandon("the PLC's numbers started over")
             self._ledger.stop_waiting()
-            numbering.begin_run()
-        count = numbering.follow(state)
-        if count.gap:
-            self._alarms.report_gap(count.gap, self._now_s)
-        if state.trigger:
-            self._ledger.reissue(numbering.run, state.trigger.tire, count.skipped)
+            numbering.begin_run(state.trigger)
+        numbering.follow(state)
+        for tire in numbering.unrecorded(state):
+            self._ledger.reissue(numbering.run, tire)
 
     def _begin(self, trigger: Trigger, state: PlcState) -> None:
         tire = trigger.tire
@@ -264,6 +273,6 @@ class Control:
             versions=version.versions,
             simulated=self._simulated,
             route=route,
-            run=self._numbering.run_of(tire.number),
+            run=self._numbering.recorded(tire.number),
         )
         return self._challenges.review(record, version.criteria.challenge)

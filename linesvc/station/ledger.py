@@ -1,6 +1,6 @@
 """A record's way from the verdict to the route: commit, tell the PLC, learn what it did."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -111,23 +111,27 @@ class Ledger:
                 latency_ms = round((state.answered_s - delivery.beam_s) * 1000, 1)
                 self._close(delivery, state.answered_s, latency_ms)
 
-    def passed(self, passage: Passage) -> None:
-        """Take in a known tire's route. One that comes after the timeout still counts."""
-        if delivery := self._deliveries.get(passage.tire):
+    def passed(self, passage: Passage) -> bool:
+        """Take in a tire's route, even after the timeout. False for a tire that is not known."""
+        if self._deliveries and (delivery := self._deliveries.get(passage.tire)):
             delivery.record, delivery.route = _heeding(passage, delivery.record), passage.route
-            return
-        before = self._records[passage.tire]
+            return True
+        if (before := self._records.get(passage.tire)) is None:
+            return False
         record = _heeding(passage, before)
         if passage.route not in (None, before.route) and before.route in (None, Route.UNKNOWN):
             record = replace(record, route=passage.route)
-        if record is before:
-            return
-        self._records[passage.tire] = record
+        if record is not before:
+            self._amend(before, record)
+        return True
+
+    def _amend(self, before: Record, record: Record) -> None:
+        self._records[record.tire] = record
         self._outputs.save(record)
         if record.judgment is not before.judgment:
             self._listener.on_verdict(record, before.judgment.verdict)
         if record.route is not before.route:
-            self._route_due_s.pop(passage.tire, None)
+            self._route_due_s.pop(record.tire, None)
             self._listener.on_route(record, before.route is not None)
 
     def stop_sending(self, now_s: float) -> None:
@@ -140,13 +144,11 @@ class Ledger:
         for tire in tuple(self._route_due_s):
             self.passed(Passage(tire, Route.UNKNOWN))
 
-    def reissue(self, run: int, tire: TireId, skipped: Collection[int]) -> None:
-        """Forget the tires of earlier runs whose names this one has now given out again."""
-        again = [each for each in self._records if each.number in skipped] if skipped else []
-        for each in (tire, *again):
-            if each.boot == tire.boot and each in self._records and self._records[each].run < run:
-                self.passed(Passage(each, Route.UNKNOWN))
-                del self._records[each]
+    def reissue(self, run: int, tire: TireId) -> None:
+        """Forget the tire of an earlier run whose name this one has given out again."""
+        if tire in self._records and self._records[tire].run < run:
+            self.passed(Passage(tire, Route.UNKNOWN))
+            del self._records[tire]
 
     def _close(self, delivery: _Delivery, now_s: float, latency_ms: float | None) -> None:
         del self._deliveries[delivery.record.tire]

@@ -49,7 +49,14 @@ class Prepare:
     model: str
 
 
-Order = Shoot | Inspect | Keep | Prepare
+@dataclass(frozen=True)
+class UseDevices:
+    """Whether camera and light are this station's to touch. A new worker waits to be told."""
+
+    allowed: bool
+
+
+Order = Shoot | Inspect | Keep | Prepare | UseDevices
 
 
 @dataclass(frozen=True)

@@ -1,94 +1,146 @@
-"""Follows the PLC's tire numbers: where they start over, and which went by unrecorded."""
+"""Follows the PLC's tire numbers: where they start over, and which went by unrecorded.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Every number that the counter passes is owed a record. After a lapse the ring is read whole, and
+what is still owed then is told in an alarm. The count is stored ahead of the records that it
+calls for, so a kill at any moment leaves the debt to the next start.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from linesvc.domain import faults
+from linesvc.domain.barcode import bare_barcode
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import RING_LENGTH, PlcState, Trigger
-from linesvc.domain.values import Record
+from linesvc.domain.status import Past
+from linesvc.domain.tire_count import NO_TIRE_YET, Span, TireCount, following, lead, without
+from linesvc.domain.values import TireId
 
-_NUMBERS = 0xFFFFFFFF  # They run from 1 to this, and then from 1 again. 0 is "none yet".
-_MOST_TIRES_A_SECOND = 20
+LAPSE_S = 0.2
+"""Polls that are further apart than this may have a whole tire between them."""
+
+_MOST_TIRES_BETWEEN_POLLS = 4  # More means that somebody has set the counter.
 _TIMER_JITTER_S = 0.2
-
-
-def following(number: int, count: int = 1) -> int:
-    return (number + count - 1) % _NUMBERS + 1
-
-
-def _lead(number: int, over: int) -> int:
-    """How many tires later a number comes than another: negative if earlier."""
-    return (number - over + _NUMBERS // 2) % _NUMBERS - _NUMBERS // 2
-
-
-@dataclass(frozen=True)
-class Count:
-    """What one poll showed of the counter. `skipped` are the numbers that the ring may hold."""
-
-    skipped: frozenset[int] = frozenset()
-    gap: FaultError | None = None
 
 
 class Numbering:
     """A run is a stretch in which the numbers only go up, so that each names one tire."""
 
-    def __init__(self, history: Sequence[Record]) -> None:
-        self.run = max((record.run for record in history), default=0)
-        # Records are in no order of number within the ring's reach.
-        numbers = [each.tire.number for each in history if each.run == self.run][-RING_LENGTH - 1 :]
-        self.last = max(numbers, key=lambda number: _lead(number, numbers[-1]), default=None)
+    def __init__(
+        self, past: Past, tell: Callable[[FaultError], None], save: Callable[[TireCount], None]
+    ) -> None:
+        count = _taken_over(past)
+        self.run = count.run if count else 0
+        self.last = count.last if count else None
+        self._owed = count.owed if count else ()
+        self._landmarks = set(count.landmarks if count else ())
+        self._tell = tell
+        self._save = save
         self._trigger: Trigger | None = None
-        self._polled_s = float("-inf")
-        self._awaited_since_s: float | None = None
-        # Tires that were still undecided when the last run ended, though a later one was not.
-        last = self.last or 0
-        behind = {_lead(last, each) for each in numbers}.intersection(range(RING_LENGTH))
-        self._awaited = {
-            following(last, -by) for by in range(max(behind, default=0)) if by not in behind
-        }
+        self._lapsed = False
+        self._ring: set[TireId] = set()
+        self._reading_since_s: float | None = None
+
+    def resume(self, state: PlcState, before: PlcState | None) -> None:
+        """Call it first for each poll. `before` is the last one of the same connection."""
+        self._lapsed = before is None or state.answered_s - before.asked_s > LAPSE_S
+        if self._lapsed and self.last and self.last.number:
+            self._landmarks.add(self.last)
+        if before is None or (self._lapsed and self._reading_since_s is None):
+            self._read_ring_from(state)
 
     def started_over(self, trigger: Trigger | None) -> bool:
-        if not self.last:
+        if not (self.last and self.last.number):
             return False
         if trigger is None:
             return True
-        if lead := _lead(trigger.tire.number, self.last):
-            return lead < 0
-        # The same number, but for a later break of the beam.
+        if trigger.tire != self.last:
+            return lead(trigger.tire.number, self.last.number) <= 0
+        # The same name, but for a later break of the beam.
         before_s = self._trigger.since_beam_s if self._trigger else 0.0
         return trigger.belt_ran and trigger.since_beam_s < before_s - _TIMER_JITTER_S
 
-    def begin_run(self) -> None:
-        self.run, self.last = self.run + 1, 0
+    def begin_run(self, trigger: Trigger | None) -> None:
+        self._write_off(self._owed, reset_after=self._landmarks)
+        self.run, self.last, self._owed = self.run + 1, NO_TIRE_YET, ()
+        self._landmarks.clear()
+        if trigger is None:
+            self._save_count()
 
-    def run_of(self, number: int) -> int:
-        """An entry of the ring that is ahead of the counter was left there by an earlier run."""
-        return self.run - (_lead(number, self.last or 0) > 0)
+    def follow(self, state: PlcState) -> None:
+        """Call it ahead of any record that this poll leads to."""
+        self._trigger, before = state.trigger, self.last
+        self.last = state.trigger.tire if state.trigger else NO_TIRE_YET
+        if self.last != before:
+            number = self.last.number
+            passed = lead(number, before.number) if before else 1
+            if passed < 1 or (passed > _MOST_TIRES_BETWEEN_POLLS and not self._lapsed):
+                passed = 1
+            if number:
+                self._owed += (Span(following(number, 1 - passed), passed),)
+            if passed > 1:
+                self._read_ring_from(state)
+            self._save_count()
+        if self._reading_since_s is not None:
+            self._ring.update((self.last, *(passage.tire for passage in state.passages)))
 
-    def follow(self, state: PlcState) -> Count:
-        number = state.trigger.tire.number if state.trigger else 0
-        last, away_s = self.last, state.answered_s - self._polled_s
-        self.last, self._trigger, self._polled_s = number, state.trigger, state.asked_s
-        if self._awaited:
-            self._awaited -= {passage.tire.number for passage in state.passages}
-        skipped = 0 if last is None else _lead(number, last) - 1
-        # More than can have passed means that somebody set the counter.
-        if last is not None and 0 < skipped <= 1 + away_s * _MOST_TIRES_A_SECOND:
-            lost = max(skipped - (RING_LENGTH - 1), 0)
-            in_ring = frozenset(following(last, each + 1) for each in range(lost, skipped))
-            self._awaited |= in_ring
-            self._awaited_since_s = state.answered_s
-            return Count(in_ring, _gap(lost, following(last), following(last, lost)))
-        if self._awaited_since_s is None:
-            self._awaited_since_s = state.answered_s
-        if self._awaited and state.ring_as_of_s >= self._awaited_since_s:  # Overwritten, or torn.
-            missing = sorted(self._awaited, key=lambda each: _lead(each, number))
-            self._awaited.clear()
-            return Count(gap=_gap(len(missing), missing[0], missing[-1]))
-        return Count()
+    def unrecorded(self, state: PlcState) -> Iterator[TireId]:
+        """Those of this poll's tires that this run has numbered, and that have no record yet."""
+        if state.trigger:
+            for span in self._owed:
+                for tire in (state.trigger.tire, *(each.tire for each in state.passages)):
+                    if span.holds(tire.number) and tire.boot == state.trigger.tire.boot:
+                        yield tire
+
+    def recorded(self, number: int) -> int:
+        """Returns its run. A ring entry ahead of the counter was left there by the run before."""
+        self._owed = without(self._owed, [number])
+        return self.run - (lead(number, self.last.number if self.last else 0) > 0)
+
+    def settle(self, state: PlcState, undecided: Collection[TireId]) -> None:
+        """Once the whole ring has been read and recorded, tell of what it no longer held."""
+        if self._reading_since_s is None or state.ring_as_of_s < self._reading_since_s:
+            return
+        numbers = {tire.number for tire in self._ring}
+        unseen = without(self._owed, (tire.number for tire in undecided))
+        replaced = [each for each in self._landmarks - self._ring if each.number in numbers]
+        self._write_off([span for span in unseen if not _jumped(span, numbers)], replaced)
+        self._owed = tuple(Span(each.number, 1) for each in undecided)
+        self._reading_since_s = None
+        self._landmarks.clear()
+        if unseen or replaced:
+            self._save_count()
+
+    def _read_ring_from(self, state: PlcState) -> None:
+        self._reading_since_s, self._ring = state.asked_s, set()
+
+    def _write_off(self, lost: Iterable[Span], reset_after: Iterable[TireId]) -> None:
+        if lost := list(lost):
+            total, names = sum(span.size for span in lost), ", ".join(map(str, lost))
+            words = f"{total} tires, numbers {names}" if total > 1 else f"1 tire, number {names}"
+            self._tell(FaultError(faults.BELT_GAP, words))
+        if numbers := [tire.number for tire in reset_after]:
+            self._tell(FaultError(faults.BELT_COUNT_RESET, f"after number {min(numbers)}"))
+
+    def _save_count(self) -> None:
+        assert self.last
+        self._save(TireCount(self.run, self.last, self._owed, frozenset(self._landmarks)))
 
 
-def _gap(count: int, first: int, last: int) -> FaultError | None:
-    words = f"{count} tires, numbers {first} to {last}" if count > 1 else f"1 tire, number {first}"
-    return FaultError(faults.BELT_GAP, words) if count else None
+def _jumped(span: Span, in_ring: Iterable[int]) -> bool:
+    """That many tires would have pushed every earlier one out of the ring."""
+    return span.size >= RING_LENGTH and any(lead(number, span.first) < 0 for number in in_ring)
+
+
+def _taken_over(past: Past) -> TireCount | None:
+    """The stored count, unless the records are newer, as after an upgrade or a restore."""
+    if not past.records:
+        return past.count
+    run = max(record.run for record in past.records)
+    # Records are in no order of number within the ring's reach.
+    tires = [record.tire for record in past.records if record.run == run][-RING_LENGTH - 1 :]
+    last = max(tires, key=lambda tire: lead(tire.number, tires[-1].number))
+    count = past.count
+    if count is None or (count.run, lead(count.last.number, last.number)) < (run, 0):
+        return TireCount(run, TireId(last.boot, last.number, bare_barcode(last.barcode)))
+    recorded = (record.tire.number for record in past.records if record.run == count.run)
+    return TireCount(count.run, count.last, without(count.owed, recorded), count.landmarks)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from linesvc.domain.status import Alarm
+from linesvc.domain.tire_count import TireCount
 from linesvc.domain.values import Record, TireId
 from linesvc.station.messages import Order
 
@@ -18,7 +19,7 @@ class Outputs:
 
     order: Callable[[Order], None]
     look_up: Callable[[TireId], None]
-    save: Callable[[Record | Alarm], None]
+    save: Callable[[Record | Alarm | TireCount], None]
     show_verdict: Callable[[Record], None]
     show_route: Callable[[Record, bool], None]
     show_repeat: Callable[[Record], None]

@@ -18,6 +18,7 @@ class PlcWatch:
     """`previous` and `state` are the last two polls of one unbroken connection, or None.
 
     With neither a `state` nor an `error`, it is still listening for another station.
+    `alone` is false while another has been heard, and None until that is known.
     """
 
     def __init__(self, plc: Plc, settings: Settings) -> None:
@@ -27,6 +28,7 @@ class PlcWatch:
         self._longest_rest_s = (settings.timing.delay_ms + settings.timing.window_ms / 2) / 3000
         self.previous: PlcState | None = None
         self.state: PlcState | None = None
+        self.alone: bool | None = None
         self._error: FaultError | None = None
         self._write_refusal: FaultError | None = None
         self._busy_s = 0.0
@@ -60,6 +62,8 @@ class PlcWatch:
         rest_s = min(min(busy_s, 3 * self._busy_s) * self._rest_per_s, self._longest_rest_s)
         self._busy_s = busy_s
         self._poll_due_s = state.answered_s + rest_s
+        if state.writer is not Writer.UNKNOWN:
+            self.alone = state.writer is Writer.THIS_STATION
         if state.writer is Writer.ANOTHER:
             self._fail(FaultError(faults.PLC_OTHER_WRITER), now_s)
         if state.writer is not Writer.THIS_STATION:
@@ -71,8 +75,11 @@ class PlcWatch:
         self._error = FaultError(faults.PLC_STOPPED) if stopped else None
         return state
 
+    def beat_is_due(self, now_s: float) -> bool:
+        return now_s >= self._heartbeat_due_s
+
     def beat(self, now_s: float, ready: bool, alarm_number: int) -> None:
-        if self.state and now_s >= self._heartbeat_due_s:
+        if self.state:
             self._heartbeat_due_s = now_s + HEARTBEAT_EVERY_S
             self._write(partial(self._plc.send_heartbeat, ready, alarm_number), now_s)
 
@@ -94,5 +101,7 @@ class PlcWatch:
 
     def _fail(self, error: FaultError, now_s: float) -> None:
         self.previous = self.state = None
+        if self.alone is None:  # A PLC that cannot be used must not hide the other devices' faults.
+            self.alone = True
         self._error = error
         self._poll_due_s = now_s + RECONNECT_AFTER_S

@@ -6,6 +6,7 @@ from threading import Condition, Thread
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
 from linesvc.domain.status import Alarm, Uptime
+from linesvc.domain.tire_count import TireCount
 from linesvc.domain.values import Record
 from linesvc.records.live import LiveDatabase
 from linesvc.records.store import Item
@@ -94,3 +95,5 @@ def _key(item: Item) -> object:
             return item.fault, item.raised_at
         case Uptime():
             return item.started_at
+        case TireCount():
+            return TireCount

@@ -25,7 +25,7 @@ def imaging():
     with over_tcp(controller) as address, camera_rig("sim-direct", scene=noise) as rig:
         strobe = make_strobe(station(strobe=address | {"registers": {"mode": 0, "fire": 4}}))
         with closing(Acquisition(rig.camera, strobe, heard.append)) as acquisition:
-            acquisition.tend()
+            acquisition.use_devices(True)
             shoot(acquisition)
             heard.clear()
             yield acquisition, rig.server.sensor, controller, heard
@@ -44,6 +44,16 @@ def test_a_lost_reply_of_the_light_is_mended_before_the_next_tire():
         acquisition.tend()
         shoot(acquisition)
         assert [(each.part, bool(each.errors)) for each in heard] == [("strobe", 1), ("strobe", 0)]
+
+
+def test_a_station_that_gives_way_leaves_the_light_armed_and_asks_it_nothing():
+    with imaging() as (acquisition, _, controller, _heard):
+        controller.requests.clear()
+        acquisition.use_devices(False)
+        acquisition.tend()
+        assert not controller.requests
+        acquisition.use_devices(True)
+        shoot(acquisition)
 
 
 @pytest.mark.parametrize("in_a_row", [1, 2])

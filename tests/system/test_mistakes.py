@@ -136,17 +136,57 @@ def test_tires_beyond_the_ring_are_told_once_with_their_numbers(line, away):
     line.feed(50, away)
     line.restart()
     line.feed(40)
-    gaps = line.database.execute("SELECT detail FROM alarms WHERE code = 'BLT-08'").fetchall()
-    assert gaps == [("18 tires, numbers 11 to 28",)]
+    assert told(line) == [("BLT-08", "18 tires, numbers 11 to 28")]
     assert sorted(each.tire.number for each in line.stored) == [*range(1, 11), *range(29, 101)]
     assert not line.standing
 
 
-def test_a_counter_that_somebody_sets_ahead_is_no_gap(line):
-    line.start().feed(3)
-    line.feed(3, SimFault.PLC_COUNTER_JUMP)
+def told(line):
+    query = "SELECT code, detail FROM alarms WHERE code IN ('BLT-08', 'BLT-09') ORDER BY id"
+    return line.database.execute(query).fetchall()
+
+
+@pytest.mark.parametrize("polls", range(0, 14, 2))
+def test_a_second_kill_while_the_ring_is_read_leaves_each_tire_recorded_or_told_once(line, polls):
+    line.start().feed(10)
+    line.faults.add(PcFault.KILLED)
+    line.feed(50)
+    line.faults.clear()
+    line.live(lambda: line.service and line.service.verdicts)
+    line.pause(polls * line.poll_s)
+    line.feed(40, PcFault.KILLED)
+    spans = [span for _, spans in line.audit.gaps.alarms for span in spans]
+    numbers = [span.first + each for span in spans for each in range(span.size)]
+    assert sorted(numbers + [each.tire.number for each in line.stored]) == list(range(1, 101))
+
+
+@pytest.mark.parametrize("tires_after", [0, 3, 5, 9])
+@pytest.mark.parametrize("away", [PcFault.KILLED, PcFault.STALLED, SimFault.PLC_LINK_DOWN])
+def test_a_reset_while_the_station_is_away_is_told_though_the_count_may_pass_the_old(
+    line, away, tires_after
+):
+    line.start().feed(5)
+    line.faults.add(away)
+    line.feed(4)
+    line.plc.download()
+    line.feed(tires_after, away)
     line.restart()
-    assert (line.audit.gaps, len(line.stored)) == ([], 6)
+    assert told(line) == [("BLT-09", "after number 5")]
+    assert len(line.stored) == 5 + tires_after
+
+
+def test_a_reset_under_the_stations_eyes_is_no_alarm(line):
+    line.start().feed(5)
+    line.feed(3, SimFault.PLC_DOWNLOAD)
+    assert (told(line), len(line.stored)) == ([], 8)
+
+
+@pytest.mark.parametrize("away", [None, PcFault.KILLED])
+def test_a_counter_that_somebody_sets_ahead_is_no_gap(line, away):
+    line.start().feed(3)
+    line.feed(3, SimFault.PLC_COUNTER_JUMP, away)
+    line.restart()
+    assert (line.audit.gaps.alarms, len(line.stored)) == ([], 6)
 
 
 @pytest.mark.parametrize("tires", [1, 5])

@@ -9,6 +9,7 @@ from linesvc.domain.values import Route, Verdict
 from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
 from linesvc.station import messages
+from linesvc.station.alarms import Alarms
 from linesvc.station.attempt import Attempt
 from linesvc.station.control import Control
 from linesvc.station.ledger import Ledger
@@ -44,8 +45,6 @@ def test_each_fault_alone_loses_no_record_and_blames_no_tire(fault):
     assert run.faults_injected
     assert score.wrongly_diverted == 0
     assert score.diverted_without_record == 0 or fault in (PcFault.AWAY, SimFault.PLC_DOWNLOAD)
-    # A download wipes the ring, and with it a tire that came since the last poll.
-    assert len(run.untold) <= run.faults_injected * (fault is SimFault.PLC_DOWNLOAD)
 
 
 def test_a_real_plc_releases_nothing_that_a_simulated_camera_saw():
@@ -121,6 +120,7 @@ PLANTED = {
     "simulated flag dropped": ((Control, "_record", unflagged), SimFault.MES_DOWN),
     "failed report dropped": ((Outbox, "postpone", drop_report), SimFault.MES_DOWN),
     "any diameter passes": ((decision, "_size_defects", lambda *_: ()), SimFault.MES_BUSY),
+    "gap not told": ((Alarms, "report_gap", lambda *_: None), PcFault.AWAY),
     "history forgotten at restart": ((Store, "latest", lambda *_: []), PcFault.KILLED),
 }
 

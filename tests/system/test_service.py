@@ -1,6 +1,7 @@
 """The real service in its own processes, against the simulated line over the real protocols."""
 
 import json
+import select
 import shutil
 import socket
 import sqlite3
@@ -10,6 +11,7 @@ from contextlib import closing, contextmanager
 
 import psutil
 import pytest
+import tomlkit
 
 from linesvc.domain.values import Reason, Route, Verdict
 from sim.demo import Demo
@@ -129,6 +131,20 @@ def test_it_outlives_its_worker_and_its_own_death(station):
         finish(demo)
     assert demo.service.process.returncode == 0
     assert "Stopped." in demo.log[-1]
+
+
+def test_a_second_station_and_its_check_leave_light_and_camera_alone(station, tmp_path):
+    with station() as demo, socket.create_server(("127.0.0.1", 0)) as devices:
+        copy, log = tmp_path / "copy.toml", []
+        tables = tomlkit.parse(demo.folder.config.read_text())
+        tables["station"]["data_dir"], tables["web"]["enabled"] = "other", False
+        tables["strobe"]["port"] = tables["camera"]["sim_port"] = devices.getsockname()[1]
+        copy.write_text(tomlkit.dumps(tables))
+        with ServiceProcess(copy, log.append):
+            eventually(lambda: any("PLC-13" in line for line in log))
+            await_release(demo)
+        assert "Not tried: another station" in linesvc("check", "--config", copy).stdout
+        assert not select.select([devices], [], [], 0)[0]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses to delete an open file")

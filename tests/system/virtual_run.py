@@ -1,19 +1,19 @@
 """Runs the station's logic on a virtual clock under seeded faults, and audits the promises.
 
-python -m tests.system.virtual_run --tires 100000 --seed 1 --poll-ms 50
+python -m tests.system.virtual_run --tires 1000000 --poll-ms 50 --jobs 2
 """
 
 import argparse
 import gc
 import itertools
 import random
-import re
 import sqlite3
-from bisect import bisect
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from unittest import mock
 
-from linesvc.domain import faults
 from linesvc.domain.criteria import InForce
 from linesvc.domain.decision import judge
 from linesvc.domain.recipe import MarkLimits, Recipe
@@ -22,11 +22,13 @@ from linesvc.records.database import MIGRATIONS, decode
 from linesvc.records.outbox import Outbox
 from sim.faults import SimFault
 from sim.plc.program import Exit
-from sim.score import score
+from sim.score import matched, score
+from tests.system.virtual_gaps import UNTOLD, GapAudit
 from tests.system.virtual_service import SETTINGS, SecondStation, VirtualService
 from tests.system.virtual_world import PcFault, World
 
 _CALM_TIRES = 20
+_TIRES_A_SEED = 25_000  # All of a seed's tires and records stay in memory for its audit.
 
 # The rest are the drivers' own to handle, and reach the logic as one of these.
 _ELSEWHERE = {
@@ -39,6 +41,9 @@ _ELSEWHERE = {
     SimFault.MES_HUGE_REPLY,
     SimFault.MQTT_DOWN,
 }
+_SETS_THE_COUNTER = (SimFault.PLC_DOWNLOAD, SimFault.PLC_COUNTER_WRAP, SimFault.PLC_COUNTER_JUMP)
+_DEAD = {PcFault.KILLED, PcFault.AWAY}
+_NOT_STEPPING = {*_DEAD, PcFault.STALLED}
 ALL_FAULTS = [fault for fault in (*SimFault, *PcFault) if fault not in _ELSEWHERE]
 
 
@@ -51,7 +56,7 @@ class Audit:
 
     def __init__(self):
         self.tires = []
-        self.gaps = []
+        self.gaps = GapAudit()
         self.versions = []
         self._inspected_by = {}
         self._records = {}
@@ -77,11 +82,6 @@ class Audit:
             again = judge(record.findings, record.expectation, named.recipe, named.surface)
             if (seen_by, record.answer) != (named, again):
                 raise BrokenPromiseError(f"{record.tire} judged by a mix of versions")
-
-    def alarm_committed(self, alarm, now_s):
-        if alarm.fault == faults.BELT_GAP:
-            _, *numbers = map(int, re.findall(r"\d+", alarm.detail))
-            self.gaps.append((now_s, numbers[0], numbers[-1]))
 
     def at_gate(self, tire):
         self.tires.append(tire)
@@ -129,6 +129,11 @@ class Run:
         result = score(self.audit.tires, self.records, world.mes_routes)
         if result.broken_promises:
             raise BrokenPromiseError(f"{result.broken_promises}: {result}")
+        self.unrecorded = self.audit.gaps.sort(
+            self.audit.tires, matched(self.audit.tires, self.records)
+        )
+        if untold := self.unrecorded[UNTOLD]:
+            raise BrokenPromiseError(f"{untold} tires left neither a record nor an alarm")
         self._check_recovery()
         return result
 
@@ -162,9 +167,9 @@ class Run:
     def live(self, done):
         world = self.world
         while not done():
-            if world.any_of(PcFault.KILLED, PcFault.AWAY) and self.service:
+            if self.service and not world.faults.isdisjoint(_DEAD):
                 self.service.alive, self.service = False, None
-            if not world.any_of(PcFault.KILLED, PcFault.AWAY, PcFault.STALLED):
+            if world.faults.isdisjoint(_NOT_STEPPING):
                 if not self.audit.versions:
                     self.apply()
                 self.service = self.service or VirtualService(
@@ -192,32 +197,15 @@ class Run:
         self.faults_injected += 1
         self.world.faults.add(fault)
         self.world.later(duration_s, lambda: self.world.faults.discard(fault))
-        if fault is PcFault.SECOND_STATION:
+        if fault in _SETS_THE_COUNTER:
+            self.audit.gaps.counter_set(self.world.now_s)
+        elif fault is PcFault.SECOND_STATION:
             self.second_station = SecondStation(self.world)
         elif fault is PcFault.RECORD_DAMAGED:
             # Mended in the end, so that the score can read it. It is older than the PLC's ring.
             with self.database:
                 old = "SELECT max(id) - 99 FROM records"
                 self.database.execute(f"UPDATE records SET body = '?' || body WHERE id = ({old})")
-
-    @property
-    def untold(self):
-        """Diverted tires that have no record, and whose numbers no alarm gave soon after."""
-        recorded = {record.tire for record in self.records}
-        times_s = [told_s for told_s, *_ in self.audit.gaps]
-
-        def gaps_after(at_s):
-            return self.audit.gaps[bisect(times_s, at_s) : bisect(times_s, at_s + 120)]
-
-        return [
-            tire
-            for tire in self.audit.tires
-            if tire.id not in recorded
-            and not any(
-                first <= tire.id.number <= last
-                for _, first, last in gaps_after(tire.tracked.beam_s)
-            )
-        ]
 
     def _check_recovery(self):
         """Once the causes are gone: good tires go again, and each alarm came and went once."""
@@ -233,13 +221,40 @@ class Run:
             raise BrokenPromiseError(f"{stuck} never cleared")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tires", type=int, default=100_000)
-    parser.add_argument("--seed", type=int, default=1, help="The same seed replays the same run.")
-    parser.add_argument("--poll-ms", type=float, default=20, help="50 runs twice as fast.")
-    arguments = parser.parse_args()
+def _tally(seed, tires, poll_s):
     gc.set_threshold(100_000)  # Nearly everything lives until the audit at the end.
-    simulation = Run(arguments.seed, poll_s=arguments.poll_ms / 1000)
-    print(simulation.run(arguments.tires))
-    print(f"{simulation.faults_injected} faults; {len(simulation.untold)} tires left no trace")
+    run = Run(seed, poll_s=poll_s)
+    try:
+        result = run.run(tires)
+    except BrokenPromiseError as error:
+        return f"BROKEN: {error}", Counter({"seeds that broke a promise": 1})
+    tally = Counter(tires=result.tires, faults=run.faults_injected, released=result.released)
+    tally.update({f"with no record, {way}": count for way, count in run.unrecorded.items()})
+    return _words(tally), tally
+
+
+def _words(tally):
+    return "; ".join(f"{count:,} {name}" for name, count in tally.items())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tires", type=int, default=100_000, help=f"{_TIRES_A_SEED} to a seed.")
+    parser.add_argument("--seed", type=int, default=1, help="The first. Each replays the same run.")
+    parser.add_argument("--poll-ms", type=float, default=20, help="50 runs twice as fast.")
+    parser.add_argument("--jobs", type=int, default=1, help="Seeds to run side by side.")
+    options = parser.parse_args()
+    starts = range(0, options.tires, _TIRES_A_SEED)
+    sizes = [min(_TIRES_A_SEED, options.tires - start) for start in starts]
+    seeds, total = range(options.seed, options.seed + len(sizes)), Counter()
+    with ProcessPoolExecutor(options.jobs, max_tasks_per_child=1) as pool:
+        outcomes = pool.map(_tally, seeds, sizes, itertools.repeat(options.poll_ms / 1000))
+        for seed, (words, tally) in zip(seeds, outcomes, strict=True):
+            print(f"seed {seed}: {words}", flush=True)
+            total += tally
+    print(f"in all: {_words(total)}")
+    sys.exit(total["seeds that broke a promise"] > 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -13,7 +13,6 @@ from linesvc.config.plc import PlcConfig
 from linesvc.config.tables import Timing
 from linesvc.domain import decision, faults
 from linesvc.domain.faults import FaultError
-from linesvc.domain.status import Alarm
 from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
 from linesvc.station import messages
@@ -49,7 +48,8 @@ class SecondStation:
     def step(self):
         now_s = self._world.now_s
         state = self.watch.poll(now_s)
-        self.watch.beat(now_s, ready=True, alarm_number=0)
+        if self.watch.beat_is_due(now_s):
+            self.watch.beat(now_s, ready=True, alarm_number=0)
         if state and state.trigger:
             unjudged = decision.uninspected([FaultError(faults.CAMERA_NO_FRAME)])
             self.watch.send(
@@ -68,6 +68,7 @@ class VirtualService:
         self._inbox = [messages.Health("disk")]
         self._held = []
         self._inspection = None
+        self._uses_devices = False
         self._mes = VirtualMes(world)
         self._reporter = Reporter(Outbox(database), self._mes, self._inbox.append)
         outputs = Outputs(
@@ -133,8 +134,7 @@ class VirtualService:
         records = self.store.save(batch)
         self._inbox.append(messages.Health("disk"))
         for item in batch:
-            if isinstance(item, Alarm):
-                self._audit.alarm_committed(item, self._world.now_s)
+            self._audit.gaps.committed(item, self._world.now_s)
         for record in records:
             self._audit.committed(record)
             self._inbox.append(messages.Committed(record))
@@ -143,9 +143,15 @@ class VirtualService:
         self._inspection = Inspection(self._inspect, lambda *_: None, self._answer, patience_s=1)
         if self._world.simulated_camera:
             self._inbox.append(messages.Simulated())
-        self._inbox.extend(map(messages.Health, ("worker", "camera", "strobe")))
+        parts = ("worker", "camera", "strobe") if self._uses_devices else ("worker",)
+        self._inbox.extend(map(messages.Health, parts))
 
     def _order(self, order):
+        if isinstance(order, messages.UseDevices):
+            if order.allowed and self._inspection:
+                self._inbox.extend(map(messages.Health, ("camera", "strobe")))
+            self._uses_devices = order.allowed
+            return
         if self._inspection is None:
             return
         if not isinstance(order, messages.Shoot):

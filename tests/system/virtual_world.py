@@ -19,6 +19,9 @@ from tests import samples
 INTERVAL_S, DELAY_S, WINDOW_S = 0.4, 0.1, 0.15
 PLC_TIMEOUT_S = 0.5
 
+_SLOW = {SimFault.PLC_LATE_REPLIES}
+_ON_THE_WAY = {SimFault.PLC_LINK_DOWN, SimFault.PLC_BLACK_HOLE, *_SLOW}
+
 
 class PcFault(StrEnum):
     KILLED = "killed"
@@ -143,12 +146,14 @@ class VirtualS7Link:
         except memory.RefusedError as refusal:
             off = refusal.code == memory.PUT_GET_REFUSED
             raise FaultError(faults.PLC_PUT_GET_OFF if off else faults.PLC_BLOCK_UNUSABLE) from None
-        if self._world.any_of(SimFault.PLC_LATE_REPLIES):
+        if not self._world.faults.isdisjoint(_SLOW):
             self._travel()
         return result
 
     def _travel(self):
         world = self._world
+        if world.faults.isdisjoint(_ON_THE_WAY):
+            return
         if world.any_of(SimFault.PLC_LINK_DOWN):
             raise FaultError(faults.PLC_LINK_DOWN)
         if world.any_of(SimFault.PLC_BLACK_HOLE):

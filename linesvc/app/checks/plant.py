@@ -19,13 +19,13 @@ _NO_LOOK_UPS = (400, 404, 405, 501)
 
 
 def plant_checks(
-    config: StationConfig, barcode: str | None, service_runs: bool
+    config: StationConfig, barcode: str | None, service_runs: bool, any_station_runs: bool
 ) -> dict[str, Callable[[], Item]]:
     """One for each link that the config has."""
     checks = {
         "mes": (config.mes.url, partial(check_mes, config, barcode)),
         "products": (_has_own_products(config), partial(check_products, config, barcode)),
-        "mqtt": (config.mqtt, partial(check_mqtt, config, service_runs)),
+        "mqtt": (config.mqtt, partial(check_mqtt, config, any_station_runs)),
         "opcua": (config.opcua.enabled, partial(check_opcua, config, service_runs)),
     }
     return {name: check for name, (wanted, check) in checks.items() if wanted}
@@ -84,12 +84,12 @@ def check_products(config: StationConfig, barcode: str | None) -> Item:
     return Item("products", True, message + _unchecked(unknown))
 
 
-def check_mqtt(config: StationConfig, service_runs: bool) -> Item:
+def check_mqtt(config: StationConfig, station_runs: bool) -> Item:
     mqtt = make_mqtt(config)
     assert mqtt and config.mqtt
     host, port = config.mqtt.address
     try:
-        mqtt.try_login(service_runs)
+        mqtt.try_login(station_runs)
     except FaultError as error:
         return failed("mqtt", error)
     message = f"{host}:{port} takes the login. Results will go to {mqtt.topic}/result."

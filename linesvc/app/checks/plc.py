@@ -18,6 +18,7 @@ _HEARTBEAT_WAIT_S = 0.3
 
 
 def check_plc(config: StationConfig, service_running: bool = False) -> Item:
+    """It writes nothing while any station's heartbeat moves."""
     try:
         with closing(make_plc(config)) as plc:
             before = state = plc.poll()
@@ -30,8 +31,8 @@ def check_plc(config: StationConfig, service_running: bool = False) -> Item:
         return failed("plc", error)
     rival = state.writer is Writer.ANOTHER and (not service_running or _service_sees_rival(config))
     for stands, fault in (
-        (state.heartbeat == before.heartbeat, faults.PLC_STOPPED),
         (rival, faults.PLC_OTHER_WRITER),
+        (state.heartbeat == before.heartbeat, faults.PLC_STOPPED),
         (state.divert_failed, faults.PLC_DIVERT_FAILED),
         (state.bypass, faults.PLC_BYPASS),
         (state.test_key, faults.PLC_TEST_KEY),

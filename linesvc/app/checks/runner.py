@@ -1,4 +1,4 @@
-"""Runs every check side by side, so that one dead link cannot hide or hold up another."""
+"""Runs the checks side by side, so that one dead link cannot hide another."""
 
 import multiprocessing
 import threading
@@ -26,27 +26,30 @@ def run_checks(
     config: StationConfig, picture: Path | None, wait_s: float, barcode: str | None
 ) -> list[Item]:
     """With `picture`, also wait up to `wait_s` for a tire, and save and judge its picture."""
-    give_up_s = clock.now_s() + PATIENCE_S
     with ExitStack() as stack:
-        busy = None
+        ours = in_use = ""
         try:
             with suppress(OSError):  # The disk's check reports it.
                 stack.enter_context(only_copy(config.station.data_dir))
         except InputError as error:
-            busy = error
+            ours = in_use = str(error)
+        # First, since it hears a station that runs from another folder or PC.
+        plc = _start("plc", partial(check_plc, config, bool(ours)))(clock.now_s() + PATIENCE_S)
+        if plc.message.startswith(faults.PLC_OTHER_WRITER.code):
+            in_use = "another station is using the line; stop that one first"
         checks: dict[str, Callable[[], Item]] = {
-            "plc": partial(check_plc, config, busy is not None),
-            **plant_checks(config, barcode, busy is not None),
+            **plant_checks(config, barcode, bool(ours), bool(in_use)),
             "model": partial(check_model, config),
             "disk": partial(check_disk, config),
-            "web": partial(check_web, config, busy is not None),
+            "web": partial(check_web, config, bool(ours)),
         }
+        give_up_s = clock.now_s() + PATIENCE_S
         answers = [_start(device, check) for device, check in checks.items()]
-        if busy:  # Opening the strobe would switch off the light of a running line.
-            items = [Item(device, False, f"Not tried: {busy}.") for device in _IMAGING]
+        if in_use:  # Opening the strobe would switch off the light of a running line.
+            items = [Item(device, False, f"Not tried: {in_use}.") for device in _IMAGING]
         else:
             items = _check_imaging(config, picture, wait_s)
-        items[2:2] = [answer(give_up_s) for answer in answers]
+        items[2:2] = [plc, *(answer(give_up_s) for answer in answers)]
     return items + _refused_at_start(config, items) + _mixed_with_real_plc(items)
 
 

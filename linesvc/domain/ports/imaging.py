@@ -60,5 +60,8 @@ class Strobe(Protocol):
     def fire(self) -> None:
         """Start a pulse that ends by itself; if the camera fires it, confirm that it is armed."""
 
+    def let_go(self) -> None:
+        """As `close`, but leave the light armed, since another station is using it."""
+
     def close(self) -> None:
         """Let go of the device, whatever state it is in. Never raises."""

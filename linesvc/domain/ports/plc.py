@@ -1,8 +1,7 @@
 """What the station may rely on from the PLC."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from linesvc.domain.values import Judgment, Route, TireId
 
@@ -10,8 +9,7 @@ RING_LENGTH = 32
 """How many tires the PLC remembers."""
 
 
-@dataclass(frozen=True)
-class Trigger:
+class Trigger(NamedTuple):
     """The tire that broke the beam last. `belt_ran` stays true until the belt next stops.
 
     `touching` says that the beam did not clear between it and the tire before.
@@ -23,8 +21,7 @@ class Trigger:
     touching: bool = False
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     """A recent tire from the PLC's ring. `route` is None until it has passed the gate.
 
     `touching` says that the beam stayed broken for longer than one tire. It can come after
@@ -44,8 +41,7 @@ class Writer(Enum):
     ANOTHER = auto()
 
 
-@dataclass(frozen=True)
-class PlcState:
+class PlcState(NamedTuple):
     """The PLC at some moment between `asked_s` and `answered_s`.
 
     `acknowledged` is the boot count and tire number of the last result that it read.

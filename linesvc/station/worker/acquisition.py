@@ -60,6 +60,10 @@ class _Link:
         except FaultError:
             self.fail(error)
 
+    def reset(self) -> None:
+        self._device.close()
+        self._open, self.worked, self._due_s = False, False, float("-inf")
+
     def fail(self, error: FaultError) -> None:
         self._device.close()
         # The first try comes at once, so that a passing fault is over before the next tire.
@@ -69,7 +73,7 @@ class _Link:
 
 
 class Acquisition:
-    """One thread owns it. Call `tend` first, and then whenever no tire is waiting."""
+    """One thread owns it. Call `use_devices` first, and `tend` whenever no tire is waiting."""
 
     def __init__(self, camera: Camera, strobe: Strobe, send: Send) -> None:
         self._camera = camera
@@ -77,11 +81,21 @@ class Acquisition:
         self._camera_link = _Link("camera", camera, send)
         self._strobe_link = _Link("strobe", strobe, send)
         self._fingerprints: deque[int] = deque(maxlen=16)
-        self._stumbled = False
+        self._stumbled = self._allowed = False
+
+    def use_devices(self, allowed: bool) -> None:
+        """If not, another station has them: let go, and write nothing more."""
+        self._allowed = allowed
+        if not allowed:
+            self._strobe.let_go()
+            self._strobe_link.reset()
+            self._camera_link.reset()
+        self.tend()
 
     def tend(self) -> None:
-        self._strobe_link.tend()  # First, since opening it switches the light off.
-        self._camera_link.tend()
+        if self._allowed:
+            self._strobe_link.tend()  # First, since opening it switches the light off.
+            self._camera_link.tend()
 
     def shoot(self, order: Shoot) -> Picture:
         if error := self._camera_link.error or self._strobe_link.error:

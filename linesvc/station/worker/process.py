@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from linesvc.domain import clock
 from linesvc.domain.faults import FaultError
-from linesvc.station.messages import Inspect, Inspected, Keep, Prepare, Prepared, Shoot
+from linesvc.station.messages import Inspect, Inspected, Keep, Prepare, Prepared, Shoot, UseDevices
 from linesvc.station.worker.acquisition import Acquisition, Picture
 from linesvc.station.worker.inspection import Inspection
 from linesvc.station.worker.signals import HEARTBEAT_EVERY_S, Heartbeat, Send, Traceback
@@ -52,19 +52,23 @@ def serve(
     prepare: Callable[[Prepare], Prepared],
 ) -> None:
     """Carry out orders until told to stop, or until the parent dies."""
-    shots: SimpleQueue[Shoot | None] = SimpleQueue()
+    shots: SimpleQueue[Shoot | UseDevices | None] = SimpleQueue()
     work: SimpleQueue[Picture | Inspect | Keep | None] = SimpleQueue()
     models: SimpleQueue[Prepare] = SimpleQueue()
 
-    def shoot(order: Shoot) -> None:
+    def work_devices(order: Shoot | UseDevices) -> None:
+        if isinstance(order, UseDevices):
+            acquisition.use_devices(order.allowed)
+            return
         try:
             work.put(acquisition.shoot(order))
         except FaultError as error:
             send(Inspected(order.tire, error))
 
     def tend_devices() -> None:
-        acquisition.tend()
-        _work_through(shots, shoot, acquisition.tend, "devices", send)
+        if first := shots.get():  # Ahead of the first heartbeat, since a camera search is slow.
+            work_devices(first)
+            _work_through(shots, work_devices, acquisition.tend, "devices", send)
         acquisition.close()
 
     def run_vision() -> None:
@@ -82,7 +86,7 @@ def serve(
         thread.start()
     with contextlib.suppress(EOFError, OSError):
         while (order := pipe.recv()) is not None:
-            if isinstance(order, Shoot):
+            if isinstance(order, Shoot | UseDevices):
                 shots.put(order)
             elif isinstance(order, Prepare):
                 models.put(order)

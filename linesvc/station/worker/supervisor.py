@@ -8,7 +8,7 @@ from queue import SimpleQueue
 
 from linesvc.domain import clock, faults
 from linesvc.domain.faults import FaultError
-from linesvc.station.messages import Event, Health, Order
+from linesvc.station.messages import Event, Health, Order, UseDevices
 from linesvc.station.worker.process import Pipe
 from linesvc.station.worker.signals import Heartbeat, Traceback
 
@@ -34,15 +34,24 @@ class Supervisor:
         self._hang_limit_s = hang_limit_s
         self._post = post
         self._log_traceback = log_traceback
-        self._orders: SimpleQueue[Order | None] | None = None
+        self._orders: SimpleQueue[Order | None] = SimpleQueue()
+        self._ready = False
+        self._standing_order: UseDevices | None = None
+        self._replacing = threading.Lock()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="supervisor", daemon=True)
         self._thread.start()
 
     def order(self, order: Order) -> None:
-        """Never waits. With no worker ready the order is dropped, and the deadline takes over."""
-        if orders := self._orders:
-            orders.put(order)
+        """Never waits. With no worker ready the order is dropped, and the deadline takes over.
+
+        Only `UseDevices` stands, for every worker to come.
+        """
+        with self._replacing:
+            if isinstance(order, UseDevices):
+                self._standing_order = order
+            if self._ready or order is self._standing_order:
+                self._orders.put(order)
 
     def close(self) -> None:
         self._closing.set()
@@ -60,12 +69,15 @@ class Supervisor:
         process = context.Process(target=self._main, args=(far_end,), name="worker", daemon=True)
         process.start()
         far_end.close()
-        orders: SimpleQueue[Order | None] = SimpleQueue()
+        with self._replacing:
+            orders = self._orders = SimpleQueue()
+            if self._standing_order:
+                orders.put(self._standing_order)
         feeder = threading.Thread(target=_feed, args=(orders, pipe), name="orders", daemon=True)
         feeder.start()
 
-        cause = self._listen(pipe, orders)
-        started, self._orders = self._orders is not None, None
+        cause = self._listen(pipe)
+        started, self._ready = self._ready, False
         orders.put(None)
         if cause:
             self._post(Health("worker", (FaultError(faults.WORKER_DOWN, cause),)))
@@ -78,7 +90,7 @@ class Supervisor:
         pipe.close()
         return started
 
-    def _listen(self, pipe: Pipe, orders: SimpleQueue[Order | None]) -> str | None:
+    def _listen(self, pipe: Pipe) -> str | None:
         """Relay events until the worker fails, and say how; None if we are closing."""
         give_up_s = clock.now_s() + START_LIMIT_S
         heartbeats_s: dict[str, float] = {}
@@ -93,8 +105,8 @@ class Supervisor:
                 heartbeats_s[message.thread] = clock.now_s()
                 if heartbeats_s.keys() == _THREADS:
                     give_up_s = min(heartbeats_s.values()) + self._hang_limit_s
-                    if self._orders is None:
-                        self._orders = orders
+                    if not self._ready:
+                        self._ready = True
                         self._post(Health("worker"))
             elif isinstance(message, Traceback):
                 self._log_traceback(message.text)
