@@ -135,7 +135,7 @@ class Belt(Generic[_P]):
             self._switch(on)
         if self.plc.belt_enabled or SimFault.DIVERTER_FAILS in on:
             self._halted_s = now_s
-        self.plc.reset_button = now_s - self._halted_s > _OPERATOR_S
+        self.plc.reset_button = now_s - self._halted_s > _OPERATOR_S or SimFault.RESET_BUTTON in on
 
     def _switch(self, on: Switches) -> None:
         began, ended, self._was_on = on - self._was_on, self._was_on - on, on
@@ -148,6 +148,9 @@ class Belt(Generic[_P]):
             self.plc.number += 1000
         if SimFault.PLC_DOWNLOAD in began:
             self.plc.download()
+        if SimFault.PLC_REAL in began | ended:
+            self.plc.simulated = SimFault.PLC_REAL in ended
+        self.plc.releases_all = SimFault.PLC_RELEASES_ALL in on
         self.plc.test_key = SimFault.TEST_KEY in on
         self.plc.bypass_key = SimFault.BYPASS_KEY in on
 

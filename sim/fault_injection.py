@@ -19,6 +19,9 @@ _LEFT_OUT = {
     SimFault.STAMP_WEAR,
     SimFault.LIGHT_DRIFT,
     SimFault.MQTT_DOWN,  # The demo has no broker.
+    SimFault.PLC_RELEASES_ALL,  # No station can keep its promises against it.
+    SimFault.PLC_REAL,
+    SimFault.RESET_BUTTON,
 }
 
 

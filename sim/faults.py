@@ -48,6 +48,9 @@ class SimFault(StrEnum):
     DIVERTER_FAILS = "diverter-fails"
     BYPASS_KEY = "bypass-key"
     TEST_KEY = "test-key"
+    RESET_BUTTON = "reset-button"
+    PLC_RELEASES_ALL = "plc-releases-all"  # A mistake in its program.
+    PLC_REAL = "plc-real"  # It stops saying that it is simulated.
 
     MES_DOWN = "mes-down"
     MES_SLOW = "mes-slow"

@@ -9,6 +9,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def keep_priority(monkeypatch):
+    """A command that runs in this process must not slow the tests that come after it."""
+    monkeypatch.setattr("psutil.Process.nice", lambda _process, _value=None: 0)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """CI installs every peer, so there a skipped peer test is a failure."""

@@ -1,10 +1,9 @@
 """Expectations from a CSV table of products, for a plant with no MES to ask."""
 
 import re
-import threading
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from linesvc.config.mes import MesConfig
 from linesvc.domain import faults
@@ -12,12 +11,14 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import Expectation, StatedSize
 from linesvc.domain.faults import FaultError
 from linesvc.domain.plant_words import NONE, Vocabulary, near_miss, sort_fields, spelling
+from linesvc.domain.wording import name_of
 from linesvc.files.csv_input import Row, read_rows
 
 MAX_ROWS = 20_000
 _OPTIONAL = ("size", "angle_deg", *StatedSize.model_fields)
 _EXCEL_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _NUMBER = re.compile(r"(\d+(?:[.,]\d{1,2}|[.,]\d{4,})?(?:E[+-]\d+)?) ?(?:mm|°|deg)?")
+_SPELLED_OUT = re.compile(r"[^?*]")
 _BETWEEN_MARKS = re.compile(r"[,;+&/|\n]|\band\b", re.IGNORECASE)
 
 
@@ -32,8 +33,8 @@ class Products:
         self.unknown_columns: set[str] = set()
         self._words = Vocabulary(config.colors, config.shapes)
         self._ignored = set(map(spelling, config.lookup.ignore))
-        # A tire may be waiting, and thousands of rows share a few ways to be marked.
-        self._understood: dict[str, Expectation] = {}
+        # Thousands of rows share a few ways to be marked.
+        self._understood: dict[tuple[str, ...], Expectation] = {}
         self._rows: dict[str, tuple[int, Expectation]] = {}
         rows = read_rows(path, ("barcode", "product", "marks"))
         if len(rows) > MAX_ROWS:
@@ -43,11 +44,16 @@ class Products:
                 self._add(row, self._expectation(row))
             except ValueError as error:
                 raise row.error(str(error)) from None
-        self._forms = {re.sub(r"[^?*]", "#", pattern) for pattern in self._rows}
+        self._forms = {_SPELLED_OUT.sub("#", pattern) for pattern in self._rows}
 
     @property
     def expectations(self) -> list[Expectation]:
         return [expectation for _, expectation in self._rows.values()]
+
+    def as_table(self) -> dict[str, Any]:
+        """Each row in words, under the key by which a change to it is listed."""
+        rows = {pattern: _in_words(each) for pattern, (_, each) in self._rows.items()}
+        return {"mes": {"products_file": rows}}
 
     def look_up(self, barcode: str) -> Expectation:
         patterns = (_in_form(barcode.upper(), form) for form in self._forms)
@@ -78,27 +84,35 @@ class Products:
     def _expectation(self, row: Row) -> Expectation:
         heeded = {name: c for name, c in row.others.items() if spelling(name) not in self._ignored}
         columns, others = sort_fields(heeded, _OPTIONAL)
-        given = {name: c for name, c in columns.items() if c.casefold() not in ("", NONE, "-")}
-        lengths = {name: _number(given[name]) for name in StatedSize.model_fields if name in given}
-        fields = {
-            "marks": _marks(row["marks"]),
-            "size": lengths or given.get("size"),
-            "angle_deg": _number(given["angle_deg"]) if "angle_deg" in given else None,
-        }
+        if (key := (row["marks"], *columns, *columns.values())) not in self._understood:
+            self._understood[key] = self._understand(row["marks"], columns)
+        like = self._understood[key]
         for name, cell in others.items():
-            if (meant := near_miss(name, cell)) and meant not in columns and not fields[meant]:
+            if (
+                (meant := near_miss(name, cell))
+                and meant not in columns
+                and not getattr(like, meant)
+            ):
                 raise ValueError(
                     f"column '{name}' looks like {meant}; "
                     "rename it, or list it in mes.lookup.ignore"
                 )
         self.unknown_columns.update(filter(None, others))
-        if (key := repr(fields)) not in self._understood:
-            self._understood[key] = self._words.stated(fields).expectation()
-        return replace(self._understood[key], product_code=row["product"])
+        return Expectation(row["product"], like.marks, like.size, like.angle_deg)
+
+    def _understand(self, marks: str, columns: dict[str, str]) -> Expectation:
+        given = {name: c for name, c in columns.items() if c.casefold() not in ("", NONE, "-")}
+        lengths = {name: _number(given[name]) for name in StatedSize.model_fields if name in given}
+        fields = {
+            "marks": _marks(marks),
+            "size": lengths or given.get("size"),
+            "angle_deg": _number(given["angle_deg"]) if "angle_deg" in given else None,
+        }
+        return self._words.stated(fields).expectation()
 
 
 class ProductsFile:
-    """Follows the file as people edit it. Any thread may call it."""
+    """Follows the file as people edit it. One thread at a time may read it."""
 
     def __init__(
         self, path: Path, config: MesConfig, on_unknown_column: Callable[[str], None]
@@ -106,28 +120,41 @@ class ProductsFile:
         self._path = path
         self._config = config
         self._on_unknown_column = on_unknown_column
-        self._reading = threading.Lock()
         self._latest: tuple[object, Products] | None = None
+
+    def stamp(self) -> object:
+        """Differs after each save. Any thread may ask."""
+        try:
+            stat = self._path.stat()
+        except OSError as error:
+            return error.errno
+        return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino
 
     def look_up(self, barcode: str) -> Expectation:
         return self.current().look_up(barcode)
 
     def current(self) -> Products:
         """A table that has gone bad diverts tires: the one before it may be out of date."""
-        with self._reading:
+        stamp = self.stamp()
+        if self._latest is None or self._latest[0] != stamp:
             try:
-                stat = self._path.stat()
-                version = (stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino)
-                if self._latest is None or self._latest[0] != version:
-                    self._latest = version, Products(self._path, self._config)
-                    for name in sorted(self._latest[1].unknown_columns):
-                        self._on_unknown_column(name)
-            except OSError as error:
-                detail = f"{self._path}: {error.strerror}"
-                raise FaultError(faults.PRODUCTS_UNUSABLE, detail) from None
+                self._latest = stamp, Products(self._path, self._config)
             except InputError as error:
                 raise FaultError(faults.PRODUCTS_UNUSABLE, str(error)) from None
-            return self._latest[1]
+            for name in sorted(self._latest[1].unknown_columns):
+                self._on_unknown_column(name)
+        return self._latest[1]
+
+
+def _in_words(row: Expectation) -> str:
+    parts = [row.product_code, " + ".join(map(name_of, row.marks)) or NONE]
+    if row.angle_deg is not None:
+        parts.append(f"{row.angle_deg:g} degrees")
+    if size := row.size:
+        parts.append(
+            f"{size.outer_diameter_mm:g} x {size.rim_diameter_mm:g} x {size.width_mm:g} mm"
+        )
+    return ", ".join(parts)
 
 
 def _in_form(barcode: str, form: str) -> str:

@@ -3,6 +3,8 @@
 import time
 from contextlib import ExitStack
 
+from linesvc.app.changes import others_of
+from linesvc.app.factories.plant import make_products
 from linesvc.app.handover import PATIENCE_S, Reply, Request, Slot, other_tables
 from linesvc.app.lock import only_copy
 from linesvc.app.model import surface_model
@@ -11,26 +13,30 @@ from linesvc.config import StationConfig
 from linesvc.domain import clock
 from linesvc.domain.criteria import Criteria
 from linesvc.domain.errors import InputError
-from linesvc.records.versions import VersionStore
+from linesvc.records.versions import Others, VersionStore
 from linesvc.vision.surface.model import SurfaceModel
 
 _LOOK_EVERY_S = 0.05
 
 
-def checked(config: StationConfig) -> tuple[Criteria, SurfaceModel | None]:
-    """Raises `ConfigError` for a recipe or a model that the station would not start with."""
+def checked(config: StationConfig) -> tuple[Criteria, SurfaceModel | None, Others]:
+    """Raises `ConfigError` for a recipe, model or table that the station would not start with."""
     light_is_taught(config)
-    model = surface_model(config)
-    return config.criteria(model.id if model else None), model
+    model, file = surface_model(config), make_products(config, lambda _column: None)
+    others = others_of(config, file.current().as_table() if file else None)
+    return config.criteria(model.id if model else None), model, others
 
 
-def hand_over(config: StationConfig, criteria: Criteria, by: str, reason: str) -> Reply:
+def hand_over(
+    config: StationConfig, criteria: Criteria, others: Others, by: str, reason: str
+) -> Reply:
     """Raises `InputError` if the change was not made. A stopped station will start with it."""
     store = VersionStore(config.station.data_dir)
     if criteria.model and config.surface.model:
         store.keep_model(criteria.model, config.surface.model)
     request = Request(
         criteria=criteria,
+        setup=config.setup(),
         by=by,
         reason=reason,
         real_camera=config.camera.is_real,
@@ -40,7 +46,7 @@ def hand_over(config: StationConfig, criteria: Criteria, by: str, reason: str) -
     slot.send(request)
     try:
         while not (reply := slot.reply()):
-            if version := _record_if_stopped(config, request):
+            if version := _record_if_stopped(config, request, others):
                 return Reply(version=version, running=False)
             if clock.now_s() > give_up_s:
                 outcome = "nothing changed" if slot.remove() else "see 'linesvc changes'"
@@ -53,11 +59,11 @@ def hand_over(config: StationConfig, criteria: Criteria, by: str, reason: str) -
     return reply
 
 
-def _record_if_stopped(config: StationConfig, request: Request) -> int | None:
+def _record_if_stopped(config: StationConfig, request: Request, others: Others) -> int | None:
     with ExitStack() as stack:
         try:
             stack.enter_context(only_copy(config.station.data_dir))
         except InputError:
             return None
         store = VersionStore(config.station.data_dir)
-        return store.record(request.criteria, request.by, request.reason).version
+        return store.record(request.criteria, others, request.by, request.reason).version

@@ -4,14 +4,24 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
+from threading import Event, Lock, Thread
+from typing import Any
 
-from linesvc.app.handover import PATIENCE_S, Reply, Request, Slot, filled_slots, other_tables
+from linesvc.app.handover import (
+    PATIENCE_S,
+    Reply,
+    Request,
+    Slot,
+    filled_slots,
+    keep_signature,
+    other_tables,
+    take_signature,
+)
 from linesvc.config import StationConfig
 from linesvc.domain import clock
-from linesvc.domain.criteria import InForce
+from linesvc.domain.criteria import Criteria, InForce
 from linesvc.domain.errors import InputError
-from linesvc.records.versions import Change, VersionStore
+from linesvc.records.versions import PRODUCTS, SETUP, TABLE_SAVED, Change, Others, VersionStore
 from linesvc.station.journal import Journal
 from linesvc.station.messages import Prepare, Prepared
 
@@ -20,34 +30,58 @@ _ASK_AGAIN_S = 1.0  # A worker that is starting hears no order.
 _KEYS_LOGGED = 5
 
 
+def others_of(config: StationConfig, table: dict[str, Any] | None) -> Others:
+    return {SETUP: config.setup(), **({PRODUCTS: table} if table else {})}
+
+
 def version_at_start(
-    config: StationConfig, model_id: str | None, notice: Callable[[str], None]
+    config: StationConfig,
+    model_id: str | None,
+    others: Others,
+    notice: Callable[[str], None],
+    trial: bool = False,
 ) -> InForce:
-    """What the files say. If that is not the latest version, it becomes one, unsigned."""
+    """What the files say. If that is not the latest version, it becomes one, unsigned.
+
+    In a `trial`, a simulator has had criteria changed that the files still hold.
+    """
     store, criteria = VersionStore(config.station.data_dir), config.criteria(model_id)
     store.requests.mkdir(parents=True, exist_ok=True)  # So that it belongs to the service's user.
     if model_id and config.surface.model:
         store.keep_model(model_id, config.surface.model)
-    known = store.numbers()
+    known, changes = store.numbers(), []
+    signed, latest = take_signature(store.requests), store.latest()
+    if signed and signed.setup == others[SETUP] and latest and latest.led_to(signed.criteria):
+        setup = {SETUP: signed.setup}
+        changes.append(store.record(signed.criteria, setup, signed.by, signed.reason))
     reason = "unsigned change, found at start-up" if known else "the first version on record"
-    change = store.record(criteria, None, reason)
-    if known and change.version not in known:
-        notice(_announcement(change))
-    return InForce.numbered(criteria, change.version)
+    reason = "for a run with a simulated camera only" if trial else reason
+    changes.append(store.record(criteria, others, None, reason, trial))
+    for change in {each.version: each for each in changes}.values():
+        if known and change.version not in known:
+            notice(_announcement(change))
+    return InForce.numbered(criteria, changes[-1].version)
 
 
 class ChangeDesk:
-    """Serves `apply` on a thread of its own, so that no tire waits for a change."""
+    """Serves `apply` on a thread of its own, so that no tire waits for a change.
+
+    `criteria` and `trial` are those of the start.
+    """
 
     def __init__(
         self,
         config: StationConfig,
+        criteria: Criteria,
+        trial: bool,
         order: Callable[[Prepare], None],
         prepared: SimpleQueue[Prepared],
         adopt: Callable[[InForce], None],
         journal: Journal,
     ) -> None:
         self._config = config
+        self._criteria, self._trial = criteria, trial
+        self._recording = Lock()
         self._store = VersionStore(config.station.data_dir)
         self._order = order
         self._prepared = prepared
@@ -60,6 +94,20 @@ class ChangeDesk:
     def close(self) -> None:
         self._closing.set()
         self._thread.join(5)
+
+    def table_saved(self, table: dict[str, Any]) -> None:
+        """Any thread may call it. Raises `OSError`."""
+        with self._recording:
+            self._record(self._criteria, {PRODUCTS: table}, None, TABLE_SAVED)
+
+    def _record(self, criteria: Criteria, others: Others, by: str | None, reason: str) -> int:
+        known, trial = self._store.numbers(), self._trial and criteria == self._criteria
+        change = self._store.record(criteria, others, by, reason, trial)
+        self._criteria, self._trial = criteria, trial
+        self._adopt(InForce.numbered(criteria, change.version))
+        if change.version not in known:
+            self._journal.notice(_announcement(change))
+        return change.version
 
     def _serve(self) -> None:
         while not self._closing.wait(_LOOK_EVERY_S):
@@ -84,16 +132,16 @@ class ChangeDesk:
         # Whether a model or a recipe is fit for use was judged for the sender's camera.
         if request.real_camera != self._config.camera.is_real:
             raise InputError("its camera is not the one in this config: one of them is simulated")
-        criteria, latest = request.criteria, self._store.latest()
-        if criteria.model and not (latest and latest.model == criteria.model):
+        criteria = request.criteria
+        if criteria.model and criteria.model != self._criteria.model:
             self._await_model(criteria.model)
-        change = self._store.record(criteria, request.by, request.reason)
-        self._adopt(InForce.numbered(criteria, change.version))
-        if change != latest:
-            self._journal.notice(_announcement(change))
+        if self._store.keys_toward({SETUP: request.setup}):
+            keep_signature(self._store.requests, request)
+        with self._recording:
+            version = self._record(criteria, {}, request.by, request.reason)
         own = other_tables(self._config)
         waiting = tuple(name for name in own if own[name] != request.others.get(name))
-        return Reply(version=change.version, waiting=waiting)
+        return Reply(version=version, waiting=waiting)
 
     def _await_model(self, model_id: str) -> None:
         while not self._prepared.empty():

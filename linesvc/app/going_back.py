@@ -1,5 +1,6 @@
 """Puts a kept version back into the config's files, so that it outlasts a restart."""
 
+import itertools
 import os
 import sys
 from collections.abc import Iterator, Mapping, MutableMapping
@@ -21,6 +22,23 @@ def data_dir_of(config_path: Path) -> Path:
     """Read without checking the rest, which may be what is broken."""
     station = _document(config_path).get("station", {})
     return config_path.parent / str(station.get("data_dir", "data"))
+
+
+def criteria_of(store: VersionStore, number: int | None) -> Criteria:
+    """Those of a version that the line has had; with no number, of the one before the latest."""
+    if number is None:
+        latest, before, *_ = *itertools.islice(store.of_the_line(), 2), None, None
+        if not (latest and before):
+            raise InputError("there is no earlier version to go back to")
+        if before.criteria == latest.criteria:
+            raise InputError(
+                f"version {latest.version} changed nothing that --back puts back; undo its keys "
+                "by hand, or name a version that 'linesvc changes' lists"
+            )
+        number = before.version
+    if store.change(number).is_trial:
+        raise InputError(f"version {number} was only for a run with a simulated camera")
+    return store.criteria(number)
 
 
 def files_of(config_path: Path, store: VersionStore, criteria: Criteria) -> dict[Path, bytes]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, Field
 
@@ -18,11 +19,17 @@ from linesvc.files.atomic import replacing
 
 PATIENCE_S = 120.0
 
+_SIGNED = "next-start.signed"
+
 
 class Request(BaseModel, frozen=True):
-    """`others` holds a digest of each table that only a restart can change."""
+    """`others` holds a digest of each table that only a restart can change.
+
+    `setup` holds those of their keys that bear on a verdict.
+    """
 
     criteria: Criteria
+    setup: dict[str, Any] = Field(default_factory=dict)
     by: str
     reason: str
     real_camera: bool
@@ -79,6 +86,20 @@ class Slot:
 
 def filled_slots(folder: Path) -> Iterator[Slot]:
     return (Slot(folder, path.stem) for path in folder.glob("*.request"))
+
+
+def keep_signature(folder: Path, request: Request) -> None:
+    """For the start at which its `setup` takes effect."""
+    _write(folder / _SIGNED, request)
+
+
+def take_signature(folder: Path) -> Request | None:
+    try:
+        request = Request.model_validate_json((folder / _SIGNED).read_bytes())
+        (folder / _SIGNED).unlink()
+    except (OSError, ValueError):
+        return None
+    return request
 
 
 def other_tables(settings: Settings) -> dict[str, str]:

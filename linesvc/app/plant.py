@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
-from linesvc.app.factories.plant import make_destinations, make_mes, make_opcua, make_products
+from linesvc.app.factories.plant import make_destinations, make_mes, make_opcua, make_product_table
 from linesvc.config import StationConfig
 from linesvc.domain import clock
 from linesvc.domain.errors import InputError
@@ -37,7 +37,7 @@ class Plant:
         self._naming = threading.Lock()
         self._notice: Callable[[str], None] | None = None
         self._mes = make_mes(config, self._name_once)
-        self._products = make_products(config, self._name_once)
+        self.products = make_product_table(config, self._name_once)
         self._opcua = make_opcua(config)
         self._destinations = make_destinations(config, self._mes)
         self._awake = {name: threading.Event() for name in self._destinations}
@@ -66,7 +66,7 @@ class Plant:
         if fixed := self._config.mes.fixed:
             expectation = fixed.expectation()
         else:
-            source = self._products or self._mes
+            source = self.products or self._mes
             assert source, "the config has one of the three"
             expectation = source.look_up(barcode)
         simulated = any(each.simulated for each in self._destinations.values())
@@ -89,6 +89,8 @@ class Plant:
     def close(self) -> None:
         self._closing = True
         self.wake()
+        if self.products:
+            self.products.close()
         if self._opcua:
             self._opcua.close()
         until_s = clock.now_s() + _STOP_LIMIT_S

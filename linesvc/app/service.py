@@ -5,10 +5,11 @@ import sys
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from queue import SimpleQueue
 
-from linesvc.app.changes import ChangeDesk, version_at_start
+from linesvc.app.changes import ChangeDesk, others_of, version_at_start
 from linesvc.app.factories.plc import make_plc
 from linesvc.app.lock import only_copy
 from linesvc.app.logs import open_logs
@@ -41,20 +42,27 @@ _HISTORY = 3000
 _LookUp = Callable[[str], Expectation]
 
 
+@dataclass(frozen=True)
+class Swaps:
+    """What the service must know of the simulators that stand in for its devices."""
+
+    as_written: StationConfig
+    overhear: Callable[[_LookUp], _LookUp] = lambda look_up: look_up
+    stand_in_plc: bool = False
+
+
 def run_service(
     config: StationConfig,
     console: Sink,
     stopping: Callable[[], bool],
-    overhear: Callable[[_LookUp], _LookUp] = lambda look_up: look_up,
-    stand_in_plc: bool = False,
+    swaps: Swaps | None = None,
 ) -> None:
     """Run until `stopping` says so. A bug ends the process, for its manager to restart."""
+    swaps = swaps or Swaps(config)
     model, data_dir = admit(config), config.station.data_dir
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
     with only_copy(data_dir), open_logs(data_dir, console) as (journal, crashed):
-        status = _run(
-            config, model, journal, lambda: stopping() or crashed.is_set(), overhear, stand_in_plc
-        )
+        status = _run(config, model, journal, lambda: stopping() or crashed.is_set(), swaps)
         if not crashed.is_set():
             journal.stopped(status.alarms)
 
@@ -64,10 +72,11 @@ def _run(
     model: SurfaceModel | None,
     journal: Journal,
     stopping: Callable[[], bool],
-    overhear: Callable[[_LookUp], _LookUp],
-    stand_in_plc: bool,
+    swaps: Swaps,
 ) -> Status:
-    version = version_at_start(config, model.id if model else None, journal.notice)
+    plant, trial = Plant(config), config.surface != swaps.as_written.surface
+    others = others_of(swaps.as_written, plant.products.first if plant.products else None)
+    version = version_at_start(config, model.id if model else None, others, journal.notice, trial)
     journal.starting(version.versions, config.surface.mode)
     timing, data_dir = config.timing, config.station.data_dir
     inbox: SimpleQueue[Event] = SimpleQueue()
@@ -77,8 +86,8 @@ def _run(
     with ExitStack() as stack:
         enter = stack.enter_context
         database = enter(closing(LiveDatabase(data_dir, config.destinations, journal.notice)))
-        past = database.resume(_HISTORY, stand_in_plc)
-        plant = enter(closing(Plant(config)))
+        past = database.resume(_HISTORY, swaps.stand_in_plc)
+        enter(closing(plant))
         plant.start(post, journal.notice)
         recorder = Recorder(database, post, plant.wake)
         stack.callback(lambda: journal.unwritten(recorder.close()))
@@ -95,7 +104,7 @@ def _run(
         worker = Supervisor(main, timing.hang_limit_s, from_worker, journal.traceback)
         stack.callback(worker.close)
         monitoring = enter(closing(Monitoring(config, past.records, post, journal)))
-        look_ups = LookUps(overhear(plant.look_up), post, timing.deadline_ms / 1000)
+        look_ups = LookUps(swaps.overhear(plant.look_up), post, timing.deadline_ms / 1000)
         watchdog = Watchdog()
 
         def adopt(new: InForce) -> None:
@@ -128,6 +137,9 @@ def _run(
         )
         plc = enter(closing(make_plc(config)))
         control = Control(config, version, plc, outputs, past, clock.now_s())
-        enter(closing(ChangeDesk(config, worker.order, prepared, adopt, journal)))
+        desk = ChangeDesk(config, version.criteria, trial, worker.order, prepared, adopt, journal)
+        enter(closing(desk))
+        if plant.products:
+            plant.products.follow(desk.table_saved)
         run_control(control, inbox, timing.poll_ms / 1000, stopping, on_status)
     return control.status()

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import click
-import cv2
 
 from linesvc.app import going_back
 from linesvc.app.apply import checked, hand_over
 from linesvc.app.handover import Reply
 from linesvc.cli import _options
 from linesvc.cli._output import note, print_json
+from linesvc.cli._priority import give_way
 from linesvc.cli._replay import change_fields, describe_change
 from linesvc.config import StationConfig, load_station_config
 from linesvc.domain.errors import ConfigError, InputError
@@ -54,6 +54,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Hand the edited recipe, model and challenge tires to the station, between two tires."""
+    give_way()
     signature = None if dry_run else (_signed("--by", by), _signed("--reason", reason))
     files = {}
     if back is not None:
@@ -62,10 +63,7 @@ def command(
                 "--back rewrites files, so it has no --dry-run; see 'linesvc changes'"
             )
         store = VersionStore(going_back.data_dir_of(config_path))
-        if not (back or store.numbers()[1:]):
-            raise InputError("there is no earlier version to go back to")
-        criteria = store.criteria(back or store.numbers()[-2])
-        files = going_back.files_of(config_path, store, criteria)
+        files = going_back.files_of(config_path, store, going_back.criteria_of(store, back or None))
     with going_back.written(files) as rewritten:
         outcome = _apply(load_station_config(config_path), signature, tires, as_json)
     for path in rewritten:
@@ -86,9 +84,14 @@ def _apply(
     def say(line: str) -> None:
         click.echo(printable(line), err=as_json)
 
-    criteria, model = checked(config)
-    latest = VersionStore(config.station.data_dir).latest()
-    keys = latest.keys_toward(criteria) if latest else ()
+    criteria, model, others = checked(config)
+    store = VersionStore(config.station.data_dir)
+    latest = store.latest()
+    keys = (
+        latest.keys_toward(criteria) + latest.keys_to_sign + store.keys_toward(others)
+        if latest
+        else ()
+    )
     unchanged = bool(latest and latest.led_to(criteria))
     for key in keys:
         say(str(key))
@@ -99,9 +102,9 @@ def _apply(
     for each in changed:
         say(f"  {describe_change(each)}")
 
-    reply = hand_over(config, criteria, *signature) if signature else Reply()
+    reply = hand_over(config, criteria, others, *signature) if signature else Reply()
     version, waiting = reply.version, reply.waiting
-    if latest and unchanged:
+    if latest and unchanged and (version == latest.version or not (version or keys)):
         say(f"No change: version {latest.version} has this recipe, model and challenge tires.")
     elif version is None:
         say("A dry run: nothing changed.")
@@ -122,7 +125,6 @@ def _apply(
 
 
 def _tried(config: StationConfig, model: SurfaceModel | None, tires: int) -> list[Replayed]:
-    cv2.setNumThreads(1)  # The line needs the other cores.
     try:
         with open_history(config.station.data_dir) as history:
             records = [each.record for each in reversed(history.latest(tires))]

@@ -17,11 +17,11 @@ from linesvc.records.versions import VersionStore
 @period_options
 @_options.as_json
 def command(settings: Settings, period: Period, as_json: bool) -> None:
-    """List each version of the recipe and the model, oldest first: who, when, why and what."""
+    """List each change to what decides a verdict, oldest first: who, when, why and what."""
     changes, troubles = VersionStore(settings.station.data_dir).during(period)
     for change in changes:
         if as_json:
-            print_json(change.model_dump(mode="json", exclude={"criteria"}))
+            print_json(change.model_dump(mode="json", exclude={"criteria", "trial"}))
         else:
             for line in (describe_version(change), *(f"  {key}" for key in change.keys)):
                 click.echo(printable(line))

@@ -8,6 +8,7 @@ from linesvc.cli import _options
 from linesvc.cli._damage import name_damage
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._period import period_options
+from linesvc.cli._priority import give_way
 from linesvc.cli._replay import change_fields, describe_change
 from linesvc.config import Settings
 from linesvc.domain.period import Period
@@ -45,6 +46,7 @@ def command(
 
     Without --with, each tire is judged by the recipe and model of its day.
     """
+    give_way()
     proposed = _proposed(settings, proposal) if proposal else None
     bases: Counter[Basis] = Counter()
     changes: list[Replayed] = []

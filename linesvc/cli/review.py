@@ -1,15 +1,13 @@
 """`linesvc review`: a page on which people mark kept frames as good or bad."""
 
-import sys
 import time
 
 import click
-import cv2
-import psutil
 
 from linesvc.cli import _options
 from linesvc.cli._output import note
 from linesvc.cli._period import period_options
+from linesvc.cli._priority import give_way
 from linesvc.cli._signals import stop_requested
 from linesvc.config import Settings
 from linesvc.domain.errors import InputError
@@ -38,7 +36,7 @@ def command(settings: Settings, period: Period, by: str, port: int) -> None:
     data_dir, stopping = settings.station.data_dir, stop_requested()
     with open_history(data_dir):
         pass  # A wrong folder is refused before anything is written to it.
-    _give_way()
+    give_way()
     busy = InputError(f"{data_dir}: a review is already running here; use its page")
     with exclusive(data_dir / "review.lock", busy):
         queue = ReviewQueue(settings, period)
@@ -57,13 +55,3 @@ def command(settings: Settings, period: Period, by: str, port: int) -> None:
         if choices := queue.reviews.standing():
             click.echo(f"{len(choices):,} reviewed so far, for 'report --reviewed' and for")
             click.echo(f"'train --good-frames {training_folder(data_dir)}'")
-
-
-def _give_way() -> None:
-    """Developing frames must not take a core from a running station."""
-    cv2.setNumThreads(1)
-    process = psutil.Process()
-    if sys.platform == "win32":
-        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-    else:
-        process.nice(max(process.nice(), 10))

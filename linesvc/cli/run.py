@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from linesvc.app.service import run_service
+from linesvc.app.service import Swaps, run_service
 from linesvc.cli import _options, _simulation
 from linesvc.cli._signals import stop_requested
 from linesvc.config import load_station_config
@@ -69,4 +69,5 @@ def command(
             click.echo(f"Simulating: {', '.join(devices)}. Every result is flagged.")
             for note in swap.notes:
                 click.echo(note)
-            run_service(swap.config, console.write, stopping, swap.overhear, "plc" in devices)
+            swaps = Swaps(config, swap.overhear, stand_in_plc="plc" in devices)
+            run_service(swap.config, console.write, stopping, swaps)

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -73,6 +73,15 @@ class AlarmLimits(Section):
     """Over how many tires that share is taken"""
 
 
+_SETUP = {
+    "station": {"barcode_pattern"},
+    "timing": {"delay_ms", "window_ms", "deadline_ms"},
+    "camera": set(CameraConfig.model_fields) - {"producer", "folder", "sim_port"},
+    "strobe": {"driver", "pulse_ms", "intensity_percent", "registers"},
+    "mes": {"url", "lookup_timeout_ms", "colors", "shapes", "fixed", "lookup"},
+}
+
+
 class Settings(Section):
     """A config in which the devices are optional, as the commands that need none read it."""
 
@@ -97,6 +106,13 @@ class Settings(Section):
         return Criteria.model_construct(
             recipe=self.recipe, surface=policy, model=model_id, challenge=self.challenge
         )
+
+    def setup(self) -> dict[str, Any]:
+        """The other keys that bear on a verdict, which only a start can change."""
+        tables = self.model_dump(mode="json", include=_SETUP)
+        if self.mes and self.mes.products_file:  # Moving the whole folder changes no verdict.
+            tables["mes"]["products_file"] = self.mes.products_file.name
+        return tables
 
     @property
     def destinations(self) -> tuple[str, ...]:

@@ -47,12 +47,16 @@ class KeyChange:
     new: Any
 
     def __str__(self) -> str:
-        old, new = ("not set" if each is None else each for each in (self.old, self.new))
+        old, new = map(_in_words, (self.old, self.new))
         return f"{self.key}: {old} -> {new}"
 
 
+def _in_words(value: object) -> object:
+    return "not set" if value is None else '""' if value == "" else value
+
+
 def key_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[KeyChange, ...]:
-    """Between two JSON dumps of criteria, under the config's names."""
+    """Between two JSON dumps of tables, under the config's names."""
     was, now = (dict(_flat("", dump)) for dump in (old, new))
     return tuple(
         KeyChange("surface.model" if key == "model" else key, was.get(key), now.get(key))

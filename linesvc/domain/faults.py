@@ -54,12 +54,13 @@ _GROUPS = ("PLC", "CAM", "LGT", "BLT", "MES", "SYS", "QLT")
 _DIVERTED = "Tires are diverted uninspected."
 _THIS_TIRE = "That tire is diverted uninspected."
 _NONE_YET = "Tires are sorted as usual."
+_RESTART = " After changing a key, restart the service."
 
 PLC_LINK_DOWN = Fault(
     "PLC-01",
     "The PLC does not answer",
     _DIVERTED,
-    "Check the PLC's power and network cable, then plc.host.",
+    "Check the PLC's power and network cable, then plc.host." + _RESTART,
 )
 PLC_STOPPED = Fault(
     "PLC-02",
@@ -78,19 +79,20 @@ PLC_BLOCK_UNUSABLE = Fault(
     "PLC-04",
     "The PLC's data block is missing or optimized",
     _DIVERTED,
-    "Check plc.db, and clear the block's 'Optimized block access'.",
+    "Check plc.db, and clear the block's 'Optimized block access'." + _RESTART,
 )
 PLC_WRONG_LAYOUT = Fault(
     "PLC-05",
     "The PLC's data block has another layout version",
     _DIVERTED,
-    "Check plc.db, then load the PLC sources of this release.",
+    "Check plc.db, then load the PLC sources of this release." + _RESTART,
 )
 PLC_WRONG_SLOT = Fault(
     "PLC-06",
     "The PLC refuses the connection",
     _DIVERTED,
-    "Check plc.rack and plc.slot (usually 0 and 1), then that the CPU has a connection free.",
+    "Check plc.rack and plc.slot (usually 0 and 1), then that the CPU has a connection free."
+    + _RESTART,
 )
 PLC_BLOCK_SHORT = Fault(
     "PLC-07",
@@ -134,7 +136,7 @@ PLC_OTHER_WRITER = Fault(
     "PLC-13",
     "Another station is writing to the PLC's data block",
     "This station writes nothing and inspects no tire.",
-    "Stop the other station or test service, or correct plc.host and plc.db.",
+    "Stop the other station or test service, or correct plc.host and plc.db." + _RESTART,
 )
 PLC_READ_ONLY = Fault(
     "PLC-14",
@@ -146,7 +148,8 @@ PLC_BAD_REPLY = Fault(
     "PLC-15",
     "The PLC's answer cannot be used",
     _DIVERTED,
-    "Check that plc.host and plc.port are the CPU's, then look up the error in its manual.",
+    "Check that plc.host and plc.port are the CPU's, then look up the error in its manual."
+    + _RESTART,
 )
 
 CAMERA_LINK_DOWN = Fault(
@@ -310,7 +313,8 @@ MES_TOKEN_REFUSED = Fault(
     "MES-02",
     "The MES refuses the station's login",
     "Tires that need a look-up are diverted uninspected. Reports wait on this PC.",
-    "Ask the MES's support for a valid token or password, and put it in its file.",
+    "Ask the MES's support for a valid token or password, and put it in its file. "
+    "One in an environment variable needs a restart.",
     Reason.NO_EXPECTATION,
 )
 MES_UNKNOWN_BARCODE = Fault(
@@ -410,7 +414,7 @@ RECORDS_FAILING = Fault(
     "SYS-05",
     "Records cannot be written",
     _DIVERTED,
-    "Free space on the data disk, or replace it. Do not restart: records wait in memory.",
+    "Free space on the data disk. Restart only if it is broken: records wait in memory.",
     Reason.NOT_RECORDED,
 )
 EVIDENCE_DROPPED = Fault(

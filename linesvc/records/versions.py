@@ -4,7 +4,9 @@ Each is a file that is written once, before it judges a tire.
 """
 
 import functools
+import json
 import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,9 +21,18 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record
 from linesvc.files.atomic import replacing
 
+Others = Mapping[str, Mapping[str, Any]]
+"""What bears on a verdict beside the criteria, by kind. A kind that is left out is unchanged."""
+
+SETUP, PRODUCTS = "setup", "products"
+TABLE_SAVED = "unsigned change, found in the table of products"
+
 
 class Change(BaseModel, frozen=True):
-    """`by` is None if it is unsigned. The first version has nothing to differ from, so no keys."""
+    """`by` is None if it is unsigned. The first version has nothing to differ from, so no keys.
+
+    `trial` marks one that a simulator's run made for itself, and that no file ever held.
+    """
 
     version: int
     time: datetime
@@ -31,6 +42,18 @@ class Change(BaseModel, frozen=True):
     recipe: str
     model: str | None
     criteria: dict[str, Any]  # Not `Criteria`, so that it still opens when a key is retired.
+    trial: bool | None = None
+
+    @property
+    def is_trial(self) -> bool:
+        if self.trial is None:  # From before they were marked.
+            return not self.by and any((k.key, k.new) == ("surface.mode", "off") for k in self.keys)
+        return self.trial
+
+    @property
+    def keys_to_sign(self) -> tuple[KeyChange, ...]:
+        """The table of products is in force once saved, so it can only be signed afterwards."""
+        return self.keys if self.reason == TABLE_SAVED and not self.by else ()
 
     def led_to(self, criteria: Criteria) -> bool:
         return self.recipe == criteria.recipe.id and not self.keys_toward(criteria)
@@ -75,10 +98,15 @@ class VersionStore:
         return changes, troubles
 
     def latest(self) -> Change | None:
-        """The version in force, unless none is on record or its file is damaged."""
+        """The line's version, unless none is on record or its file is damaged."""
         with suppress(InputError):
-            return self.change(max(self.numbers(), default=0))
+            return next(self.of_the_line(), None) or self._newest()
         return None
+
+    def of_the_line(self) -> Iterator[Change]:
+        """Newest first, less trials."""
+        changes = map(self.change, reversed(self.numbers()))
+        return (change for change in changes if not change.is_trial)
 
     def criteria(self, number: int) -> Criteria:
         return self._cached(number)[1]
@@ -100,24 +128,35 @@ class VersionStore:
         kept = self.behind(record)
         return (kept[1].recipe if kept else otherwise).for_product(record.product_code)
 
-    def record(self, criteria: Criteria, by: str | None, reason: str) -> Change:
+    def keys_toward(self, others: Others) -> tuple[KeyChange, ...]:
+        """A kind that is on record for the first time has nothing to differ from."""
+        known = ((self._known(kind), now) for kind, now in others.items())
+        return tuple(key for was, now in known if was is not None for key in key_changes(was, now))
+
+    def record(
+        self, criteria: Criteria, others: Others, by: str | None, reason: str, trial: bool = False
+    ) -> Change:
         """Add a version, unless the latest is the same. Keep its model first."""
-        latest = self.latest()
-        if latest and latest.led_to(criteria):
-            return latest
-        change = Change(
-            version=max(self.numbers(), default=0) + 1,
-            time=datetime.now(UTC),
-            by=by,
-            reason=reason,
-            keys=latest.keys_toward(criteria) if latest else (),
-            recipe=criteria.recipe.id,
-            model=criteria.model,
-            criteria=criteria.model_dump(mode="json"),
-        )
-        with replacing(self._path(change.version)) as draft:
-            draft.write_text(change.model_dump_json(), encoding="utf-8")
-        return change
+        latest = self._newest() if trial else self.latest()
+        keys = (latest.keys_to_sign if by and latest else ()) + self.keys_toward(others)
+        if keys or not (latest and latest.led_to(criteria) and latest.is_trial == trial):
+            latest = Change(
+                version=max(self.numbers(), default=0) + 1,
+                time=datetime.now(UTC),
+                by=by,
+                reason=reason,
+                keys=latest.keys_toward(criteria) + keys if latest else (),
+                recipe=criteria.recipe.id,
+                model=criteria.model,
+                criteria=criteria.model_dump(mode="json"),
+                trial=trial,
+            )
+            with replacing(self._path(latest.version)) as draft:
+                draft.write_text(latest.model_dump_json(), encoding="utf-8")
+        for kind, now in others.items():
+            with suppress(OSError):  # Then the same keys go on record once more.
+                self._note(kind, now)
+        return latest
 
     def model_path(self, model_id: str) -> Path:
         return self.folder / f"{model_id}.model"
@@ -127,6 +166,27 @@ class VersionStore:
         if not (path.exists() and path.read_bytes() == source.read_bytes()):
             with replacing(path) as draft:
                 shutil.copyfile(source, draft)
+
+    def _newest(self) -> Change | None:
+        with suppress(InputError):
+            return self.change(max(self.numbers(), default=0))
+        return None
+
+    def _states(self, kind: str) -> list[Path]:
+        """Numbered, so that one which a restore brings back does not replace the latest."""
+        return sorted(self.folder.glob(f"[0-9]*.{kind}.json"))
+
+    def _known(self, kind: str) -> Any:
+        with suppress(IndexError, OSError, ValueError):
+            return json.loads(self._states(kind)[-1].read_bytes())
+        return None
+
+    def _note(self, kind: str, now: Mapping[str, Any]) -> None:
+        if now != self._known(kind):
+            with replacing(self.folder / f"{max(self.numbers()):06}.{kind}.json") as draft:
+                draft.write_text(json.dumps(now), encoding="utf-8")
+            for path in self._states(kind)[:-1]:
+                path.unlink()
 
     def _path(self, number: int) -> Path:
         return self.folder / f"{number:06}.json"

@@ -70,11 +70,12 @@ class Program:
         self.bypass_key = False
         self.test_key = False
         self.reset_button = False
+        self.releases_all = False
         self.belt_enabled = True
         self.station_ready = False
         self._geometry = geometry
         self._boot = boot
-        self._simulated = simulated
+        self.simulated = simulated
         self._tracked: list[Tracked] = []
         self._slot = 0
         self._scans = 0
@@ -164,7 +165,7 @@ class Program:
             self._clear_belt_ran()
         self._scans += 1
         flags = (
-            self._simulated
+            self.simulated
             | self.bypass_key << 1
             | self.reset_button << 2
             | (not self.belt_enabled) << 3
@@ -187,7 +188,7 @@ class Program:
         if layout != LAYOUT or tail != [boot, number]:
             return
         pack_into(">IH", self.block, 8, number, boot)
-        needs_test_key = bool(flags & 1) and not self._simulated
+        needs_test_key = bool(flags & 1) and not self.simulated
         if needs_test_key and not self.test_key:
             return
         for tire in self._tracked:
@@ -197,7 +198,7 @@ class Program:
 
     def _may_pass(self, tire: Tracked) -> bool:
         counts = self.test_key or not tire.needs_test_key
-        return tire.verdict == PASS and counts and not tire.touching
+        return self.releases_all or (tire.verdict == PASS and counts and not tire.touching)
 
     def _past_gate_mm(self, tire: Tracked, belt_mm: float) -> float:
         return belt_mm - tire.beam_mm - self._geometry.gate_mm

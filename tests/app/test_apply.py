@@ -1,20 +1,28 @@
 """`apply` and `changes` beside a stopped station, and the desk of a running one."""
 
-from contextlib import closing
+from contextlib import closing, contextmanager
 from queue import SimpleQueue
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
 
+from drivers.mes.product_table import ProductTable
+from drivers.mes.products import ProductsFile
 from linesvc.app.apply import hand_over
 from linesvc.app.backup import back_up, restore
-from linesvc.app.changes import ChangeDesk, version_at_start
+from linesvc.app.changes import ChangeDesk, others_of, version_at_start
+from linesvc.app.factories.plant import make_products
 from linesvc.app.lock import only_copy
 from linesvc.config import load_station_config
+from linesvc.config.mes import MesConfig
+from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.errors import InputError
+from linesvc.domain.faults import FaultError
 from linesvc.records.versions import VersionStore
 from linesvc.station.messages import Prepared
 from tests.quality.samples import Site
+from tests.waiting import eventually
 
 STATION = """\
 station.recipe_file = "recipe.toml"
@@ -39,8 +47,93 @@ def site(tmp_path):
     return site
 
 
-def start(site):
-    return version_at_start(load_station_config(site.config), None, print).versions.criteria
+def start(site, simulate_camera=False):
+    config = load_station_config(site.config)
+    file = make_products(config, print)
+    others = others_of(config, file and file.current().as_table())
+    if simulate_camera:
+        config = config.model_copy(update={"surface": SurfaceConfig(mode="off")})
+    return version_at_start(config, None, others, print, simulate_camera).versions.criteria
+
+
+@contextmanager
+def running(site):
+    config, adopted = load_station_config(site.config), []
+    journal = SimpleNamespace(notice=lambda _line: None)
+    desk = ChangeDesk(config, config.criteria(None), False, None, None, adopted.append, journal)
+    with only_copy(site.data_dir), closing(desk):
+        yield desk, adopted
+
+
+def keys_of(change):
+    return {each["key"]: (each["old"], each["new"]) for each in change["keys"]}
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_keys_that_need_a_restart_go_on_record_then_under_the_name_that_applied_them(site):
+    edit(site.config, "mes.fixed.marks = []", "mes.fixed = {marks = [], size = '205/55R16'}")
+    assert start(site) == start(site) == 2
+    assert keys_of(site.json("changes")[-1])["mes.fixed.size.width_mm"] == (None, 205)
+    with running(site):
+        edit(site.config, "camera =", "station.barcode_pattern = '0.*'\ncamera =")
+        (outcome,) = site.json("apply", *SIGNED)
+    assert (outcome["version"], outcome["needs_restart"]) == (2, ["station"])
+    site.recipe.write_text(RECIPE.replace("91", "93"))
+    assert start(site) == 4
+    assert [(each["by"], keys_of(each)) for each in site.json("changes")[2:]] == [
+        ("Zoë", {"station.barcode_pattern": (None, "0.*")}),
+        (None, {"recipe.marks.circle_above": (91, 93)}),
+    ]
+
+
+def test_a_saved_table_is_on_record_before_it_judges_and_can_be_signed(site):
+    (table := site.folder / "products.csv").write_text("barcode,product,marks\n1*,P,none\n")
+    edit(site.config, "mes.fixed.marks = []", "mes.products_file = 'products.csv'")
+    assert start(site) == 2
+    products = ProductTable(make_products(load_station_config(site.config), print), 60)
+    row = {"mes.products_file.1*": ("P, none", "P, red ring")}
+    with running(site) as (desk, adopted), closing(products):
+        products.follow(desk.table_saved)
+        edit(table, "none", "red ring")
+        assert products.look_up("12").marks
+        assert (adopted[-1].versions.criteria, keys_of(site.json("changes")[-1])) == (3, row)
+        assert "nothing that --back puts back" in site.run("apply", "--back", *SIGNED).stderr
+        assert [site.json("apply", *SIGNED)[0]["version"] for _ in range(2)] == [4, 4]
+    assert (site.json("changes")[-1]["by"], keys_of(site.json("changes")[-1])) == ("Zoë", row)
+    assert start(site) == 4
+    edit(table, "1*", "2*")
+    assert start(site) == 5
+
+
+def test_a_tire_gets_the_old_table_while_a_new_one_is_slow_and_none_if_it_is_bad(site):
+    (table := site.folder / "products.csv").write_text("barcode,product,marks\n1,old,none\n")
+    config, recorded = MesConfig(products_file=table), Event()
+    with closing(ProductTable(ProductsFile(table, config, print), 0.01)) as products:
+        products.follow(lambda _table: recorded.wait())
+        edit(table, "old", "newer")
+        assert products.look_up("1").product_code == "old"
+        recorded.set()
+        eventually(lambda: products.look_up("1").product_code == "newer")
+        edit(table, "none", "red")
+        with pytest.raises(FaultError, match="a color and a shape"):
+            eventually(lambda: not products.look_up("1"))
+
+
+def test_going_back_never_returns_to_what_a_simulated_camera_set(site):
+    site.recipe.write_text(RECIPE.replace("91", "93"))
+    site.run("apply", *SIGNED)
+    assert [start(site, simulate_camera=True) for _ in range(2)] == [3, 3]
+    assert start(site) == 2
+    assert "simulated camera" in site.run("apply", "--back", 3, *SIGNED).stderr
+    assert keys_of(*site.json("apply", "--back", *SIGNED)) == {
+        "recipe.marks.circle_above": (93, 91)
+    }
+    edit(site.store.folder / "000003.json", ',"trial":true', "")  # As the last release wrote it.
+    assert site.run("apply", "--back", 3, *SIGNED).exit_code == 1
+    assert 'mode = "shadow"' in site.config.read_text()
 
 
 def test_a_change_found_at_start_up_is_recorded_as_unsigned(site):
@@ -117,9 +210,9 @@ def test_a_model_that_the_worker_cannot_load_changes_nothing(site):
     def worker(order):
         prepared.put(Prepared(order.model, "out of memory"))
 
-    desk = ChangeDesk(config, worker, prepared, adopted.append, None)
+    desk = ChangeDesk(config, config.criteria(None), False, worker, prepared, adopted.append, None)
     with only_copy(site.data_dir), closing(desk), pytest.raises(InputError, match="out of memory"):
-        hand_over(config, config.criteria("new"), "Zoë", "why")
+        hand_over(config, config.criteria("new"), {}, "Zoë", "why")
     assert (adopted, site.store.numbers()) == ([], [1])
 
 

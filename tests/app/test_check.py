@@ -202,7 +202,7 @@ def test_whatever_run_refuses_fails_the_check(line, config, monkeypatch):
 
 
 def test_a_simulator_beside_a_real_plc_is_reported(line, config):
-    line.belt.plc._simulated = False
+    line.belt.plc.simulated = False
     assert_fails(runner.run_checks(config(), None, 0, None)[-1], "camera, strobe, mes")
 
 

@@ -73,7 +73,7 @@ def main() -> None:
                     "surface": config.surface.model_copy(update={"model": path}),
                 }
                 edited = config.model_copy(update=tables)
-                hand_over(edited, edited.criteria(model_id), "benchmark", f"change {number}")
+                hand_over(edited, edited.criteria(model_id), {}, "benchmark", f"change {number}")
                 demo.wait(lambda fed=belt.fed: belt.fed > fed, 5)
             demo.feed(0)
             score, records = demo.finish(), demo.records()

@@ -92,7 +92,7 @@ def test_a_station_falls_silent_when_another_writes_regardless(line):
 @pytest.mark.parametrize("late", [False, True])
 def test_a_wrong_release_is_an_alarm_that_only_the_reset_button_ends(line, late):
     line.start(timing=SETTINGS.timing.model_copy(update={"route_timeout_s": 0.2 if late else 99}))
-    line.plc._may_pass = lambda tire: True
+    line.faults.add(SimFault.PLC_RELEASES_ALL)
     line.world.belt.on_exit = line.audit.tires.append
     (tire,) = line.feed(1, SimFault.MES_UNKNOWN_BARCODE)
     assert [each.detail for each in line.raised(faults.PLC_WRONG_RELEASE)] == [
@@ -104,7 +104,7 @@ def test_a_wrong_release_is_an_alarm_that_only_the_reset_button_ends(line, late)
     line.restart()
     line.pause(40)
     assert line.standing == {faults.PLC_WRONG_RELEASE}
-    line.world.belt._work_panel = lambda now_s: setattr(line.plc, "reset_button", True)
+    line.faults.add(SimFault.RESET_BUTTON)
     line.pause(4)
     line.restart()
     assert not line.standing
@@ -239,7 +239,7 @@ def test_under_the_bypass_key_no_alarm_says_that_tires_are_diverted(line):
 
 
 def test_the_test_key_lets_simulated_results_work_a_real_gate_under_an_alarm(line):
-    line.start().plc._simulated = False
+    line.start().plc.simulated = False
     assert line.feed(1)[0].exit is Exit.DIVERTED
     line.faults.add(SimFault.TEST_KEY)
     assert line.feed(1)[0].exit is Exit.RELEASED

@@ -49,7 +49,7 @@ def test_each_fault_alone_loses_no_record_and_blames_no_tire(fault):
 
 def test_a_real_plc_releases_nothing_that_a_simulated_camera_saw():
     run = Run(0, kinds=[])
-    run.world.belt.plc._simulated = False
+    run.world.belt.plc.simulated = False
     with pytest.raises(BrokenPromiseError, match="diverted after every fault"):
         run.run(40)
     assert {record.route for record in run.records} == {Route.DIVERTED}

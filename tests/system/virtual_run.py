@@ -44,7 +44,9 @@ _ELSEWHERE = {
 _SETS_THE_COUNTER = (SimFault.PLC_DOWNLOAD, SimFault.PLC_COUNTER_WRAP, SimFault.PLC_COUNTER_JUMP)
 _DEAD = {PcFault.KILLED, PcFault.AWAY}
 _NOT_STEPPING = {*_DEAD, PcFault.STALLED}
-ALL_FAULTS = [fault for fault in (*SimFault, *PcFault) if fault not in _ELSEWHERE]
+# A PLC that ignores verdicts breaks the promises by itself; the other two are no faults.
+_LEFT_OUT = {*_ELSEWHERE, SimFault.PLC_RELEASES_ALL, SimFault.PLC_REAL, SimFault.RESET_BUTTON}
+ALL_FAULTS = [fault for fault in (*SimFault, *PcFault) if fault not in _LEFT_OUT]
 
 
 class BrokenPromiseError(AssertionError):

@@ -5,6 +5,7 @@ They raise `ConfigError`, and connect to nothing yet.
 
 from collections.abc import Callable
 
+from drivers.mes.product_table import ProductTable
 from drivers.mes.products import ProductsFile
 from drivers.mes.rest import HttpMes
 from drivers.mqtt.publisher import MqttPublisher
@@ -39,6 +40,13 @@ def make_products(config: Settings, on_unknown_field: Callable[[str], None]) -> 
     except FaultError as error:
         raise ConfigError(f"mes.products_file: {error.detail}") from None
     return products
+
+
+def make_product_table(
+    config: Settings, on_unknown_field: Callable[[str], None]
+) -> ProductTable | None:
+    file = make_products(config, on_unknown_field)
+    return ProductTable(file, patience_s=config.timing.deadline_ms / 1000 / 4) if file else None
 
 
 def make_mqtt(config: Settings) -> MqttPublisher | None:
