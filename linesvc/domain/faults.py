@@ -116,7 +116,7 @@ PLC_REFUSES_SIMULATED = Fault(
     "PLC-10",
     "A simulated device is in use on a real line",
     "Every tire is diverted.",
-    "Put the real device back in the config, and restart the service.",
+    "Restart the service without --simulate, and with the real devices in its config.",
 )
 PLC_TEST_KEY = Fault(
     "PLC-11",
@@ -355,7 +355,7 @@ REPORTS_HELD = Fault(
     "MES-08",
     "Real reports are kept from a simulator",
     "They wait on this PC for the plant's own system; none is lost.",
-    "Put the plant's address back in the config, and restart the service.",
+    "Restart the service without --simulate, and with the plant's address in its config.",
 )
 PRODUCTS_UNUSABLE = Fault(
     "MES-09",

@@ -1,16 +1,20 @@
 """Applies changes to the real service at five tires a second, and counts what they cost.
 
-python -m tests.benchmarks.changes [--changes 100] [--interval-ms 200] [--model FILE]
+python -m tests.benchmarks.changes [--changes 100] [--interval-ms 200] [--model FILE] [--busy N]
 
 Each change has its own scale, which shows in what vision measures, and every other one rejects
 all tires. With a model, such as the demo's sim-surface.model, every tenth change swaps that too.
+With --busy, other processes load the cores, and after every ten changes as many tires pass with
+none, to show what the load alone costs.
 """
 
 import argparse
 import math
+import subprocess
 import sys
 import tempfile
 from collections import Counter
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,20 +54,34 @@ def _models(first: Path, folder: Path, count: int):
         yield path, save_model(replace(model, origin=origin), path)
 
 
+@contextmanager
+def _busy(count):
+    with ExitStack() as stack:
+        for _ in range(count):
+            process = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: pass"]))
+            stack.callback(process.kill)
+        yield
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--changes", type=int, default=100)
     parser.add_argument("--interval-ms", type=float, default=200)
     parser.add_argument("--model", type=Path, metavar="FILE")
+    parser.add_argument("--busy", type=int, default=0, metavar="PROCESSES")
     options = parser.parse_args()
     tires, first = [tire for tire in render_pool(1, 6) if tire.good], options.model
     with tempfile.TemporaryDirectory() as name:
         folder, pace = SimFolder(Path(name)), Pace(options.interval_ms)
         count = math.ceil(options.changes / 10)
         models = list(_models(first, folder.path, count)) if first else [(None, None)] * count
-        with running_demo(folder, tires, first, pace, 1, "direct", lambda _: None) as demo:
+        with (
+            running_demo(folder, tires, first, pace, 1, "direct", lambda _: None) as demo,
+            _busy(options.busy),
+        ):
             config, belt = load_station_config(folder.config), demo.line.belt
             demo.feed(math.inf)
+            quiet = set()
             for number in range(options.changes):
                 path, model_id = models[number // 10]
                 keys = {"mm_per_px": 0.4 + (number + 1) * 1e-6}
@@ -75,6 +93,9 @@ def main() -> None:
                 edited = config.model_copy(update=tables)
                 hand_over(edited, edited.criteria(model_id), {}, "benchmark", f"change {number}")
                 demo.wait(lambda fed=belt.fed: belt.fed > fed, 5)
+                if options.busy and number % 10 == 9:
+                    quiet.update(range(belt.fed + 1, (until := belt.fed + 12) + 1))
+                    demo.wait(lambda until=until: belt.fed >= until, 30)
             demo.feed(0)
             score, records = demo.finish(), demo.records()
         mixes = mixed(records, demo.data_dir)
@@ -83,6 +104,9 @@ def main() -> None:
     print(f"{len(records)} records of {len(demo.tires)} tires, judged by {len(used)} versions")
     print(f"with {len({each.model for each in used} - {None})} models; {len(mixes)} by a mix")
     print(f"uninspected: {len(lost)}", dict(Counter(each.judgment.summary for each in lost)))
+    if quiet:
+        in_quiet = sum(record.tire.number in quiet for record in lost)
+        print(f"of those, {in_quiet} were among the {len(quiet)} tires that came with no change")
     sys.exit(bool(mixes or lost or score.broken_promises))
 
 
