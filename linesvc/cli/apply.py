@@ -95,7 +95,7 @@ def _apply(
     unchanged = bool(latest and latest.led_to(criteria))
     for key in keys:
         say(str(key))
-    tried = [] if unchanged else _tried(config, model, tires)
+    tried = _tried(config, model, tires) if tires and not unchanged else []
     changed = [each for each in tried if each.changed]
     if tried:
         say(f"Tried on {len(tried)} recent tires: {len(changed)} would get another verdict.")

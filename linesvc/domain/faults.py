@@ -456,7 +456,8 @@ REJECTS_IN_A_ROW = Fault(
     "QLT-01",
     "Several tires in a row were rejected",
     "They were diverted.",
-    "Look at those tires. If they are bad, check the marking machine; if good, the light and lens.",
+    "Look at those tires. If they are bad, check the marking machine; if good, the light, the "
+    "lens and linesvc changes.",
 )
 REJECT_RATE_HIGH = Fault(
     "QLT-02",

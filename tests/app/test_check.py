@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import socket
 import tomllib
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -14,7 +15,7 @@ from linesvc.app.lock import only_copy
 from linesvc.app.startup import refusals
 from linesvc.cli import main
 from linesvc.config import StationConfig
-from linesvc.domain.faults import PLC_OTHER_WRITER
+from linesvc.domain.faults import OPCUA_DOWN, PLC_OTHER_WRITER
 from linesvc.domain.status import Alarm
 from linesvc.files.pictures import read_frame
 from linesvc.records.database import open_for_writing
@@ -234,3 +235,11 @@ def test_a_wrong_exposure_is_named(line, config, tmp_path, exposure_us, words):
     items = image(lit, tmp_path / "test.png", wait_s=0)
     assert_fails(items["exposure"], words)
     assert_fails(items["delay"], "saw no tire")
+
+
+def test_another_program_on_the_opc_ua_port_does_not_pass_for_the_service(line, config):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        station = config(opcua={"enabled": True, "port": other.getsockname()[1]})
+        with closing(open_for_writing(station.station.data_dir)) as database:
+            Store(database).save([Alarm(OPCUA_DOWN, "address in use", datetime.now(UTC))])
+        assert_fails(plant.check_opcua(station, service_runs=True), "no other program")

@@ -50,7 +50,8 @@ def test_a_change_is_tried_applied_recorded_and_undone(station):  # noqa: F811
         rejected = eventually(lambda: judged_by(2))[0]
         assert rejected.judgment.verdict is Verdict.REJECT
 
-        assert site.run("apply", "--back", "--by", "Bo", "--reason", "no").exit_code == 0
+        (outcome,) = site.json("apply", "--back", "--by", "Bo", "--reason", "no", "--tires", 0)
+        assert outcome["replayed"] == 0
         assert "mm_per_px = 0.4  # New lens." in config.read_text()
         passed = eventually(lambda: judged_by(3))[0]
         assert passed.judgment.verdict is Verdict.PASS

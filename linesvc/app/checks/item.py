@@ -12,6 +12,7 @@ _REMEDIES = {
     faults.STROBE_LINK_DOWN: "Check the controller's power, cable and address.",
     faults.MES_LOOKUP_DOWN: "Check mes.url and the plant network.",
     faults.MES_BAD_REPLY: "Check mes.url, and compare the reply with docs/mes.md.",
+    faults.OPCUA_DOWN: "Check opcua.host, and that no other program has opcua.port.",
 }
 
 

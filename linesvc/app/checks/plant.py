@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 
 from linesvc.app.checks.item import Item, failed
+from linesvc.app.checks.standing import standing
 from linesvc.app.factories.plant import make_mes, make_mqtt, make_opcua, make_products
 from linesvc.config import StationConfig
 from linesvc.domain import clock, faults
@@ -99,6 +100,8 @@ def check_mqtt(config: StationConfig, station_runs: bool) -> Item:
 def check_opcua(config: StationConfig, service_runs: bool) -> Item:
     make_opcua(config)
     opcua = config.opcua
+    if service_runs and (down := standing(config, faults.OPCUA_DOWN)):
+        return failed("opcua", down)  # What answers on its port may be another program.
     family = socket.AF_INET6 if ":" in opcua.host else socket.AF_INET
     try:
         if service_runs:

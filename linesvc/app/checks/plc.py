@@ -1,18 +1,15 @@
 """The check of the PLC."""
 
-import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 
 from linesvc.app.checks.item import Item, failed
+from linesvc.app.checks.standing import standing
 from linesvc.app.factories.plc import make_plc
 from linesvc.config import StationConfig
 from linesvc.domain import faults
-from linesvc.domain.errors import InputError
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import Writer
-from linesvc.records.database import open_for_reading
-from linesvc.records.store import Store
 
 _HEARTBEAT_WAIT_S = 0.3
 
@@ -29,7 +26,9 @@ def check_plc(config: StationConfig, service_running: bool = False) -> Item:
                 plc.probe_writing()
     except FaultError as error:
         return failed("plc", error)
-    rival = state.writer is Writer.ANOTHER and (not service_running or _service_sees_rival(config))
+    rival = state.writer is Writer.ANOTHER
+    if rival and service_running:  # From outside, our own heartbeat looks like any other.
+        rival = standing(config, faults.PLC_OTHER_WRITER) is not None
     for stands, fault in (
         (rival, faults.PLC_OTHER_WRITER),
         (state.heartbeat == before.heartbeat, faults.PLC_STOPPED),
@@ -48,13 +47,3 @@ def check_plc(config: StationConfig, service_running: bool = False) -> Item:
     if not state.sees_touching:
         message += " Its function block is of release 0.1.0: no test key, and no check of length."
     return Item("plc", True, message, state.simulated)
-
-
-def _service_sees_rival(config: StationConfig) -> bool:
-    """From outside, our own service's heartbeat looks like any other."""
-    with (
-        suppress(InputError, sqlite3.Error),
-        closing(open_for_reading(config.station.data_dir)) as database,
-    ):
-        return Store(database).standing(faults.PLC_OTHER_WRITER) is not None
-    return False
