@@ -106,6 +106,7 @@ class Run:
         self.audit = Audit()
         self.world.belt.on_exit = self.audit.at_gate
         self.database = sqlite3.connect(":memory:")
+        self.database.execute("PRAGMA journal_mode = OFF")  # Nothing here is rolled back.
         self.database.executescript("".join(MIGRATIONS))
         self.service = None
         self.faults_injected = 0
