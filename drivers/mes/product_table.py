@@ -1,5 +1,6 @@
 """Keeps the table of products in force up to date, so that no tire waits long for a reading."""
 
+import time
 from collections.abc import Callable
 from threading import Condition, Thread
 from typing import Any
@@ -11,6 +12,7 @@ from linesvc.domain.faults import FaultError
 
 _LOOK_EVERY_S = 0.2
 _RETRY_AFTER_S = 2.0
+_SAVING_TAKES_S = 0.1  # An editor empties the file first, and then writes it in pieces.
 
 _Recorder = Callable[[dict[str, Any]], None]
 
@@ -49,9 +51,12 @@ class ProductTable:
 
     def _serve(self, put_on_record: _Recorder) -> None:
         while not self._closing:
+            stamp = self._file.stamp()
             # A file can also be unreadable for a while, as when Excel has it locked.
-            failed = isinstance(self._in_force, FaultError)
-            if (stamp := self._file.stamp()) != self._stamp or failed:
+            if stamp != self._stamp or isinstance(self._in_force, FaultError):
+                time.sleep(_SAVING_TAKES_S)
+                if stamp != self._file.stamp():
+                    continue
                 self._in_force = self._read(put_on_record)
             with self._changed:
                 self._stamp = stamp

@@ -329,7 +329,7 @@ MES_BAD_REPLY = Fault(
     "MES-04",
     "The MES's answer cannot be used",
     _THIS_TIRE,
-    "Give this message to the MES's support.",
+    "Give this message to the MES's support or, if it names an ink, to the quality engineer.",
     Reason.NO_EXPECTATION,
     one_tire=True,
 )

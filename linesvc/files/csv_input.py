@@ -102,8 +102,8 @@ def _split(
     line = start + 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield line, [_as_shown(cell.strip()) for cell in cells]
+            if any(trimmed_cells := list(map(str.strip, cells))):
+                yield line, list(map(_as_shown, trimmed_cells))
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: check its quotation marks ({error})") from None

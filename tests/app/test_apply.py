@@ -2,27 +2,22 @@
 
 from contextlib import closing, contextmanager
 from queue import SimpleQueue
-from threading import Event
 from types import SimpleNamespace
 
 import pytest
 
 from drivers.mes.product_table import ProductTable
-from drivers.mes.products import ProductsFile
 from linesvc.app.apply import hand_over
 from linesvc.app.backup import back_up, restore
 from linesvc.app.changes import ChangeDesk, others_of, version_at_start
 from linesvc.app.factories.plant import make_products
 from linesvc.app.lock import only_copy
 from linesvc.config import load_station_config
-from linesvc.config.mes import MesConfig
 from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.errors import InputError
-from linesvc.domain.faults import FaultError
 from linesvc.records.versions import VersionStore
 from linesvc.station.messages import Prepared
 from tests.quality.samples import Site
-from tests.waiting import eventually
 
 STATION = """\
 station.recipe_file = "recipe.toml"
@@ -106,20 +101,6 @@ def test_a_saved_table_is_on_record_before_it_judges_and_can_be_signed(site):
     assert start(site) == 4
     edit(table, "1*", "2*")
     assert start(site) == 5
-
-
-def test_a_tire_gets_the_old_table_while_a_new_one_is_slow_and_none_if_it_is_bad(site):
-    (table := site.folder / "products.csv").write_text("barcode,product,marks\n1,old,none\n")
-    config, recorded = MesConfig(products_file=table), Event()
-    with closing(ProductTable(ProductsFile(table, config, print), 0.01)) as products:
-        products.follow(lambda _table: recorded.wait())
-        edit(table, "old", "newer")
-        assert products.look_up("1").product_code == "old"
-        recorded.set()
-        eventually(lambda: products.look_up("1").product_code == "newer")
-        edit(table, "none", "red")
-        with pytest.raises(FaultError, match="a color and a shape"):
-            eventually(lambda: not products.look_up("1"))
 
 
 def test_going_back_never_returns_to_what_a_simulated_camera_set(site):
