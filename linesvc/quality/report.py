@@ -23,7 +23,15 @@ from linesvc.records.versions import VersionStore
 _MIN_STEPS, _MAX_STEPS = 10, 60
 _TIRES_A_STEP = 20  # With fewer, a yield is mostly chance.
 # Their details name tires that a record may not.
-_NAMING_TIRES = (faults.BELT_GAP.code, faults.PLC_WRONG_RELEASE.code, faults.PLC_DIVERT_FAILED.code)
+_NAMING_TIRES = {
+    fault.code
+    for fault in (
+        faults.BELT_GAP,
+        faults.BELT_COUNT_RESET,
+        faults.PLC_WRONG_RELEASE,
+        faults.PLC_DIVERT_FAILED,
+    )
+}
 _WHILE_READING = timedelta(hours=1)  # Tires that come while the report is made are not postdated.
 
 

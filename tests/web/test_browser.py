@@ -7,11 +7,13 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
+from linesvc.config import Settings
 from linesvc.domain import faults
-from linesvc.domain.recipe import Shape
+from linesvc.domain.recipe import Recipe, Shape
 from linesvc.domain.status import Alarm
 from linesvc.domain.surface import Region, Surface
 from linesvc.domain.values import Reason, Route
+from linesvc.records.versions import VersionStore
 from linesvc.web.server import StatusServer
 from tests.quality.samples import HOSTILE, NOON, Site, mark, recent, record, with_surface
 from tests.web.station import Loop, on_port_of
@@ -208,7 +210,11 @@ def test_no_word_is_cut_on_any_page_or_screen(site, loop, url, page):
     site.save(recent("0048213979", "UNINSPECTED", route=Route.DIVERT_FAILED))
     site.save(Alarm(faults.CAMERA_LINK_DOWN, "", NOON))
     site.photograph(tire)
+    for circle_above in (90, 93):
+        criteria = Settings(recipe=Recipe(marks={"circle_above": circle_above})).criteria(None)
+        VersionStore(site.data_dir).record(criteria, {}, "Zoë", "asked for by the customer")
     site.run("report", "--out", report := site.folder / "report.html")
+    assert "circle_above" in report.read_text("utf-8")
     loop.faults, loop.ready = [faults.CAMERA_LINK_DOWN, faults.MES_TOKEN_REFUSED], False
     paths = ("", "tires", "tire?barcode=0048213977", "tire?barcode=0048213979")
     for address in (*(url + path for path in paths), report.as_uri()):
