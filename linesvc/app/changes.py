@@ -55,7 +55,7 @@ def version_at_start(
         setup = {SETUP: signed.setup}
         changes.append(store.record(signed.criteria, setup, signed.by, signed.reason))
     reason = "unsigned change, found at start-up" if known else "the first version on record"
-    reason = "for a run with a simulated camera only" if trial else reason
+    reason = "unsigned, at a start with a simulated camera" if trial else reason
     changes.append(store.record(criteria, others, None, reason, trial))
     for change in {each.version: each for each in changes}.values():
         if known and change.version not in known:

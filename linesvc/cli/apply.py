@@ -87,11 +87,8 @@ def _apply(
     criteria, model, others = checked(config)
     store = VersionStore(config.station.data_dir)
     latest = store.latest()
-    keys = (
-        latest.keys_toward(criteria) + latest.keys_to_sign + store.keys_toward(others)
-        if latest
-        else ()
-    )
+    keys = (*latest.keys_toward(criteria), *latest.keys_to_sign) if latest else ()
+    keys += store.keys_toward(others)
     unchanged = bool(latest and latest.led_to(criteria))
     for key in keys:
         say(str(key))

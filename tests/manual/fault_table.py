@@ -6,6 +6,12 @@ from linesvc.domain.faults import CATALOGUE
 
 PAGE = Path(__file__).parents[2] / "docs/operators.md"
 HEAD = "| Code | At the PLC | What happened | What it does to tires | What to do |\n"
+# The page says these once, above the table.
+SHORTER = {
+    "Tires are diverted uninspected.": "Diverts all",
+    "That tire is diverted uninspected.": "Diverts that one",
+    " After changing a key, restart the service.": "",
+}
 
 
 def with_current_table(guide):
@@ -13,7 +19,10 @@ def with_current_table(guide):
         f"| {fault.code} | {fault.number} | {fault.summary} | {fault.effect} | {fault.action} |\n"
         for fault in CATALOGUE
     )
-    return guide.partition(HEAD)[0] + HEAD + "| --- " * 5 + "|\n" + "".join(rows)
+    table = "".join(rows)
+    for words, shorter in SHORTER.items():
+        table = table.replace(words, shorter)
+    return guide.partition(HEAD)[0] + HEAD + "| --- " * 5 + "|\n" + table
 
 
 if __name__ == "__main__":
