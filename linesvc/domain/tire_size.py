@@ -36,6 +36,10 @@ def size_flaw(tire: Tire, size: TireSize | None, recipe: Recipe) -> str | None:
     excess_mm = tire.diameter_mm - size.outer_diameter_mm
     if error * excess_mm > 0 and abs(excess_mm) > _RIM_STEP_MM / 2:
         allowed /= 2
+    elif error > 0 and excess_mm > -_RIM_STEP_MM / 4 and not recipe.bead_ratio_offset:
+        # A real shoulder is rounded, and lies inside the nominal diameter by a share that nobody
+        # has stated yet. The tire is no smaller than ordered, and the next rim would add 4.5%.
+        allowed *= 2
     if abs(error) <= allowed:
         return None
     return (

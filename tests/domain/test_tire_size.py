@@ -48,3 +48,19 @@ def test_the_offset_that_a_reject_names_makes_such_tires_fit():
     tire, ordered = seen("205/55R16", bead=0.97), size("205/55R16")
     assert "bead ratio -3.0%" in size_flaw(tire, ordered, Recipe())
     assert size_flaw(tire, ordered, Recipe(bead_ratio_offset=-0.03)) is None
+
+
+def test_a_real_tire_fits_before_its_offset_is_known():
+    """A photograph of one shows +3.8% at the bead's heel. `teach` makes its diameter right."""
+    tire, ordered = seen("185/65R15", bead=1.038), size("185/65R15")
+    assert size_flaw(tire, ordered, Recipe()) is None
+    assert size_flaw(tire, ordered, Recipe(bead_ratio_offset=0.01))
+    for other in ("185/70R14", "175/60R16", "185/70R15", "185/65R14", "185/65R16"):
+        assert size_flaw(tire, size(other), Recipe(bead_ratio_offset=0.038)), other
+
+
+@pytest.mark.parametrize("nearer", [0.985, 1, 1.015])
+@pytest.mark.parametrize("share", [0.97, 1.03])
+def test_three_percent_in_diameter_are_caught(share, nearer):
+    tire = seen("205/55R16", nearer * share, bead=1 / share)
+    assert size_flaw(tire, size("205/55R16"), Recipe())
