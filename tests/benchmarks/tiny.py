@@ -21,6 +21,7 @@ SIDE_BY_SIDE = {
     "mark_grades": "--count 10 --published",
     "mark_swatches": "--swatches 3",
     "tire_finding": "--tires 2 --megapixels 1",
+    "tire_network": "--steps 2 --scenes 1",
     "wear_warning": "--runs 1 --steady-runs 1",
     "wrong_tire": "--tires 2",
     # These train, which is never quick.

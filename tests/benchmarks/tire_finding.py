@@ -21,8 +21,6 @@ from linesvc.vision.tire import find_tire, warm_up
 from sim.render.picture import render
 from sim.render.presets import any_scene, line_scene
 
-FIRST_SEED = 10_000
-
 
 def apart_px(one: Ellipse, other: Ellipse) -> float:
     toward = np.linspace(0, math.tau, 180)
@@ -39,6 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tires", type=int, default=300)
     parser.add_argument("--megapixels", type=float)
+    parser.add_argument("--first-seed", type=int, default=10_000)
     parser.add_argument("--line", action="store_true")
     parser.add_argument("--no-tires", type=Path, metavar="FOLDER")
     options = parser.parse_args()
@@ -51,7 +50,7 @@ def main() -> None:
         return
 
     errors_px, shares, times_ms = [], [], []
-    for seed in range(FIRST_SEED, FIRST_SEED + options.tires):
+    for seed in range(options.first_seed, options.first_seed + options.tires):
         frame, truth = render(
             line_scene(seed) if options.line else any_scene(seed, options.megapixels)
         )

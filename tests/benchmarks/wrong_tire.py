@@ -22,8 +22,6 @@ from sim.render.picture import render
 from sim.render.presets import LINE_CAMERA, any_scene, line_scene
 from sim.render.scene import Scene
 
-FIRST_SEED = 20_000
-
 
 def wrong_orders(size: TireSize):
     outer_mm, rim_mm = size.outer_diameter_mm, size.rim_diameter_mm
@@ -53,11 +51,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tires", type=int, default=1000)
     parser.add_argument("--megapixels", type=float, default=1)
+    parser.add_argument("--first-seed", type=int, default=20_000)
     parser.add_argument("--line", action="store_true")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     errors, rejected, caught = [], [], Counter()
-    for seed in range(FIRST_SEED, FIRST_SEED + options.tires):
+    for seed in range(options.first_seed, options.first_seed + options.tires):
         scene = (on_the_line if options.line else any_scene)(seed, options.megapixels)
         recipe = Recipe(mm_per_px=scene.camera.mm_per_px)
         if (tire := find_tire(render(scene)[0].rgb(), recipe)) is None:

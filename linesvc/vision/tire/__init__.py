@@ -1,4 +1,4 @@
-"""Finds the upper sidewall: RANSAC `hypotheses`, the `sidewall` beside each, subpixel edges."""
+"""Finds the upper sidewall: a `network` marks its edges along rays, and ellipses are fitted."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,8 @@ from linesvc.vision.ellipse import Doubles, from_affine, half_extent
 from linesvc.vision.tire.neighbor import is_touched
 from linesvc.vision.tire.polar import snapped
 from linesvc.vision.tire.scale import sidewall_scale
-from linesvc.vision.tire.search import best_sidewall
+from linesvc.vision.tire.search import CLOSE_FANS, best_sidewall
+from linesvc.vision.tire.sidewall import sidewall_near
 
 _MIN_SIDE_PX = 64
 
@@ -44,10 +45,12 @@ def find_tire(rgb: Pixels, recipe: Recipe, size: TireSize | None = None) -> Tire
 def warm_up() -> None:
     """Compile or load every kernel."""
     picture = np.full((240, 240, 3), 200, np.uint8)
+    find_tire(picture, Recipe())  # With no tire, every hypothesis is tried.
+    sidewall_near(picture, np.eye(2, 3), CLOSE_FANS)
     cv2.circle(picture, (120, 120), 80, (40, 40, 40), 40)
     find_tire(picture, Recipe())
 
 
 def _subpixel(rgb: Pixels, ellipse: Doubles) -> Ellipse:
     radius_px = from_affine(ellipse).semi_major_px
-    return from_affine(snapped(rgb, ellipse, max(0.0015, 0.7 / radius_px), 128, 0.01))
+    return from_affine(snapped(rgb, ellipse, max(0.0015, 0.7 / radius_px)))

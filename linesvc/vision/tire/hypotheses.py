@@ -1,4 +1,4 @@
-"""RANSAC hypotheses: ellipses along which a thumbnail of the picture has edges.
+"""Ellipses near which to look: the usual places, then those that RANSAC finds in a thumbnail.
 
 Any circle of the tire will do, be it bead, rib, shoulder or wheel. `sidewall` tells them apart.
 """
@@ -18,29 +18,29 @@ from linesvc.vision.tire.polar import LOG_LEVEL
 
 Plane = NDArray[np.float32]
 
+_USUAL_RADII = (0.33, 0.43)  # Of the picture's shorter side, around its middle.
 _THUMBNAIL_PIXELS = 45_000
 _MIN_RADIUS_PX = 9.0  # In the thumbnail.
 _MAX_STRETCH = 0.2  # Half the difference of the semi-axes over their mean: 48 degrees off axis.
 _SECTORS, _SECTOR_SIZE = 12, 1024
 _FAINT_SLOPE, _CLEAR_SLOPE = 0.018, 0.04
-_TRIES_EACH = 20
+_DRAWN, _TRIES_EACH, _KEPT = 600, 20, 5
 _AROUND = np.exp(1j * math.tau * (np.arange(32) + 0.5) / 32)
 
 
-def hypotheses(rgb: Pixels, rounds: tuple[tuple[int, int], ...]) -> Iterator[Doubles]:
-    """For each round (how many to draw, how many to keep), the best that differ, as affine maps."""
+def hypotheses(rgb: Pixels) -> Iterator[Doubles]:
+    """As affine maps, the likeliest first."""
+    for radius in np.multiply(_USUAL_RADII, min(rgb.shape[:2])):
+        yield np.array([[radius, 0, rgb.shape[1] / 2], [0, radius, rgb.shape[0] / 2]])
     step = max(round(math.sqrt(rgb.shape[0] * rgb.shape[1] / _THUMBNAIL_PIXELS)), 1)
     level = cv2.GaussianBlur(cv2.LUT(_thumbnail(rgb, step), LOG_LEVEL), (3, 3), 0.6)
     slopes = [cv2.Scharr(level, cv2.CV_32F, dx, 1 - dx, scale=1 / 32) for dx in (1, 0)]
     slope = np.asarray(cv2.merge(slopes), np.float32)
-    points, counts = _edge_points(slope)
-    for seed, (drawn, kept) in enumerate(rounds, 1):
-        ellipses, supports = _draw(slope, points, counts, seed, drawn)
-        for _ in range(kept):
-            if not supports.any():
-                break
+    ellipses, supports = _draw(slope, *_edge_points(slope))
+    for _ in range(_KEPT):
+        if supports.any():
             x, y, r, a, b = ellipse = ellipses[supports.argmax()]
-            supports[abs(ellipses - ellipse).max(axis=1) < 1 + 0.04 * r] = 0
+            supports[abs(ellipses - ellipse).max(axis=1) < 1 + 0.1 * r] = 0
             middle = (1 - 1 / step) / 2
             yield step * np.array([[r + a, b, x + middle], [b, r - a, y + middle]])
 
@@ -102,14 +102,12 @@ def _edge_points(slope: Plane) -> tuple[Plane, NDArray[np.int64]]:
 
 
 @fast_kernel
-def _draw(
-    slope: Plane, points: Plane, counts: NDArray[np.int64], seed: int, most: int
-) -> tuple[Doubles, Doubles]:
+def _draw(slope: Plane, points: Plane, counts: NDArray[np.int64]) -> tuple[Doubles, Doubles]:
     """Ellipses (x, y, r, a, b) that touch three edge points drawn by lot, and their support."""
-    ellipses, supports = np.zeros((most, 5)), np.zeros(most)
+    ellipses, supports = np.zeros((_DRAWN, 5)), np.zeros(_DRAWN)
     at, normal = np.empty(3, np.complex128), np.empty(3, np.complex128)
-    found, state = 0, seed
-    for _ in range(_TRIES_EACH * most):
+    found, state = 0, 1
+    for _ in range(_TRIES_EACH * _DRAWN):
         sector, alike = 0, True
         for i in range(3):
             state = state * 48271 % 2147483647  # Its own generator: the same picture, same answer.
@@ -131,7 +129,7 @@ def _draw(
                     ellipses[found, j] = fitted[j]
                 supports[found] = _support(slope, fitted)
                 found += 1
-                if found == most:
+                if found == _DRAWN:
                     break
     return ellipses, supports
 

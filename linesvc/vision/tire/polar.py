@@ -38,17 +38,18 @@ def harmonics(rays: int) -> Doubles:
 def moved(ellipse: Doubles, wave: Doubles) -> Doubles:
     """The ellipse whose log radius, in the frame of this one, has these harmonics."""
     size, x, y, a, b = wave.tolist()
+    size += (x * x + y * y) / 2  # A shift lowers the mean log radius.
     result = math.exp(size) * ellipse[:, :2] @ np.array([[1 + a, b, x], [b, 1 - a, y]])
     result[:, 2] += ellipse[:, 2]
     return np.asarray(result)
 
 
-def snapped(rgb: Pixels, ellipse: Doubles, step: float, rays: int, stiffness: float) -> Doubles:
+def snapped(rgb: Pixels, ellipse: Doubles, step: float) -> Doubles:
     """The ellipse moved onto the subpixel edges within a few samples, which are `step` apart."""
-    basis, middle = harmonics(rays), _REACH + _MARGIN
+    basis, middle = harmonics(128), _REACH + _MARGIN
     levels = sample(rgb, ellipse, basis, -middle * step, step, 2 * middle + 1)
-    strength = edge_strength(levels, 0.0)
-    wave = fit_wave(strength, basis, np.array([middle, 0.0, 0, 0, 0]), _REACH, stiffness)
+    strength = edge_strength(levels)
+    wave = fit_wave(strength, basis, np.array([middle, 0.0, 0, 0, 0]), _REACH, 0.01)
     wave[0] -= middle
     return moved(ellipse, wave * step)
 
@@ -78,19 +79,15 @@ def sample(
 
 
 @fast_kernel
-def edge_strength(levels: Profiles, ramp: float) -> Profiles:
-    """From 0 to 1: is there a step that lasts, unlike a rib's, and is sharp, unlike sheen's?
-
-    A step is a mere slope if its middle two samples hold only the share `ramp` of it.
-    """
+def edge_strength(levels: Profiles) -> Profiles:
+    """From 0 to 1: is there a step that lasts, unlike a rib's, and is sharp, unlike sheen's?"""
     strength = np.zeros(levels.shape, np.float32)
     for k in range(len(levels)):
         ray, out = levels[k], strength[k]
         for i in range(len(ray) - 2 * _MARGIN):
             sharp = ray[i + 5] - ray[i + 3]
             lasting = (ray[i + 6] + ray[i + 7] + ray[i + 8] - ray[i] - ray[i + 1] - ray[i + 2]) / 3
-            step = min((abs(sharp) - ramp * abs(lasting)) / (1 - ramp), abs(lasting))
-            step = max(step, 0.0) ** 2 * (sharp * lasting > 0)
+            step = min(abs(sharp), abs(lasting)) ** 2 * (sharp * lasting > 0)
             seen = min(ray[i], ray[i + 8]) > UNSEEN
             out[i + _MARGIN] = seen * step / (step + _CLEAR_STEP**2)
     return strength

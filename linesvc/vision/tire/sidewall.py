@@ -1,21 +1,17 @@
-"""From an ellipse that runs on rubber, finds where the rubber ends: inward and outward.
-
-Each ray is walked from the rubber. A place scores for being an edge with rubber on its near
-side, and the more for the rubber passed on the way. So a rib or a band of sheen loses to the
-shoulder beyond it, and the lower bead, beyond the dark liner, loses to the upper. The rays then
-vote for an ellipse, so that no few of them matter.
-"""
+"""From any circle of a tire, finds the two ellipses between which its upper sidewall lies."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from linesvc.domain.findings import Ellipse
 from linesvc.domain.frame import Pixels
-from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.ellipse import Doubles, from_affine
+from linesvc.vision.tire.consensus import consensus
+from linesvc.vision.tire.network import COLUMNS, RAYS, STEP, crossings, fitted_weights
 from linesvc.vision.tire.polar import (
     UNSEEN,
     Profiles,
@@ -26,27 +22,25 @@ from linesvc.vision.tire.polar import (
     sample,
 )
 
-_BASIS = harmonics(64)
-_STEP = 0.01  # Of the radius, from one sample to the next. Other lengths here are in samples.
-_INWARD, _OUTWARD, _NEAREST = 70, 60, 3
-_MOST_SHIFT, _SHIFT_COST = 7, 0.002  # Perspective keeps a tire's circles from being concentric.
-_RAMP, _STIFFNESS, _WHOLE_EDGE = 0.27, 0.15, 0.45
+# In log radius. Few tires are taller, while every wheel has rings inside its flange.
+TALL, _RARELY = 0.62, 0.05
 
-# Changes of log level at which rubber is as likely as not. A shoulder may roll into deep shade,
-# but a darker band inside the bead is liner.
-_DARKER_INWARD, _DARKER_OUTWARD, _BRIGHTER = 0.13, 0.39, 0.27
-_MAY_BE_SHEEN = 0.67
-_GAIN, _FOLLOW = 0.022, 0.2
+_MIDDLE = COLUMNS // 2
+_NEAR = np.arange(-1, 3)
+_STIFFNESS, _GUESS = 0.05, 0.1
 
 
 @dataclass(frozen=True)
 class Sidewall:
-    """Two ellipses as affine maps. `support` is how much the fainter shows, beyond chance."""
+    """Two ellipses as affine maps, and the mean probability that rays cross each right there.
+
+    `skew` is how far they are from parallel to the ellipse that was searched, in log radius.
+    """
 
     bead: Doubles
     shoulder: Doubles
-    support: float
-    score: float
+    beliefs: tuple[float, float]
+    skew: float
 
     @cached_property
     def bore(self) -> Ellipse:
@@ -57,105 +51,61 @@ class Sidewall:
         return from_affine(self.shoulder)
 
     @property
+    def belief(self) -> float:
+        return min(self.beliefs)
+
+    @property
     def width(self) -> float:
         """In log radius."""
         return math.log(self.outer.semi_major_px / self.bore.semi_major_px)
 
     @property
     def middle(self) -> Doubles:
-        """Midway between the edges, in the bead's shape, since tread can blur the shoulder's."""
-        grown = math.exp(self.width / 2)
-        middle = self.bead * (grown, grown, 1)
-        middle[:, 2] += 0.3 * (self.shoulder[:, 2] - middle[:, 2])
-        return np.asarray(middle)
+        """About midway between the edges, in the shape of the surer one."""
+        bead, shoulder = (belief**2 + 1e-9 for belief in self.beliefs)
+        inward = min(self.width, 0.5) / 2  # What is far wider may include some of a wheel.
+        grown, shrunk = math.exp(self.width - inward), math.exp(-inward)
+        middle = bead * self.bead * (grown, grown, 1)
+        middle += shoulder * self.shoulder * (shrunk, shrunk, 1)
+        return np.asarray(middle / (bead + shoulder))
 
 
-def sidewall_through(rgb: Pixels, on_rubber: Doubles, width: float) -> Sidewall:
-    """Rubber is known to lie in a band of `width`, in log radius, along `on_rubber`."""
-    levels = sample(rgb, on_rubber, _BASIS, -_INWARD * _STEP, _STEP, _INWARD + _OUTWARD)
-    half = min(max(int(0.42 * width / _STEP), 2), 25)
-    # Under the median, since sheen and lettering are bright.
-    rubber = np.sort(levels[:, _INWARD - half : _INWARD + half + 1])[:, int(0.72 * half)]
-    seen = np.sort(rubber[rubber > UNSEEN])
-    if len(seen) < len(rubber) / 2:
-        return Sidewall(on_rubber, on_rubber, 0.0, 0.0)
-    # Light from one side changes the rubber's level. A sheet of paper must not.
-    usual = seen[len(seen) // 2]
-    rubber = np.where(abs(rubber - usual) < _DARKER_OUTWARD, rubber, usual)
-    strength = edge_strength(levels, _RAMP)
-    found, supports, score = [], [], 0.0
-    for way in (-1, 1):
-        ends, votes = _walk(levels, strength, rubber, way)
-        wave, _ = _vote(votes, np.array([_INWARD, 0.0, 0, 0, 0]), way, _MOST_SHIFT)
-        for _ in range(4):
-            edge = fit_wave(strength, _BASIS, wave, 2, _STIFFNESS)
-            # Nothing on the ground is concentric with the tire, so a farther edge is its own.
-            wave, support = _vote(ends, edge, way, 1)
-            if support < _WHOLE_EDGE:
-                break
-        columns = np.minimum(abs(_BASIS @ edge + 0.5).astype(int), levels.shape[1] - 1)
-        along = np.arange(len(_BASIS)), columns
-        supports.append(float(strength[along].sum()) / len(seen))
-        score += (
-            float(votes[along].sum()) / len(_BASIS) - 1.5 * _SHIFT_COST * (edge[1:3] ** 2).sum()
-        )
-        edge[0] -= _INWARD
-        found.append(moved(on_rubber, edge * _STEP))
-    # A fit finds the peaks of any texture, which stand well over its mean.
-    texture = float(strength[:, _INWARD - half : _INWARD + half].sum()) / (2 * half * len(seen))
-    return Sidewall(found[0], found[1], min(supports) - 1.5 * texture, score)
+def sidewall_near(rgb: Pixels, ellipse: Doubles, fans: int = 1) -> Sidewall:
+    """Each of the `fans` is a set of rays all around, between those of the others."""
+    basis = harmonics(fans * RAYS)
+    levels = sample(rgb, ellipse, basis, -_MIDDLE * STEP, STEP, COLUMNS)
+    probabilities = np.empty((2, *levels.shape), np.float32)
+    for fan in range(fans):
+        probabilities[:, fan::fans] = crossings(levels[fan::fans], fitted_weights())
+    # The network also guesses where it sees nothing. Rays with an edge to show know better.
+    strength = edge_strength(levels)
+    shown = probabilities * (_GUESS + strength)
+    width = (probabilities[1].argmax(axis=1)[:, None] - np.arange(COLUMNS)) * STEP
+    shown[0][width > TALL] *= _RARELY
+    if fans > 1:
+        shown[1] += _first_edges(probabilities[1], strength)
+    waves, beliefs = consensus(shown), np.empty(2)
+    for edge, probability in enumerate(probabilities):
+        waves[edge] = fit_wave(shown[edge] / (1 + shown[edge]), basis, waves[edge], 2, _STIFFNESS)
+        beliefs[edge] = _belief(probability, levels, basis @ waves[edge])
+    bead, shoulder = (waves - (_MIDDLE, 0, 0, 0, 0)) * STEP
+    skew = float(abs(basis[:, 1:] @ (bead + shoulder)[1:]).max()) / 2
+    return Sidewall(moved(ellipse, bead), moved(ellipse, shoulder), (beliefs[0], beliefs[1]), skew)
 
 
-@fast_kernel
-def _walk(
-    levels: Profiles, strength: Profiles, rubber: Profiles, way: int
-) -> tuple[Profiles, Profiles]:
-    """For each sample on the way: how clearly rubber ends there, and its vote for that."""
-    ends, votes = np.zeros(levels.shape, np.float32), np.zeros(levels.shape, np.float32)
-    per_darker = 1 / (_DARKER_OUTWARD if way > 0 else _DARKER_INWARD)
-    loss = _GAIN if way > 0 else 1.7 * _GAIN
-    rays = len(levels)
-    low, high = rubber.copy(), rubber.copy()  # The range of rubber, widened by gradual change.
-    gain, on_rubber, on_sheen = np.ones(rays), np.ones(rays), np.ones(rays)
-    for i in range(_INWARD, levels.shape[1] if way > 0 else -1, way):
-        for k in range(rays):
-            level, edge = levels[k, i], strength[k, i]
-            ends[k, i] = edge * max(on_rubber[k], 0.2 * way)
-            votes[k, i] = edge * on_sheen[k] * max(gain[k], 0.0)
-            if level > UNSEEN:
-                darker, brighter = max(low[k] - level, 0.0), max(level - high[k], 0.0)
-                alike = 1 / (1 + (darker * per_darker + brighter * (1 / _BRIGHTER)) ** 4)
-                low[k] -= _FOLLOW * alike * (1 - edge) * darker
-                high[k] += _FOLLOW * alike * (1 - edge) * brighter
-                gain[k] += _GAIN * alike - loss * (1 - alike)
-                on_rubber[k] += 0.6 * (alike - on_rubber[k])
-                on_sheen[k] += 0.6 * (max(alike, _MAY_BE_SHEEN * (brighter > 0)) - on_sheen[k])
-    return ends, votes
+def _first_edges(probability: Profiles, strength: Profiles) -> Profiles:
+    """Bold edges that end plain rubber, about where the shoulder is thought to be.
+
+    Among other tires the network knows it only roughly. It takes many rays for these to add up.
+    """
+    near = np.maximum(cv2.boxFilter(probability, -1, (15, 1), normalize=False), 0)
+    rough = np.roll(cv2.blur(strength, (5, 1)), 4, axis=1)
+    return np.asarray(2 * near * strength**6 * np.maximum(1 - 1.5 * rough, 0), np.float32)
 
 
-@fast_kernel
-def _vote(votes: Profiles, start: Doubles, way: int, most_shift: int) -> tuple[Doubles, float]:
-    """A Hough transform over size and shift: the best wave beyond `start`, and its mean vote."""
-    rays, columns = votes.shape
-    first = int(start[0]) + _NEAREST + 1 if way > 0 else _MOST_SHIFT
-    count = (columns - _MOST_SHIFT if way > 0 else int(start[0]) - _NEAREST) - first
-    wave, best, totals = start.copy(), -1.0, np.empty(columns, np.float32)
-    offsets = np.zeros(rays)
-    for k in range(rays):
-        for j in range(1, 5):
-            offsets[k] += start[j] * _BASIS[k, j]
-    for x in range(-most_shift, most_shift + 1):
-        for y in range(-most_shift, most_shift + 1):
-            if x * x + y * y > most_shift**2 + 1 or (x + y) % 2:
-                continue  # Every other shift is enough, since the wave is refined afterward.
-            totals[:] = 0
-            for k in range(rays):
-                shift = round(offsets[k] + x * _BASIS[k, 1] + y * _BASIS[k, 2])
-                ray = votes[k, max(first + shift, 0) :]
-                for i in range(min(count, len(ray))):
-                    totals[i] += ray[i]
-            for i in range(count):
-                mean = totals[i] / rays - _SHIFT_COST * (x * x + y * y)
-                if mean > best:
-                    best, wave[0], wave[1], wave[2] = mean, first + i, start[1] + x, start[2] + y
-    return wave, best
+def _belief(probability: Profiles, levels: Profiles, columns: Doubles) -> float:
+    """Half an edge may lie outside the picture, at no cost."""
+    rays = np.arange(len(levels))[:, None]
+    near = (columns.astype(int)[:, None] + _NEAR).clip(0, COLUMNS - 1)
+    seen = np.count_nonzero(levels[rays, near[:, 1:2]] > UNSEEN)
+    return float(probability[rays, near].sum() / max(seen, len(levels) / 2))

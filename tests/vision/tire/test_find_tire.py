@@ -16,6 +16,7 @@ from sim.render.ground import draw_ground, spill_paint
 from sim.render.picture import render
 from sim.render.presets import any_scene, line_scene
 from sim.render.scene import Camera, Conveyor, Ground
+from tests.benchmarks.wrong_tire import on_the_line
 
 RECIPE = Recipe()
 CAMERA = Camera(1224, 1024, 0.8)
@@ -58,13 +59,18 @@ def test_on_the_line_both_edges_are_within_a_pixel(seed):
     assert not found.touching
 
 
+@pytest.mark.parametrize("seed", [20074, 20424, 20892])
+def test_the_lower_bead_is_not_taken_for_the_upper(seed):
+    """In these the liner is nearly as bright as the rubber."""
+    assert error_px(*found_and_drawn(on_the_line(seed, 1))) < 1
+
+
 @pytest.mark.parametrize("conveyor", GROUNDS, ids=lambda each: f"{each.ground}-{each.level}")
 @pytest.mark.parametrize("tilt_deg", [0, 18, 30])
 def test_any_ground_and_slant(conveyor, tilt_deg):
     camera = replace(CAMERA, tilt_deg=tilt_deg, tilt_toward_deg=35)
     scene = replace(line_scene(7), camera=camera, conveyor=conveyor, rubber_level=0.25)
-    as_bright_as_rubber = conveyor.level == scene.rubber_level
-    assert error_px(*found_and_drawn(scene)) < (6 if as_bright_as_rubber else 4)
+    assert error_px(*found_and_drawn(scene)) < 4
 
 
 def test_a_small_tire_far_from_the_middle():
@@ -133,6 +139,16 @@ def test_what_lies_on_the_sidewall_does_not_move_its_outline(plain, across, half
     changed = picture.copy()
     changed[(place > across[0]) & (place < across[1]) & (abs(bearing) < half_turn)] = level
     assert error_px(find_tire(changed, RECIPE), tire) < 1
+
+
+@pytest.mark.parametrize("across", [0.2, 0.5, 0.8])
+@pytest.mark.parametrize(("half_turn", "level"), [(2.2, 200), (4, 110)])
+def test_a_bright_arc_is_no_edge_on_a_belt_as_dark_as_rubber(plain, across, half_turn, level):
+    picture, tire, bearing, place = plain
+    changed = picture.copy()
+    changed[(place < 0) | (place > 1)] = np.median(picture[(place > 0) & (place < 1)])
+    changed[(abs(place - across) < 0.04) & (abs(bearing) < half_turn)] = level
+    assert error_px(find_tire(changed, RECIPE), tire) < 3
 
 
 @pytest.mark.parametrize(("gap_mm", "touching"), [(0.1, True), (-0.1, True), (70, False)])
