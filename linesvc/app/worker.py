@@ -38,7 +38,8 @@ def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, se
 
     vision = Vision(VersionStore(config.station.data_dir), model)
     on_evidence_health(None)
-    data_dir, patience_s = config.station.data_dir, config.timing.deadline_ms / 1000
+    data_dir, timing = config.station.data_dir, config.timing
+    patience_s = (timing.deadline_ms - timing.delay_ms) / 1000
     with EvidenceWriter(
         data_dir,
         config.evidence,

@@ -126,9 +126,9 @@ class Numbering:
         self._save(TireCount(self.run, self.last, self._owed, frozenset(self._landmarks)))
 
 
-def _jumped(span: Span, in_ring: Iterable[int]) -> bool:
-    """That many tires would have pushed every earlier one out of the ring."""
-    return span.size >= RING_LENGTH and any(lead(number, span.first) < 0 for number in in_ring)
+def _jumped(span: Span, in_ring: Collection[int]) -> bool:
+    """That many tires would have pushed the one before them out of the ring."""
+    return span.size >= RING_LENGTH and following(span.first, -1) in in_ring
 
 
 def _taken_over(past: Past) -> TireCount | None:

@@ -103,7 +103,7 @@ def main() -> None:
     used = {record.versions for record in records}
     print(f"{len(records)} records of {len(demo.tires)} tires, judged by {len(used)} versions")
     print(f"with {len({each.model for each in used} - {None})} models; {len(mixes)} by a mix")
-    print(f"uninspected: {len(lost)}", dict(Counter(each.judgment.summary for each in lost)))
+    print(f"uninspected: {len(lost)}", dict(Counter(each.judgment.summary[:6] for each in lost)))
     if quiet:
         in_quiet = sum(record.tire.number in quiet for record in lost)
         print(f"of those, {in_quiet} were among the {len(quiet)} tires that came with no change")

@@ -175,6 +175,15 @@ def test_a_reset_while_the_station_is_away_is_told_though_the_count_may_pass_the
     assert len(line.stored) == 5 + tires_after
 
 
+def test_a_counter_set_back_and_then_ahead_unwatched_hides_no_gap(line):
+    line.start().feed(20)
+    line.faults.add(PcFault.KILLED)
+    line.feed(3)
+    line.feed(12, SimFault.PLC_DOWNLOAD)
+    line.feed(25, SimFault.PLC_COUNTER_JUMP, PcFault.KILLED)
+    assert told(line) == [("BLT-08", "992 tires, numbers 21 to 1012")]
+
+
 def test_a_reset_under_the_stations_eyes_is_no_alarm(line):
     line.start().feed(5)
     line.feed(3, SimFault.PLC_DOWNLOAD)

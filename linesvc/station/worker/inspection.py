@@ -17,7 +17,10 @@ _MAX_HELD = 12
 
 
 class Inspection:
-    """One thread owns it. A tire's picture and its `Inspect` may come in either order."""
+    """One thread owns it. A tire's picture and its `Inspect` may come in either order.
+
+    `patience_s` runs from the exposure to the deadline.
+    """
 
     def __init__(
         self,
@@ -30,6 +33,7 @@ class Inspection:
         self._keep = keep
         self._send = send
         self._patience_s = patience_s
+        self._takes_s = 0.0
         self._pictures: dict[TireId, Picture] = {}
         self._orders: dict[TireId, Inspect] = {}
 
@@ -49,8 +53,10 @@ class Inspection:
             self._run(self._pictures[item.tire], self._orders[item.tire])
 
     def _run(self, picture: Picture, order: Inspect) -> None:
-        # Skipping a tire that is past its deadline lets a worker that fell behind catch up.
-        if clock.now_s() > picture.exposed_s + self._patience_s:
+        # A worker that fell behind skips what it cannot finish, or every tire would be late.
+        start_s = clock.now_s()
+        if start_s + self._takes_s > picture.exposed_s + self._patience_s:
+            self._takes_s /= 2  # One slow picture must not condemn the rest.
             return
         outcome: Sight | FaultError
         try:
@@ -58,4 +64,5 @@ class Inspection:
         except Exception as error:  # One odd picture must cost one tire, not the worker.
             self._send(Traceback(traceback.format_exc()))
             outcome = FaultError(faults.INSPECTION_FAILED, type(error).__name__)
+        self._takes_s = min(clock.now_s() - start_s, self._patience_s / 2)
         self._send(Inspected(picture.tire, outcome))
