@@ -11,7 +11,7 @@ from linesvc.vision.tire.polar import harmonics
 from linesvc.vision.tire.sidewall import TALL, Sidewall, sidewall_near
 
 _WORTH_A_LOOK, _LEAST_BELIEF, _CONVINCING, _CERTAIN = 0.25, 0.4, 0.9, 0.97
-_MOST_LOOKS, _MOST_SKEW = 4, 0.04
+_MOST_LOOKS, _MOST_SKEW = 4, 0.035
 CLOSE_FANS = 4
 _MIN_RADIUS_PX = 32
 _WIDTHS = (0.13, 0.92)  # In log radius.
@@ -40,7 +40,8 @@ def _settled(rgb: Pixels, start: Doubles) -> Sidewall:
     looks = [sidewall_near(rgb, start)]
     while len(looks) < _MOST_LOOKS and max(looks[-1].beliefs) > _WORTH_A_LOOK:
         last = looks[-1]
-        if last.skew < _MOST_SKEW and (last.belief > _CERTAIN or len(looks) > 1):
+        certain = last.belief > _CERTAIN and last.skew < 2 * _MOST_SKEW
+        if certain or (last.skew < _MOST_SKEW and len(looks) > 1):
             break
         looks.append(sidewall_near(rgb, last.middle))
     return max(looks, key=_merit)
