@@ -10,9 +10,9 @@ from linesvc.vision.tire.hypotheses import hypotheses
 from linesvc.vision.tire.polar import harmonics
 from linesvc.vision.tire.sidewall import TALL, Sidewall, sidewall_near
 
-_WORTH_A_LOOK, _LEAST_BELIEF, _CONVINCING, _CERTAIN = 0.25, 0.4, 0.9, 0.97
+_WORTH_A_LOOK, _LEAST_BELIEF, _CONVINCING, _CERTAIN = 0.25, 0.4, 0.9, 0.97  # Beliefs.
 _MOST_LOOKS, _MOST_SKEW = 4, 0.035
-CLOSE_FANS = 4
+CLOSE_FANS = 4  # For a last look, with more rays, if nothing was convincing.
 _MIN_RADIUS_PX = 32
 _WIDTHS = (0.13, 0.92)  # In log radius.
 _BRIGHTEST_RUBBER, _MOST_SATURATION = 215, 0.45

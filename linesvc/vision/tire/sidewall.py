@@ -28,13 +28,14 @@ TALL, _RARELY = 0.62, 0.05
 _MIDDLE = COLUMNS // 2
 _NEAR = np.arange(-1, 3)
 _STIFFNESS, _GUESS = 0.05, 0.1
+_UNLIKE_SHAPES = 6  # A true pair is stretched alike, so a small difference says much.
 
 
 @dataclass(frozen=True)
 class Sidewall:
     """Two ellipses as affine maps, and the mean probability that rays cross each right there.
 
-    `skew` is how far they are from parallel to the ellipse that was searched, in log radius.
+    `skew` is how far they are from parallel to the searched ellipse and each other, in log radius.
     """
 
     bead: Doubles
@@ -90,6 +91,7 @@ def sidewall_near(rgb: Pixels, ellipse: Doubles, fans: int = 1) -> Sidewall:
         beliefs[edge] = _belief(probability, levels, basis @ waves[edge])
     bead, shoulder = (waves - (_MIDDLE, 0, 0, 0, 0)) * STEP
     skew = float(abs(basis[:, 1:] @ (bead + shoulder)[1:]).max()) / 2
+    skew += _UNLIKE_SHAPES * math.hypot(*(bead - shoulder)[3:])
     return Sidewall(moved(ellipse, bead), moved(ellipse, shoulder), (beliefs[0], beliefs[1]), skew)
 
 

@@ -65,6 +65,11 @@ def test_the_lower_bead_is_not_taken_for_the_upper(seed):
     assert error_px(*found_and_drawn(on_the_line(seed, 1))) < 1
 
 
+def test_edges_of_unlike_shape_get_a_second_look():
+    """At first the tread passes for sidewall, and the network is sure of it."""
+    assert error_px(*found_and_drawn(any_scene(70424, 1))) < 2
+
+
 @pytest.mark.parametrize("conveyor", GROUNDS, ids=lambda each: f"{each.ground}-{each.level}")
 @pytest.mark.parametrize("tilt_deg", [0, 18, 30])
 def test_any_ground_and_slant(conveyor, tilt_deg):
