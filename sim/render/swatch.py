@@ -17,12 +17,12 @@ from linesvc.domain.recipe import Recipe, Shape, Stamps
 from sim.render.decals import DECALS, TEXEL_MM, Layers
 from sim.render.impressions import any_color, any_impression, hold_dot
 from sim.render.paint import Field, any_lettering, clouds, paint, turn
+from sim.render.rubber import SIGNS, any_rubber
 from sim.render.sensor import mosaic
 from sim.render.stamp import Impression, paint_mark
 
 _SIZE_MM = (230, 90)
 _SLOTS_MM = [(x_mm, y_mm) for x_mm in (25, 70, 115, 160, 205) for y_mm in (24, 68)]
-_SIGNS = list("ABCDDEGHILMNOOOPQRSTUVY0012568")
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,14 @@ class Swatch:
     lookalikes: int = 0
 
 
-def draw_swatch(seed: int, rubber: Pixels | None = None) -> Swatch:
-    """`rubber` is a photograph to paint on, in place of drawn relief."""
+def draw_swatch(seed: int, rubber: Pixels | None = None, marked: float = 0.45) -> Swatch:
+    """`rubber` is a photograph to paint on. `marked` is the share of places that get a mark."""
     rng = np.random.default_rng([seed, 14])
     mm_per_px = rng.uniform(0.33, 0.55) if rng.random() < 0.65 else rng.uniform(0.55, 1.1)
     recipe = Recipe(mm_per_px=mm_per_px, stamps=_any_stamps(rng))
     width, height = (2 * round(mm / mm_per_px / 2) for mm in _SIZE_MM)
     if rubber is None:
-        picture = _relief((height, width), mm_per_px, rng)
+        picture = any_rubber((height, width), mm_per_px, rng)
     else:
         picture = np.asarray(cv2.resize(rubber, (width, height), interpolation=cv2.INTER_AREA))
     # So large a tire that this stretch of it is straight, with the conveyor along its shoulder.
@@ -56,6 +56,7 @@ def draw_swatch(seed: int, rubber: Pixels | None = None) -> Swatch:
     outer, bore = (Ellipse(width / 2, far_px, radius, radius, 0) for radius in radii)
 
     marks, slots, lookalikes = [], list(_SLOTS_MM), 0
+    dimmest = min(0.65 + float(np.median(picture[::8, ::8])) / 400, 1.0)  # Lit as the rubber is.
 
     def stamp(mark: Impression, x_mm: float, y_mm: float) -> None:
         dabbed = mark.shape is Shape.SOLID_CIRCLE and abs(mark.scale - 1) > 0.1
@@ -68,16 +69,16 @@ def draw_swatch(seed: int, rubber: Pixels | None = None) -> Swatch:
         x_mm, y_mm, slots = *_write_brand(picture, mm_per_px, rng), slots[6:]
         lookalikes += 1
         if rng.random() < 0.7:
-            mark = _any_mark(recipe, rng, plain=True)
+            mark = _any_mark(recipe, dimmest, rng, plain=True)
             stamp(mark, x_mm, y_mm)
     for slot_mm in slots:
         x_mm, y_mm = rng.uniform(-4, 4, 2) + slot_mm
-        if rng.random() < 0.45:
-            mark = _any_mark(recipe, rng)
+        if rng.random() < marked:
+            mark = _any_mark(recipe, dimmest, rng)
             stamp(mark, x_mm, y_mm)
             if abs(mark.scale - 1) < 0.1 and rng.random() < 0.2:
                 apart_mm = recipe.stamps.solid_circle_mm * rng.uniform(0.95, 1.6)
-                stamp(_any_mark(recipe, rng, plain=True), x_mm - apart_mm, y_mm)
+                stamp(_any_mark(recipe, dimmest, rng, plain=True), x_mm - apart_mm, y_mm)
         else:
             lookalikes += 1
             placing = turn(rng.choice((4, 4, 90)) * rng.normal()) * TEXEL_MM / mm_per_px
@@ -102,7 +103,9 @@ def _any_stamps(rng: np.random.Generator) -> Stamps:
     )
 
 
-def _any_mark(recipe: Recipe, rng: np.random.Generator, plain: bool = False) -> Impression:
+def _any_mark(
+    recipe: Recipe, dimmest: float, rng: np.random.Generator, plain: bool = False
+) -> Impression:
     """A `plain` one is of the stamp's size, and seldom much worn."""
     lot = 1.0 if plain else rng.random()
     if lot < 0.2:
@@ -111,7 +114,9 @@ def _any_mark(recipe: Recipe, rng: np.random.Generator, plain: bool = False) -> 
     ink = np.clip(
         recipe.inks[mark.color] + rng.uniform(-20, 15, 3) * (mark.color != "white"), 0, 255
     )
-    mark = replace(mark, ink=tuple(ink * rng.uniform(0.8, 1)), soft_mm=max(rng.normal(0, 0.25), 0))
+    mark = replace(
+        mark, ink=tuple(ink * rng.uniform(dimmest, 1)), soft_mm=max(rng.normal(0, 0.3), 0)
+    )
     nearly_whole = replace(mark, inked=min(rng.uniform(85, 110), 100))
     if lot < 0.27:
         return replace(
@@ -132,7 +137,7 @@ def _write_brand(
 ) -> tuple[float, float]:
     """White lettering on the left. Returns a place close beside it, in millimeters."""
     height_mm, top_mm = math.exp(rng.uniform(math.log(7), math.log(36))), rng.uniform(24, 34)
-    text = "".join(rng.choice([*_SIGNS, " "], 14)).strip()
+    text = "".join(rng.choice([*SIGNS, " "], 14)).strip()
     words = any_lettering(text, height_mm / mm_per_px, rng)[:, : round(112 / mm_per_px)]
     gaps = np.flatnonzero(words.max(axis=0) < 0.3)
     words = words[:, : gaps[-1] + 1] if len(gaps) and gaps[-1] > words.shape[1] / 2 else words
@@ -145,41 +150,13 @@ def _write_brand(
     return rng.uniform(15, 100), rng.choice((top_mm - clear_mm, top_mm + height_mm + clear_mm + 1))
 
 
-def _relief(shape: tuple[int, int], mm_per_px: float, rng: np.random.Generator) -> Pixels:
-    """From smooth to deeply molded, with hatching, sheen and dust."""
-    y, x = (mm_per_px * np.arange(side, dtype=np.float32) for side in shape)
-    y, molded = y[:, None], np.zeros(shape, np.float32)
-    for _ in range(rng.integers(1, 5)):
-        words = any_lettering("".join(rng.choice(_SIGNS, 9)), rng.uniform(3, 28) / mm_per_px, rng)
-        under = molded[rng.integers(shape[0]) :, rng.integers(shape[1] // 2) :]
-        under[: len(words), : words.shape[1]] = words[: len(under), : under.shape[1]]
-    light = molded * rng.uniform(-0.4, 0.4)
-    for _ in range(rng.integers(0, 4)):
-        molded += np.exp(-(((y - rng.uniform(0, 90)) / rng.uniform(0.5, 2)) ** 2))
-    soft = cv2.GaussianBlur(molded, (0, 0), rng.uniform(0.3, 0.8) / mm_per_px)
-    along, across = (cv2.Sobel(soft, -1, dx, 1 - dx) / (8 * mm_per_px) for dx in (1, 0))
-    light += np.float32(along * rng.normal(0, 0.8) + across * rng.normal(0, 0.8))
-    light += np.hypot(along, across) * rng.normal(0, 0.6)
-    ridges = np.sin((x * rng.normal() + y * rng.normal()) * rng.uniform(1.5, 4))
-    light += ridges * (clouds(rng, shape, 40 / mm_per_px) > 0.3) * rng.uniform(0, 0.3)
-    for cell_mm, most in ((0.9, 0.1), (4, 0.08), (12, 0.12), (50, 0.2)):
-        light += clouds(rng, shape, max(cell_mm / mm_per_px, 1.5)) * rng.uniform(0, most)
-    light *= rng.uniform(0.1, 0.9)
-    gray = math.exp(rng.uniform(math.log(22), math.log(135))) * np.exp(light)
-    gray += np.clip(clouds(rng, shape, rng.uniform(8, 40) / mm_per_px) - 1, 0, 1) * rng.uniform(
-        0, 45
-    )
-    tints = rng.uniform(0.92, 1.08, 3)
-    return np.asarray(cv2.merge([cv2.convertScaleAbs(gray, alpha=tint) for tint in tints]))
-
-
 def _exposed(picture: Pixels, rng: np.random.Generator) -> Pixels:
     gamma = rng.choice((1.0, 2.2))
     light = cv2.LUT(picture, np.arange(256, dtype=np.float32) ** np.float32(gamma))
-    blurred = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.45, 1.25))
+    blurred = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.3, 1.25))
     seen = np.asarray(cv2.pow(blurred, 1 / gamma), np.float32)
     seen *= (rng.uniform(0.8, 1.1) * rng.uniform(0.93, 1.07, 3)).astype(np.float32)
-    seen += rng.standard_normal(seen.shape, np.float32) * np.float32(rng.uniform(1, 4.5))
+    seen += rng.standard_normal(seen.shape, np.float32) * np.float32(rng.uniform(0.3, 4.5))
     pixels = seen.clip(0, 255).astype(np.uint8)
     if (lot := rng.random()) < 0.5:
         return Frame(mosaic(pixels), "BayerRG8").rgb()
