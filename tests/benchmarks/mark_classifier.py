@@ -1,9 +1,9 @@
 """Fits the marks' classifier on rendered swatches, and says how it does on others.
 
-    python -m tests.benchmarks.mark_classifier [--swatches 10000] [--write]
+    python -m tests.benchmarks.mark_classifier [--swatches 7000] [--write]
 
 `--write` replaces linesvc/vision/marks/weights.py. Do that after any change to what the
-classifier measures, or to the swatches. The last fifth of them is not fitted on.
+classifier measures, or to the swatches. The last tenth of them is not fitted on.
 """
 
 import argparse
@@ -18,8 +18,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from linesvc.vision.marks import weights
-from linesvc.vision.marks.candidates import blob_candidates, ring_features
-from linesvc.vision.marks.classifier import log_odds, measurements
+from linesvc.vision.marks.candidates import blob_candidates, candidates_beside
+from linesvc.vision.marks.classifier import log_odds, measurements, radial_profiles
 from linesvc.vision.marks.find import IS_MARK, WORTH_READING, recognize_window, window_at
 from sim.render.swatch import Swatch, draw_swatch
 
@@ -50,6 +50,18 @@ def label_blobs(swatch: Swatch, blobs: np.ndarray) -> np.ndarray:
             best.append(np.where(apart < 0.6, cost, math.inf).argmin())
     labels[best] = MARK
     return labels
+
+
+def labeled_blobs(swatch: Swatch) -> tuple[np.ndarray, np.ndarray]:
+    """The swatch's own candidates, and a sample of those beside its marks."""
+    rgb, tire, stamps = swatch.rgb, swatch.tire, swatch.recipe.stamps
+    own = blob_candidates(rgb, tire, stamps)
+    beside = (candidates_beside(rgb, x, y, stamps, tire) for x, y, _ in swatch.marks)
+    blobs = np.vstack([own, *beside])
+    labels, numbers = label_blobs(swatch, blobs), np.arange(len(blobs))
+    labels[: len(own)][label_blobs(swatch, own) == MARK] = MARK
+    kept = (numbers < len(own)) | (labels == MARK) | (numbers % 7 == 0)
+    return blobs[kept], labels[kept]
 
 
 def label_reading(swatch: Swatch, x: float, y: float) -> int:
@@ -87,18 +99,15 @@ def report(name: str, odds: np.ndarray, labels: np.ndarray, limit: float, swatch
 
 
 def fit_both(swatches: list[Swatch]) -> dict[str, np.ndarray]:
-    fitted = 4 * len(swatches) // 5
-    found = [blob_candidates(each.rgb, each.tire, each.recipe.stamps) for each in swatches]
-    labels = [label_blobs(each, blobs) for each, blobs in zip(swatches, found, strict=True)]
+    fitted = 9 * len(swatches) // 10
+    found, labels = zip(*map(labeled_blobs, swatches), strict=True)
     rings = [
-        ring_features(each.rgb, blobs, each.tire)
+        radial_profiles(each.rgb, blobs, each.tire)
         for each, blobs in zip(swatches, found, strict=True)
     ]
-    blob = fit(np.vstack(rings[:fitted]), np.hstack(labels[:fitted]), 24, 16, 0.03)
+    blob = fit(np.vstack(rings[:fitted]), np.hstack(labels[:fitted]), 40, 32, 0.02)
     odds = [log_odds(blob, each) for each in rings]
     rest = len(swatches) - fitted
-    print(f"{sum((each == MARK).sum() for each in labels)} of", end=" ")
-    print(f"{sum(len(each.marks) for each in swatches)} marks have a blob candidate")
     report("blobs", np.hstack(odds[fitted:]), np.hstack(labels[fitted:]), WORTH_READING, rest)
 
     rows = []
@@ -106,16 +115,16 @@ def fit_both(swatches: list[Swatch]) -> dict[str, np.ndarray]:
         # Somewhat more than the line reads, so that the second network knows the doubtful ones.
         for index in np.flatnonzero(odds[number] > WORTH_READING - 1):
             x, y, size_px, _ = found[number][index]
-            if labels[number][index] == UNCLEAR and index % 3:
+            if labels[number][index] == UNCLEAR and index % 5:
                 continue
             tire, recipe = swatch.tire, swatch.recipe
             window, origin = window_at(swatch.rgb, round(x), round(y), size_px, tire, recipe)
             if seen := recognize_window(window, tire, recipe):
                 label = label_reading(swatch, *np.add(seen.center, origin))
-                rows.append([number, label, *measurements(seen, rings[number][index])])
+                rows.append([number, label, *measurements(seen, odds[number][index])])
     table = np.array(rows)
     known, unseen = table[table[:, 0] < fitted], table[table[:, 0] >= fitted]
-    reading = fit(known[:, 2:], known[:, 1], 32, 40, 0.35)
+    reading = fit(known[:, 2:], known[:, 1], 48, 64, 0.04)
     report("readings", log_odds(reading, unseen[:, 2:]), unseen[:, 1], IS_MARK, rest)
     return {"BLOB": blob, "READING": reading}
 
@@ -131,11 +140,14 @@ def write(networks: dict[str, np.ndarray], count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--swatches", type=int, default=10000)
+    parser.add_argument("--swatches", type=int, default=7000)
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    networks = fit_both([draw_swatch(seed) for seed in range(options.swatches)])
+    # Look-alikes vary more than marks do, and are the more common on a tire.
+    count = options.swatches
+    unmarked = [draw_swatch(count + seed, marked=0) for seed in range(3 * count // 7)]
+    networks = fit_both([*unmarked, *map(draw_swatch, range(count))])
     if options.write:
         write(networks, options.swatches)
 

@@ -110,11 +110,12 @@ def report_worn(name: str, samples: list[Sample], recipe: Recipe, method: Method
     )
 
 
-def by_threshold(limit: float) -> Callable[..., Pixels]:
+def by_threshold(limit: float) -> Callable[..., tuple[Pixels, np.ndarray]]:
     """What stands in for K-means in the ablation."""
 
-    def classify(solidity: np.ndarray, inside: np.ndarray, shading: float) -> Pixels:
-        return np.where(solidity < limit, coverage.THIN_INK, coverage.INK).astype(np.uint8) * inside
+    def classify(solidity: np.ndarray, inside: np.ndarray, _: float) -> tuple[Pixels, np.ndarray]:
+        gaps = inside & (solidity < limit)
+        return np.uint8(np.where(gaps, coverage.THIN_INK, coverage.INK)), np.float32(gaps)
 
     return classify
 

@@ -1,8 +1,10 @@
-"""The array types of this package, and the discs that their morphology uses."""
+"""The array types of this package, their morphology and their indices."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from linesvc.vision.compiled import fast_kernel
 
 Plane = NDArray[np.float32]
 Mask = NDArray[np.bool_]
@@ -12,3 +14,9 @@ DISCS = {side: cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)) for si
 
 def dilated(mask: Mask, side: int) -> Mask:
     return cv2.dilate(mask.view(np.uint8), DISCS[side]).view(np.bool_)
+
+
+@fast_kernel
+def within(place: float, size: int) -> np.uint32:
+    """The nearest index that exists. It is unsigned, so that using it needs no check."""
+    return np.uint32(min(max(place, 0.0), size - 1.0))

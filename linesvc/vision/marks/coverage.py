@@ -2,7 +2,7 @@
 
 Blur moves ink between pixels but keeps its sum. So the loss is the sum, over the clusters that
 are not ink and their blurred fringe, of what an intact mark would show less what this one does.
-A cluster that is no darker than the relief's shadows is ink, and costs nothing.
+A cluster counts as far as it is darker than the relief's shadows, so shaded ink costs nothing.
 """
 
 import math
@@ -20,15 +20,17 @@ from linesvc.vision.marks.ink import Unmixed
 RUBBER, THIN_INK, SHADED_INK, INK = range(4)
 
 _GRAIN = 0.04  # Solid ink is this uneven in any light.
-_DEEPEST_SHADE = 0.55  # What is darker is never taken for ink.
+_DEEPEST_SHADE = 0.315  # At this depth a cluster is half lost, whatever the relief.
 _BARE_BELOW = 0.3
+_AMPLE_PX = 450  # The area within an outline at which wear is resolved.
+_BRIGHT_SIDE = np.array([0.6, 0.95, 0.98])
 
 
 @dataclass(frozen=True)
 class Coverage:
     """`kinds` says what each pixel's cluster is, and `missing` what share of ink it lacks.
 
-    `level` is the mean of the clusters that are ink. Areas are in upright pixels.
+    `level` is the brightness of the ink that is left. Areas are in upright pixels.
     """
 
     kinds: Pixels
@@ -38,42 +40,46 @@ class Coverage:
     largest_gap_px: float
 
 
-def measure_coverage(mix: Unmixed, edge: EdgeSpread, distances: Plane) -> Coverage:
+def measure_coverage(
+    mix: Unmixed, fine_relief: float, edge: EdgeSpread, distances: Plane
+) -> Coverage:
     """`distances` are those from the outline, which must pass through the patch."""
     left, top, width, height = cv2.boundingRect((distances < 4).view(np.uint8))
     box = np.s_[top : top + height, left : left + width]
     spread_px = math.sqrt(max(edge.blur_px**2 - 1 / 12, 0.01))  # Less a pixel's own width.
     sharp = (0.5 - distances[box]).clip(0, 1)
     intact = np.asarray(cv2.GaussianBlur(sharp, (0, 0), spread_px), np.float32)
+    core = intact > 0.8 * intact.max()  # In a coarse picture, a ring is never fully inked.
     inked, clipped, inside = edge.inked(mix.fraction[box]), mix.clipped[box], intact > 0.3
-    if overexposed := np.count_nonzero(clipped & inside):
+    if overexposed := np.count_nonzero(clipped & core) / np.count_nonzero(core):
         inked = _unclipped(inked, intact, clipped)
 
+    # In a coarse picture wear looks like shade, so shade gets less benefit of the doubt.
+    benefit = min(edge.outline.perimeter_px * edge.outline.radius_px / 2 / _AMPLE_PX, 1.0)
     # What each pixel would show with ink all around it, given some play in the edge's place.
-    play = (0.2 + 0.3 * mix.relief) / edge.blur_px * intact * (1 - intact)
-    smooth = cv2.GaussianBlur(inked + (1 - intact), (3, 3), min(0.26 / edge.view.mm_per_px, 0.65))
+    play = benefit * (0.2 + 0.3 * mix.relief) / edge.blur_px * intact * (1 - intact)
+    smooth = cv2.GaussianBlur(inked + (1 - intact), (3, 3), min(0.26 / edge.view.mm_per_px, 0.7))
     solidity = np.asarray(smooth + play, np.float32)
-    core = intact > 0.8 * intact.max()  # In a coarse picture, a ring is never fully inked.
-    brightest, highlights = _bright_side(solidity[core])
     # Gaps only darken. So ink without highlights has no shadows either, whatever the rubber has.
-    shading = mix.relief * mix.shade
-    if overexposed < 0.1 * np.count_nonzero(inside):
-        shading = min(shading, 1.5 * highlights + 0.1 * shading)
+    ordered = np.sort(solidity[core])
+    usual, high, brightest = ordered[(len(ordered) * _BRIGHT_SIDE).astype(int)].tolist()
+    highlights = max(high - usual - 0.02, 0.0) + float(overexposed)
+    fine = benefit * min(fine_relief * mix.shade, 1.3 * highlights)
+    broad = benefit * min(mix.relief * mix.shade, 2.5 * highlights)
 
-    kinds = classify(_without_broad_shade(solidity, core, inside, shading), inside, shading)
-    gaps = inside & (kinds <= THIN_INK)
-    solid = solidity[core & ~gaps]
-    level = (float(solid.sum()) + 1) / (len(solid) + 1)
+    kinds, doubt = classify(_without_broad_shade(solidity, core, inside, broad), inside, fine)
     lost, largest = np.zeros_like(intact), 0.0
-    if gaps.any():
-        clean = intact * (inside & ~dilated(gaps, 5))
-        light = _light_on(inked * clean, intact * clean, brightest - 0.7 * shading, shading)
-        lack = np.minimum(np.maximum(intact - inked / light, -0.3 - shading), intact + 0.1)
-        lost = np.where(dilated(inked > _BARE_BELOW, 5), lack, intact)
-        lost *= dilated(gaps, 7) & (intact > 0.01)
-        _, labels = cv2.connectedComponents(dilated(gaps & (lost > intact / 2), 3).view(np.uint8))
-        largest = float(np.bincount(labels.ravel(), lost.ravel())[1:].max(initial=0.0))
+    if doubt.any():
+        counted = cv2.dilate(doubt, DISCS[5])
+        clean = intact * inside * np.maximum(1 - 4 * counted, 0)
+        likely = min(brightest, 1.26 - 0.2 * benefit) - 0.3 * broad
+        light = _light_on(inked * clean, intact * clean, likely, broad)
+        lost = np.where(dilated(inked > _BARE_BELOW, 5), intact - inked / light, intact)
+        lost *= counted * (intact > 0.01)
+        _, gaps = cv2.connectedComponents(dilated(inside & (lost > intact / 2), 3).view(np.uint8))
+        largest = float(np.bincount(gaps.ravel(), lost.ravel())[1:].max(initial=0.0))
 
+    level = (float(inked[core].sum()) + 1) / (max(float((intact - lost)[core].sum()), 0.0) + 1)
     squash = edge.view.squash
     total = max(float(lost.sum()), 0.0) + _unseen_px(edge.outline.area_px * squash, distances)
     all_kinds, missing = np.zeros(distances.shape, np.uint8), np.zeros_like(distances)
@@ -81,41 +87,30 @@ def measure_coverage(mix: Unmixed, edge: EdgeSpread, distances: Plane) -> Covera
     return Coverage(all_kinds, missing, level, total / squash, min(largest, total) / squash)
 
 
-def classify(solidity: Plane, inside: Mask, shading: float) -> Pixels:
-    """Cluster the pixels `inside` the outline, and say of each what its cluster is."""
+def classify(solidity: Plane, inside: Mask, shading: float) -> tuple[Pixels, Plane]:
+    """Cluster the pixels `inside` the outline: each one's kind, and how surely it lacks ink."""
     centers, sizes = kmeans(solidity[inside])
     main = 3 if centers[2] < 0.93 or sizes[3] > sizes[2] else 2  # Over it lie highlights.
-    darkest = max(centers[main] * (1 - _GRAIN - 1.5 * shading), _DEEPEST_SHADE)
-    kinds = [
-        INK if k >= main else SHADED_INK if centers[k] > darkest else THIN_INK for k in (1, 2, 3)
-    ]
+    depths = (1 - centers / centers[main]) / min(_GRAIN + 1.5 * shading, _DEEPEST_SHADE)
+    doubts = (depths - 0.5).clip(0, 1).astype(np.float32)
+    kinds = [RUBBER, *(INK if not d else SHADED_INK if d < 0.5 else THIN_INK for d in doubts[1:])]
     nearest = ((centers[1:] + centers[:-1]) / 2).searchsorted(solidity)
-    return np.asarray(np.array([RUBBER, *kinds], np.uint8)[nearest] * inside)
-
-
-def _bright_side(solidity: Plane) -> tuple[float, float]:
-    """The brightest ink, and how far it stands over the usual ink by more than noise does."""
-    ordered = np.sort(solidity)
-    ordered = ordered[ordered.searchsorted(0.75 * max(ordered[len(ordered) * 9 // 10], 0.1)) :]
-    if not len(ordered):
-        return 1.0, 0.0
-    usual, high, top = (float(ordered[int(len(ordered) * each)]) for each in (0.6, 0.95, 0.98))
-    return min(top, 1.06), max(high - usual - 0.02, 0.0)
+    return np.array(kinds, np.uint8)[nearest] * inside, doubts[nearest] * inside
 
 
 def _without_broad_shade(solidity: Plane, core: Mask, inside: Mask, shading: float) -> Plane:
     """Ink is there or not, so a gap that is wider than the blur is bare. A dim plateau is shade."""
     widened = cv2.dilate(solidity * core, DISCS[7])
     closing = cv2.erode(np.where(inside, widened, np.float32(1.5)), DISCS[7])
-    return np.asarray(solidity / np.maximum(closing, max(1 - _GRAIN - 2 * shading, _DEEPEST_SHADE)))
+    return np.asarray(solidity / np.maximum(closing, max(1 - 2 * shading, 0.5)))
 
 
 def _light_on(seen: Plane, expected: Plane, likely: float, shading: float) -> Plane:
     """The light on each gap: that on the clean ink around it, or `likely` if none is left."""
-    level = (float(seen.sum()) + 25 * likely) / (float(expected.sum()) + 25)
-    doubt = 0.08**2 / (shading**2 + 1e-5)
-    near_seen, near_expected = (cv2.GaussianBlur(each, (13, 13), 3) for each in (seen, expected))
-    return np.asarray(np.maximum((near_seen + doubt * level) / (near_expected + doubt), 0.3))
+    level = (float(seen.sum()) + 35 * likely) / (float(expected.sum()) + 35)
+    prior = 0.08**2 / (shading**2 + 1e-5)
+    near_seen, near_expected = (cv2.GaussianBlur(each, (11, 11), 2.5) for each in (seen, expected))
+    return np.asarray(np.maximum((near_seen + prior * level) / (near_expected + prior), 0.3))
 
 
 def _unseen_px(area_px: float, distances: Plane) -> float:

@@ -15,7 +15,7 @@ from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.ellipse import Doubles
 from linesvc.vision.least_squares import least_squares
 from linesvc.vision.marks.arrays import Mask, Plane, dilated
-from linesvc.vision.marks.ink import SATURATED, Unmixed
+from linesvc.vision.marks.ink import Unmixed
 from linesvc.vision.marks.outline import EDGE_COUNTS, RING, Outline, nearest_side
 from linesvc.vision.marks.view import View
 
@@ -66,25 +66,20 @@ def fit_edge_spread(
 
     sound = _sound_edge(mix, distances)
     places = np.argwhere(sound)[:, ::-1] @ view.to_upright
-    error = 0.03 + 0.5 * mix.relief
-    fit = partial(
-        _fit, places, mix.fraction[sound], mix.clipped[sound], EDGE_COUNTS[found.shape], bow, error
-    )
+    error = 0.04 + 0.5 * mix.relief
+    edges = EDGE_COUNTS[found.shape]
+    fit = partial(_fit, places, mix.fraction[sound], mix.clipped[sound], edges, bow, error)
     fitted = np.array([*found.pose(), 0.9, 1.0, 0.0, 1.0, 0.0, 0.0])
     expected, deviations, relations = _priors(fitted, found, view, recipe.stamps)
-    if found.radius_px - found.hole_px < 4 or mix.ink.max() > SATURATED:
-        deviations[_HIGH] = 0.25  # No pixel shows the level of solid ink.
     if gamma is None:
         by_color = _gamma_by_color(mix.colors[sound] - mix.rubber, distances[sound], mixed)
         expected[_GAMMA], deviations[_GAMMA] = by_color
         fitted[_GAMMA] = expected[_GAMMA]
-        fitted = fit(fitted, relations * (1.2 * error / deviations)[:, None], expected, 4)
+        fitted = fit(fitted, relations, deviations, expected, 4)
         # A camera either applies gamma or does not, so a clear lean decides.
-        expected[_GAMMA] = min(max(0.5 + (fitted[_GAMMA] - 0.48) / 0.3, 0.0), 1.0)
+        expected[_GAMMA] = min(max(0.5 + (fitted[_GAMMA] - 0.55) / 0.15, 0.0), 1.0)
     deviations[_GAMMA] = 1e-4
-    fitted = fit(
-        fitted, relations * (1.2 * error / deviations)[:, None], expected, 4 if gamma else 2
-    )
+    fitted = fit(fitted, relations, deviations, expected, 4 if gamma else 2)
 
     blur_px, share, low, high, plus, cross = fitted[4:].tolist()
     if view.tilt:
@@ -107,7 +102,7 @@ def _priors(
     tolerance = max(view.size_tolerance(stamps), 0.03)
     shear = 1e-4 + _SHEAR_PER_TILT * view.tilt
     expected, relations = start.copy(), np.eye(len(start))
-    deviations = np.array([0.3, 0.3, 1.0, 1.0, 0.4, 0.7, 0.05, 0.05, shear, shear])
+    deviations = np.array([0.3, 0.3, 1.0, 1.0, 0.2, 0.7, 0.1, 0.1, shear, shear])
     if abs(found.radius_px / stamp.radius_px - 1.015) < 0.08:
         expected[2], deviations[2] = stamp.radius_px, tolerance / 3 * stamp.radius_px
         if found.hole_px and abs(found.hole_px - stamp.hole_px) < 1.2:
@@ -152,7 +147,8 @@ def _fit(
     bow: Doubles,
     error: float,
     start: Doubles,
-    prior: Doubles,
+    relations: Doubles,
+    deviations: Doubles,
     expected: Doubles,
     rounds: int,
 ) -> Doubles:
@@ -172,10 +168,8 @@ def _fit(
             aside = x * normal_y - y * normal_x
             outer = min(max((radius - reach) / blur, -4.0), 4.0)
             inner = min(max((fitted[3] - reach) / blur, -4.0), 4.0) if edges == RING else -4.0
-            at_outer, at_inner = (
-                int((outer + 4) * _PER_SIGMA + 0.5),
-                int((inner + 4) * _PER_SIGMA + 0.5),
-            )
+            at_outer = int((outer + 4) * _PER_SIGMA + 0.5)
+            at_inner = int((inner + 4) * _PER_SIGMA + 0.5)
             inked = max(_NORMAL[at_outer, 0] - _NORMAL[at_inner, 0], 0.0)
             index = int(inked * _STEPS)
             rise = (bow[index + 1] - bow[index]) * _STEPS
@@ -195,10 +189,10 @@ def _fit(
             limit = outlier / 2 if misses[i] < 0 else outlier  # Wear only darkens.
             weights[i] = counts * max(1 - (misses[i] / limit) ** 2, 0.0) ** 2
         for j in range(10):
-            misses[count + j], weights[count + j] = 0.0, 1.0
+            misses[count + j], weights[count + j] = 0.0, (0.85 * error / deviations[j]) ** 2
             for k in range(10):
-                rows[count + j, k] = prior[j, k]
-                misses[count + j] += prior[j, k] * (expected[k] - fitted[k])
+                rows[count + j, k] = relations[j, k]
+                misses[count + j] += relations[j, k] * (expected[k] - fitted[k])
         step = least_squares(rows, misses, weights, np.zeros(10))
         for j in range(10):
             fitted[j] += step[j]

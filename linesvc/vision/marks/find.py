@@ -12,8 +12,8 @@ from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.ellipse import Doubles
 from linesvc.vision.marks import weights
-from linesvc.vision.marks.candidates import blob_candidates, has_neighbor, ring_features
-from linesvc.vision.marks.classifier import log_odds, measurements
+from linesvc.vision.marks.candidates import blob_candidates, candidates_beside
+from linesvc.vision.marks.classifier import JUST_OUTSIDE, log_odds, measurements, radial_profiles
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.panel import draw_reading
 from linesvc.vision.marks.reading import Reading, Recognition, read, recognize_ink, stamp_radius_px
@@ -21,7 +21,7 @@ from linesvc.vision.marks.view import View
 
 Origin = tuple[int, int]
 
-WORTH_READING, IS_MARK = -4.0, 0.0  # Log odds.
+WORTH_READING, IS_MARK = -3.5, 0.5  # Log odds. A mark in doubt is too worn to pass anyway.
 _MOST_READINGS = 40
 _WINDOW_RADII = 2.7
 
@@ -30,44 +30,29 @@ def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
     """Every mark on the sidewall, graded, in order of bearing. Nothing is known of them before."""
     rgb = np.require(rgb, requirements=["C", "W"])  # Another layout would be compiled anew.
     marks: list[Mark] = []
-    waiting = list(_worth_reading(rgb, (0, 0), tire, recipe))
-    for blob in itertools.islice(waiting, _MOST_READINGS):
-        x, y, size_px, _ = blob.tolist()
+    waiting = _worth_reading(rgb, blob_candidates(rgb, tire, recipe.stamps), tire)
+    for x, y, size_px, odds, crowded in itertools.islice(waiting, _MOST_READINGS):
         if any(_lies_on(mark, x, y, tire) for mark in marks):
             continue
         window, origin = window_at(rgb, round(x), round(y), size_px, tire, recipe)
         seen = recognize_window(window, tire, recipe)
-        (features,) = ring_features(rgb, blob[None], tire)
-        if not (seen and log_odds(weights.READING, measurements(seen, features)) > IS_MARK):
+        if not (seen and log_odds(weights.READING, measurements(seen, odds)) > IS_MARK):
             continue
         found = _graded(seen, window, origin, tire, recipe)
         if found and not any(_lies_on(other, found[0].x, found[0].y, tire) for other in marks):
-            marks.append(found[0])
-            if has_neighbor(features):  # A bold mark outshines one that leans on it.
-                waiting.extend(_worth_reading(*_without(rgb, *found), tire, recipe))
+            marks.append(mark := found[0])
+            if crowded:
+                beside = candidates_beside(rgb, mark.x, mark.y, recipe.stamps, tire)
+                waiting += _worth_reading(rgb, beside, tire)[:1]
     return tuple(sorted(marks, key=lambda mark: mark.bearing_deg))
 
 
-def _worth_reading(picture: Pixels, origin: Origin, tire: Tire, recipe: Recipe) -> Doubles:
-    """The blob candidates of a part of the frame, the likeliest first, in the frame's pixels."""
-    (left, top), edges = origin, (tire.outer, tire.bore)
-    outer, bore = (replace(edge, x=edge.x - left, y=edge.y - top) for edge in edges)
-    tire = replace(tire, outer=outer, bore=bore)
-    blobs = blob_candidates(picture, tire, recipe.stamps)
-    odds = log_odds(weights.BLOB, ring_features(picture, blobs, tire))
-    likely = np.argsort(-odds)[: np.count_nonzero(odds > WORTH_READING)]
-    return np.asarray(blobs[likely] + (left, top, 0, 0))
-
-
-def _without(rgb: Pixels, mark: Mark, reading: Reading) -> tuple[Pixels, Origin]:
-    """The surroundings of a mark with rubber in its place, and their left and top."""
-    left, top, width, height = mark.window_px
-    origin = max(left - width // 2, 0), max(top - height // 2, 0)
-    around = rgb[origin[1] : top + 3 * height // 2, origin[0] : left + 3 * width // 2].copy()
-    inked = (reading.distances < 1.5).repeat(reading.binning, 0).repeat(reading.binning, 1)
-    window = around[top - origin[1] :, left - origin[0] :][: len(inked), : inked.shape[1]]
-    window[inked] = reading.mix.rubber
-    return around, origin
+def _worth_reading(rgb: Pixels, blobs: Doubles, tire: Tire) -> list[list[float]]:
+    """The likeliest blob first: its x, y, size, log odds, and whether more ink lies beside it."""
+    profiles = radial_profiles(rgb, blobs, tire)
+    odds, crowded = log_odds(weights.BLOB, profiles), profiles[:, JUST_OUTSIDE] > 0.025
+    likely = np.column_stack([blobs[:, :3], odds, crowded])[odds > WORTH_READING]
+    return sorted(likely.tolist(), key=lambda blob: -blob[3])
 
 
 def window_at(

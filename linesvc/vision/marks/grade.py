@@ -7,8 +7,9 @@ from linesvc.domain.recipe import UNKNOWN_COLOR, Recipe, Shape
 from linesvc.vision.marks.rating import WORST_LEVEL, rate
 from linesvc.vision.marks.reading import Reading
 
-MIN_STAMP_PX = 14.0  # With fewer, blur hides enough wear for bad marks to qualify.
+MIN_STAMP_PX = 13.0  # With fewer, blur hides enough wear for bad marks to qualify.
 _EDGE_ERROR_PX = 0.25
+_LEAST_EDGE = 0.35  # The share of a qualified outline that the ink must be seen to follow.
 
 
 def grade(reading: Reading, recipe: Recipe) -> Mark:
@@ -29,12 +30,14 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
     gap_px = max(reading.coverage.largest_gap_px, intact_px - outline.area_px)
     completeness = min(inked, 100.0) * (contrast if faded else 1.0)
     limit = recipe.qualified_above(shape)
+    # White ink on white lettering looks whole, but has no edge of its own.
+    unbounded = reading.seen.fit.support < _LEAST_EDGE and inked > limit
     failed = {
         Flaw.INCOMPLETE: not inked > limit,
         Flaw.FADED: faded,
         Flaw.TOO_SMALL: too_small and reading.seen.sure,
         Flaw.TOO_LARGE: scale > 1 + play and reading.seen.sure,
-        Flaw.UNRECOGNIZED: shape is Shape.UNKNOWN or reading.color == UNKNOWN_COLOR,
+        Flaw.UNRECOGNIZED: unbounded or shape is Shape.UNKNOWN or reading.color == UNKNOWN_COLOR,
     }
     x, y = reading.center
     mark = Mark(

@@ -5,7 +5,6 @@ in their sum and is divided out. Sheen is gray, so it adds to b alone. White ink
 of rubber, so for it a and b cannot be told apart, and shading is left for the clusters to judge.
 """
 
-import functools
 import math
 from dataclasses import dataclass
 
@@ -16,12 +15,13 @@ from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.ellipse import Doubles
 from linesvc.vision.marks.arrays import Mask, Plane
-from linesvc.vision.marks.clusters import kmeans
 
-SATURATED = 251
-_CAMERA_NOISE = 9.5  # In levels, with what a demosaic or JPEG does to color.
+_SATURATED = 251
+_CAMERA_NOISE = 9.0  # In levels, with what a demosaic or JPEG does to color.
 _FRINGE, _OTHER_INK = 0.45, 0.32  # How far chroma may stray, as ink fractions.
 _FULL_COLOR = 0.25  # The share of an ink's step that lies off the gray axis, as for yellow.
+_LIKE_COLOR = 0.3  # As a share of the step from rubber to ink.
+_QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 _TO_CHROMA = np.array([[2, -1, -1], [0, math.sqrt(3), -math.sqrt(3)]]) / math.sqrt(6)
 
 
@@ -46,10 +46,8 @@ class Unmixed:
 
 def unmix(patch: Pixels, x: int, y: int, radius_px: float) -> Unmixed:
     """For the ink that lies within `radius_px` of (x, y)."""
-    rubber, relief = _rubber_around(patch, x, y, radius_px)
-    reach = math.ceil(radius_px)
-    near = patch[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
-    ink = _top_cluster(near, rubber)
+    rubber, relief = _rubber_of(_histogram_around(patch, x, y, radius_px))
+    ink = _ink_color(patch, x, y, int(1.15 * radius_px), rubber)
     step = ink - rubber
     full, gray = max(float(step @ step), 1.0), float(step.sum()) / 3
     colorful = min((1 - 3 * gray**2 / full) / _FULL_COLOR, 1.0)
@@ -73,70 +71,77 @@ def unmix(patch: Pixels, x: int, y: int, radius_px: float) -> Unmixed:
     else:
         foreign = _TO_CHROMA / math.sqrt(full)
     axes = np.vstack([weights, light, foreign])
-    fraction = _fractions(patch, rubber, axes, colorful > 0.3)
-    clipped = cv2.inRange(patch, (0, 0, 0), (SATURATED,) * 3) == 0
+    fraction = _fractions(patch, axes, axes @ rubber, colorful > 0.3)
+    clipped = cv2.inRange(patch, (0, 0, 0), (_SATURATED,) * 3) == 0
     return Unmixed(patch, ink, rubber, relief, shade, weights, fraction, clipped)
 
 
-def _rubber_around(patch: Pixels, x: int, y: int, radius_px: float) -> tuple[Doubles, float]:
+@fast_kernel
+def _histogram_around(patch: Pixels, x: int, y: int, radius_px: float) -> Doubles:
+    """For each sum of the channels on a ring around the ink: the count, and each channel's sum."""
+    histogram, (height, width, _) = np.zeros((4, 766)), patch.shape
+    farthest = max(x, width - 1 - x) ** 2 + max(y, height - 1 - y) ** 2
+    inner, outer = min((1.3 * radius_px) ** 2, farthest / 2), (2.6 * radius_px + 3) ** 2
+    for row in range(height):
+        for column in range(row % 2, width, 2):
+            if inner <= (column - x) ** 2 + (row - y) ** 2 < outer:
+                level = patch[row, column, 0] + patch[row, column, 1] + patch[row, column, 2]
+                histogram[0, level] += 1
+                for k in range(3):
+                    histogram[k + 1, level] += patch[row, column, k]
+    return histogram
+
+
+def _rubber_of(histogram: Doubles) -> tuple[Doubles, float]:
     """Its color and relief. Lettering, other marks and the conveyor are left out as too bright."""
-    rows, columns = np.arange(-y, len(patch) - y, 2), np.arange(-x, patch.shape[1] - x, 2)
-    apart = rows[:, None] ** 2 + columns**2
-    ring = (apart >= min((1.3 * radius_px) ** 2, apart.max() / 2)) & (
-        apart < (2.6 * radius_px) ** 2 + 9
-    )
-    pixels = patch[::2, ::2][ring]
-    gray = pixels @ np.full(3, 1 / 3, np.float32)
-    order = gray.argsort()
-    gray = gray[order]
-    count = int(gray.searchsorted(1.7 * gray[len(gray) // 4] + 15))
-    usual, shadow, sheen = gray[[count // 2, count // 20, count * 19 // 20]].tolist()
-    color = pixels[order[count // 4 : 3 * count // 4 + 1]].mean(axis=0)
-    spread = math.sqrt(max((max(usual - shadow, 0.8 * (sheen - usual)) / 1.64) ** 2 - 1.5**2, 0.0))
-    return color, spread / (usual + 4)
-
-
-def _top_cluster(pixels: Pixels, rubber: Doubles) -> Doubles:
-    """The color of the strongest cluster, in the direction that the middle has from rubber."""
-    steps = pixels.reshape(-1, 3) - rubber
-    squares = np.square(steps) @ np.ones(3)
-    # Color counts threefold, so that sheen or white lettering does not outshine a mark.
-    boldness = 9 * squares - 8 / 3 * (steps @ np.ones(3)) ** 2
-    mean = (_bell(*pixels.shape[:2]) * (boldness / (boldness.max() + 1)) ** 2) @ steps
-    along = steps @ (3 * mean - 2 * mean.mean())
-    along -= 1.5 * np.sqrt(abs(squares * (mean @ mean) - (steps @ mean) ** 2))
-    along = (along / max(np.sort(along)[int(0.98 * len(along))], 1e-6)).astype(np.float32)
-    centers, _ = kmeans(along)
-    members = np.sort(steps[along >= min((centers[2] + centers[3]) / 2, along.max())], axis=0)
-    return np.asarray(rubber + members[len(members) // 2])
-
-
-@functools.lru_cache(16)
-def _bell(height: int, width: int) -> Doubles:
-    return np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1]).ravel() ** 0.6
+    below = histogram[0].cumsum()
+    count = below[: int(1.7 * below.searchsorted(below[-1] / 4)) + 45][-1]
+    shadow, low, usual, high, sheen = below.searchsorted(count * _QUANTILES).tolist()
+    sums = histogram[:, low : high + 1].sum(axis=1)
+    spread = max(usual - shadow, 0.8 * (sheen - usual)) / 1.64
+    return sums[1:] / max(sums[0], 1), math.sqrt(max(spread**2 - 4.5**2, 0.0)) / (usual + 12)
 
 
 @fast_kernel
-def _fractions(patch: Pixels, rubber: Doubles, axes: Doubles, colored: bool) -> Plane:
-    """The rows of `axes` measure ink, light, and chroma in two directions."""
-    out = np.empty(patch.shape[:2], np.float32)
-    for row in range(patch.shape[0]):
-        for column in range(patch.shape[1]):
-            light = 1.0
-            for k in range(3):
-                light += axes[1, k] * (patch[row, column, k] - rubber[k])
-            gain = 1 / min(max(light, 0.4), 1.0)
-            ink = first = second = 0.0
-            for k in range(3):
-                change = gain * patch[row, column, k] - rubber[k]
-                ink += axes[0, k] * change
-                first, second = first + axes[2, k] * change, second + axes[3, k] * change
-            if colored:  # Within the color fringes of a demosaic, chroma has the last word.
-                ink = min(max(ink, first - _FRINGE), first + _FRINGE)
-                foreign = abs(second)
-            else:
-                foreign = math.sqrt(first * first + second * second)
-            out[row, column] = (
-                ink if ink < 0 else max(ink - 3 * max(foreign - _OTHER_INK, 0.0), 0.0)
-            )
-    return out
+def _ink_color(patch: Pixels, x: int, y: int, reach: int, rubber: Doubles) -> Doubles:
+    """Mean shift, from the mean of the boldest pixels to the most usual color like it."""
+    r, g, b, width = 0.0, 0.0, 0.0, 1e12
+    for _ in range(3):
+        total, reds, greens, blues = 1e-9, 0.0, 0.0, 0.0
+        for row in range(max(y - reach, 0), min(y + reach + 1, patch.shape[0])):
+            for column in range(max(x - reach, 0), min(x + reach + 1, patch.shape[1])):
+                red, green = patch[row, column, 0] - rubber[0], patch[row, column, 1] - rubber[1]
+                blue = patch[row, column, 2] - rubber[2]
+                # Color counts threefold, so that sheen or white lettering does not outshine a mark.
+                gray = (red + green + blue) / math.sqrt(3)
+                bold = 9 * (red**2 + green**2 + blue**2 - gray**2) + max(gray, 0.0) ** 2
+                near = max(1 - ((column - x) ** 2 + (row - y) ** 2) / (reach**2 + 1), 0.0)
+                like = 1 + ((red - r) ** 2 + (green - g) ** 2 + (blue - b) ** 2) / width
+                weight = near * bold**2 / like**4
+                total, reds = total + weight, reds + weight * red
+                greens, blues = greens + weight * green, blues + weight * blue
+        r, g, b = reds / total, greens / total, blues / total
+        width = _LIKE_COLOR**2 * (r * r + g * g + b * b) + 1
+    return np.array([rubber[0] + r, rubber[1] + g, rubber[2] + b])
+
+
+@fast_kernel
+def _fractions(patch: Pixels, axes: Doubles, bare: Doubles, colored: bool) -> Plane:
+    """The rows of `axes` measure ink, light, and chroma in two directions: `bare` on rubber."""
+    flat, out = patch.ravel(), np.empty(patch.size // 3, np.float32)
+    for i in range(len(out)):
+        red, green, blue = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
+        gain = 1 / min(max(1 - bare[1] + _dot(axes[1], red, green, blue), 0.4), 1.0)
+        ink = gain * _dot(axes[0], red, green, blue) - bare[0]
+        first = gain * _dot(axes[2], red, green, blue) - bare[2]
+        second = gain * _dot(axes[3], red, green, blue) - bare[3]
+        if colored:  # Within the color fringes of a demosaic, chroma has the last word.
+            ink, first = min(max(ink, first - _FRINGE), first + _FRINGE), 0.0
+        foreign = max(math.sqrt(first * first + second * second) - _OTHER_INK, 0.0)
+        out[i] = max(ink - 3 * foreign, min(ink, 0.0))
+    return out.reshape(patch.shape[:2])
+
+
+@fast_kernel
+def _dot(axis: Doubles, red: float, green: float, blue: float) -> float:
+    return float(axis[0] * red + axis[1] * green + axis[2] * blue)

@@ -86,13 +86,12 @@ def nearest_side(
     if edges <= RING:
         r = math.sqrt(x * x + y * y) + 1e-9
         return r, x / r, y / r
-    turn_cos, turn_sin = (0.0, 1.0) if edges == 4 else (-0.5, math.sqrt(0.75))
-    reach, normal_x, normal_y = x * cos + y * sin, cos, sin
-    for _ in range(edges - 1):
-        cos, sin = cos * turn_cos - sin * turn_sin, sin * turn_cos + cos * turn_sin
-        if x * cos + y * sin > reach:
-            reach, normal_x, normal_y = x * cos + y * sin, cos, sin
-    return reach, normal_x, normal_y
+    ahead, aside = x * cos + y * sin, y * cos - x * sin
+    first = -1.0 if edges == 4 and ahead < 0 else 1.0
+    u, v = (0.0, 1.0) if edges == 4 else (-0.5, math.sqrt(0.75))  # The next side's normal.
+    v = v if aside > 0 else -v
+    u, v = (first, 0.0) if first * ahead > u * ahead + v * aside else (u, v)
+    return u * ahead + v * aside, u * cos - v * sin, u * sin + v * cos
 
 
 @fast_kernel

@@ -96,9 +96,9 @@ def recognize_ink(
     view = replace(view, mm_per_px=view.mm_per_px * binning) if binning > 1 else view
     mix = unmix(patch, x, y, radius_px)
     color, contrast = identify_ink(mix.ink.tolist(), mix.rubber.tolist(), recipe.inks)
-    upright, points = view.to_upright @ (x, y), trace_edges(mix.fraction, view.to_upright)
-    points = points[np.hypot(*(points[:, :2] - upright).T) < _REACH * radius_px]
-    if contrast < _RELIEF_CONTRAST or len(points) < _MIN_POINTS:
+    upright = view.to_upright @ (x, y)
+    points = trace_edges(mix.fraction, view.to_upright, x, y, _REACH * radius_px)
+    if contrast < _RELIEF_CONTRAST or points.shape[1] < _MIN_POINTS:
         return None
     fit, sure = recognize(points, mix.fraction, upright, view, stamps, shape)
     outline, tolerance = fit.outline, view.size_tolerance(stamps)
@@ -111,12 +111,12 @@ def recognize_ink(
 
 def read(seen: Recognition, recipe: Recipe) -> Reading | None:
     """None if the outline turns out to hold no pixel."""
-    mix = flattened(seen.mix, seen.distances)
+    mix, fine_relief = flattened(seen.mix, seen.distances)
     edge = fit_edge_spread(mix, seen.distances, seen.outline, seen.view, recipe)
     distances = edge.outline.distances(mix.fraction.shape, edge.view)
     if not distances.min() < -0.3:
         return None
-    coverage = measure_coverage(mix, edge, distances)
+    coverage = measure_coverage(mix, fine_relief, edge, distances)
     return Reading(
         binning=seen.binning,
         view=edge.view,

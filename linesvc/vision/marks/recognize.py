@@ -6,6 +6,7 @@ import numpy as np
 
 from linesvc.domain.recipe import Shape, Stamps
 from linesvc.vision.ellipse import Doubles
+from linesvc.vision.least_squares import least_squares
 from linesvc.vision.marks.arrays import Plane
 from linesvc.vision.marks.fit import Fit, fit_outline
 from linesvc.vision.marks.outline import Outline
@@ -16,8 +17,9 @@ _BAND_PX, _BAND_MM = 0.6, 0.2
 _BAND_SHARE = 0.035  # Of the smallest stamp: in a wider band, a circle passes for a square.
 _PLAIN_SUPPORT = 0.75  # No stamp follows another's edge this far, so the search can end.
 _MIN_SUPPORT, _MIN_LEAD = 0.25, 1.15
-_ODD_SIZE, _ODD_SIZE_CREDIT = 0.05, 0.8
-_ARC_CREDIT = 1.1  # A straight edge may be a cut, and proves less than an arc.
+_ODD_SIZE, _ODD_SIZE_CREDIT = 0.05, 0.65
+# A straight edge may be a cut, and proves less than an arc.
+_CREDITS = {Shape.SOLID_CIRCLE: 1.1, Shape.TRIANGLE: 0.9}
 
 
 def recognize(
@@ -41,48 +43,44 @@ def recognize(
         start = Outline(stamp.shape, x, y, scale * stamp.radius_px, scale * stamp.hole_px)
         fit = fit_outline(points, start, band_px * max(scale, 1.0))
         off_size = abs(fit.outline.radius_px / stamp.radius_px - 1) - view.size_tolerance(stamps)
-        credit = _ARC_CREDIT if stamp.shape is Shape.SOLID_CIRCLE else 1.0
         odd = off_size > _ODD_SIZE
-        ranked.append((fit.score * credit * (_ODD_SIZE_CREDIT if odd else 1.0), fit))
+        credit = _CREDITS.get(stamp.shape, 1.0) * (_ODD_SIZE_CREDIT if odd else 1.0)
+        ranked.append((credit * fit.outer_px - fit.stray_px / 4, fit))
         return not odd and fit.support > _PLAIN_SUPPORT and fit.stray_px < 0.05 * fit.outer_px
 
     if not any(attempt(stamp, 1.0) for stamp in starts):
-        seen_px = _radius_seen(points, near)
+        x, y, seen_px = _circle_seen(points, near)
         for stamp in starts:
             if abs(seen_px / stamp.radius_px - 1) > _ODD_SIZE:
                 attempt(stamp, seen_px / stamp.radius_px)
     score, best = max(ranked, key=lambda item: item[0])
     rivals = [rival for rival, fit in ranked if fit.outline.shape is not best.outline.shape]
     sure = best.support > _MIN_SUPPORT and score > _MIN_LEAD * max([0.0, *rivals])
-    if shape or best.outline.shape is not Shape.SOLID_CIRCLE:
-        return best, sure or shape is not None
-    best, plain = _ring_or_disc(best, points, fraction, view, stamps, band_px)
-    return best, sure and plain
+    if not shape and best.outline.shape is Shape.SOLID_CIRCLE:
+        best = _as_ring(best, points, fraction, view, stamps, band_px) or best
+    return best, sure or shape is not None
 
 
-def _radius_seen(points: Doubles, near: Doubles) -> float:
-    """How far the edges that face away from a place lie from it."""
-    offsets = points[:, :2] - near
-    reach = (offsets * points[:, 2:4]).sum(axis=1)
-    facing = np.sort(reach[reach > 0.6 * np.hypot(*offsets.T)])
-    return max(float(facing[int(0.45 * len(facing))]), 1.5) if len(facing) else 1.5
+def _circle_seen(points: Doubles, near: Doubles) -> tuple[float, float, float]:
+    """The center and radius that suit the edges which face away from a place."""
+    offsets = points[:2] - near[:, None]
+    reach = (offsets * points[2:4]).sum(axis=0)
+    facing, rows = reach > 0.6 * np.hypot(*offsets), np.column_stack([*points[2:4], reach**0])
+    shift = least_squares(rows, reach, facing * 1.0, np.array([8.0, 8.0, 0.0]))[:2]
+    radii = np.sort((reach - shift @ points[2:4])[facing])
+    x, y = (near + shift).tolist()
+    return x, y, max(float(radii[int(0.45 * len(radii))]), 1.5) if len(radii) else 1.5
 
 
-def _ring_or_disc(
+def _as_ring(
     disc: Fit, points: Doubles, fraction: Plane, view: View, stamps: Stamps, band_px: float
-) -> tuple[Fit, bool]:
-    """A ring has a bare middle, and ink that ends at its hole. One of the two leaves a doubt."""
-    circle = disc.outline
-    hole_px = circle.radius_px * stamps.hole_mm / stamps.hollow_circle_mm
-    depth = -circle.distances(fraction.shape, view)
-    middle = fraction[depth > circle.radius_px - max(0.75 * hole_px, 0.75)]
-    if not middle.size or middle.mean() > 0.5:
-        return disc, True
-    start = replace(circle, shape=Shape.HOLLOW_CIRCLE, hole_px=hole_px)
-    for widths, share in ((1, 0.4), (2, 0.55)):  # Sheen in the hole moves its edge.
-        ring = fit_outline(points, start, widths * band_px)
-        if ring.inner_px > share * ring.outer_px * hole_px / circle.radius_px:
-            return ring, True
-    if middle.mean() < 0.12:
-        return replace(disc, outline=start), False
-    return disc, True
+) -> Fit | None:
+    """A ring has a bare middle, and ink that ends at its hole."""
+    circle, ratio = disc.outline, stamps.hole_mm / stamps.hollow_circle_mm
+    depth_px = (1 - 0.75 * ratio) * circle.radius_px
+    middle = fraction[circle.distances(fraction.shape, view) < -depth_px]
+    if not middle.sum() < 0.5 * middle.size:
+        return None
+    start = replace(circle, shape=Shape.HOLLOW_CIRCLE, hole_px=ratio * circle.radius_px)
+    ring = fit_outline(points, start, band_px)
+    return ring if ring.inner_px > 0.4 * ratio * ring.outer_px else None

@@ -1,4 +1,3 @@
-import itertools
 from collections import Counter
 from dataclasses import replace
 
@@ -160,6 +159,12 @@ def test_white_lettering_hides_no_mark(color, shape):
     assert (mark.color, mark.shape, mark.qualified) == (color, shape, True)
 
 
+def test_a_large_dot_at_the_shoulder_is_round():
+    wall = Sidewall().stamp(replace(DISC, ink=(70, 50, 200), scale=2), 0, -30)
+    (mark,) = marks_on(wall)
+    assert (mark.shape, mark.size_mm) == (Shape.SOLID_CIRCLE, pytest.approx(22, abs=0.4))
+
+
 def test_a_mark_on_a_patch_of_film_is_found():
     wall = Sidewall()
     cv2.ellipse(wall.sharp, wall.at(), (70, 28), 60, 0, 360, (88,) * 3, cv2.FILLED)
@@ -174,15 +179,16 @@ def test_a_mark_under_a_chalk_line_is_found():
     assert names(marks) == [("white", Shape.SOLID_CIRCLE)]
 
 
-# A mottled square may pass for a code, and half a white mark for scrap: the manual says so.
-@pytest.mark.parametrize(
-    ("shape", "wear"),
-    [each for each in itertools.product(SHAPES, Wear) if each != (Shape.SQUARE, Wear.MOTTLED)],
-)
-@pytest.mark.parametrize(("color", "inked", "level"), [("red", 55, 5), ("white", 72, 4)])
-def test_a_badly_worn_mark_is_one_mark(shape, wear, color, inked, level):
-    (mark,) = marks_on(Sidewall().stamp(Impression(color, shape, inked, wear, seed=2)))
-    assert (mark.color, mark.level) == (color, level)
+@pytest.mark.parametrize("wear", Wear)
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("color", ["red", "white"])
+def test_half_a_mark_is_one_mark(color, shape, wear, request):
+    like_scrap = {(Shape.TRIANGLE, Wear.BITTEN), (Shape.SOLID_CIRCLE, Wear.MOTTLED)}
+    like_a_code = (shape, wear) == (Shape.SQUARE, Wear.MOTTLED)
+    if like_a_code or (color == "white" and (shape, wear) in like_scrap):
+        request.applymarker(pytest.mark.xfail(reason="taken for a code or scrap: docs/marks.md"))
+    (mark,) = marks_on(Sidewall().stamp(Impression(color, shape, 55, wear, seed=2)))
+    assert (mark.color, mark.level) == (color, 5)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -208,8 +214,9 @@ def test_rendered_tires_with_all_clutter(seed):
     frame, truth = render(replace(any_scene(seed, megapixels=3), clutter=clutter))
     marks = find_marks(frame.rgb(), truth.tire, RECIPE)
     drawn = [each.impression for each in truth.marks]
-    plain = Counter(mark.color for mark in drawn if mark.color != "white" or mark.inked > 65)
-    assert plain <= Counter(mark.color for mark in marks) <= Counter(mark.color for mark in drawn)
+    plain = [m for m in drawn if (m.color, m.wear) != ("white", Wear.MOTTLED) or m.inked > 60]
+    least, found, most = (Counter(mark.color for mark in each) for each in (plain, marks, drawn))
+    assert least <= found <= most
 
 
 @pytest.mark.parametrize("mm_per_px", [0.15, 0.4])

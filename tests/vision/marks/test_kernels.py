@@ -30,13 +30,13 @@ def rng():
 
 def edge_of(outline):
     ink = special.ndtr(-outline.distances((70, 70), HEAD_ON)).astype(np.float32)
-    return trace_edges(ink, HEAD_ON.to_upright)
+    return trace_edges(ink, HEAD_ON.to_upright, 35, 35, 35.0)
 
 
 def test_histogram_kmeans_is_kmeans_on_the_pixels(rng):
     for _ in range(20):
         fractions = rng.normal(rng.choice([0, 0.4, 0.7, 1], 900), 0.05).clip(0).astype(np.float32)
-        centers = np.arange(4) / 3
+        centers = np.array([0, 0.45, 0.88, 1])
         for _ in range(50):
             nearest = abs(fractions[:, None] - centers).argmin(axis=1)
             centers[1:] = [fractions[nearest == k].mean() for k in (1, 2, 3)]
@@ -45,11 +45,12 @@ def test_histogram_kmeans_is_kmeans_on_the_pixels(rng):
         assert sizes == pytest.approx(np.bincount(nearest), abs=5)
 
 
-@pytest.mark.parametrize(("shading", "dim"), [(0.0, THIN_INK), (0.2, SHADED_INK)])
-def test_a_dim_cluster_is_thin_ink_unless_shade_explains_it(shading, dim):
+@pytest.mark.parametrize(("shading", "dim", "lost"), [(0.0, THIN_INK, 1), (0.17, SHADED_INK, 0.25)])
+def test_a_dim_cluster_is_thin_ink_unless_shade_explains_it(shading, dim, lost):
     solidity = np.repeat(np.float32([0, 0.4, 0.78, 1]), (5, 5, 10, 40))[None]
-    kinds = classify(solidity, np.ones(solidity.shape, bool), shading)
+    kinds, doubts = classify(solidity, np.ones(solidity.shape, bool), shading)
     assert kinds[0, [0, 5, 10, 20]].tolist() == [RUBBER, THIN_INK, dim, INK]
+    assert doubts[0, [0, 5, 10, 20]] == pytest.approx([1, 1, lost, 0], abs=0.01)
 
 
 def test_shadow_and_sheen_leave_colored_ink_whole_and_white_letters_are_none_of_it(rng):
@@ -64,7 +65,7 @@ def test_edge_points_are_the_half_level_contour():
     outline = Outline(Shape.HOLLOW_CIRCLE, 34.3, 35.6, 14, 7)
     ink = special.ndtr(-outline.distances((70, 70), HEAD_ON))
     contour = np.vstack([each[:-1, ::-1] for each in measure.find_contours(ink, 0.5)])
-    points = edge_of(outline)
+    points = edge_of(outline).T
     assert np.sort(points[:, :2], axis=0) == pytest.approx(np.sort(contour, axis=0), abs=1e-4)
     assert points[:, 4].sum() == pytest.approx(math.tau * 21, rel=0.02)
 
@@ -90,10 +91,11 @@ def test_depth_in_a_polygon(shape):
 def test_the_fit_recovers_an_outline_among_as_many_outliers(shape, rng):
     stamp = Outline.of_stamp(shape, Stamps(), 0.4)
     truth = Outline(shape, 33.4, 36.1, 1.03 * stamp.radius_px, stamp.hole_px, 0.3)
-    points = edge_of(truth)
+    points = edge_of(truth).T
     strays = rng.permutation(points)
     strays[:, :2] = rng.uniform(28, 42, (len(points), 2))
-    fitted = fit_outline(np.vstack([points, strays]), replace(stamp, x=35.0, y=35.0), 0.6).outline
+    mixed = np.vstack([points, strays]).T.copy()
+    fitted = fit_outline(mixed, replace(stamp, x=35.0, y=35.0), 0.6).outline
     assert fitted.pose()[:3] == pytest.approx(truth.pose()[:3], abs=0.1)
 
 
