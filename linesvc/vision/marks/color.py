@@ -44,6 +44,14 @@ def identify_ink(
     return name, _contrast(ink, rubber, inks[name])
 
 
+def chroma_contrast(ink: Sequence[float], rubber: Sequence[float], taught: Ink | None) -> float:
+    """The contrast by color alone, which sheen cannot raise. Infinite for an ink without color."""
+    if taught is None or _hue_and_saturation(taught)[1] < _NEUTRAL_BELOW:
+        return math.inf
+    added = [seen - base for seen, base in zip(ink, rubber, strict=True)]
+    return (max(added) - min(added)) / (max(taught) - min(taught))
+
+
 def _contrast(ink: Sequence[float], rubber: Sequence[float], taught: Sequence[float]) -> float:
     """How far the ink has come on the way from this rubber (0) to the recipe's ink (1)."""
     way = [goal - base for goal, base in zip(taught, rubber, strict=True)]

@@ -21,7 +21,7 @@ from linesvc.vision.marks.view import View
 
 Origin = tuple[int, int]
 
-WORTH_READING, IS_MARK = -3.5, 0.5  # Log odds. A mark in doubt is too worn to pass anyway.
+WORTH_READING, IS_MARK = -3.5, 0.75  # Log odds. A mark in doubt is too worn to pass anyway.
 _MOST_READINGS = 40
 _WINDOW_RADII = 2.7
 

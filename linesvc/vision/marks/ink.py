@@ -95,7 +95,7 @@ def _histogram_around(patch: Pixels, x: int, y: int, radius_px: float) -> Double
 def _rubber_of(histogram: Doubles) -> tuple[Doubles, float]:
     """Its color and relief. Lettering, other marks and the conveyor are left out as too bright."""
     below = histogram[0].cumsum()
-    count = below[: int(1.7 * below.searchsorted(below[-1] / 4)) + 45][-1]
+    count = below[: int(1.7 * below.searchsorted(0.36 * below[-1])) + 45][-1]
     shadow, low, usual, high, sheen = below.searchsorted(count * _QUANTILES).tolist()
     sums = histogram[:, low : high + 1].sum(axis=1)
     spread = max(usual - shadow, 0.8 * (sheen - usual)) / 1.64

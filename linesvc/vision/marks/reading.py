@@ -10,7 +10,7 @@ from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe, Shape, Stamps
 from linesvc.vision.ellipse import Doubles
 from linesvc.vision.marks.arrays import Plane
-from linesvc.vision.marks.color import identify_ink
+from linesvc.vision.marks.color import chroma_contrast, identify_ink
 from linesvc.vision.marks.coverage import Coverage, measure_coverage
 from linesvc.vision.marks.edge_spread import fit_edge_spread
 from linesvc.vision.marks.edges import trace_edges
@@ -117,13 +117,15 @@ def read(seen: Recognition, recipe: Recipe) -> Reading | None:
     if not distances.min() < -0.3:
         return None
     coverage = measure_coverage(mix, fine_relief, edge, distances)
+    by_color = chroma_contrast(mix.ink.tolist(), mix.rubber.tolist(), recipe.inks.get(seen.color))
+    # The ink's color may be that of a highlight, or of the blurred crest of a thin ring.
+    gain = max(float(edge.levels[-1]) * coverage.level, 0.75)
     return Reading(
         binning=seen.binning,
         view=edge.view,
         mix=mix,
         color=seen.color,
-        # The top cluster may be a highlight, or the blurred crest of a thin ring.
-        contrast=seen.contrast * max(float(edge.levels[-1]) * coverage.level, 0.75),
+        contrast=min(seen.contrast, by_color) * (gain if seen.outline.hole_px else min(gain, 1.0)),
         outline=edge.outline,
         distances=distances,
         stamp=Outline.of_stamp(seen.outline.shape, recipe.stamps, edge.view.mm_per_px),

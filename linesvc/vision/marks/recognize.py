@@ -57,7 +57,8 @@ def recognize(
     rivals = [rival for rival, fit in ranked if fit.outline.shape is not best.outline.shape]
     sure = best.support > _MIN_SUPPORT and score > _MIN_LEAD * max([0.0, *rivals])
     if not shape and best.outline.shape is Shape.SOLID_CIRCLE:
-        best = _as_ring(best, points, fraction, view, stamps, band_px) or best
+        best, plain = _ring_or_disc(best, points, fraction, view, stamps, band_px)
+        sure &= plain
     return best, sure or shape is not None
 
 
@@ -72,15 +73,16 @@ def _circle_seen(points: Doubles, near: Doubles) -> tuple[float, float, float]:
     return x, y, max(float(radii[int(0.45 * len(radii))]), 1.5) if len(radii) else 1.5
 
 
-def _as_ring(
+def _ring_or_disc(
     disc: Fit, points: Doubles, fraction: Plane, view: View, stamps: Stamps, band_px: float
-) -> Fit | None:
-    """A ring has a bare middle, and ink that ends at its hole."""
+) -> tuple[Fit, bool]:
+    """A ring has a bare middle, and ink that ends at its hole. Little such edge leaves a doubt."""
     circle, ratio = disc.outline, stamps.hole_mm / stamps.hollow_circle_mm
     depth_px = (1 - 0.75 * ratio) * circle.radius_px
     middle = fraction[circle.distances(fraction.shape, view) < -depth_px]
     if not middle.sum() < 0.5 * middle.size:
-        return None
+        return disc, True
     start = replace(circle, shape=Shape.HOLLOW_CIRCLE, hole_px=ratio * circle.radius_px)
     ring = fit_outline(points, start, band_px)
-    return ring if ring.inner_px > 0.4 * ratio * ring.outer_px else None
+    edge = ring.inner_px / (ratio * ring.outer_px + 1)
+    return (ring, edge > 0.35) if edge > 0.15 + 0.8 * middle.mean() else (disc, True)
