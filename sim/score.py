@@ -56,7 +56,7 @@ def score(
     tires: Sequence[BeltTire[Any]], records: Sequence[Record], mes_routes: Mapping[str, str]
 ) -> Score:
     """A release is wrong if the tire was bad, or if no well-lit picture ever showed it."""
-    by_tire = matched(tires, records)
+    by_tire = _matched(tires, records)
     verdicts = {tire: record.judgment.verdict for tire, record in by_tire.items()}
     released = [tire for tire in tires if tire.exit is Exit.RELEASED]
     reported = {tire: mes_routes.get(by_tire[tire].result_id) for tire in verdicts}
@@ -91,7 +91,7 @@ def score(
     )
 
 
-def matched(
+def _matched(
     tires: Sequence[BeltTire[Any]], records: Sequence[Record]
 ) -> dict[BeltTire[Any], Record]:
     """After a download of the block, a name can be given again. Those go by order, and route."""

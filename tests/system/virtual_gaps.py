@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect, bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 
 from linesvc.domain import faults
 from linesvc.domain.status import Alarm
 from linesvc.domain.tire_count import Span, TireCount, lead
+from linesvc.domain.values import Record
 from linesvc.station.numbering import LAPSE_S
 from sim.plc.program import Exit
 
@@ -21,9 +22,12 @@ class GapAudit:
         self.alarms = []
         self._resets = []
         self._last_counted = None
+        self._first_commits = {}
 
     def committed(self, item, now_s):
-        if isinstance(item, TireCount):
+        if isinstance(item, Record):
+            self._first_commits.setdefault(item.result_id, (item.tire, now_s))
+        elif isinstance(item, TireCount):
             self._last_counted = item.last
         elif isinstance(item, Alarm) and item.fault in _GAPS and not item.cleared_at:
             self.alarms.append((now_s, _spans(item)))
@@ -31,11 +35,21 @@ class GapAudit:
     def counter_set(self, now_s):
         self._resets.append((now_s, self._last_counted))
 
-    def sort(self, tires, recorded):
-        """How many of those that are not `recorded` were told of, and in what way."""
+    def sort(self, tires):
+        """How many of those that have no record were told of, and in what way."""
+        recorded = set(self._recorded(tires))
         releases_s = [tire.tracked.beam_s for tire in tires if tire.exit is Exit.RELEASED]
         lost = (tire for tire in tires if tire.tracked and tire not in recorded)
         return Counter(self._told(tire, releases_s) for tire in lost)
+
+    def _recorded(self, tires):
+        """After a download a name can come again. A record is of the latest tire to bear it."""
+        namesakes = defaultdict(list)
+        for tire in tires:
+            if tire.tracked:
+                namesakes[tire.id].append(tire)
+        for name, committed_s in self._first_commits.values():
+            yield from [tire for tire in namesakes[name] if tire.tracked.beam_s <= committed_s][-1:]
 
     def _told(self, tire, releases_s):
         """A release proves that the station was watching and could commit."""

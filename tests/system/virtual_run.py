@@ -22,7 +22,7 @@ from linesvc.records.database import MIGRATIONS, decode
 from linesvc.records.outbox import Outbox
 from sim.faults import SimFault
 from sim.plc.program import Exit
-from sim.score import matched, score
+from sim.score import score
 from tests.system.virtual_gaps import UNTOLD, GapAudit
 from tests.system.virtual_service import SETTINGS, SecondStation, VirtualService
 from tests.system.virtual_world import PcFault, World
@@ -132,9 +132,7 @@ class Run:
         result = score(self.audit.tires, self.records, world.mes_routes)
         if result.broken_promises:
             raise BrokenPromiseError(f"{result.broken_promises}: {result}")
-        self.unrecorded = self.audit.gaps.sort(
-            self.audit.tires, matched(self.audit.tires, self.records)
-        )
+        self.unrecorded = self.audit.gaps.sort(self.audit.tires)
         if untold := self.unrecorded[UNTOLD]:
             raise BrokenPromiseError(f"{untold} tires left neither a record nor an alarm")
         self._check_recovery()
