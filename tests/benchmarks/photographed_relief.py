@@ -16,7 +16,7 @@ CRACK_PX = 200
 
 @dataclass
 class Photographs:
-    """One photograph from each group of overlapping ones."""
+    """Groups of overlapping photographs of good rubber, and one of each cracked group."""
 
     good: list
     cracked: list
@@ -27,9 +27,9 @@ class Photographs:
         for picture in sorted_pictures(folder, groups_file, lambda _: None):
             groups[picture.group].append(picture)
         shuffled = np.random.default_rng(seed).permutation(list(groups))
-        firsts = [groups[group][0] for group in shuffled]
-        good, cracked = ([p.path for p in firsts if p.defective == each] for each in (False, True))
-        return cls(good, cracked)
+        mixed = [groups[group] for group in shuffled]
+        good = [[p.path for p in each if not p.defective] for each in mixed if not each[0].defective]
+        return cls(good, [each[0].path for each in mixed if each[0].defective])
 
     def mold(self, paths):
         """The logarithm of a factor on the rubber's brightness, all around the tire."""

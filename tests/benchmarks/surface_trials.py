@@ -52,5 +52,6 @@ class Trials:
     def _tiles(self, known, rng):
         good = self._photographs.good
         if known is None:
-            return rng.choice(good[MOLDS * TILES :], TILES, replace=False)
-        return good[known * TILES :][:TILES]
+            groups = rng.choice(range(MOLDS * TILES, len(good)), TILES, replace=False)
+            return [rng.choice(good[group]) for group in groups]
+        return [group[0] for group in good[known * TILES :][:TILES]]

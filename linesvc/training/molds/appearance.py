@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.training.shelf import ShelvedTire
@@ -34,7 +35,7 @@ MAX_TIRES = 24
 
 _LIGHT_PLANES = 2
 _SHARED_VARIANCE = 1.7  # Times that of a component which is only one tire's noise.
-_ROUNDS = 4
+_ROUNDS, _FILLING_ROUNDS = 4, 3
 _OUTLIER_STEPS = 6
 _NOISE_MARGIN = 1.6
 _MOST_LEVERAGE = 0.7
@@ -110,11 +111,15 @@ class _Regression:
 
 def _regress(strips: Pixels, masks: Sequence[Mask]) -> tuple[tuple[Pixels, ...], list[Pixels]]:
     """The planes, by robust regression at each pixel, and what the other tires expect of each."""
-    median = _replace_outliers(strips, masks)
+    median, replaced = _replace_outliers(strips, masks)
     design = _lighting(strips)
     solve = np.linalg.pinv(design)
     seen = strips.reshape(len(strips), -1) - np.float32(PLAIN)
     fitted = solve @ seen
+    for _ in range(_FILLING_ROUNDS):  # The median has the wrong light, so the fit takes its place.
+        for own, shares, unknown in zip(seen, design, replaced, strict=True):
+            own[unknown] = shares @ fitted[:, unknown]
+        fitted = solve @ seen
     lights = np.reshape([_fine(each, median.shape) for each in fitted[1:]], (-1, *median.shape))
     gain = _wiener_gain(lights)
     planes = [fitted[0], *(gain * lights)]
@@ -142,8 +147,10 @@ def _wiener_gain(lights: Floats) -> Floats:
     return np.asarray((1 - noise / energy).clip(0), np.float32)
 
 
-def _replace_outliers(strips: Pixels, masks: Sequence[Mask]) -> Pixels:
-    """Put the median, which is returned, in place of what is masked or only one tire's own."""
+def _replace_outliers(
+    strips: Pixels, masks: Sequence[Mask]
+) -> tuple[Pixels, list[NDArray[np.intp]]]:
+    """Put the median in place of what is masked or only one tire's own. Returns it, and where."""
     median: Pixels = np.sort(strips, axis=0, kind="stable")[len(strips) // 2]
     reliefs = np.stack(
         [cv2.absdiff(strip, cv2.blur(strip, (FINE_PX, FINE_PX))) for strip in strips]
@@ -153,10 +160,13 @@ def _replace_outliers(strips: Pixels, masks: Sequence[Mask]) -> Pixels:
     allowed = cv2.convertScaleAbs(
         cv2.dilate(usual, np.ones((5, 5), np.uint8)), None, 3, _OUTLIER_STEPS
     )
+    replaced = []
     for strip, masked in zip(strips, masks, strict=True):
         hidden = masked.repeat(BLOCK_PX, 0).repeat(BLOCK_PX, 1)
-        np.copyto(strip, median, where=hidden | (cv2.absdiff(strip, median) > allowed))
-    return median
+        unknown = hidden | (cv2.absdiff(strip, median) > allowed)
+        np.copyto(strip, median, where=unknown)
+        replaced.append(np.flatnonzero(unknown))
+    return median, replaced
 
 
 def _lighting(strips: Pixels) -> Floats:

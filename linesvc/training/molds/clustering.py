@@ -10,7 +10,7 @@ from linesvc.training.shelf import ShelvedTire
 from linesvc.vision.surface.mold_library import best_alignment, hypotheses
 from linesvc.vision.surface.relief_map import SIGNATURE_SHAPE, ReliefMap
 
-_LEAST_CORRELATION = 0.4
+_LEAST_CORRELATION = 0.3  # Low, for molds with faint relief; learning a mold drops strangers.
 _LONGEST_MEAN = 20
 
 
