@@ -29,8 +29,8 @@ def write_mold_pictures(training: Training, model_path: Path) -> Path:
 def as_fields(training: Training, pictures: Path) -> dict[str, object]:
     model, rejected = training.model, len(training.damaged)
     return {
-        "threshold": (model.known or model.general).svms.thresholds.fused,
-        "new_mold_threshold": model.general.svms.thresholds.fused,
+        "threshold": (model.known or model.general).thresholds.fused,
+        "new_mold_threshold": model.general.thresholds.fused,
         "molds": [
             {
                 "name": each.name,

@@ -12,16 +12,16 @@ from linesvc.training.synthetic import drawing
 from linesvc.training.synthetic.blemishes import blemishes
 from linesvc.training.synthetic.decal import Decal, paint
 from linesvc.training.synthetic.defects import defects
-from linesvc.training.synthetic.relief import cut_out, mold_parts
-from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD, Cue
+from linesvc.training.synthetic.relief import cut_out, mold_parts, remolded
+from linesvc.vision.surface.candidates import KNOWN_MOLD, Cue, Shares
+from linesvc.vision.surface.judge import CueFeatures
 from linesvc.vision.surface.residual import Comparison
-from linesvc.vision.surface.shading import PLAIN
-from linesvc.vision.surface.svm import Features
 
-_DEFECTS, _BLEMISHES, _MOLD_PARTS = 1200, 600, 420
-_CUT_OUTS = 20
+_DEFECTS, _BLEMISHES, _MOLD_PARTS = 1500, 720, 480
+_RELIEF_GAINS = ((0.4, 1), (1, 1.4), (1.4, 2))
+_REMOLDED = (32, 8, 8, 8, 2)
 _WIDE_PX = 45  # More than a date code.
-_BLEMISHED = (16, 8, 6, 10, 3)
+_BLEMISHED = (10, 8, 6, 10, 3)
 _FAINTEST_RELIEF = 2.0  # Steps, as a deviation.
 
 
@@ -42,43 +42,47 @@ class Curriculum:
         self._bold = defects(rng, _DEFECTS, faint_too=False)
         self._faint = [*defects(rng, _DEFECTS, faint_too=True), *cracked]
 
-    def for_known_mold(self, comparison: Comparison, own: Features, rounds: int) -> Examples:
+    def for_known_mold(
+        self, comparison: Comparison, own: CueFeatures, rounds: int
+    ) -> list[Examples]:
         """Here even sound relief is a defect, if the mold does not have it."""
-        rng, parts = self._rng, [Examples.negative(own)]
+        rng, examples = self._rng, negatives(own)
         for _ in range(rounds):
             strange = [self._strange_relief(comparison) for _ in range(8)]
-            decals = self._faint + [each for each in strange if each] * (len(self._faint) // 30)
-            parts += [positives(comparison, decals, rng) for _ in range(3)]
-            parts.append(negatives(comparison, self._blemishes, _BLEMISHED, rng))
-            parts.append(Examples.negative(own_features(self._ill_fitted(comparison), KNOWN_MOLD)))
-        return Examples.joined(parts)
+            decals = self._faint + [each for each in strange if each] * (len(self._faint) // 20)
+            for _ in range(4):
+                examples += positives(comparison, decals, rng)
+            for _ in range(2):
+                examples += _sound(self._painted(comparison, self._blemishes), _BLEMISHED)
+            examples += _sound(self._ill_fitted(comparison), KNOWN_MOLD)
+        return examples
 
-    def for_new_mold(self, comparison: Comparison, own: Features, rounds: int) -> Examples:
-        rng, parts = self._rng, [Examples.negative(own)]
+    def for_new_mold(self, comparison: Comparison, own: CueFeatures, rounds: int) -> list[Examples]:
+        """A few molds stand for all, so their relief is also shown fainter, deeper and turned."""
+        rng, examples = self._rng, negatives(own)
         for _ in range(rounds):
-            pieces = [cut_out(rng, comparison.pixels) for _ in range(_CUT_OUTS)]
-            gain = rng.uniform(1, 1.5)
-            deeper = cv2.addWeighted(
-                comparison.pixels, gain, comparison.pixels, 0, PLAIN * (1 - gain)
+            fainter, alike, deeper = (
+                replace(comparison, pixels=remolded(rng, comparison.pixels, gains))
+                for gains in _RELIEF_GAINS
             )
-            quieter = replace(comparison, pixels=comparison.pixels // 2 + PLAIN // 2)
-            busier = replace(comparison, pixels=paint(comparison.pixels, self._mold_parts, rng)[0])
-            parts += [positives(each, self._bold, rng) for each in (comparison, comparison, busier)]
-            parts.append(Examples.negative(own_features(busier, NEW_MOLD)))
-            parts += [
-                negatives(
-                    replace(comparison, pixels=np.asarray(deeper)), self._blemishes, _BLEMISHED, rng
-                ),
-                negatives(quieter, pieces, _BLEMISHED, rng),
-            ]
-        return Examples.joined(parts)
+            busier = self._painted(comparison, self._mold_parts)
+            for sound in (fainter, alike, deeper, busier, self._painted(fainter, self._mold_parts)):
+                examples += _sound(sound, _REMOLDED)
+            for sound in (comparison, fainter):
+                examples += _sound(self._painted(sound, self._blemishes), _BLEMISHED)
+            for sound in (comparison, comparison, alike, busier):
+                examples += positives(sound, self._bold, rng)
+        return examples
+
+    def _painted(self, comparison: Comparison, decals: Sequence[Decal]) -> Comparison:
+        return replace(comparison, pixels=paint(comparison.pixels, decals, self._rng)[0])
 
     def _ill_fitted(self, comparison: Comparison) -> Comparison:
         """As if the alignment had come out a little worse."""
         assert comparison.expected is not None
         size, move = (
             comparison.pixels.shape[::-1],
-            np.column_stack([np.eye(2), self._rng.normal(0, 0.2, 2)]),
+            np.column_stack([np.eye(2), self._rng.normal(0, 0.3, 2)]),
         )
         moved = cv2.warpAffine(comparison.expected, move, size, borderMode=cv2.BORDER_REPLICATE)
         return replace(comparison, expected=np.asarray(moved))
@@ -86,7 +90,7 @@ class Curriculum:
     def _strange_relief(self, comparison: Comparison) -> Decal | None:
         rng = self._rng
         if (lot := rng.random()) < 0.45:
-            piece = cut_out(rng, comparison.pixels).steps
+            piece = cut_out(rng, comparison.pixels)
         elif lot < 0.75:
             piece = self._wide_parts[int(rng.integers(len(self._wide_parts)))]
             piece = piece * np.float32(rng.uniform(0.4, 1))
@@ -100,3 +104,7 @@ class Curriculum:
         if np.minimum(abs(fine), 8).mean() < _FAINTEST_RELIEF / 2:
             return None
         return Decal(piece, kind=DefectKind.STRANGE_RELIEF, cues=(Cue.ROUGHNESS,))
+
+
+def _sound(comparison: Comparison, shares: Shares) -> list[Examples]:
+    return negatives(own_features(comparison, shares))

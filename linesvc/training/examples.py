@@ -8,51 +8,51 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from linesvc.domain.surface import DefectKind
 from linesvc.training.synthetic.decal import Decal, Placed, paint
 from linesvc.vision.surface.candidates import LINES, Cue, Cues, Shares
-from linesvc.vision.surface.judge import KINDS, describe
+from linesvc.vision.surface.judge import KINDS, CueFeatures, describe
+from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.residual import Comparison
 from linesvc.vision.surface.saliency import CUE_PX
 from linesvc.vision.surface.shading import BLOCK_PX
-from linesvc.vision.surface.svm import Features, stack
+from linesvc.vision.surface.svm import Features
 
 NEGATIVE = -1
 
-_LEAST_TRACED_PX = 18
+_LEAST_TRACED_PX = 16
 
 
 @dataclass(frozen=True)
 class Examples:
-    """`kinds` holds each one's place in `KINDS`, or `NEGATIVE`."""
+    """Candidates of one cue. `kinds` holds each one's place in `KINDS`, or `NEGATIVE`."""
 
+    cue: Cue
     features: Features
     kinds: NDArray[np.intp]
 
-    @classmethod
-    def negative(cls, features: Features) -> "Examples":
-        return cls(features, np.full(len(features.hog), NEGATIVE))
 
-    @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
-        return cls(
-            stack([each.features for each in parts]), np.hstack([each.kinds for each in parts])
-        )
-
-
-def own_features(comparison: Comparison, shares: Shares) -> Features:
+def own_features(comparison: Comparison, shares: Shares) -> CueFeatures:
     """Those of the candidates that the line would judge."""
     cues = Cues(comparison.residual())
     return describe(cues, cues.candidates(shares)).features
 
 
-def negatives(
-    comparison: Comparison, decals: Sequence[Decal], shares: Shares, rng: Generator
-) -> Examples:
-    painted = replace(comparison, pixels=paint(comparison.pixels, decals, rng)[0])
-    return Examples.negative(own_features(painted, shares))
+def negatives(features: CueFeatures) -> list[Examples]:
+    return [Examples(cue, rows, np.full(len(rows.hog), NEGATIVE)) for cue, rows in features.items()]
 
 
-def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -> Examples:
+def chosen(features: CueFeatures, kinds: Sequence[DefectKind | None]) -> list[Examples]:
+    """As defects, those of the candidates that are given a kind."""
+    places = np.array([KINDS.index(kind) if kind else NEGATIVE for kind in kinds])
+    ends = np.cumsum([len(rows.hog) for rows in features.values()])
+    return [
+        Examples(cue, rows.rows(part != NEGATIVE), part[part != NEGATIVE])
+        for (cue, rows), part in zip(features.items(), np.split(places, ends[:-1]), strict=True)
+    ]
+
+
+def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -> list[Examples]:
     """For each defect, the candidates that its cues would pick."""
     pixels, placed = paint(comparison.pixels, decals, rng)
     cues = Cues(replace(comparison, pixels=pixels).residual())
@@ -62,21 +62,16 @@ def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -
         for cue in each.decal.cues
         if (peak := _peak(cues, cue, each, comparison))
     }
-    description = describe(cues, np.array([*owners] or [(0, 0, 0)], np.intp))
-    rows, kinds = [], []
+    if not owners:
+        return []
+    description = describe(cues, np.array([*owners], np.intp))
+    kinds = []
     for row, candidate in enumerate(description.candidates.tolist()):
-        defect = owners.get(tuple(candidate))
+        defect = owners[tuple(candidate)]
         # A line that followed a letter instead would teach that letters are cracks.
-        if (
-            defect
-            and defect.decal.kind
-            and (
-                defect.decal.cues[0] not in LINES or _follows(description.lines.points[row], defect)
-            )
-        ):
-            rows.append(row)
-            kinds.append(KINDS.index(defect.decal.kind))
-    return Examples(description.features.rows(np.array(rows, np.intp)), np.array(kinds, np.intp))
+        strayed = candidate[0] in LINES and not _follows(description.lines[row], defect)
+        kinds.append(None if strayed else defect.decal.kind)
+    return chosen(description.features, kinds)
 
 
 def _peak(cues: Cues, cue: Cue, defect: Placed, comparison: Comparison) -> tuple[int, ...] | None:
@@ -95,8 +90,8 @@ def _core(defect: Placed) -> NDArray[np.bool_]:
     return np.asarray(abs(defect.steps) >= 0.4 * abs(defect.steps).max())
 
 
-def _follows(line: NDArray[np.float32], defect: Placed) -> bool:
+def _follows(line: Points, defect: Placed) -> bool:
     near = np.pad(cv2.dilate(_core(defect).view(np.uint8), np.ones((3, 3), np.uint8)), 1)
-    x, y = np.rint(line - (defect.left - 1, defect.top - 1)).astype(np.intp).T
-    on_it = near[y.clip(0, len(near) - 1), x.clip(0, near.shape[1] - 1)]
-    return bool(on_it.sum() >= _LEAST_TRACED_PX)
+    x, y = np.rint([line.real - defect.left + 1, line.imag - defect.top + 1]).astype(np.intp)
+    share = near[y.clip(0, len(near) - 1), x.clip(0, near.shape[1] - 1)].mean()
+    return bool(share > 0.5 and share * abs(np.diff(line)).sum() >= _LEAST_TRACED_PX)

@@ -1,17 +1,20 @@
 """Fits a judge to its examples, and scores each good tire with SVMs that never saw it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import Ridge
 
 from linesvc.training.examples import NEGATIVE, Examples
 from linesvc.training.fitting import Labels, Setting, fit_svm, refit, slack_of
 from linesvc.training.shelf import ShelvedTire, Stored
-from linesvc.vision.surface.judge import KINDS
-from linesvc.vision.surface.svm import Features, Floats, Svm, SvmPair, Thresholds
+from linesvc.training.threshold import tail_threshold
+from linesvc.vision.surface.candidates import Cue
+from linesvc.vision.surface.judge import KINDS, CueFeatures, CueJudge, Judge
+from linesvc.vision.surface.svm import Floats, Svm, SvmPair, Thresholds, stack
 
 FOLDS = 5
 
@@ -26,40 +29,69 @@ class Lesson:
 
     tire: ShelvedTire
     fold: int
-    own: Stored[Features]
-    examples: Examples | None
+    own: Stored[CueFeatures]
+    examples: Sequence[Examples]
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """`scores` is (fused, HOG and LBP; tires). `positives` are the synthetic defects' scores."""
+    """`scores` and `found`, the share of synthetic defects, are both out of fold."""
 
-    svms: SvmPair
-    namer: Floats
-    scores: Floats
-    positives: Floats
+    judge: Judge
+    scores: dict[ShelvedTire, float]
+    found: float
+
+    @property
+    def rejected(self) -> dict[ShelvedTire, float]:
+        threshold = self.judge.thresholds.fused
+        return {tire: score for tire, score in self.scores.items() if score > threshold}
 
 
 def fit_judge(
     lessons: Sequence[Lesson], extra: Sequence[Examples], left_out: Collection[ShelvedTire]
 ) -> Fitted:
     """`extra` examples are in every fold. Tires that are `left_out` are only scored."""
-    used = [(each.examples, each.fold) for each in lessons if each.tire not in left_out]
-    parts = [(examples, fold) for examples, fold in used if examples] + [(e, -1) for e in extra]
-    examples = Examples.joined([examples for examples, _ in parts])
-    folds = np.concatenate([np.full(len(examples.kinds), fold) for examples, fold in parts])
-    defective = examples.kinds != NEGATIVE
-    hog, lbp = (_fit_with_folds(rows, defective, folds) for rows in examples.features)
-    *by_fold, svms = (
-        SvmPair(*pair, _HOG_WEIGHT, Thresholds()) for pair in zip(hog, lbp, strict=True)
-    )
-    scores = [by_fold[each.fold].scores(each.own.read()).max(axis=1) for each in lessons]
-    positives = [
-        pair.scores(examples.features.rows(defective & (folds == fold)))[0]
-        for fold, pair in enumerate(by_fold)
-    ]
-    namer = _fit_namer(np.hstack(examples.features.rows(defective)), examples.kinds[defective])
-    return Fitted(svms, namer, np.stack(scores, axis=1), np.concatenate(positives))
+    used = [each.tire not in left_out for each in lessons]
+    parts = [(part, each.fold) for each in compress(lessons, used) for part in each.examples]
+    parts += [(part, -1) for part in extra]
+    fits = {cue: _CueFit([each for each in parts if each[0].cue is cue]) for cue in Cue}
+    # By tire, then cue, then fused, HOG and LBP.
+    worst = np.array([_worst_scores(fits, each) for each in lessons])
+    by_cue = {cue: fit.judge(worst[used, cue]) for cue, fit in fits.items()}
+    thresholds = [each.svms.thresholds.fused for each in by_cue.values()]
+    judge = Judge(by_cue)
+    scores = (worst[..., 0] - thresholds).max(axis=1) + judge.thresholds.fused
+    found = np.concatenate([fit.defects_scores() > thresholds[cue] for cue, fit in fits.items()])
+    tires = [each.tire for each in lessons]
+    return Fitted(judge, dict(zip(tires, scores.tolist(), strict=True)), float(found.mean()))
+
+
+class _CueFit:
+    def __init__(self, parts: Sequence[tuple[Examples, int]]) -> None:
+        features = stack([examples.features for examples, _ in parts])
+        kinds = np.concatenate([examples.kinds for examples, _ in parts])
+        folds = np.concatenate([np.full(len(examples.kinds), fold) for examples, fold in parts])
+        defective = kinds != NEGATIVE
+        hog, lbp = (_fit_with_folds(rows, defective, folds) for rows in features)
+        *self.by_fold, self._whole = (
+            SvmPair(*pair, _HOG_WEIGHT, Thresholds()) for pair in zip(hog, lbp, strict=True)
+        )
+        self._defects, self._folds = features.rows(defective), folds[defective]
+        self._namer = _fit_namer(np.hstack(self._defects), kinds[defective])
+
+    def judge(self, good_scores: Floats) -> CueJudge:
+        fused, hog, lbp = map(tail_threshold, good_scores.T)
+        thresholds = Thresholds(fused=fused, hog=hog, lbp=lbp)
+        return CueJudge(replace(self._whole, thresholds=thresholds), self._namer)
+
+    def defects_scores(self) -> Floats:
+        by_fold = enumerate(self.by_fold)
+        return np.hstack([svms.scores(self._defects.rows(self._folds == k))[0] for k, svms in by_fold])
+
+
+def _worst_scores(fits: dict[Cue, _CueFit], lesson: Lesson) -> list[Floats]:
+    own = lesson.own.read()
+    return [fit.by_fold[lesson.fold].scores(own[cue]).max(axis=1) for cue, fit in fits.items()]
 
 
 def _fit_with_folds(rows: Floats, defective: Labels, folds: NDArray[np.intp]) -> list[Svm]:
@@ -72,9 +104,7 @@ def _fit_with_folds(rows: Floats, defective: Labels, folds: NDArray[np.intp]) ->
 
 def _fit_namer(rows: Floats, kinds: NDArray[np.intp]) -> Floats:
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 0.1
-    fitted = RidgeClassifier(alpha=300).fit((rows - mean) / spread, kinds)
+    votes = np.eye(len(KINDS))[kinds]
+    fitted = Ridge(alpha=300).fit((rows - mean) / spread, votes)
     weights = fitted.coef_ / spread
-    namer = np.zeros((len(mean) + 1, len(KINDS)), np.float32)
-    namer[-1] = -np.float32(1e3)  # A kind without examples is never named.
-    namer[:, fitted.classes_] = np.vstack([weights.T, fitted.intercept_ - weights @ mean])
-    return namer
+    return np.vstack([weights.T, fitted.intercept_ - weights @ mean], dtype=np.float32)

@@ -4,22 +4,20 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from linesvc.domain.errors import InputError
 from linesvc.domain.frame import Frame
 from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
 from linesvc.training.curriculum import Curriculum
-from linesvc.training.examples import Examples, own_features
-from linesvc.training.judge_fitting import FOLDS
-from linesvc.training.judge_training import JudgeTraining, TrainedJudge
+from linesvc.training.examples import Examples, chosen, own_features
+from linesvc.training.judge_fitting import FOLDS, Fitted
+from linesvc.training.judge_training import JudgeTraining
 from linesvc.training.molds.appearance import MIN_TIRES
 from linesvc.training.molds.survey import Survey
 from linesvc.training.shelf import Shelf, ShelvedTire, temporary_shelf
 from linesvc.training.synthetic.decal import Decal
 from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD
-from linesvc.vision.surface.judge import KINDS, Judge
+from linesvc.vision.surface.judge import Judge
 from linesvc.vision.surface.model import Origin, SurfaceModel
 from linesvc.vision.surface.mold import Mold
 from linesvc.vision.surface.mold_library import MoldLibrary
@@ -73,7 +71,7 @@ def train_on_tires(
     survey, curriculum = Survey(good, progress), Curriculum(close_ups)
     real = _RealDefects(defective)
     known = _train_known(shelf, survey, curriculum, real)
-    damaged = _rejected(known) if known else {}
+    damaged = known.rejected if known else {}
     library = MoldLibrary(tuple(survey.molds(damaged)))
 
     training = JudgeTraining(shelf, good, NEW_MOLD, curriculum.for_new_mold)
@@ -83,7 +81,7 @@ def train_on_tires(
     compared = known.scores if known else {}
     general = training.finish(lambda judge: real.examples(judge, None), damaged, compared)
     progress("Teaching the general check", len(good) + 1, len(good) + 1)
-    damaged |= {tire: score for tire, score in _rejected(general).items() if tire not in compared}
+    damaged |= {tire: score for tire, score in general.rejected.items() if tire not in compared}
 
     origin = Origin(
         good=len(good) - len(damaged),
@@ -106,13 +104,13 @@ def add_molds(
     survey, judge = Survey(strangers, progress), model.known
     if judge:
         scores = {
-            tire: float(judge.svms.scores(own_features(comparison, KNOWN_MOLD))[0].max())
+            tire: float(judge.scores(own_features(comparison, KNOWN_MOLD))[0].max())
             for tire, comparison in survey.comparisons()
         }
-        known: TrainedJudge | None = TrainedJudge(judge, scores, 1)
+        known: Fitted | None = Fitted(judge, scores, 1)
     else:
         known = _train_known(shelf, survey, Curriculum(), _RealDefects(()))
-    damaged = _rejected(known) if known else {}
+    damaged = known.rejected if known else {}
     molds = survey.molds(damaged)
     origin = model.origin.model_copy(
         update={
@@ -148,17 +146,17 @@ class _RealDefects:
             match = library.match(sidewall) if library else None
             if match or not library:
                 features = own_features(compare(sidewall, match), KNOWN_MOLD if match else NEW_MOLD)
-                scores = judge.svms.scores(features)[0]
+                scores = judge.scores(features)[0]
                 if scores.max() > _STANDS_OUT:
-                    worst = features.rows(scores.argmax(keepdims=True))
-                    found.append(Examples(worst, np.array([KINDS.index(judge.kind_of(worst, 0))])))
+                    kinds = enumerate(judge.kinds_of(features))
+                    found += chosen(features, [k if i == scores.argmax() else None for i, k in kinds])
                     self.used.add(tire)
         return found
 
 
 def _train_known(
     shelf: Shelf, survey: Survey, curriculum: Curriculum, real: _RealDefects
-) -> TrainedJudge | None:
+) -> Fitted | None:
     tires = [tire for each in survey.groups if len(each.tires) >= MIN_TIRES for tire in each.tires]
     training = JudgeTraining(shelf, tires, KNOWN_MOLD, curriculum.for_known_mold)
     for place, (tire, comparison) in enumerate(survey.comparisons()):
@@ -180,14 +178,8 @@ def _is_explained(tire: ShelvedTire, model: SurfaceModel) -> bool:
     sidewall = tire.sidewall.read()
     if not (model.known and (match := model.library.match(sidewall))):
         return False
-    svms = model.known.svms
-    scores = svms.scores(own_features(compare(sidewall, match), KNOWN_MOLD))
-    return bool(scores[0].max() <= svms.thresholds.fused)
-
-
-def _rejected(trained: TrainedJudge) -> dict[ShelvedTire, float]:
-    threshold = trained.judge.svms.thresholds.fused
-    return {tire: score for tire, score in trained.scores.items() if score > threshold}
+    scores = model.known.scores(own_features(compare(sidewall, match), KNOWN_MOLD))
+    return bool(scores[0].max() <= model.known.thresholds.fused)
 
 
 def _distinct(tires: Sequence[ShelvedTire]) -> list[ShelvedTire]:

@@ -23,6 +23,8 @@ from linesvc.vision.tire import find_tire
 from linesvc.vision.tire import warm_up as warm_up_tire
 from linesvc.vision.tire.scale import plausible_recipe
 
+_SCRATCH_BYTES = 30_000_000
+
 
 class Inspector:
     """Belongs to one thread, since it reuses its buffer. Without a model, no surface is checked.
@@ -50,6 +52,9 @@ class Inspector:
         self._lap_started_s = 0.0
         self._buffer: Pixels | None = None
         self.stage_s: dict[str, float] = {}
+        # Once it has freed so large a block, glibc keeps smaller ones instead of handing them
+        # back to the system after each tire, which would cost a tenth of the time.
+        np.empty(_SCRATCH_BYTES, np.uint8)
 
     def use(self, recipe: Recipe, model: SurfaceModel | None, policy: SurfacePolicy) -> None:
         """Inspect by these from now on."""

@@ -5,7 +5,7 @@ import json
 import cv2
 import numpy as np
 
-from linesvc.training.model_file.self_test import FILE
+from linesvc.training.model_file.self_test import DEFECTS, FILE
 from linesvc.vision.surface.candidates import Cues
 from linesvc.vision.surface.format1.cells import count_cells
 from linesvc.vision.surface.format1.judge import describe_tiles
@@ -22,19 +22,27 @@ def damaged(kind):
     y, x = np.mgrid[-96:96, -512:512]
     grain = (x * x * 7 + y * y * 13 + x * y * 5) % 11
     crack = (abs(y - 0.6 * x + 3 * np.sin(x / 3.1) + 2 * np.sin(x / 1.3)) < 2.2) & (abs(x) < 36)
-    defect = crack if kind == "crack" else np.hypot(x, 1.2 * y) < 20
-    return cv2.GaussianBlur(
-        ((45 + grain) * np.where(defect, 0.15, 1)).astype(np.uint8), (3, 3), 0.6
-    )
+    patch = np.hypot(x, 1.2 * y) < 20
+    short = np.sin(x / 3 + 2.2 * (y // 9) ** 2) > -0.4
+    field = ((y - 0.4 * x + 2 * np.sin(x / 2.3)) % 9 < 1.6) & short & (np.hypot(x, y) < 50)
+    defect, gain = {
+        "crack": (crack, 0.15),
+        "wire": (abs(y + 0.5 * x + 3 * np.sin(x / 11)) + 3 * (abs(x) > 40) < 1.5, 4),
+        "hole": (patch, 0.15),
+        "scrap": (patch, 3),
+        "field of cracks": (field, 0.2),
+    }[kind]
+    gray = ((45 + grain) * np.where(defect, gain, 1)).astype(np.uint8)
+    return cv2.GaussianBlur(gray, (3, 3), 0.6)
 
 
 def features():
     cells = count_cells(flatten(damaged("crack"), NOTHING_MASKED))
     described = {"format 1 crack": describe_tiles(cells, np.array([[6, 32]]))[1]}
-    for kind, shares in (("crack", (1, 0, 0, 0, 0)), ("hole", (0, 0, 1, 0, 0))):
+    for cue, kind in DEFECTS.items():
         strip = without_shading(damaged(kind), NOTHING_MASKED)
         cues = Cues(Comparison(strip, NOTHING_MASKED).residual())
-        described[kind] = describe(cues, cues.candidates(shares)).features
+        described[kind] = describe(cues, cues.candidates((1,) * 5)).features[cue]
     rows = {
         f"{name} {part}": getattr(each, part)
         for name, each in described.items()

@@ -15,6 +15,8 @@ from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.findings import Ellipse, Tire
 from linesvc.domain.surface import SurfacePolicy, SurfaceState
 from linesvc.training.model_file import load_any_model, load_model, save_model
+from linesvc.training.model_file.self_test import DEFECTS
+from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.check import check_surface
 from linesvc.vision.surface.mold import packed
 from linesvc.vision.surface.svm import Features
@@ -94,17 +96,18 @@ def test_no_damage_gives_another_model(tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        {"known_hog_weights": lambda array: array * np.nan},
-        {"known_lbp_weights": np.zeros_like},
-        {"general_hog_weights": lambda array: array[1:]},
-        {"general_lbp_spread": np.zeros_like},
-        {"general_hog_mean": lambda array: np.array([print], object)},
-        {"known_namer": lambda array: array[1:]},
+        {"known_dark_line_hog_weights": lambda array: array * np.nan},
+        {"known_roughness_lbp_weights": np.zeros_like},
+        {"general_dark_patch_hog_weights": lambda array: array[1:]},
+        {"general_dark_line_lbp_spread": np.zeros_like},
+        {"general_bright_line_hog_mean": lambda array: np.array([print], object)},
+        {"known_dark_line_namer": lambda array: array[1:]},
         {"mold_0_2": lambda array: packed(np.zeros_like(cv2.imdecode(array, 0)))},
         {"mold_1_3": lambda array: packed(np.zeros((8, 8), np.uint8))},
         {"mold_2_0": lambda array: array[:0]},
         {"edit": lambda header: header.update(known=None)},
-        {"edit": lambda header: header["general"]["thresholds"].update(fused=float("inf"))},
+        {"edit": lambda header: header["general"]["dark_line"]["thresholds"].update(fused=np.inf)},
+        {"edit": lambda header: header["general"].pop("roughness")},
     ],
 )
 def test_contents_that_cannot_be_right_are_refused(path, change):
@@ -114,9 +117,10 @@ def test_contents_that_cannot_be_right_are_refused(path, change):
 
 
 @pytest.mark.parametrize("judge", ["general", "known"])
-def test_a_model_that_passes_the_built_in_defect_is_refused(path, judge):
-    rewrite(path, lambda header: header[judge]["thresholds"].update(fused=5))
-    with pytest.raises(InputError, match="passes the built-in crack"):
+@pytest.mark.parametrize(("cue", "defect"), DEFECTS.items())
+def test_a_model_that_passes_a_built_in_defect_is_refused(path, judge, cue, defect):
+    rewrite(path, lambda header: header[judge][cue.name.lower()]["thresholds"].update(fused=6))
+    with pytest.raises(InputError, match=f"passes the built-in {defect}"):
         load_model(path)
 
 
@@ -138,9 +142,9 @@ def test_so_is_one_of_the_first_format(tmp_path, change):
 
 def test_no_sensitivity_switches_the_check_off(path, trained):
     rows = built_in_defects.features()
-    defects = (Features(rows[f"{each} hog"], rows[f"{each} lbp"]) for each in ("crack", "hole"))
-    just_found = min(float(trained.model.general.svms.scores(each)[0, 0]) for each in defects) - 0.3
-    rewrite(path, lambda header: header["general"]["thresholds"].update(fused=just_found))
+    crack = {Cue.DARK_LINE: Features(rows["crack hog"], rows["crack lbp"])}
+    just_found = {"fused": float(trained.model.general.scores(crack)[0, 0]) - 0.3}
+    rewrite(path, lambda header: header["general"]["dark_line"]["thresholds"].update(just_found))
     shadow = {"model": path, "mode": "shadow"}
     assert surface_model(Settings(surface=shadow))
     with pytest.raises(ConfigError, match="sensitivity = 0, the model passes the built-in"):

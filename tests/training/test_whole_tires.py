@@ -13,7 +13,9 @@ from linesvc.domain.surface import DefectKind, SurfacePolicy, SurfaceState
 from linesvc.training.model_file import load_model
 from linesvc.training.tire_training import train_from_good_frames
 from linesvc.vision.inspector import Inspector
+from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.check import check_surface
+from linesvc.vision.surface.judge import Judge
 from sim.render.picture import render
 from sim.render.presets import line_scene
 from sim.render.scene import Damage
@@ -145,12 +147,12 @@ def test_evaluation_tells_new_good_tires_from_damaged_ones(trained, tmp_path):
 
 
 def test_a_score_that_is_no_number_is_an_error_and_not_a_pass(trained, bare):
-    judge = trained.model.known
-    svms = replace(judge.svms, lbp=replace(judge.svms.lbp, bias=float("nan")))
+    by_cue = dict(trained.model.known.by_cue)
+    one = by_cue[Cue.DARK_PATCH]
+    svms = replace(one.svms, lbp=replace(one.svms.lbp, bias=float("nan")))
+    model = replace(trained.model, known=Judge(by_cue | {Cue.DARK_PATCH: replace(one, svms=svms)}))
     with pytest.raises(FloatingPointError):
-        check_surface(
-            *bare, (), replace(trained.model, known=replace(judge, svms=svms)), SurfacePolicy()
-        )
+        check_surface(*bare, (), model, SurfacePolicy())
 
 
 def test_copies_and_empty_pictures_are_no_training_set():

@@ -14,11 +14,16 @@ from linesvc.training.model_file.svms import (
     header_fields,
     svm_arrays,
 )
-from linesvc.vision.surface.judge import KINDS, Judge
+from linesvc.vision.surface.candidates import Cue
+from linesvc.vision.surface.judge import KINDS, CueJudge, Judge
 from linesvc.vision.surface.model import Origin, SurfaceModel
 from linesvc.vision.surface.mold import LEAST_TRUST, Mold, unpacked
 from linesvc.vision.surface.mold_library import MoldLibrary
 from linesvc.vision.surface.unwrap import CELL_PX, SEGMENT_PX
+
+
+_JudgeHeader = dict[str, PairHeader]
+"""By cue."""
 
 
 class _MoldHeader(Section):
@@ -33,18 +38,21 @@ class _Header(Section):
     format_version: int = 2
     kind: Literal["whole-tire"] = "whole-tire"
     origin: Origin
-    general: PairHeader
-    known: PairHeader | None
+    general: _JudgeHeader
+    known: _JudgeHeader | None
     molds: tuple[_MoldHeader, ...]
 
 
 def encode(model: SurfaceModel) -> Arrays:
     arrays: Arrays = {}
-    pairs: dict[str, PairHeader] = {}
+    judges: dict[str, _JudgeHeader] = {}
     for name, judge in (("general", model.general), ("known", model.known)):
         if isinstance(judge, Judge):
-            pairs[name] = PairHeader(**header_fields(judge.svms))
-            arrays |= svm_arrays(judge.svms, f"{name}_") | {f"{name}_namer": judge.namer}
+            judges[name] = {}
+            for cue, each in judge.by_cue.items():
+                judges[name][cue.name.lower()] = PairHeader(**header_fields(each.svms))
+                prefix = f"{name}_{cue.name.lower()}_"
+                arrays |= svm_arrays(each.svms, prefix) | {f"{prefix}namer": each.namer}
     molds = []
     for place, mold in enumerate(model.library.molds):
         molds.append(
@@ -59,7 +67,7 @@ def encode(model: SurfaceModel) -> Arrays:
         pictures = (mold.energy, mold.edges, mold.trust, *mold.planes)
         arrays |= {f"mold_{place}_{index}": picture for index, picture in enumerate(pictures)}
     header = _Header(
-        origin=model.origin, general=pairs["general"], known=pairs.get("known"), molds=tuple(molds)
+        origin=model.origin, general=judges["general"], known=judges.get("known"), molds=tuple(molds)
     )
     return header_array(header) | arrays
 
@@ -75,11 +83,16 @@ def decode(fields: dict[str, Any], arrays: Arrays) -> SurfaceModel:
     return SurfaceModel(header.origin, _judge(header.general, arrays, "general_"), known, library)
 
 
-def _judge(header: PairHeader, arrays: Arrays, prefix: str) -> Judge:
+def _judge(header: _JudgeHeader, arrays: Arrays, prefix: str) -> Judge:
+    names = {cue: cue.name.lower() for cue in Cue}
+    return Judge({cue: _cue_judge(header[n], arrays, f"{prefix}{n}_") for cue, n in names.items()})
+
+
+def _cue_judge(header: PairHeader, arrays: Arrays, prefix: str) -> CueJudge:
     svms, namer = header.svms(arrays, prefix), floats(arrays, f"{prefix}namer")
     if namer.shape != (len(svms.hog.mean) + len(svms.lbp.mean) + 1, len(KINDS)):
         raise ValueError(prefix)
-    return Judge(svms, namer)
+    return CueJudge(svms, namer)
 
 
 def _mold(header: _MoldHeader, arrays: Arrays, place: int) -> Mold:

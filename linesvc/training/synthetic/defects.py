@@ -21,7 +21,8 @@ def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
 
 
 def _crack(rng: Generator, faint: bool) -> Decal:
-    width_mm = log_uniform(rng, 0.7, 1.6) if faint else log_uniform(rng, 0.8, 3)
+    thin = faint or rng.random() < 0.5  # The thin ones are the hard ones.
+    width_mm = log_uniform(rng, 0.7 if faint else 0.85, 1.5 if thin else 3)
     darkening = log_uniform(rng, 0.2, 0.55) if faint else rng.uniform(0.55, 0.95)
     shortest_mm = 12 if width_mm * darkening > 1 else 19
     heading = (
@@ -29,7 +30,8 @@ def _crack(rng: Generator, faint: bool) -> Decal:
         if rng.random() < 0.3
         else rng.uniform(0, np.pi)
     )
-    jaggedness = rng.choice((0.3, 0.6, 1)) if darkening < 0.68 else rng.choice((0, 0.2, 0.6, 1))
+    cut = darkening > 0.68 and width_mm > 1  # Only so bold a line may be as smooth as a groove.
+    jaggedness = rng.choice((0, 0.2, 0.6, 1)) if cut else rng.uniform(0.4, 1)
     paths = [wander(rng, log_uniform(rng, shortest_mm, 70), heading, jaggedness)]
     for _ in range(rng.choice((0, 0, 0, 1, 2))):
         branch = wander(rng, rng.uniform(3, 12), heading + rng.normal(0, 0.8), 1)
@@ -142,7 +144,7 @@ def _blister(rng: Generator, faint: bool) -> Decal:
 
 
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
-    _crack: 14,
+    _crack: 18,
     _split: 1,
     _pit: 3,
     _crack_field: 3,

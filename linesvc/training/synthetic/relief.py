@@ -11,31 +11,59 @@ from linesvc.training.synthetic.drawing import log_uniform
 from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Floats
 
+_PIECE_PX, _EDGE_PX = 256, 6
+
 
 def mold_parts(rng: Generator, count: int) -> list[Decal]:
-    painters = (_lettering, _lettering, _white_lettering, _hatching, _border, _channel, _grooves)
+    painters = (
+        *(_lettering, _lettering, _sunk_lettering, _white_lettering),
+        *(_hatching, _border, _channel, _grooves),
+    )
     return [painters[index % len(painters)](rng) for index in range(count)]
 
 
-def cut_out(rng: Generator, strip: Pixels) -> Decal:
-    """A piece of a real strip, turned, scaled and with another contrast."""
-    side = int(rng.integers(110, 200))
-    center = (rng.uniform(side, strip.shape[1] - side), len(strip) * rng.uniform(0.35, 0.65))
-    turn = cv2.getRotationMatrix2D(center, rng.uniform(0, 360), log_uniform(rng, 0.7, 1.5))
-    turn[:, 2] += np.subtract(side / 2, center)
-    inside = strip.copy()
-    inside[:12] = inside[-12:] = PLAIN  # What shows at the tire's edge is found nowhere else.
-    piece = cv2.warpAffine(inside, turn, (side, side), borderValue=PLAIN).astype(np.float32)
-    relief = piece - cv2.blur(piece, (41, 41))
-    return Decal(
-        np.asarray(relief * drawing.fading(piece.shape) * np.float32(rng.uniform(0.8, 1.5)))
-    )
+def remolded(rng: Generator, strip: Pixels, gains: tuple[float, float]) -> Pixels:
+    """Another mold, made of pieces of this one. Some are negatives, as if lit from the other side."""
+    edges = np.linspace(0, strip.shape[1], strip.shape[1] // _PIECE_PX + 2).astype(int)
+    pieces = [
+        _piece(rng, strip, (len(strip), width))
+        * np.float32(rng.uniform(*gains) * rng.choice((1, 1, 1, -1)))
+        * np.minimum(8 * np.hanning(width), 1, dtype=np.float32)
+        for width in np.diff(edges).tolist()
+    ]
+    return np.asarray((np.hstack(pieces) + (PLAIN + 0.5)).clip(0, 255), np.uint8)
+
+
+def cut_out(rng: Generator, strip: Pixels) -> Floats:
+    """A piece of relief that fades out on every side."""
+    shape = (int(rng.integers(110, 200)),) * 2
+    return _piece(rng, strip, shape) * drawing.fading(shape) * np.float32(rng.uniform(0.8, 1.5))
+
+
+def _piece(rng: Generator, strip: Pixels, shape: tuple[int, int]) -> Floats:
+    """The relief around some place of a strip, turned, scaled and perhaps mirrored."""
+    inside = strip[_EDGE_PX:-_EDGE_PX]  # What shows at the tire's edge is found nowhere else.
+    center = (rng.uniform(0.05, 0.95) * strip.shape[1], len(inside) / 2)
+    turn = cv2.getRotationMatrix2D(center, rng.uniform(0, 360), log_uniform(rng, 0.65, 1.5))
+    turn[0] *= rng.choice((1, -1))
+    turn[:, 2] = np.divide(shape[::-1], 2) - turn[:, :2] @ center
+    piece = cv2.warpAffine(
+        inside, turn, shape[::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+    ).astype(np.float32)
+    return np.asarray(piece - cv2.blur(piece, (41, 41)), np.float32)
 
 
 def _lettering(rng: Generator) -> Decal:
     letters = _word(rng, log_uniform(rng, 3, 32))
     change = drawing.embossed(rng, letters) * rng.uniform(0.1, 0.65)
     return Decal(through_lens(rng, change + letters * rng.uniform(-0.25, 0.35)))
+
+
+def _sunk_lettering(rng: Generator) -> Decal:
+    """Thin strokes that lie in shadow, and are as dark as a crack."""
+    letters = drawing.lettering(rng, rng.integers(3, 9), log_uniform(rng, 5, 14), rng.uniform(0, 0.03))
+    change = drawing.embossed(rng, letters) * rng.uniform(0, 0.3) - letters * rng.uniform(0.25, 0.65)
+    return Decal(through_lens(rng, change))
 
 
 def _white_lettering(rng: Generator) -> Decal:

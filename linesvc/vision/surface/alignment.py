@@ -20,7 +20,7 @@ from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX
 _DEGREES, _HARMONICS = 4, 6
 _WAVES = 2 * _HARMONICS + 1
 _TILES = (6, 48)
-_BAND_ROWS = 32
+_RUN_PX = 512
 _LARGEST_DIFFERENCE = 24
 # How far each term may be expected to move the rubber, in millimeters.
 _LEEWAY_MM = 4 / np.outer(
@@ -43,20 +43,16 @@ class Warp:
     def apply(self, picture: Pixels, shape: tuple[int, ...]) -> Pixels:
         """A picture of the tire's strip, at any resolution, as the mold's of that shape."""
         rows, columns = picture.shape
-        margin, whole = columns // 16, int(self.turn % 1 * columns)
-        around = cv2.copyMakeBorder(picture, 0, 0, margin, whole + margin, cv2.BORDER_WRAP)
         zoom = np.array([columns / self.shape[1], rows / self.shape[0]]) / STRIP_MM_PER_PX
         x, y = (self.shifts_mm * zoom[:, None, None]).astype(np.float32) @ _around(shape[1])
         # The first term across is 1 and the second runs from -1 to 1, so they take the rest.
-        x[0] += (_centers(shape[1]) + self.turn % 1) * columns + (margin - 0.5)
+        x[0] += (_centers(shape[1]) + self.turn % 1) * columns - 0.5
         y[0] += rows / 2 - 0.5
         y[1] += rows / 2
-        warped, across = np.empty(shape, np.uint8), _across(shape[0])
-        for top in range(0, len(warped), _BAND_ROWS):  # A band's maps stay in the cache.
-            band = np.s_[top : top + _BAND_ROWS]
-            maps = across[band] @ x, across[band] @ y
-            cv2.remap(around, *maps, cv2.INTER_LINEAR, warped[band], cv2.BORDER_REPLICATE)
-        return warped
+        # Each of these overlapping words holds a pixel and its right neighbor.
+        pairs = np.ndarray((picture.size - 1,), "<u2", np.ascontiguousarray(picture), strides=(1,))
+        pairs.flags.writeable = False  # Numba would compile once for each state of the flag.
+        return _resampled(pairs, rows, columns, x, y, _across(shape[0]))
 
     def to_tire(self, points: Floats, source: tuple[int, ...]) -> Floats:
         """Points (n, 2) of the mold's strip, as x and y in the tire's."""
@@ -77,12 +73,13 @@ class Warp:
         sums /= (error + middle(error) + 1) * doubt
         px_per_mm = target.shape[1] / self.shape[1] / STRIP_MM_PER_PX
         around, across, around_pairs, across_pairs = _tile_bases()
-        blocks = across_pairs @ sums[:3].reshape(3, *_TILES) @ around_pairs * px_per_mm**2
-        by_term = blocks.reshape(3, _DEGREES, _DEGREES, _WAVES, _WAVES).transpose(0, 1, 3, 2, 4)
-        xx, xy, yy = by_term.reshape(3, _DEGREES * _WAVES, -1)
-        system = np.vstack([np.hstack([xx, xy]), np.hstack([xy, yy])]) + np.diag(_STIFFNESS)
+        blocks = across_pairs @ (sums[:3].reshape(-1, _TILES[1]) @ around_pairs).reshape(3, _TILES[0], -1)
+        by_term = blocks[[0, 1, 1, 2]].reshape(2, 2, _DEGREES, _DEGREES, _WAVES, _WAVES)
+        system = by_term.transpose(0, 2, 4, 1, 3, 5).reshape(len(_STIFFNESS), -1) * px_per_mm**2
+        system.flat[:: len(system) + 1] += _STIFFNESS
         pull = (across @ sums[3:5].reshape(2, *_TILES) @ around).ravel() * px_per_mm
-        step = np.linalg.solve(system, pull - _STIFFNESS * self.shifts_mm.ravel())
+        pull -= _STIFFNESS * self.shifts_mm.ravel()
+        step = cv2.solve(system, pull[:, None], flags=cv2.DECOMP_CHOLESKY)[1]
         return replace(self, shifts_mm=self.shifts_mm + step.reshape(self.shifts_mm.shape))
 
 
@@ -110,11 +107,52 @@ def _around(columns: int) -> Floats:
 
 
 @functools.cache
-def _tile_bases() -> tuple[Floats, ...]:
+def _tile_bases() -> tuple[NDArray[np.float64], ...]:
     """The terms at each tile, around and across, and their products two by two."""
-    around, across = _around(_TILES[1]).T, _across(_TILES[0]).T
+    around, across = _around(_TILES[1]).T.astype(float), _across(_TILES[0]).T.astype(float)
     around_pairs = (around[:, :, None] * around[:, None]).reshape(len(around), -1)
     return around, across, around_pairs, (across[:, None] * across).reshape(-1, _TILES[0])
+
+
+@fast_kernel
+def _resampled(
+    pairs: NDArray[np.uint16], rows: int, columns: int, x: Floats, y: Floats, across: Floats
+) -> Pixels:
+    """Bilinear, at the places `across @ x` and `across @ y`, and around the seam.
+
+    Three short loops, so that all but the fetching runs on many pixels at once.
+    """
+    warped = np.empty((len(across), x.shape[1]), np.uint8)
+    turn, last_y, zero = np.float32(columns), np.float32(rows - 1.002), np.float32(0)
+    last_place = np.int32((rows - 1) * columns - 2)
+    places = np.empty(_RUN_PX, np.uint32)
+    right, down = np.empty(_RUN_PX, np.float32), np.empty(_RUN_PX, np.float32)
+    upper, lower = np.empty(_RUN_PX, np.uint16), np.empty(_RUN_PX, np.uint16)
+    for start in range(0, x.shape[1], _RUN_PX):
+        x0, x1, x2, x3 = x[0][start:], x[1][start:], x[2][start:], x[3][start:]
+        y0, y1, y2, y3 = y[0][start:], y[1][start:], y[2][start:], y[3][start:]
+        for row in range(len(across)):
+            a, b, c = across[row, 1], across[row, 2], across[row, 3]
+            out = warped[row][start : start + _RUN_PX]
+            for i in range(len(out)):
+                at_x = x0[i] + a * x1[i] + b * x2[i] + c * x3[i]
+                at_x -= turn * np.floor(at_x / turn)
+                at_y = min(max(zero, y0[i] + a * y1[i] + b * y2[i] + c * y3[i]), last_y)
+                right[i], down[i] = at_x - np.floor(at_x), at_y - np.floor(at_y)
+                place = np.int32(np.int32(at_y) * np.int32(columns) + np.int32(at_x))
+                places[i] = min(max(place, np.int32(0)), last_place)
+            for i in range(len(out)):
+                upper[i], lower[i] = pairs[places[i]], pairs[places[i] + np.uint64(columns)]
+            for i in range(len(out)):
+                top, bottom = _between(upper[i], right[i]), _between(lower[i], right[i])
+                out[i] = np.int32(top + (bottom - top) * down[i] + np.float32(0.5))
+    return warped
+
+
+@fast_kernel
+def _between(pair: int, share: float) -> np.float32:
+    left = np.float32(np.uint8(pair))
+    return left + (np.float32(np.uint8(pair >> 8)) - left) * share
 
 
 @fast_kernel

@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from linesvc.vision.surface.relief_map import halved
 from linesvc.vision.surface.residual import Residual
 from linesvc.vision.surface.saliency import (
     CUE_PX,
     around,
-    dark_lines,
     dark_patches,
     levels_and_slopes,
+    lines,
 )
 from linesvc.vision.surface.shading import PLAIN, middle
 from linesvc.vision.surface.svm import Floats
@@ -34,6 +35,7 @@ class Cue(IntEnum):
 
 
 LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)
+BRIGHT = (Cue.BRIGHT_LINE, Cue.BRIGHT_PATCH)
 
 Shares = tuple[int, int, int, int, int]
 """How many candidates each cue gives."""
@@ -47,20 +49,21 @@ _APART = np.ones((5, 5), np.uint8)
 class Cues:
     """`maps` has a value for each cue and each square of `CUE_PX`.
 
-    `pictures` is the residual and its negative, and `darkness` says how much each pixel of
-    those looks like the floor of a crack. All four have a border of `PAD_PX`.
+    `pyramid` is the residual, and a half and a quarter of it. `floors` says how much each pixel
+    looks like the middle of a dark line, and of a bright one. All have a border of `PAD_PX`.
     """
 
     def __init__(self, residual: Residual) -> None:
         self._residual = residual
-        pixels = np.full(np.add(residual.pixels.shape, 2 * PAD_PX), PLAIN, np.uint8)
+        pixels = np.empty(np.add(residual.pixels.shape, 2 * PAD_PX), np.uint8)
+        pixels[:PAD_PX] = pixels[-PAD_PX:] = PLAIN
         rows = pixels[PAD_PX:-PAD_PX]
         cv2.copyMakeBorder(residual.pixels, 0, 0, PAD_PX, PAD_PX, cv2.BORDER_WRAP, dst=rows)
-        self.pictures = pixels, ~pixels
-        lines, self.darkness = zip(*map(dark_lines, self.pictures), strict=True)
+        self.pyramid = (pixels, half := halved(pixels), halved(half))
+        linear, self.floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
         self._level, self._roughness = levels_and_slopes(pixels)
         patches = dark_patches(self._level), dark_patches(2 * PLAIN - self._level)
-        self.maps = np.stack([*lines, *patches, around(self._roughness, 11)])
+        self.maps = np.stack([*linear, *patches, around(self._roughness, 11)])
 
     def candidates(self, shares: Shares) -> Candidates:
         """The highest peaks of each map."""

@@ -1,5 +1,6 @@
 """Checks one tire's sidewall."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -60,28 +61,28 @@ def examine(rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel)
     sidewall = read_sidewall(rgb, tire, [m for m in marks if _MAY_BE_SCRAP.isdisjoint(m.flaws)])
     match = model.library.match(sidewall)
     judge = model.known if match and model.known else model.general
-    thresholds = judge.svms.thresholds
     if isinstance(judge, CrackJudge):
         lines, scores = judge.score(rgb, tire, marks)
         return Examination(
             sidewall,
             None,
             scores,
-            thresholds,
+            judge.thresholds,
             lambda at: Trace(lines.dark_part(at), float(scores[0, at])),
         )
     cues = Cues(compare(sidewall, match).residual())
     description = describe(cues, cues.candidates(KNOWN_MOLD if match else NEW_MOLD))
-    scores = judge.svms.scores(description.features)
+    scores = judge.scores(description.features)
+    kinds = functools.cache(lambda: judge.kinds_of(description.features))
 
     def trace(index: int) -> Trace:
         points = extent(cues, description, index)
         if match:
             points = match.fit.warp.to_tire(points, sidewall.pixels.shape)
-        kind, cue = judge.kind_of(description.features, index), description.candidates[index, 0]
-        return Trace(points, float(scores[0, index]), kind, vague=cue == Cue.ROUGHNESS)
+        vague = description.candidates[index, 0] == Cue.ROUGHNESS
+        return Trace(points, float(scores[0, index]), kinds()[index], vague)
 
-    return Examination(sidewall, match.mold if match else None, scores, thresholds, trace)
+    return Examination(sidewall, match.mold if match else None, scores, judge.thresholds, trace)
 
 
 def warm_up(model: SurfaceModel) -> None:

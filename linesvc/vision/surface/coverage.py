@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.surface.shading import BLOCK_PX, LOG, Mask
+from linesvc.vision.surface.shading import BLOCK_PX, LOG, Mask, middle
 from linesvc.vision.surface.unwrap import Grid
 
 _BLACK, _BLOWN_OUT, _DIMMEST_SHEET = 6, 250, 150
@@ -12,9 +12,11 @@ _SHEET = np.ones((13, 13), np.uint8)  # In blocks: wider than any stroke of whit
 _GLARE = np.ones((5, 5), np.uint8)
 
 _RAYS, _STEP_MM, _REACH_MM = 32, 1.0, 90
-_LIKE_RUBBER, _SHARP_EDGE = 18, 14  # In steps of the strip.
+_DARKEST, _BRIGHTEST, _SHARP_EDGE = -36, 22, 14  # In steps of the strip; a shoulder is dim.
 _PLAY_MM = 5
-_ABOVE_CHANCE = 0.5  # In shares of the rays; a mesh belt has edges at every distance.
+_ALL_AROUND = 0.8
+# In shares of the rays. A mesh has edges at every distance, and the gaps between rollers none.
+_ABOVE_CHANCE = {"shoulder": 0.3, "bead": 0.5}
 _NARROWEST_MM = {"shoulder": 8, "bead": 30}  # The liner and the lower bead show inside the bore.
 
 
@@ -59,12 +61,13 @@ def _rubber_beyond_mm(rgb: Pixels, grid: Grid, rubber: int, edge: str) -> float:
         cv2.BORDER_REPLICATE,
     )
     levels = LOG[samples[..., 1]].astype(np.int16) - LOG[rubber]
-    like_rubber = abs(levels) < _LIKE_RUBBER
+    like_rubber = (levels > _DARKEST) & (levels < _BRIGHTEST)
     mostly_rubber = like_rubber.cumsum(axis=1) > 0.6 * np.arange(1, len(steps_px) + 1)
     ends = mostly_rubber[:, :-6] & (abs(levels[:, 2:-4] - levels[:, :-6]) > _SHARP_EDGE)
     if edge == "bead":  # The liner has edges that run all around, too, with more rubber behind.
         ends &= ~like_rubber[:, 3:-3] & ~like_rubber[:, 6:]
     rays = cv2.dilate(ends.view(np.uint8), np.ones((1, _PLAY_MM), np.uint8)).mean(axis=0)
-    needed = float(np.median(rays)) + _ABOVE_CHANCE
+    needed = middle(rays) + _ABOVE_CHANCE[edge]
+    rays[mostly_rubber[:, :-6].mean(axis=0) < _ALL_AROUND] = 0
     rays[: _NARROWEST_MM[edge]] = 0
     return float(rays.argmax() * _STEP_MM) if rays.max() > needed else 0.0

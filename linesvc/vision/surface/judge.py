@@ -1,59 +1,95 @@
 """Scores the candidates of a residual by HOG and LBP, and says what each looks like."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from linesvc.domain.surface import DefectKind
-from linesvc.vision.surface.candidates import LINES, Candidates, Cue, Cues, centers_px
-from linesvc.vision.surface.lines import Lines, describe_lines
+from linesvc.vision.surface.candidates import BRIGHT, LINES, Candidates, Cue, Cues, centers_px
+from linesvc.vision.surface.lines import describe_lines
+from linesvc.vision.surface.outlines import describe_outlines
+from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.saliency import CUE_PX
-from linesvc.vision.surface.svm import Features, Floats, SvmPair, side_by_side, stack
+from linesvc.vision.surface.svm import Features, Floats, SvmPair, Thresholds, side_by_side
 from linesvc.vision.surface.texture import describe_textures
+from linesvc.vision.surface.tracing import trace_lines
 
 KINDS = tuple(DefectKind)  # Their order is part of the model's format.
 
-_SEARCH_PX = CUE_PX
+_SCALES_OF_LINES, _SCALES_OF_AREAS = 1, 3
+_SIGNS = np.array([-1 if cue in BRIGHT else 1 for cue in Cue], np.float32)
+_IS_LINE = np.isin(list(Cue), LINES)
+
+CueFeatures: TypeAlias = dict[Cue, Features]
+"""Those of the candidates of each cue that has any, in the order of the cues."""
 
 
 @dataclass(frozen=True)
 class Description:
-    """Row by row, the candidates, the boldest line through each, and their features."""
+    """`candidates` are in the order of their `features`. The first of them have `lines`."""
 
     candidates: Candidates
-    lines: Lines
-    features: Features
+    lines: Points
+    features: CueFeatures
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class CueJudge:
     """`namer` is a linear classifier of `KINDS`: (HOG and LBP values and 1, kinds)."""
 
     svms: SvmPair
     namer: Floats
 
-    def kind_of(self, features: Features, row: int) -> DefectKind:
-        return KINDS[int(np.argmax(np.hstack(features)[row] @ self.namer[:-1] + self.namer[-1]))]
+    def kinds_of(self, features: Features) -> list[DefectKind]:
+        votes = np.hstack(features) @ self.namer[:-1] + self.namer[-1]
+        return [KINDS[place] for place in votes.argmax(axis=1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Each cue has its own SVMs, since what tells a crack from a groove says nothing of a stain."""
+
+    by_cue: dict[Cue, CueJudge]
+
+    @property
+    def thresholds(self) -> Thresholds:
+        """Those of dark lines. The other cues' scores are moved so that theirs fall on them."""
+        return self.by_cue[Cue.DARK_LINE].svms.thresholds
+
+    def scores(self, features: CueFeatures) -> Floats:
+        """(Fused, HOG and LBP; candidates)."""
+        pairs = [(self.by_cue[cue].svms, rows) for cue, rows in features.items()]
+        over = [svms.scores(rows) - _column(svms.thresholds) for svms, rows in pairs]
+        return np.hstack(over) + _column(self.thresholds)
+
+    def kinds_of(self, features: CueFeatures) -> list[DefectKind]:
+        return [kind for cue, rows in features.items() for kind in self.by_cue[cue].kinds_of(rows)]
 
 
 def describe(cues: Cues, candidates: Candidates) -> Description:
-    """Candidates come back with the dark ones first."""
-    bright = np.isin(candidates[:, 0], (Cue.BRIGHT_LINE, Cue.BRIGHT_PATCH))
-    groups = candidates[~bright], candidates[bright]
-    parts = [
-        describe_lines(picture, darkness, centers_px(group), _SEARCH_PX)
-        for picture, darkness, group in zip(cues.pictures, cues.darkness, groups, strict=True)
-        if len(group)
-    ]
-    lines = Lines(
-        np.concatenate([part.points for part in parts]),
-        np.concatenate([part.strength for part in parts]),
-        stack([part.features for part in parts]),
-    )
-    candidates = np.concatenate(groups)
-    context = np.column_stack(
-        [cues.context(candidates), np.isin(candidates[:, 0], LINES), np.sort(bright)]
-    ).astype(np.float32)
-    textures = describe_textures(cues.pictures[0], centers_px(candidates))
-    features = side_by_side([textures, lines.features, Features(context, context)])
-    return Description(candidates, lines, features)
+    candidates = candidates[np.argsort(candidates[:, 0], kind="stable")]
+    cue_of, centers = candidates[:, 0], centers_px(candidates)
+    signs = _SIGNS[cue_of]
+    context = cues.context(candidates)
+    features: CueFeatures = {}
+
+    def add(part: np.ndarray, shapes: Features, scales: int) -> None:
+        textures = describe_textures(cues.pyramid[:scales], centers[part])
+        whole = side_by_side([textures, shapes, Features(context[part], context[part])])
+        features.update({Cue(cue): whole.rows(cue_of[part] == cue) for cue in np.unique(cue_of[part])})
+
+    linear, points = _IS_LINE[cue_of], np.empty((0, 0), np.complex64)
+    if linear.any():
+        traced = [trace_lines(cues.floors[cue], centers[cue_of == cue], CUE_PX) for cue in LINES]
+        lines = describe_lines(cues.pyramid[0], np.concatenate(traced), signs[linear])
+        add(linear, lines.features, _SCALES_OF_LINES)
+        points = lines.points
+    if not linear.all():
+        outlines = describe_outlines(cues.pyramid[0], centers[~linear], signs[~linear])
+        add(~linear, outlines, _SCALES_OF_AREAS)
+    return Description(candidates, points, features)
+
+
+def _column(thresholds: Thresholds) -> Floats:
+    return np.array([[thresholds.fused], [thresholds.hog], [thresholds.lbp]], np.float32)

@@ -49,7 +49,8 @@ def _sheets(gray: Pixels) -> list[Floats]:
         or min(gray.shape) <= len(_STROKES) + _STRIDE
     ):
         return []
-    paper = np.pad(gray > _INK_BELOW * _paper_level(gray), len(_GAPS)).view(np.uint8)
+    pale = cv2.threshold(gray, _INK_BELOW * _paper_level(gray), 1, cv2.THRESH_BINARY)[1]
+    paper = cv2.copyMakeBorder(pale, *[len(_GAPS)] * 4, cv2.BORDER_CONSTANT)
     filled = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, _GAPS, borderValue=0)
     cv2.drawContours(filled, _contours(filled), -1, 1, cv2.FILLED)
     solid = cv2.morphologyEx(filled, cv2.MORPH_OPEN, _STROKES)
@@ -57,7 +58,9 @@ def _sheets(gray: Pixels) -> list[Floats]:
 
 
 def _paper_level(gray: cv2.typing.MatLike) -> float:
-    return float(np.sort(gray[::2, ::2].astype(np.int16), axis=None)[-1 - gray.size // 80])
+    """What the brightest twentieth exceeds."""
+    darker = cv2.calcHist([gray], [0], None, [256], [0, 256]).cumsum()
+    return float(np.searchsorted(darker, 0.95 * gray.size))
 
 
 def _contours(mask: cv2.typing.MatLike) -> Sequence[cv2.typing.MatLike]:

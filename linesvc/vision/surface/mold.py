@@ -27,7 +27,7 @@ _EDGE_STRENGTH = np.rint(30 * np.log1p(10 * _CHANGE_OF_LIGHT)).astype(np.uint8)
 _EDGE_DOUBT, _DETAIL_DOUBT = 400, 12
 _STEEPEST = 16  # Dust and damage must not outweigh the lettering.
 _QUALITY = 92
-_UNPACKED_MOLDS = 8
+_UNPACKED_MOLDS = 20  # Of about 4 MB each.
 
 
 @dataclass(frozen=True)
@@ -122,9 +122,10 @@ def likeness(detail: Pixels, expected: Pixels) -> float:
 
 
 def mixed(planes: Sequence[Pixels], weights: Floats) -> Pixels:
-    total = np.full_like(planes[0], PLAIN)
-    for plane, weight in zip(planes, weights.tolist(), strict=True):
-        cv2.addWeighted(total, 1, plane, weight, -PLAIN * weight, dst=total)
+    """The first plane's weight is always 1."""
+    total = planes[0]
+    for plane, weight in zip(planes[1:], weights[1:].tolist(), strict=True):
+        total = np.asarray(cv2.addWeighted(total, 1, plane, weight, -PLAIN * weight))
     return total
 
 

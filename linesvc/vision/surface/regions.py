@@ -9,7 +9,7 @@ import numpy as np
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.surface import DefectKind, Region
-from linesvc.vision.surface.candidates import LINES, Cue, Cues, centers_px
+from linesvc.vision.surface.candidates import BRIGHT, LINES, Cue, Cues, centers_px
 from linesvc.vision.surface.judge import Description
 from linesvc.vision.surface.saliency import CUE_PX
 from linesvc.vision.surface.shading import PLAIN, middle
@@ -39,13 +39,13 @@ def extent(cues: Cues, description: Description, index: int) -> Floats:
     """Points of the residual on whatever gave a candidate its cue."""
     cue, row, column = description.candidates[index].tolist()
     if cue in LINES:
-        return description.lines.dark_part(index)
+        return description.lines[index, :, None].view(np.float32)
     if cue == Cue.ROUGHNESS:
         excess = cues.maps[cue] - np.float32(middle(cues.maps[cue]))
         squares = _grown(excess, row, column, _REACH_PX // CUE_PX // 2, _FAINTEST_ROUGHNESS)
         return np.asarray((squares + 0.5) * CUE_PX, np.float32)
-    picture = cues.pictures[cue == Cue.BRIGHT_PATCH][PAD_PX:-PAD_PX, PAD_PX:-PAD_PX]
-    depth = np.float32(PLAIN) - cv2.blur(picture, (5, 5))
+    picture = cues.pyramid[0][PAD_PX:-PAD_PX, PAD_PX:-PAD_PX]
+    depth = np.float32(PLAIN) - cv2.blur(~picture if cue in BRIGHT else picture, (5, 5))
     row, column = centers_px(description.candidates)[index].tolist()
     return _grown(depth, row, column, _REACH_PX, _FAINTEST_STEPS)
 

@@ -54,8 +54,7 @@ class Comparison:
         left = np.asarray(cv2.GaussianBlur(left, (3, 3), 0))
         remove_ribs(left, self.masked)
         if self.trust is not None:
-            trust = cv2.resize(self.trust, left.shape[::-1], interpolation=cv2.INTER_NEAREST)
-            trust = cv2.min(trust, cv2.resize(_fit_trust(products), left.shape[::-1]))
+            trust = cv2.min(self.trust, cv2.resize(_fit_trust(products), self.trust.shape[::-1]))
             _damp(left, np.asarray(cv2.blur(left, (FINE_PX, FINE_PX))), np.asarray(trust))
         return Residual(left, *products[1:])
 
@@ -134,11 +133,14 @@ def _less(pixels: Pixels, expected: Pixels, contrast: Pixels) -> Pixels:
 @fast_kernel
 def _damp(pixels: Pixels, slow: Pixels, trust: Pixels) -> None:
     """Scale fine detail by its trust, but excuse no more than good tires could account for."""
+    doubts, limits = np.empty(pixels.shape[1], np.float32), np.empty(pixels.shape[1], np.float32)
     for y in range(len(pixels)):
-        row, level, trusted = pixels[y], slow[y], trust[y]
+        row, level, trusted = pixels[y], slow[y], trust[y // 2]
+        for x in range(0 if y % 2 else len(trusted)):
+            weight = (np.float32(trusted[x]) + np.float32(1)) / np.float32(256)
+            doubts[2 * x] = doubts[2 * x + 1] = np.float32(1) - weight
+            limits[2 * x] = limits[2 * x + 1] = np.float32(_EXCUSED_STEPS) / weight
         for x in range(len(row)):
             fine = np.float32(row[x]) - np.float32(level[x])
-            weight = (np.float32(trusted[x]) + np.float32(1)) / np.float32(256)
-            most = np.float32(_EXCUSED_STEPS) / weight
-            excused = min(max(fine * (np.float32(1) - weight), -most), most)
+            excused = min(max(fine * doubts[x], -limits[x]), limits[x])
             row[x] = np.int32(np.float32(row[x]) - excused + np.float32(0.5))

@@ -18,6 +18,7 @@ _TAPS, _ASIDE = 4, 2  # In squares of `_LINE_PX`: each way along a line, and to 
 _BORDER = _TAPS + _ASIDE
 _HEADINGS = np.exp(1j * np.pi * np.arange(8) / 8)
 _STEEPEST = 12  # So that a wide, faint texture is rougher than a small, bold stamp.
+_DEEPEST = 30  # A deeper groove must not lure the tracing off a crack that crosses it.
 _RING_SQUARES = (3, 5, 8)
 
 
@@ -29,14 +30,13 @@ _ALONG = _offsets(np.outer(_HEADINGS, np.arange(-_TAPS, _TAPS + 1)))
 _ACROSS = _offsets(_HEADINGS * 1j * _ASIDE)
 
 
-def dark_lines(pixels: Pixels) -> tuple[Floats, Pixels]:
-    """The map, and how much each pixel looks like the floor of a crack.
+def lines(pixels: Pixels, bright: bool) -> tuple[Floats, Pixels]:
+    """The map, and how much each pixel looks like the middle of a thin line.
 
     `pixels` and the latter have a border of `PAD_PX`.
     """
-    darkness = np.zeros_like(pixels)
-    depths = np.pad(_valleys(pixels, darkness), _BORDER)
-    return _line_detector(depths), darkness
+    floors, depths = _valleys(pixels, np.uint8(255 * bright))
+    return _line_detector(depths), floors
 
 
 def dark_patches(level: Floats) -> Floats:
@@ -51,65 +51,84 @@ def around(values: Floats, side: int) -> Floats:
 
 
 @fast_kernel
-def _valleys(pixels: Pixels, darkness: Pixels) -> Floats:
-    """Fill `darkness`, and return the valleys' RMS depth. Neighbors are named as on a compass."""
+def _valleys(pixels: Pixels, flip: np.uint8) -> tuple[Pixels, Pixels]:
+    """Each pixel's depth between near banks, and each square's RMS depth between wider ones.
+
+    A valley is as deep as its lower bank, across the direction in which that is highest.
+    Neighbors are named as on a compass. `flip` is 255 to turn ridges into valleys.
+    """
     height, width = len(pixels) - 2 * PAD_PX, pixels.shape[1] - 2 * PAD_PX
-    depths = np.empty((height // _LINE_PX, width // _LINE_PX), np.float32)
+    floors = np.empty_like(pixels)
+    floors[:PAD_PX] = floors[-PAD_PX:] = floors[:, :3] = floors[:, -3:] = 0
+    depths = np.zeros((height // _LINE_PX + 2 * _BORDER, width // _LINE_PX + 2 * _BORDER), np.uint8)
     band, valley = np.zeros(width, np.float32), np.empty(pixels.shape[1], np.uint8)
-    for y in range(PAD_PX, PAD_PX + height):
-        row, out = pixels[y][3:], darkness[y][3:]
-        e, w, n, s = pixels[y][6:], pixels[y], pixels[y - 3][3:], pixels[y + 3][3:]
-        ne, nw, se, sw = pixels[y - 2][5:], pixels[y - 2][1:], pixels[y + 2][5:], pixels[y + 2][1:]
+    recent = np.empty((8, pixels.shape[1]), np.uint8)
+    for y in range(PAD_PX - 6, PAD_PX + height):
+        source, newest = pixels[y + 3], recent[y + 3 & 7]
+        for x in range(len(source)):
+            newest[x] = source[x] ^ flip
+        if y < PAD_PX:
+            continue
+        here, above, below = recent[y & 7], recent[y - 2 & 7], recent[y + 2 & 7]
+        row, out, ne, nw, se, sw = here[3:], floors[y][3:], above[5:], above[1:], below[5:], below[1:]
+        e, w, n, s = here[6:], here, recent[y - 3 & 7][3:], newest[3:]
         for x in range(len(e)):
-            # A valley is as deep as its lower bank, across the direction in which that is highest.
             bank = max(min(e[x], w[x]), min(n[x], s[x]), min(ne[x], sw[x]), min(nw[x], se[x]))
             depth = np.uint8(max(bank, row[x]) - row[x])
             # The gap between two bright letters counts half.
             below_plain = min(depth, np.uint8(PLAIN + 4 - min(row[x], np.uint8(PLAIN + 4))))
             valley[x] = (depth + below_plain) >> 1
-        for x in range(len(e)):
-            gaping = np.uint8(PLAIN - 24 - min(row[x], np.uint8(PLAIN - 24)))  # It has no banks.
-            out[x] = valley[x] + (gaping >> 1)
+        e, w, n, s = here[5:], here[1:], above[3:], below[3:]
+        for x in range(len(e) - 1):
+            bank = max(min(e[x], w[x]), min(n[x], s[x]), min(ne[x], sw[x]), min(nw[x], se[x]))
+            depth = min(np.uint8(max(bank, row[x]) - row[x]), np.uint8(_DEEPEST))
+            gaping = np.uint8(PLAIN - 40 - min(row[x], np.uint8(PLAIN - 40)))  # It has no banks.
+            out[x] = min(np.uint8(depth + (depth >> 1) + (gaping >> 2)), np.uint8(_DEEPEST))
         inside = valley[PAD_PX - 3 :]
         for x in range(width):
             band[x] += np.float32(inside[x]) * np.float32(inside[x])
         if y % _LINE_PX == _LINE_PX - 1:
-            means = depths[(y - PAD_PX) // _LINE_PX]
-            for i in range(len(means)):
+            means = depths[_BORDER + (y - PAD_PX) // _LINE_PX][_BORDER:]
+            for i in range(width // _LINE_PX):
                 total = band[4 * i] + band[4 * i + 1] + band[4 * i + 2] + band[4 * i + 3]
-                means[i] = np.sqrt(total) / np.float32(_LINE_PX)
+                means[i] = np.int32(min(np.sqrt(total), np.float32(255)))
             band[:] = 0
-    return depths
+    return floors, depths
 
 
 @fast_kernel
-def _line_detector(depths: Floats) -> Floats:
-    """The mean along the best heading, less that of its flanks. Hatching and specks give little."""
+def _line_detector(depths: Pixels) -> Floats:
+    """The mean along the best heading, less that of its flanks. Hatching and specks give little.
+
+    `depths` are in quarter steps.
+    """
     rows, columns = depths.shape
     flat = depths.ravel()
-    means, largest, best = np.zeros_like(flat), np.empty_like(flat), np.zeros_like(flat)
+    sums, best = np.zeros(len(flat), np.int16), np.zeros(len(flat), np.int16)
+    largest = np.empty_like(flat)
     first = _TAPS * columns + _TAPS
-    count, total = len(flat) - 2 * first, means[first:]
+    count, total = len(flat) - 2 * first, sums[first:]
     for heading in range(len(_ALONG)):
-        total[:] = largest[:] = 0
+        total[:] = 0
+        largest[:] = 0
         for down, right in _ALONG[heading]:
             tap = flat[first + down * columns + right :]
             for i in range(count):
                 total[i] += tap[i]
                 largest[i] = max(largest[i], tap[i])
         for i in range(count):
-            total[i] = (total[i] - largest[i]) / np.float32(2 * _TAPS)
+            total[i] -= largest[i]
         aside = _ACROSS[heading, 0] * columns + _ACROSS[heading, 1]
-        one, other, out = means[first - aside :], means[first + aside :], best[first:]
+        one, other, out = sums[first - aside :], sums[first + aside :], best[first:]
         for i in range(count):
-            out[i] = max(out[i], total[i] - np.float32(0.4) * (one[i] + other[i]))
+            out[i] = max(out[i], np.int16(5 * total[i] - 2 * (one[i] + other[i])))
     inside = best.reshape(rows, columns)[_BORDER:, _BORDER:]
     pooled = np.empty((rows // 2 - _BORDER, columns // 2 - _BORDER), np.float32)
     for y in range(len(pooled)):
         upper, lower = inside[2 * y], inside[2 * y + 1]
         for x in range(pooled.shape[1]):
             pooled[y, x] = max(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1])
-    return pooled
+    return pooled / np.float32(5 * 2 * _TAPS * _LINE_PX)
 
 
 @fast_kernel

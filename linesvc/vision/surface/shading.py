@@ -4,6 +4,8 @@ A strip holds the logarithm of brightness, so that a defect looks the same in an
 has one value for each block of `BLOCK_PX` pixels a side.
 """
 
+import functools
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -26,22 +28,28 @@ LOG = np.rint(STEPS_PER_E * np.log1p(np.arange(256) / _NOISE_FLOOR)).astype(np.u
 _WINDOW_SEGMENTS = 13
 _PLAIN_RANK = 5
 _WIDEST_SHADING = 30  # Steps. More than this is a long split or a sheet, and has to stay.
-_SMOOTH_ROWS = 6
+_WIDEST_RIB_PX = 41
+_HARMONIC_GAINS = (1.4, 1.4, 1.2, 0.8, 0.4, 0.15)
+_PULLS = (-5, 2.5)  # Film and glare only ever brighten, so what is darker has more say.
+_FITTING_ROUNDS, _SMOOTH_BLOCKS = 8, 9
 _WHITE = 50  # Steps above the rubber. So much paint would make the rubber beside it look dark.
 
 
 def without_shading(gray: Pixels, masked: Mask) -> Pixels:
     """The strip of an unwrapped sidewall, with plain rubber at `PLAIN`. Its ribs stay."""
     pixels: Pixels = np.asarray(cv2.LUT(gray, LOG))
-    smooth = cv2.GaussianBlur(_usual(pixels, masked), (1, 0), 0, sigmaY=_SMOOTH_ROWS)
-    subtract(pixels, np.asarray(smooth))
+    subtract(pixels, _shading(segment_means(pixels, masked.view(np.uint8))))
     blank(pixels, masked)
     return pixels
 
 
 def remove_ribs(pixels: Pixels, masked: Mask) -> None:
-    """Take what is usual in each row off a strip, in place."""
-    subtract(pixels, _usual(pixels, masked))
+    """Take what sets each row off from its neighbors for a long way off a strip, in place."""
+    blocks = pixels[BLOCK_PX // 2 :: BLOCK_PX, BLOCK_PX // 2 :: BLOCK_PX]
+    segments = segment_means(pixels, (masked | (blocks > PLAIN + _WHITE)).view(np.uint8))
+    slow = cv2.blur(segments, (1, _WIDEST_RIB_PX))
+    ribs = plain_rubber(np.asarray(cv2.addWeighted(segments, 1, slow, -1, PLAIN)))
+    subtract(pixels, ribs.clip(PLAIN - _WIDEST_SHADING, PLAIN + _WIDEST_SHADING))
     blank(pixels, masked)
 
 
@@ -65,13 +73,29 @@ def hide_disk(
             hidden[row, i] |= (x[row, i] - center_x) ** 2 + (y[row, i] - center_y) ** 2 < radius**2
 
 
-def _usual(pixels: Pixels, masked: Mask) -> Pixels:
-    blocks = pixels[BLOCK_PX // 2 :: BLOCK_PX, BLOCK_PX // 2 :: BLOCK_PX]
-    left_out = masked | (blocks > middle(blocks[:, ::16]) + _WHITE)
-    plain = plain_rubber(segment_means(pixels, left_out.view(np.uint8))).astype(np.int16)
-    all_around = np.sort(plain[:, ::3])[:, plain.shape[1] // 6, None]
-    limited = plain.clip(all_around - _WIDEST_SHADING, all_around + _WIDEST_SHADING)
-    return np.asarray(limited, np.uint8)
+def _shading(segments: Pixels) -> Pixels:
+    """A robust fit of a few waves around the tire.
+
+    Were it to follow a patch of release film, the clean rubber beside that would look dark.
+    """
+    levels = cv2.resize(
+        segments.astype(np.float32), None, fx=1, fy=1 / BLOCK_PX, interpolation=cv2.INTER_AREA
+    )
+    count = levels.shape[1]
+    fitted = np.sort(levels)[:, [count * 2 // 5] * count]
+    for _ in range(_FITTING_ROUNDS):
+        error = levels - fitted
+        pull = error.clip(*_PULLS) * (abs(error) < _WIDEST_SHADING)
+        fitted += cv2.blur(pull, (1, _SMOOTH_BLOCKS)) @ _low_pass(count)
+    smooth = cv2.resize(cv2.GaussianBlur(fitted, (1, 0), 0, sigmaY=1.5), segments.shape[::-1])
+    return np.asarray(cv2.convertScaleAbs(smooth))
+
+
+@functools.lru_cache(maxsize=64)
+def _low_pass(count: int) -> Floats:
+    """The matrix that keeps the first harmonics of so many values around a circle."""
+    spectrum = np.fft.rfft(np.eye(count))[:, : len(_HARMONIC_GAINS)] * _HARMONIC_GAINS
+    return np.asarray(np.fft.irfft(spectrum, count), np.float32)
 
 
 def plain_rubber(segments: Pixels) -> Pixels:

@@ -3,17 +3,17 @@
 These are the close-up model's features, with fixed limits: in a residual, contrast is evidence.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
-from linesvc.vision.surface.relief_map import halved
 from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Features, Floats
 from linesvc.vision.surface.tracing import PAD_PX
 
-SCALES = 3
 SIDE_PX, MARGIN_PX = 36, 4
 LBP_LIMITS = (3, 8, 22)
 TONES = tuple(PLAIN + step for step in (-70, -42, -24, -12, -5, 5, 12, 24, 42, 70))
@@ -49,14 +49,16 @@ _TURNS = np.array([0, 0, 1, 1, 2, 2, 2, 3, 3, 3, 2, 2, 2, 1, 1, 0], np.uint8)
 _ORIENTATIONS = np.array([0, 1, 2, 3, 4, 3, 2, 1] * 2, np.uint8)
 
 
-def describe_textures(pixels: Pixels, centers_px: NDArray[np.intp]) -> Features:
-    """`pixels` has a border of `PAD_PX`. Centers are rows and columns in the strip."""
-    patches = np.empty((len(centers_px), SCALES, SIDE_PX, SIDE_PX), np.uint8)
-    for scale in range(SCALES):
-        pixels = halved(pixels) if scale else pixels
+def describe_textures(pyramid: Sequence[Pixels], centers_px: NDArray[np.intp]) -> Features:
+    """The first picture has a border of `PAD_PX`, and each other is half of the one before.
+
+    Centers are rows and columns in the strip.
+    """
+    patches = np.empty((len(centers_px), len(pyramid), SIDE_PX, SIDE_PX), np.uint8)
+    for scale, pixels in enumerate(pyramid):
         corners = (centers_px + PAD_PX >> scale) - SIDE_PX // 2
-        windows = np.lib.stride_tricks.sliding_window_view(pixels, (SIDE_PX, SIDE_PX))
-        patches[:, scale] = windows[tuple(corners.T)]
+        for patch, (top, left) in zip(patches[:, scale], corners.tolist(), strict=True):
+            patch[:] = pixels[top : top + SIDE_PX, left : left + SIDE_PX]
     flat = patches.reshape(-1, SIDE_PX**2)
     hog, lbp = gradient_pairs(flat), np.hstack([ternary_patterns(flat), _tones(flat)])
     return Features(*(np.sqrt(each.reshape(len(patches), -1)) for each in (hog, lbp)))

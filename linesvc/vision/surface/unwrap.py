@@ -15,7 +15,7 @@ from linesvc.vision.surface.svm import Floats
 STRIP_MM_PER_PX = 0.5
 CELL_PX = 16
 SEGMENT_PX = 32
-_RUN_PX = 256  # Columns sampled together: their part of the picture stays in the cache.
+_RUN_PX = 64  # Columns sampled together: their part of the picture stays in the cache.
 _EDGE_MM = 1.0  # Left out at the bore and at the shoulder, where rubber and background mix.
 
 

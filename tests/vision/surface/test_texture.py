@@ -3,6 +3,7 @@ import pytest
 from skimage.feature import local_binary_pattern
 
 from linesvc.vision.surface import texture
+from linesvc.vision.surface.relief_map import halved
 from linesvc.vision.surface.texture import MARGIN_PX, SIDE_PX
 from linesvc.vision.surface.tracing import PAD_PX
 from tests.training.samples import rubber
@@ -50,6 +51,6 @@ def test_lbp_hardly_depends_on_which_way_a_place_is_turned(turns):
     pixels[side // 2 - 1 : side // 2 + 1, 40:-40] = 40
     turned, plain = np.rot90(pixels, turns).copy(), rubber(2, (side, side), grain=4)
     one, same, other = (
-        texture.describe_textures(each, middle).lbp for each in (pixels, turned, plain)
+        texture.describe_textures([each, halved(each)], middle).lbp for each in (pixels, turned, plain)
     )
     assert np.linalg.norm(one - same) < 0.5 * np.linalg.norm(one - other)

@@ -11,8 +11,8 @@ from linesvc.domain.findings import Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.vision.surface.format1.cells import HOG_BINS, Cells, count_cells
 from linesvc.vision.surface.format1.strip import sidewall_strip
-from linesvc.vision.surface.lines import Lines, describe_lines
-from linesvc.vision.surface.svm import Features, Floats, SvmPair, finite, side_by_side
+from linesvc.vision.surface.format1.lines import Lines, describe_lines
+from linesvc.vision.surface.svm import Features, Floats, SvmPair, Thresholds, finite, side_by_side
 from linesvc.vision.surface.unwrap import CELL_PX
 
 _TILES = 32
@@ -25,6 +25,10 @@ class CrackJudge:
 
     svms: SvmPair
     screen: Floats
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return self.svms.thresholds
 
     def score(self, rgb: Pixels, tire: Tire, marks: Sequence[Mark]) -> tuple[Lines, Floats]:
         """The lines, and their fused, HOG and LBP scores: (3, lines)."""
