@@ -12,17 +12,17 @@ from linesvc.training.synthetic import drawing
 from linesvc.training.synthetic.blemishes import blemishes
 from linesvc.training.synthetic.decal import Decal, paint
 from linesvc.training.synthetic.defects import defects
-from linesvc.training.synthetic.relief import cut_out, mold_parts, remolded
+from linesvc.training.synthetic.relief import brand_names, cut_out, mold_parts, remolded
 from linesvc.vision.surface.candidates import KNOWN_MOLD, Cue, Shares
 from linesvc.vision.surface.judge import CueFeatures
 from linesvc.vision.surface.residual import Comparison
 
-_DEFECTS, _BLEMISHES, _MOLD_PARTS = 1500, 720, 480
+_DEFECTS, _BLEMISHES, _MOLD_PARTS, _BRANDS = 1500, 720, 480, 200
 _RELIEF_GAINS = ((0.4, 1), (1, 1.4), (1.4, 2))
 _REMOLDED = (32, 8, 8, 8, 2)
 _WIDE_PX = 45  # More than a date code.
-_BLEMISHED = (10, 8, 6, 10, 3)
-_FAINTEST_RELIEF = 2.0  # Steps, as a deviation.
+_BLEMISHED = (10, 8, 6, 10, 4)
+_FAINTEST_RELIEF = 2.6  # Steps, as a deviation.
 
 
 class Curriculum:
@@ -34,6 +34,7 @@ class Curriculum:
         self._rng = rng = np.random.default_rng(0)
         self._blemishes = blemishes(rng, _BLEMISHES)
         self._mold_parts = [*mold_parts(rng, _MOLD_PARTS), *sound]
+        self._brands = brand_names(rng, _BRANDS)
         self._wide_parts = [
             each.steps
             for each in self._mold_parts
@@ -50,11 +51,12 @@ class Curriculum:
         for _ in range(rounds):
             strange = [self._strange_relief(comparison) for _ in range(8)]
             decals = self._faint + [each for each in strange if each] * (len(self._faint) // 20)
-            for _ in range(4):
-                examples += positives(comparison, decals, rng)
-            for _ in range(2):
-                examples += _sound(self._painted(comparison, self._blemishes), _BLEMISHED)
-            examples += _sound(self._ill_fitted(comparison), KNOWN_MOLD)
+            blemished = [self._painted(comparison, self._blemishes) for _ in range(2)]
+            ill_fitted = [self._ill_fitted(comparison) for _ in range(2)]
+            for sound in (*blemished, *ill_fitted):
+                examples += _sound(sound, _BLEMISHED)
+            for sound in (comparison, comparison, comparison, blemished[0]):
+                examples += positives(sound, decals, rng)
         return examples
 
     def for_new_mold(self, comparison: Comparison, own: CueFeatures, rounds: int) -> list[Examples]:
@@ -66,11 +68,13 @@ class Curriculum:
                 for gains in _RELIEF_GAINS
             )
             busier = self._painted(comparison, self._mold_parts)
-            for sound in (fainter, alike, deeper, busier, self._painted(fainter, self._mold_parts)):
+            others = (self._painted(fainter, each) for each in (self._mold_parts, self._brands))
+            for sound in (fainter, alike, deeper, busier, *others):
                 examples += _sound(sound, _REMOLDED)
-            for sound in (comparison, fainter):
-                examples += _sound(self._painted(sound, self._blemishes), _BLEMISHED)
-            for sound in (comparison, comparison, alike, busier):
+            blemished = [self._painted(each, self._blemishes) for each in (comparison, fainter)]
+            for sound in blemished:
+                examples += _sound(sound, _BLEMISHED)
+            for sound in (comparison, comparison, fainter, alike, busier, blemished[0]):
                 examples += positives(sound, self._bold, rng)
         return examples
 
@@ -78,14 +82,14 @@ class Curriculum:
         return replace(comparison, pixels=paint(comparison.pixels, decals, self._rng)[0])
 
     def _ill_fitted(self, comparison: Comparison) -> Comparison:
-        """As if the alignment had come out a little worse."""
+        """As if the mold had been learned in other light: a little blurred, faded and out of line."""
         assert comparison.expected is not None
-        size, move = (
-            comparison.pixels.shape[::-1],
-            np.column_stack([np.eye(2), self._rng.normal(0, 0.3, 2)]),
-        )
+        rng, size = self._rng, comparison.pixels.shape[::-1]
+        move = np.column_stack([np.eye(2), rng.normal(0, rng.uniform(0.1, 0.8), 2)])
         moved = cv2.warpAffine(comparison.expected, move, size, borderMode=cv2.BORDER_REPLICATE)
-        return replace(comparison, expected=np.asarray(moved))
+        blurred, share = cv2.GaussianBlur(moved, (0, 0), rng.uniform(1, 4)), rng.uniform(0, 0.6)
+        faded = cv2.addWeighted(moved, 1 - share, blurred, share, 0)
+        return replace(comparison, expected=np.asarray(faded))
 
     def _strange_relief(self, comparison: Comparison) -> Decal | None:
         rng = self._rng

@@ -94,4 +94,4 @@ def _follows(line: Points, defect: Placed) -> bool:
     near = np.pad(cv2.dilate(_core(defect).view(np.uint8), np.ones((3, 3), np.uint8)), 1)
     x, y = np.rint([line.real - defect.left + 1, line.imag - defect.top + 1]).astype(np.intp)
     share = near[y.clip(0, len(near) - 1), x.clip(0, near.shape[1] - 1)].mean()
-    return bool(share > 0.5 and share * abs(np.diff(line)).sum() >= _LEAST_TRACED_PX)
+    return bool(share > 0.65 and share * abs(np.diff(line)).sum() >= _LEAST_TRACED_PX)

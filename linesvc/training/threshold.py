@@ -14,11 +14,11 @@ from linesvc.vision.surface.svm import Floats
 AIMED_FALSE_REJECT_RATE = 0.001
 # However alike the good tires score, stay on the defects' side of the SVMs' boundary. However
 # they scatter, stay short of the margin at 1, beyond which defects are sure.
-LOWEST, HIGHEST = 0.3, 0.9
+LOWEST, HIGHEST = 0.7, 1.15
 
 _TAIL_SHARE = 0.25
 _MAX_TAIL_TIRES = 100  # The more tires there are, the farther out the fit can start.
-_SURE_DEFECT = 1.0
+_SURE_DEFECT = 1.3
 
 
 def tail_threshold(scores: Floats) -> float:

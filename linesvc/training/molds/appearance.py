@@ -34,7 +34,7 @@ MIN_TIRES = 8
 MAX_TIRES = 24
 
 _LIGHT_PLANES = 2
-_SHARED_VARIANCE = 1.7  # Times that of a component which is only one tire's noise.
+_SHARED_VARIANCE = 1.35  # Times that of a component which is only one tire's noise.
 _ROUNDS, _FILLING_ROUNDS = 4, 3
 _OUTLIER_STEPS = 6
 _NOISE_MARGIN = 1.6

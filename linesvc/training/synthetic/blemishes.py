@@ -65,14 +65,14 @@ def _stamp(rng: Generator) -> Decal:
 
 def _film(rng: Generator) -> Decal:
     """Release agent: pale, with no sharp edge and no shadow."""
-    shape = tuple(rng.integers(50, 200, 2))
+    shape = tuple(rng.integers(40, 200, 2))
     cloud = drawing.grain(rng, shape, log_uniform(rng, 12, 50)) + rng.uniform(-0.5, 1)
     dome = np.outer(*(np.hanning(side) for side in shape))
     film = (
         (cloud * dome if rng.random() < 0.5 else dome * (1 + cloud / 3) - 0.15)
-        * log_uniform(rng, 0.7, 3)
+        * log_uniform(rng, 0.7, 5)
     ).clip(0, 1)
-    return Decal(through_lens(rng, film * log_uniform(rng, 0.2, 1.2)), at_edge=rng.random() < 0.25)
+    return Decal(through_lens(rng, film * rng.uniform(0.2, 1.3)), at_edge=rng.random() < 0.25)
 
 
 def _date_code(rng: Generator) -> Decal:

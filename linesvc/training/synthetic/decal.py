@@ -14,7 +14,7 @@ from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.shading import PLAIN, STEPS_PER_E
 from linesvc.vision.surface.svm import Floats
 
-_GAP_PX = 80  # So far apart that a candidate seldom sees two.
+_GAP_PX = 48  # So far apart that a line is seldom traced from one to the next.
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from linesvc.training.synthetic.drawing import log_uniform, wander
 from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.svm import Floats
 
+_BOLD_STEPS = 25  # Through the lens. The shaded edge of a letter is seldom as dark.
+
 
 def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
     odds = np.divide([*_PAINTERS.values()], sum(_PAINTERS.values()))
@@ -37,7 +39,9 @@ def _crack(rng: Generator, faint: bool) -> Decal:
         branch = wander(rng, rng.uniform(3, 12), heading + rng.normal(0, 0.8), 1)
         paths.append(branch - branch[0] + rng.choice(paths[0]))
     gap = drawing.strokes(paths, width_mm, rng.choice((0, 0.3, 0.5)))
-    return _opening(rng, gap, darkening, DefectKind.CRACK, (Cue.DARK_LINE,))
+    cues = (Cue.DARK_LINE, Cue.DARK_PATCH)[: 1 + (width_mm > 2)]
+    crack = _opening(rng, gap, darkening, DefectKind.CRACK, cues)
+    return crack if faint or crack.steps.min() < -_BOLD_STEPS else _crack(rng, faint)
 
 
 def _split(rng: Generator, faint: bool) -> Decal:
@@ -50,7 +54,7 @@ def _split(rng: Generator, faint: bool) -> Decal:
 def _pit(rng: Generator, faint: bool) -> Decal:
     pit = drawing.lump(rng, log_uniform(rng, 9, 60))
     pit *= 1 + rng.choice((0, 0.1, 0.25)) * drawing.grain(rng, pit.shape, log_uniform(rng, 1, 5))
-    darkening = rng.uniform(0.28 if faint else 0.45, 0.95)
+    darkening = rng.uniform(0.28 if faint else 0.36, 0.95)
     return _opening(rng, pit, darkening, DefectKind.HOLE, (Cue.DARK_PATCH,))
 
 
@@ -146,12 +150,12 @@ def _blister(rng: Generator, faint: bool) -> Decal:
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _crack: 18,
     _split: 1,
-    _pit: 3,
+    _pit: 5,
     _crack_field: 3,
-    _scrap: 3,
+    _scrap: 4,
     _opening_on_rollers: 2,
     _missing_edge: 5,
-    _cords: 3,
+    _cords: 4,
     _wire: 4,
     _blister: 3,
 }

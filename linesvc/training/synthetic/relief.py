@@ -22,6 +22,11 @@ def mold_parts(rng: Generator, count: int) -> list[Decal]:
     return [painters[index % len(painters)](rng) for index in range(count)]
 
 
+def brand_names(rng: Generator, count: int) -> list[Decal]:
+    """Their edges are as long as a crack."""
+    return [_lettering(rng, least_mm=12) for _ in range(count)]
+
+
 def remolded(rng: Generator, strip: Pixels, gains: tuple[float, float]) -> Pixels:
     """Another mold, made of pieces of this one. Some are negatives, as if lit from the other side."""
     edges = np.linspace(0, strip.shape[1], strip.shape[1] // _PIECE_PX + 2).astype(int)
@@ -53,8 +58,8 @@ def _piece(rng: Generator, strip: Pixels, shape: tuple[int, int]) -> Floats:
     return np.asarray(piece - cv2.blur(piece, (41, 41)), np.float32)
 
 
-def _lettering(rng: Generator) -> Decal:
-    letters = _word(rng, log_uniform(rng, 3, 32))
+def _lettering(rng: Generator, least_mm: float = 3) -> Decal:
+    letters = _word(rng, log_uniform(rng, least_mm, 32))
     change = drawing.embossed(rng, letters) * rng.uniform(0.1, 0.65)
     return Decal(through_lens(rng, change + letters * rng.uniform(-0.25, 0.35)))
 

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from linesvc.domain.frame import Pixels
 from linesvc.vision.surface.relief_map import halved
 from linesvc.vision.surface.residual import Residual
 from linesvc.vision.surface.saliency import (
@@ -50,15 +51,14 @@ class Cues:
     """`maps` has a value for each cue and each square of `CUE_PX`.
 
     `pyramid` is the residual, and a half and a quarter of it. `floors` says how much each pixel
-    looks like the middle of a dark line, and of a bright one. All have a border of `PAD_PX`.
+    looks like the middle of a dark line, and of a bright one. `expected` is the mold's
+    look, if it is known. All have a border of `PAD_PX`.
     """
 
     def __init__(self, residual: Residual) -> None:
         self._residual = residual
-        pixels = np.empty(np.add(residual.pixels.shape, 2 * PAD_PX), np.uint8)
-        pixels[:PAD_PX] = pixels[-PAD_PX:] = PLAIN
-        rows = pixels[PAD_PX:-PAD_PX]
-        cv2.copyMakeBorder(residual.pixels, 0, 0, PAD_PX, PAD_PX, cv2.BORDER_WRAP, dst=rows)
+        pixels = _padded(residual.pixels)
+        self.expected = None if residual.expected is None else _padded(residual.expected)
         self.pyramid = (pixels, half := halved(pixels), halved(half))
         linear, self.floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
         self._level, self._roughness = levels_and_slopes(pixels)
@@ -93,3 +93,10 @@ class Cues:
 def centers_px(candidates: Candidates) -> NDArray[np.intp]:
     """Rows and columns in the strip."""
     return candidates[:, 1:] * CUE_PX + CUE_PX // 2
+
+
+def _padded(strip: Pixels) -> Pixels:
+    padded = np.empty(np.add(strip.shape, 2 * PAD_PX), np.uint8)
+    padded[:PAD_PX] = padded[-PAD_PX:] = PLAIN
+    cv2.copyMakeBorder(strip, 0, 0, PAD_PX, PAD_PX, cv2.BORDER_WRAP, dst=padded[PAD_PX:-PAD_PX])
+    return padded

@@ -82,7 +82,7 @@ def describe(cues: Cues, candidates: Candidates) -> Description:
     linear, points = _IS_LINE[cue_of], np.empty((0, 0), np.complex64)
     if linear.any():
         traced = [trace_lines(cues.floors[cue], centers[cue_of == cue], CUE_PX) for cue in LINES]
-        lines = describe_lines(cues.pyramid[0], np.concatenate(traced), signs[linear])
+        lines = describe_lines(cues.pyramid[0], cues.expected, np.concatenate(traced), signs[linear])
         add(linear, lines.features, _SCALES_OF_LINES)
         points = lines.points
     if not linear.all():

@@ -36,7 +36,7 @@ class Lines:
     features: Features
 
 
-def describe_lines(pixels: Pixels, traced: Floats, signs: Floats) -> Lines:
+def describe_lines(pixels: Pixels, expected: Pixels | None, traced: Floats, signs: Floats) -> Lines:
     """`traced` is from `trace_lines`. A sign is 1 for a dark line and -1 for a bright one."""
     smoothing, derivatives = _filters(traced.shape[1])
     rough = _filtered(traced.view(np.complex64)[..., 0], smoothing)
@@ -53,11 +53,17 @@ def describe_lines(pixels: Pixels, traced: Floats, signs: Floats) -> Lines:
     along = first + (last - first) * np.arange(_SAMPLES) // (_SAMPLES - 1)
     headings = _unit(_filtered(points, derivatives)[:, line, along].swapaxes(0, 1))
     points = points[line, along]
-    tile = depths_at(pixels, points[:, None] + _ACROSS_PX * 1j * headings[:, 2, None], signs)
+    across = points[:, None] + _ACROSS_PX * 1j * headings[:, 2, None]
+    tile = depths_at(pixels, across, signs)
     mirrored = tile[:, :_FLOOR].sum(axis=(1, 2)) < tile[:, _FLOOR + 1 :].sum(axis=(1, 2))
     tile[mirrored] = tile[mirrored, ::-1]  # The darker side comes first.
 
-    course = as_rows(_meander(headings), _ends(strength, first, last, strength[line, along]))
+    within, molded = strength[line, along], np.zeros(along.shape, np.float32)
+    if expected is not None:
+        molded = np.ptp(depths_at(expected, across[:, _FLOOR - 3 : _FLOOR + 4], signs), axis=1)
+    course = as_rows(
+        _meander(headings), _ends(strength, first, last, within), _molded(molded, within)
+    )
     hog = as_rows(_gradients(tile), course)
     return Lines(points, Features(hog, as_rows(_patterns(tile, last - first), course)))
 
@@ -111,6 +117,12 @@ def _ends(
     left = strength[np.arange(len(strength))[:, None, None], beyond].mean(axis=2)
     shares = np.hstack([np.sort(left), spread[:, :-1]]) / usual
     return as_rows(np.log(last - first + 1), np.log(usual), shares.clip(0, 2))
+
+
+def _molded(relief: Floats, strength: Floats) -> Floats:
+    """How much of the line lies on the mold's own edges. A poor fit leaves lines only there."""
+    shares = relief / (relief + strength.clip(0) + 1)
+    return as_rows(np.log1p(quantiles(relief, 0.15, 0.5, 0.85)), quantiles(shares, 0.15, 0.5, 0.85))
 
 
 def _gradients(tile: Floats) -> Floats:

@@ -12,7 +12,7 @@ from linesvc.vision.surface.mold import Fit, Mold, appearance_of, relief_map_of
 from linesvc.vision.surface.relief_map import SIGNATURE_SHAPE, ReliefMap
 from linesvc.vision.surface.sidewall import Sidewall
 
-LEAST_LIKENESS_SHARE = 0.55
+LEAST_LIKENESS_SHARE = 0.6
 
 _SIZE_TOLERANCE = 0.08  # A wider tire lies nearer to the camera.
 _MOST_HYPOTHESES = 3

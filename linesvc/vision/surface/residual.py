@@ -32,6 +32,7 @@ class Residual:
     """
 
     pixels: Pixels
+    expected: Pixels | None
     expected_energy: Floats
     seen_energy: Floats
 
@@ -56,7 +57,7 @@ class Comparison:
         if self.trust is not None:
             trust = cv2.min(self.trust, cv2.resize(_fit_trust(products), self.trust.shape[::-1]))
             _damp(left, np.asarray(cv2.blur(left, (FINE_PX, FINE_PX))), np.asarray(trust))
-        return Residual(left, *products[1:])
+        return Residual(left, expected, *products[1:])
 
 
 def compare(sidewall: Sidewall, match: Match | None) -> Comparison:
