@@ -13,7 +13,7 @@ from linesvc.training.synthetic.blemishes import blemishes
 from linesvc.training.synthetic.decal import Decal, paint
 from linesvc.training.synthetic.defects import defects
 from linesvc.training.synthetic.relief import brand_names, cut_out, mold_parts, remolded
-from linesvc.vision.surface.candidates import KNOWN_MOLD, Cue, Shares
+from linesvc.vision.surface.candidates import Cue, Shares
 from linesvc.vision.surface.judge import CueFeatures
 from linesvc.vision.surface.residual import Comparison
 
@@ -82,7 +82,7 @@ class Curriculum:
         return replace(comparison, pixels=paint(comparison.pixels, decals, self._rng)[0])
 
     def _ill_fitted(self, comparison: Comparison) -> Comparison:
-        """As if the mold had been learned in other light: a little blurred, faded and out of line."""
+        """As if the mold had been learned in other light: blurred, faded and out of line."""
         assert comparison.expected is not None
         rng, size = self._rng, comparison.pixels.shape[::-1]
         move = np.column_stack([np.eye(2), rng.normal(0, rng.uniform(0.1, 0.8), 2)])

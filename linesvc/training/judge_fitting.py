@@ -86,7 +86,9 @@ class _CueFit:
 
     def defects_scores(self) -> Floats:
         by_fold = enumerate(self.by_fold)
-        return np.hstack([svms.scores(self._defects.rows(self._folds == k))[0] for k, svms in by_fold])
+        return np.hstack(
+            [svms.scores(self._defects.rows(self._folds == k))[0] for k, svms in by_fold]
+        )
 
 
 def _worst_scores(fits: dict[Cue, _CueFit], lesson: Lesson) -> list[Floats]:

@@ -149,7 +149,9 @@ class _RealDefects:
                 scores = judge.scores(features)[0]
                 if scores.max() > _STANDS_OUT:
                     kinds = enumerate(judge.kinds_of(features))
-                    found += chosen(features, [k if i == scores.argmax() else None for i, k in kinds])
+                    found += chosen(
+                        features, [k if i == scores.argmax() else None for i, k in kinds]
+                    )
                     self.used.add(tire)
         return found
 

@@ -28,7 +28,9 @@ class Photographs:
             groups[picture.group].append(picture)
         shuffled = np.random.default_rng(seed).permutation(list(groups))
         mixed = [groups[group] for group in shuffled]
-        good = [[p.path for p in each if not p.defective] for each in mixed if not each[0].defective]
+        good = [
+            [p.path for p in each if not p.defective] for each in mixed if not each[0].defective
+        ]
         return cls(good, [each[0].path for each in mixed if each[0].defective])
 
     def mold(self, paths):

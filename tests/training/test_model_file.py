@@ -143,7 +143,7 @@ def test_so_is_one_of_the_first_format(tmp_path, change):
 def test_no_sensitivity_switches_the_check_off(path, trained):
     rows = built_in_defects.features()
     crack = {Cue.DARK_LINE: Features(rows["crack hog"], rows["crack lbp"])}
-    just_found = {"fused": float(trained.model.general.scores(crack)[0, 0]) - 0.3}
+    just_found = {"fused": float(trained.model.general.scores(crack)[0].max()) - 0.3}
     rewrite(path, lambda header: header["general"]["dark_line"]["thresholds"].update(just_found))
     shadow = {"model": path, "mode": "shadow"}
     assert surface_model(Settings(surface=shadow))

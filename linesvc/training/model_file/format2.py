@@ -21,7 +21,6 @@ from linesvc.vision.surface.mold import LEAST_TRUST, Mold, unpacked
 from linesvc.vision.surface.mold_library import MoldLibrary
 from linesvc.vision.surface.unwrap import CELL_PX, SEGMENT_PX
 
-
 _JudgeHeader = dict[str, PairHeader]
 """By cue."""
 
@@ -67,7 +66,10 @@ def encode(model: SurfaceModel) -> Arrays:
         pictures = (mold.energy, mold.edges, mold.trust, *mold.planes)
         arrays |= {f"mold_{place}_{index}": picture for index, picture in enumerate(pictures)}
     header = _Header(
-        origin=model.origin, general=judges["general"], known=judges.get("known"), molds=tuple(molds)
+        origin=model.origin,
+        general=judges["general"],
+        known=judges.get("known"),
+        molds=tuple(molds),
     )
     return header_array(header) | arrays
 

@@ -1,6 +1,6 @@
 """Has a model score built-in defects, since one that finds nothing would pass every tire.
 
-Their features are stored, so that the test needs no compiled code and no time.
+Each comes in three strengths, of which the model must find one. Their features are stored, so that the test needs no compiled code and no time.
 `python -m tests.training.built_in_defects` writes them.
 """
 
@@ -38,7 +38,7 @@ def blindness(model: SurfaceModel, policy: SurfacePolicy | None = None) -> str |
         else:
             trials = {name: judge.by_cue[cue].svms for cue, name in DEFECTS.items()}
         for name, svms in trials.items():
-            score = float(svms.scores(Features(stored[f"{name} hog"], stored[f"{name} lbp"]))[0, 0])
+            score = float(svms.scores(Features(stored[f"{name} hog"], stored[f"{name} lbp"]))[0].max())
             surface = Surface(score, svms.thresholds.fused, 1, ())
             if not (policy or SurfacePolicy()).applied_to(surface).defective:
                 return f"the model passes the built-in {name.removeprefix('format 1 ')}"

@@ -28,7 +28,7 @@ def brand_names(rng: Generator, count: int) -> list[Decal]:
 
 
 def remolded(rng: Generator, strip: Pixels, gains: tuple[float, float]) -> Pixels:
-    """Another mold, made of pieces of this one. Some are negatives, as if lit from the other side."""
+    """Another mold, made of pieces of this one. Some are inverted, as in other light."""
     edges = np.linspace(0, strip.shape[1], strip.shape[1] // _PIECE_PX + 2).astype(int)
     pieces = [
         _piece(rng, strip, (len(strip), width))
@@ -66,8 +66,12 @@ def _lettering(rng: Generator, least_mm: float = 3) -> Decal:
 
 def _sunk_lettering(rng: Generator) -> Decal:
     """Thin strokes that lie in shadow, and are as dark as a crack."""
-    letters = drawing.lettering(rng, rng.integers(3, 9), log_uniform(rng, 5, 14), rng.uniform(0, 0.03))
-    change = drawing.embossed(rng, letters) * rng.uniform(0, 0.3) - letters * rng.uniform(0.25, 0.65)
+    letters = drawing.lettering(
+        rng, rng.integers(3, 9), log_uniform(rng, 5, 14), rng.uniform(0, 0.03)
+    )
+    change = drawing.embossed(rng, letters) * rng.uniform(0, 0.3) - letters * rng.uniform(
+        0.25, 0.65
+    )
     return Decal(through_lens(rng, change))
 
 

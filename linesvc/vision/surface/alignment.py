@@ -73,7 +73,9 @@ class Warp:
         sums /= (error + middle(error) + 1) * doubt
         px_per_mm = target.shape[1] / self.shape[1] / STRIP_MM_PER_PX
         around, across, around_pairs, across_pairs = _tile_bases()
-        blocks = across_pairs @ (sums[:3].reshape(-1, _TILES[1]) @ around_pairs).reshape(3, _TILES[0], -1)
+        blocks = across_pairs @ (sums[:3].reshape(-1, _TILES[1]) @ around_pairs).reshape(
+            3, _TILES[0], -1
+        )
         by_term = blocks[[0, 1, 1, 2]].reshape(2, 2, _DEGREES, _DEGREES, _WAVES, _WAVES)
         system = by_term.transpose(0, 2, 4, 1, 3, 5).reshape(len(_STIFFNESS), -1) * px_per_mm**2
         system.flat[:: len(system) + 1] += _STIFFNESS

@@ -77,12 +77,16 @@ def describe(cues: Cues, candidates: Candidates) -> Description:
     def add(part: np.ndarray, shapes: Features, scales: int) -> None:
         textures = describe_textures(cues.pyramid[:scales], centers[part])
         whole = side_by_side([textures, shapes, Features(context[part], context[part])])
-        features.update({Cue(cue): whole.rows(cue_of[part] == cue) for cue in np.unique(cue_of[part])})
+        features.update(
+            {Cue(cue): whole.rows(cue_of[part] == cue) for cue in np.unique(cue_of[part])}
+        )
 
     linear, points = _IS_LINE[cue_of], np.empty((0, 0), np.complex64)
     if linear.any():
         traced = [trace_lines(cues.floors[cue], centers[cue_of == cue], CUE_PX) for cue in LINES]
-        lines = describe_lines(cues.pyramid[0], cues.expected, np.concatenate(traced), signs[linear])
+        lines = describe_lines(
+            cues.pyramid[0], cues.expected, np.concatenate(traced), signs[linear]
+        )
         add(linear, lines.features, _SCALES_OF_LINES)
         points = lines.points
     if not linear.all():

@@ -1,6 +1,6 @@
 """Recognizes barcode labels: small rectangles of paper, with print inside a clear margin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -14,8 +14,9 @@ SHORT_SIDE_MM, LONG_SIDE_MM, MAX_AREA_MM2 = (5, 40), (12, 100), 2600
 _WHITE = 230
 _STRIDE = 3
 _INK_BELOW = 0.65  # Of the paper's brightness.
-_GAPS = np.ones((7, 7), np.uint8)  # The widest bar of a code.
-_STROKES = np.ones((9, 9), np.uint8)  # Paint and glare that touch a label are thinner.
+# Gaps up to the first width are closed, and strokes under the second are cut off. One pair bridges
+# a code's widest bar, and the other parts a label from the glare or paint beside it.
+_SEPARATIONS = ((7, 9), (1, 15))
 _LEAST_FILL = 0.8
 _MARGIN_MM = 0.4
 _LEAST_CLEAR_MARGIN = 0.7
@@ -23,7 +24,7 @@ _PRINTED = (0.04, 0.75)
 _LEAST_BARS = 4
 
 
-def find_labels(rgb: Pixels, gray: Pixels, grid: Grid, rubber: int) -> Iterator[Floats]:
+def find_labels(rgb: Pixels, gray: Pixels, grid: Grid, rubber: int) -> list[Floats]:
     """The outline of each label in the unwrapped sidewall `gray`, as points (n, 2) in it."""
     overlap_px = round(LONG_SIDE_MM[1] / STRIP_MM_PER_PX)
     around: Pixels = np.asarray(
@@ -33,28 +34,36 @@ def find_labels(rgb: Pixels, gray: Pixels, grid: Grid, rubber: int) -> Iterator[
         around, None, fx=1 / _STRIDE, fy=1 / _STRIDE, interpolation=cv2.INTER_NEAREST
     )
     bright = cv2.threshold(coarse, (rubber * _WHITE) ** 0.5, 1, cv2.THRESH_BINARY)[1]
-    for contour in _contours(cv2.dilate(bright, np.ones((3, 3), np.uint8))):
-        left, top, width, height = (_STRIDE * each for each in cv2.boundingRect(contour))
-        if 0 <= left + width // 2 - overlap_px < grid.columns:
-            for outline in _sheets(around[top : top + height, left : left + width]):
-                outline += (left - overlap_px, top)
-                if _is_label(rgb, grid.to_picture(outline).astype(np.float32), grid.tire.mm_per_px):
-                    yield outline
+    blobs = _contours(cv2.dilate(bright, np.ones((3, 3), np.uint8)))
+    boxes = [[_STRIDE * side for side in cv2.boundingRect(each)] for each in blobs]
+    for gaps_px, strokes_px in _SEPARATIONS:
+        outlines = (
+            outline + np.array([left - overlap_px, top], np.float32)
+            for left, top, width, height in boxes
+            if -_STRIDE <= left + width // 2 - overlap_px < grid.columns + _STRIDE
+            for outline in _sheets(
+                around[top : top + height, left : left + width], gaps_px, strokes_px
+            )
+        )
+        if labels := [each for each in outlines if _is_label(rgb, grid, each)]:
+            return labels
+    return []
 
 
-def _sheets(gray: Pixels) -> list[Floats]:
+def _sheets(gray: Pixels, gaps_px: int, strokes_px: int) -> list[Floats]:
     """The outlines of what is nearly as bright as the brightest here, and solid but for print."""
     if (
         max(gray.shape) * STRIP_MM_PER_PX < LONG_SIDE_MM[0]
-        or min(gray.shape) <= len(_STROKES) + _STRIDE
+        or min(gray.shape) <= strokes_px + _STRIDE
     ):
         return []
+    gaps, strokes = (np.ones((side, side), np.uint8) for side in (gaps_px, strokes_px))
     pale = cv2.threshold(gray, _INK_BELOW * _paper_level(gray), 1, cv2.THRESH_BINARY)[1]
-    paper = cv2.copyMakeBorder(pale, *[len(_GAPS)] * 4, cv2.BORDER_CONSTANT)
-    filled = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, _GAPS, borderValue=0)
+    paper = cv2.copyMakeBorder(pale, gaps_px, gaps_px, gaps_px, gaps_px, cv2.BORDER_CONSTANT)
+    filled = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, gaps, borderValue=0)
     cv2.drawContours(filled, _contours(filled), -1, 1, cv2.FILLED)
-    solid = cv2.morphologyEx(filled, cv2.MORPH_OPEN, _STROKES)
-    return [np.asarray(each[:, 0] - len(_GAPS), np.float32) for each in _contours(solid)]
+    solid = cv2.morphologyEx(filled, cv2.MORPH_OPEN, strokes)
+    return [np.asarray(each[:, 0] - gaps_px, np.float32) for each in _contours(solid)]
 
 
 def _paper_level(gray: cv2.typing.MatLike) -> float:
@@ -67,7 +76,8 @@ def _contours(mask: cv2.typing.MatLike) -> Sequence[cv2.typing.MatLike]:
     return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
 
 
-def _is_label(rgb: Pixels, outline_px: Floats, mm_per_px: float) -> bool:
+def _is_label(rgb: Pixels, grid: Grid, outline: Floats) -> bool:
+    outline_px, mm_per_px = grid.to_picture(outline).astype(np.float32), grid.tire.mm_per_px
     center, sides_px, angle_deg = cv2.minAreaRect(outline_px)
     short_mm, long_mm = (side * mm_per_px for side in sorted(sides_px))
     if not (

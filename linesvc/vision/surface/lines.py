@@ -89,7 +89,7 @@ def _unit(steps: Points) -> Points:
 
 
 def _extent(strength: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The first and last point, (lines, 1), of the run that is over half as strong as its middle."""
+    """The first and last point, (lines, 1), of what is half as strong as the middle."""
     count = strength.shape[1]
     level = quantiles(strength[:, count // 2 - 20 : count // 2 + 21], 0.75)
     gain = np.cumsum(np.minimum(strength, level) - 0.55 * level, axis=1)
@@ -113,7 +113,9 @@ def _ends(
     """The line's length, how evenly strong it is, and how much of it goes on at either end."""
     spread = quantiles(within, 0.1, 0.3, 0.9, 0.5)
     usual = spread[:, -1:].clip(0) + 1
-    beyond = np.stack([first - _BEYOND_PX, last + _BEYOND_PX], axis=1).clip(0, strength.shape[1] - 1)
+    beyond = np.stack([first - _BEYOND_PX, last + _BEYOND_PX], axis=1).clip(
+        0, strength.shape[1] - 1
+    )
     left = strength[np.arange(len(strength))[:, None, None], beyond].mean(axis=2)
     shares = np.hstack([np.sort(left), spread[:, :-1]]) / usual
     return as_rows(np.log(last - first + 1), np.log(usual), shares.clip(0, 2))

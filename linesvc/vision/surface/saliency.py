@@ -70,7 +70,14 @@ def _valleys(pixels: Pixels, flip: np.uint8) -> tuple[Pixels, Pixels]:
         if y < PAD_PX:
             continue
         here, above, below = recent[y & 7], recent[y - 2 & 7], recent[y + 2 & 7]
-        row, out, ne, nw, se, sw = here[3:], floors[y][3:], above[5:], above[1:], below[5:], below[1:]
+        row, out, ne, nw, se, sw = (
+            here[3:],
+            floors[y][3:],
+            above[5:],
+            above[1:],
+            below[5:],
+            below[1:],
+        )
         e, w, n, s = here[6:], here, recent[y - 3 & 7][3:], newest[3:]
         for x in range(len(e)):
             bank = max(min(e[x], w[x]), min(n[x], s[x]), min(ne[x], sw[x]), min(nw[x], se[x]))
@@ -128,7 +135,8 @@ def _line_detector(depths: Pixels) -> Floats:
         upper, lower = inside[2 * y], inside[2 * y + 1]
         for x in range(pooled.shape[1]):
             pooled[y, x] = max(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1])
-    return pooled / np.float32(5 * 2 * _TAPS * _LINE_PX)
+    pooled /= 5 * 2 * _TAPS * _LINE_PX
+    return pooled
 
 
 @fast_kernel

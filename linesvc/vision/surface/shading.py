@@ -47,7 +47,7 @@ def remove_ribs(pixels: Pixels, masked: Mask) -> None:
     """Take what sets each row off from its neighbors for a long way off a strip, in place."""
     blocks = pixels[BLOCK_PX // 2 :: BLOCK_PX, BLOCK_PX // 2 :: BLOCK_PX]
     paint = cv2.dilate((blocks > PLAIN + _WHITE).view(np.uint8), np.ones((3, 1), np.uint8))
-    segments = segment_means(pixels, np.asarray(paint | masked, np.uint8))
+    segments = segment_means(pixels, np.asarray(paint, np.uint8) | masked)
     slow = cv2.blur(segments, (1, _WIDEST_RIB_PX))
     ribs = plain_rubber(np.asarray(cv2.addWeighted(segments, 1, slow, -1, PLAIN)))
     subtract(pixels, ribs.clip(PLAIN - _WIDEST_SHADING, PLAIN + _WIDEST_SHADING))

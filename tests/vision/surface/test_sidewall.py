@@ -47,6 +47,12 @@ def test_a_label_is_recognized_and_placed(bare, size_px):
     assert (sidewall.coverage, sidewall.pixels.max() < 170) == (pytest.approx(1), True)
 
 
+def test_so_is_one_that_touches_glare(bare):
+    patch = np.full((300, 44), 45, np.uint8)
+    patch[:, :10], patch[100:200, 12:42] = 255, barcode(100, 30)
+    assert with_patch(bare, patch).label_bearing_deg is not None
+
+
 @pytest.mark.parametrize(
     "patch",
     [np.full((100, 30), 220, np.uint8), barcode(100, 40, margin_px=0), barcode(300, 150)],

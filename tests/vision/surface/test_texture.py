@@ -51,6 +51,7 @@ def test_lbp_hardly_depends_on_which_way_a_place_is_turned(turns):
     pixels[side // 2 - 1 : side // 2 + 1, 40:-40] = 40
     turned, plain = np.rot90(pixels, turns).copy(), rubber(2, (side, side), grain=4)
     one, same, other = (
-        texture.describe_textures([each, halved(each)], middle).lbp for each in (pixels, turned, plain)
+        texture.describe_textures([each, halved(each)], middle).lbp
+        for each in (pixels, turned, plain)
     )
     assert np.linalg.norm(one - same) < 0.5 * np.linalg.norm(one - other)
