@@ -24,12 +24,16 @@ class Setting:
 
     Each feature is divided by its own deviation plus `damping` times the mean deviation, so that
     rare bins count without drowning the rest. With None they stay as they are.
+
+    A `wary` SVM takes what resembles none of its samples for a defect. As in a one-class SVM, the
+    origin of the kernel's space is then one more sample.
     """
 
     kernel: Kernel = "rbf"
     penalty: float = 10.0
     width: float = 1.0
     damping: float | None = 0.3
+    wary: bool = False
 
 
 def fit_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
@@ -66,9 +70,15 @@ def refit(
     kernel = kernel_matrix(like.kernel, scaled, scaled, like.gamma)
     for part in parts:
         solver = SVC(C=setting.penalty, kernel="precomputed")
-        solver.fit(kernel[part][:, part], defective[part])
-        weights, bias = solver.dual_coef_[0].astype(np.float32), float(solver.intercept_[0])
-        yield replace(like, bias=bias, support=scaled[part][solver.support_], weights=weights)
+        origin, count = (0, int(setting.wary)), int(part.sum())
+        solver.fit(
+            np.pad(kernel[part][:, part], origin),
+            np.pad(defective[part], origin, constant_values=True),
+            np.pad(np.ones(count), origin, constant_values=count),
+        )
+        real = solver.support_ < count
+        weights, bias = solver.dual_coef_[0, real].astype(np.float32), float(solver.intercept_[0])
+        yield replace(like, bias=bias, support=scaled[part][solver.support_[real]], weights=weights)
 
 
 def slack_of(svm: Svm, features: Floats, defective: Labels) -> Floats:

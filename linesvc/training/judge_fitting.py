@@ -19,7 +19,7 @@ from linesvc.vision.surface.svm import Floats, Svm, SvmPair, Thresholds, stack
 FOLDS = 5
 
 _HOG_WEIGHT = 0.5
-_SETTING = Setting(penalty=8, width=0.45, damping=0.03)
+_SETTING = Setting(penalty=8, width=0.45, damping=0.03, wary=True)
 _NEAR_MARGIN = 0.25
 
 

@@ -1,6 +1,7 @@
 """Has a model score built-in defects, since one that finds nothing would pass every tire.
 
-Each comes in three strengths, of which the model must find one. Their features are stored, so that the test needs no compiled code and no time.
+Each comes in three strengths, of which the model must find one. Their features are stored, so
+that the test needs no compiled code and no time.
 `python -m tests.training.built_in_defects` writes them.
 """
 

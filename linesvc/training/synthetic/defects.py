@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -26,7 +27,7 @@ def _crack(rng: Generator, faint: bool) -> Decal:
     thin = faint or rng.random() < 0.5  # The thin ones are the hard ones.
     width_mm = log_uniform(rng, 0.7 if faint else 0.85, 1.5 if thin else 3)
     darkening = log_uniform(rng, 0.2, 0.55) if faint else rng.uniform(0.55, 0.95)
-    shortest_mm = 12 if width_mm * darkening > 1 else 19
+    shortest_mm = 10 if width_mm * darkening > 1 else 19
     heading = (
         rng.choice((0, np.pi / 2)) + rng.normal(0, 0.1)
         if rng.random() < 0.3
@@ -45,14 +46,32 @@ def _crack(rng: Generator, faint: bool) -> Decal:
 
 
 def _split(rng: Generator, faint: bool) -> Decal:
-    path = wander(rng, rng.uniform(40, 160), rng.normal(0, 0.3), rng.uniform(0, 0.4))
+    length_mm = log_uniform(rng, 40, 320)
+    heading, jaggedness = rng.normal(0, 12 / length_mm), rng.uniform(0, 25 / length_mm)
+    path = wander(rng, length_mm, heading, jaggedness)
     gap = drawing.strokes([path], log_uniform(rng, 1.5, 8), rng.choice((0, 0.5)))
     darkening = rng.uniform(0.35 if faint else 0.6, 0.95)
     return _opening(rng, gap, darkening, DefectKind.CRACK, (Cue.DARK_LINE, Cue.DARK_PATCH))
 
 
+def _piece(rng: Generator) -> Floats:
+    """The shape of a hole or of foreign matter: mostly a lump, else a sheet, a tape or a crumb."""
+    size_mm = log_uniform(rng, 9.5, 50)
+    match rng.integers(10):
+        case 0:
+            return drawing.lump(rng, rng.uniform(50, 170))
+        case 1:
+            path = wander(rng, log_uniform(rng, 25, 130), rng.uniform(0, np.pi), 0)
+            return drawing.strokes([path], log_uniform(rng, 5, 20))
+        case 2 | 3:
+            smooth = cv2.blur(drawing.lump(rng, size_mm + 2), (9, 9))
+            ragged = smooth * (1 + 0.5 * drawing.grain(rng, smooth.shape, log_uniform(rng, 2, 6)))
+            return np.asarray(ragged > 0.5, np.float32)
+    return drawing.lump(rng, size_mm)
+
+
 def _pit(rng: Generator, faint: bool) -> Decal:
-    pit = drawing.lump(rng, log_uniform(rng, 9, 60))
+    pit = _piece(rng)
     pit *= 1 + rng.choice((0, 0.1, 0.25)) * drawing.grain(rng, pit.shape, log_uniform(rng, 1, 5))
     darkening = rng.uniform(0.28 if faint else 0.36, 0.95)
     return _opening(rng, pit, darkening, DefectKind.HOLE, (Cue.DARK_PATCH,))
@@ -89,11 +108,21 @@ def _crack_field(rng: Generator, faint: bool) -> Decal:
 
 def _scrap(rng: Generator, faint: bool) -> Decal:
     """Or a sheet."""
-    piece = drawing.lump(rng, log_uniform(rng, 10, 130 if rng.random() < 0.25 else 45))
-    pattern = rng.uniform(0, 0.15) * drawing.grain(rng, piece.shape, log_uniform(rng, 1, 8))
+    piece = _piece(rng)
+    pattern = log_uniform(rng, 0.02, 0.3) * drawing.grain(rng, piece.shape, log_uniform(rng, 1, 8))
     gain = log_uniform(rng, 1.5 if faint else 1.7, 6) * (1 + pattern)
-    steps = through_lens(rng, piece * (gain - 1))
+    rim = cv2.dilate(piece, np.ones((rng.choice((1, 1, 4, 7)),) * 2, np.uint8)) - piece
+    steps = through_lens(rng, piece * (gain - 1) - rim * rng.uniform(0.3, 0.8))
     return Decal(steps, piece, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH,))
+
+
+def _abrasion(rng: Generator, faint: bool) -> Decal:
+    """Torn or porous rubber, which has no order as molded textures do."""
+    patch = drawing.lump(rng, log_uniform(rng, 18, 70))
+    rough = drawing.grain(rng, patch.shape, log_uniform(rng, 0.8, 3))
+    change = rough * rng.uniform(0.15 if faint else 0.3, 0.55) + rng.uniform(-0.2, 0.3)
+    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS,)
+    return Decal(through_lens(rng, patch * change), patch, kind=kind, cues=cues)
 
 
 def _opening_on_rollers(rng: Generator, faint: bool) -> Decal:
@@ -128,7 +157,7 @@ def _cords(rng: Generator, faint: bool) -> Decal:
 
 
 def _wire(rng: Generator, faint: bool) -> Decal:
-    path = wander(rng, log_uniform(rng, 14, 80), rng.uniform(0, np.pi), rng.uniform(0, 0.6))
+    path = wander(rng, log_uniform(rng, 14, 110), rng.uniform(0, np.pi), rng.uniform(0, 0.6))
     wire = drawing.strokes([path], log_uniform(rng, 0.7, 2.5))
     shadow = np.roll(wire, rng.integers(-2, 3, 2), (0, 1)) * (1 - wire) * rng.uniform(0, 0.5)
     steps = through_lens(rng, wire * log_uniform(rng, 1.2 if faint else 1.8, 5) - shadow)
@@ -147,15 +176,28 @@ def _blister(rng: Generator, faint: bool) -> Decal:
     return Decal(through_lens(rng, change), kind=DefectKind.BLISTER, cues=(Cue.DARK_PATCH,))
 
 
+def _dome(rng: Generator, faint: bool) -> Decal:
+    """A blister under a light from above: a highlight, with shade all around it."""
+    radius_mm = log_uniform(rng, 6, 25)
+    shape = (round(6 * radius_mm),) * 2
+    out = np.hypot(drawing.ramp(shape, 0), drawing.ramp(shape, np.pi / 2)) / radius_mm
+    top = np.exp(-((out / rng.uniform(0.3, 0.7)) ** 2)) * rng.uniform(0.2, 1)
+    flank = np.exp(-(((out - 1) / rng.uniform(0.12, 0.3)) ** 2))
+    steps = through_lens(rng, top - flank * rng.uniform(0.2 if faint else 0.3, 0.6))
+    return Decal(steps, kind=DefectKind.BLISTER, cues=(Cue.BRIGHT_PATCH,))
+
+
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
-    _crack: 18,
-    _split: 1,
+    _crack: 22,
+    _split: 2,
     _pit: 5,
     _crack_field: 3,
-    _scrap: 4,
+    _scrap: 6,
     _opening_on_rollers: 2,
-    _missing_edge: 5,
+    _missing_edge: 6,
     _cords: 4,
-    _wire: 4,
+    _wire: 7,
     _blister: 3,
+    _dome: 1,
+    _abrasion: 1,
 }

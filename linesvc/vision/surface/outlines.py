@@ -13,7 +13,7 @@ from linesvc.vision.surface.svm import Features, Floats
 from linesvc.vision.surface.tracing import PAD_PX
 
 _RAYS = np.exp(2j * np.pi * np.arange(24) / 24).astype(np.complex64)
-_RADII_PX = np.arange(72, dtype=np.float32)
+_RADII_PX = np.arange(128, dtype=np.float32)
 _CORE_PX = 4
 _SEARCH_PX = np.add.outer(np.arange(-8, 9, 2) * 1j, np.arange(-8, 9, 2)).astype(np.complex64)
 _SMOOTHING = cv2.GaussianBlur(np.eye(len(_SEARCH_PX), dtype=np.float32), (1, 5), 0)
@@ -32,9 +32,10 @@ def describe_outlines(pixels: Pixels, centers_px: NDArray[np.intp], signs: Float
     core = rays[..., :_CORE_PX].mean(axis=(1, 2)).clip(3)[:, None, None]
     radii_px = np.cumsum(np.minimum(rays, core) - core / 2, axis=2).argmax(axis=2)
 
-    # Where the strip ends there is an edge too, which says nothing. Other rays take those places.
+    # Where the strip or a ray ends is no edge of the patch. Other rays take those places.
     reached = centers.imag[:, None] + _RAYS.imag * (radii_px + _CLEAR_PX)
     cut_off = (reached < 0) | (reached > len(pixels) - 2 * PAD_PX - 1)
+    cut_off |= radii_px > len(_RADII_PX) - _CLEAR_PX
     whole = len(_RAYS) - cut_off.sum(axis=1, keepdims=True)
     patch = np.arange(len(rays))[:, None]
     chosen = np.argsort(cut_off, kind="stable")[patch, np.arange(len(_RAYS)) * whole // len(_RAYS)]
