@@ -11,7 +11,7 @@ from linesvc.training.examples import Examples, negatives, own_features, positiv
 from linesvc.training.synthetic import drawing
 from linesvc.training.synthetic.blemishes import blemishes
 from linesvc.training.synthetic.decal import Decal, paint
-from linesvc.training.synthetic.defects import defects
+from linesvc.training.synthetic.defects import bold_cracks, defects
 from linesvc.training.synthetic.relief import brand_names, cut_out, mold_parts, remolded
 from linesvc.vision.surface.candidates import Cue, Shares
 from linesvc.vision.surface.judge import CueFeatures
@@ -20,6 +20,7 @@ from linesvc.vision.surface.residual import Comparison
 _DEFECTS, _BLEMISHES, _MOLD_PARTS, _BRANDS = 1500, 720, 480, 200
 _RELIEF_GAINS = ((0.4, 1), (1, 1.4), (1.4, 2))
 _REMOLDED = (32, 8, 8, 8, 2)
+_CRACK_ROUNDS = 2
 _WIDE_PX = 45  # More than a date code.
 _BLEMISHED = (10, 8, 6, 10, 4)
 _FAINTEST_RELIEF = 2.6  # Steps, as a deviation.
@@ -41,6 +42,7 @@ class Curriculum:
             if min(each.steps.shape) > _WIDE_PX and not each.at_edge
         ]
         self._bold = defects(rng, _DEFECTS, faint_too=False)
+        self._cracks = bold_cracks(rng, _DEFECTS)
         self._faint = [*defects(rng, _DEFECTS, faint_too=True), *cracked]
 
     def for_known_mold(
@@ -76,6 +78,10 @@ class Curriculum:
                 examples += _sound(sound, _BLEMISHED)
             for sound in (comparison, comparison, fainter, alike, busier, blemished[0]):
                 examples += positives(sound, self._bold, rng)
+            # Cracks are the hardest to tell from relief, so they get more examples of both.
+            for _ in range(_CRACK_ROUNDS):
+                other = replace(comparison, pixels=remolded(rng, comparison.pixels, (0.7, 1.5)))
+                examples += _sound(other, (32, 0, 0, 0, 0)) + positives(other, self._cracks, rng)
         return examples
 
     def _painted(self, comparison: Comparison, decals: Sequence[Decal]) -> Comparison:

@@ -20,7 +20,8 @@ from linesvc.vision.surface.svm import Features
 
 NEGATIVE = -1
 
-_LEAST_TRACED_PX = 16
+# So much of a defect must have been traced. A short piece tells nothing, unless it is very bold.
+_LEAST_TRACED_PX, _LEAST_TRACED_IF_BOLD_PX, _BOLD_STEPS = 27, 16, 55
 
 
 @dataclass(frozen=True)
@@ -94,4 +95,6 @@ def _follows(line: Points, defect: Placed) -> bool:
     near = np.pad(cv2.dilate(_core(defect).view(np.uint8), np.ones((3, 3), np.uint8)), 1)
     x, y = np.rint([line.real - defect.left + 1, line.imag - defect.top + 1]).astype(np.intp)
     share = near[y.clip(0, len(near) - 1), x.clip(0, near.shape[1] - 1)].mean()
-    return bool(share > 0.65 and share * abs(np.diff(line)).sum() >= _LEAST_TRACED_PX)
+    bold = abs(defect.steps).max() > _BOLD_STEPS
+    least_px = _LEAST_TRACED_IF_BOLD_PX if bold else _LEAST_TRACED_PX
+    return bool(share > 0.65 and share * abs(np.diff(line)).sum() >= least_px)

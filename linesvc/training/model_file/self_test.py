@@ -39,7 +39,9 @@ def blindness(model: SurfaceModel, policy: SurfacePolicy | None = None) -> str |
         else:
             trials = {name: judge.by_cue[cue].svms for cue, name in DEFECTS.items()}
         for name, svms in trials.items():
-            score = float(svms.scores(Features(stored[f"{name} hog"], stored[f"{name} lbp"]))[0].max())
+            score = float(
+                svms.scores(Features(stored[f"{name} hog"], stored[f"{name} lbp"]))[0].max()
+            )
             surface = Surface(score, svms.thresholds.fused, 1, ())
             if not (policy or SurfacePolicy()).applied_to(surface).defective:
                 return f"the model passes the built-in {name.removeprefix('format 1 ')}"

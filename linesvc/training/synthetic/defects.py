@@ -23,6 +23,10 @@ def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
     return [painter(rng, faint_too and rng.random() < 0.65) for painter in painters]
 
 
+def bold_cracks(rng: Generator, count: int) -> list[Decal]:
+    return [_crack(rng, faint=False) for _ in range(count)]
+
+
 def _crack(rng: Generator, faint: bool) -> Decal:
     thin = faint or rng.random() < 0.5  # The thin ones are the hard ones.
     width_mm = log_uniform(rng, 0.7 if faint else 0.85, 1.5 if thin else 3)
@@ -103,7 +107,9 @@ def _crack_field(rng: Generator, faint: bool) -> Decal:
             paths.append(paths[-1][-1] + forks[place % 2])
     gaps = drawing.strokes(paths, rng.uniform(0.3 if faint else 0.6, 1))
     darkening = log_uniform(rng, 0.15, 0.6) if faint else rng.uniform(0.65, 0.95)
-    return _opening(rng, gaps, darkening, DefectKind.CRACK_FIELD, (Cue.ROUGHNESS, Cue.DARK_LINE))
+    # On a new mold, one short line among others is as likely to be a letter.
+    cues = (Cue.ROUGHNESS, Cue.DARK_LINE)[: 1 + faint]
+    return _opening(rng, gaps, darkening, DefectKind.CRACK_FIELD, cues)
 
 
 def _scrap(rng: Generator, faint: bool) -> Decal:

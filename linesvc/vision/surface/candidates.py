@@ -35,7 +35,7 @@ class Cue(IntEnum):
     ROUGHNESS = 4
 
 
-LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)
+LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)  # They come first.
 BRIGHT = (Cue.BRIGHT_LINE, Cue.BRIGHT_PATCH)
 
 Shares = tuple[int, int, int, int, int]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linesvc.domain.surface import DefectKind
 from linesvc.vision.surface.candidates import BRIGHT, LINES, Candidates, Cue, Cues, centers_px
@@ -17,9 +18,7 @@ from linesvc.vision.surface.tracing import trace_lines
 
 KINDS = tuple(DefectKind)  # Their order is part of the model's format.
 
-_SCALES_OF_LINES, _SCALES_OF_AREAS = 1, 3
 _SIGNS = np.array([-1 if cue in BRIGHT else 1 for cue in Cue], np.float32)
-_IS_LINE = np.isin(list(Cue), LINES)
 
 CueFeatures: TypeAlias = dict[Cue, Features]
 """Those of the candidates of each cue that has any, in the order of the cues."""
@@ -69,30 +68,25 @@ class Judge:
 
 def describe(cues: Cues, candidates: Candidates) -> Description:
     candidates = candidates[np.argsort(candidates[:, 0], kind="stable")]
-    cue_of, centers = candidates[:, 0], centers_px(candidates)
-    signs = _SIGNS[cue_of]
-    context = cues.context(candidates)
-    features: CueFeatures = {}
-
-    def add(part: np.ndarray, shapes: Features, scales: int) -> None:
-        textures = describe_textures(cues.pyramid[:scales], centers[part])
-        whole = side_by_side([textures, shapes, Features(context[part], context[part])])
-        features.update(
-            {Cue(cue): whole.rows(cue_of[part] == cue) for cue in np.unique(cue_of[part])}
-        )
-
-    linear, points = _IS_LINE[cue_of], np.empty((0, 0), np.complex64)
-    if linear.any():
+    linear, areas = np.split(candidates, [np.searchsorted(candidates[:, 0], len(LINES))])
+    points, features = np.empty((0, 0), np.complex64), {}
+    if len(linear):
+        centers, cue_of = centers_px(linear), linear[:, 0]
         traced = [trace_lines(cues.floors[cue], centers[cue_of == cue], CUE_PX) for cue in LINES]
-        lines = describe_lines(
-            cues.pyramid[0], cues.expected, np.concatenate(traced), signs[linear]
-        )
-        add(linear, lines.features, _SCALES_OF_LINES)
+        lines = describe_lines(cues.pyramid[0], cues.expected, np.vstack(traced), _SIGNS[cue_of])
         points = lines.points
-    if not linear.all():
-        outlines = describe_outlines(cues.pyramid[0], centers[~linear], signs[~linear])
-        add(~linear, outlines, _SCALES_OF_AREAS)
+        features |= _by_cue(cue_of, describe_textures(cues.pyramid[:1], centers), lines.features)
+    if len(areas):
+        centers, cue_of, context = centers_px(areas), areas[:, 0], cues.context(areas)
+        outlines = describe_outlines(cues.pyramid[0], centers, _SIGNS[cue_of])
+        textures = describe_textures(cues.pyramid, centers)
+        features |= _by_cue(cue_of, textures, outlines, Features(context, context))
     return Description(candidates, points, features)
+
+
+def _by_cue(cue_of: NDArray[np.intp], *parts: Features) -> CueFeatures:
+    whole = side_by_side(parts)
+    return {Cue(cue): whole.rows(cue_of == cue) for cue in sorted(set(cue_of.tolist()))}
 
 
 def _column(thresholds: Thresholds) -> Floats:
