@@ -93,7 +93,7 @@ class Curriculum:
         rng, size = self._rng, comparison.pixels.shape[::-1]
         move = np.column_stack([np.eye(2), rng.normal(0, rng.uniform(0.1, 0.8), 2)])
         moved = cv2.warpAffine(comparison.expected, move, size, borderMode=cv2.BORDER_REPLICATE)
-        blurred, share = cv2.GaussianBlur(moved, (0, 0), rng.uniform(1, 4)), rng.uniform(0, 0.6)
+        blurred, share = cv2.GaussianBlur(moved, (0, 0), rng.uniform(1, 4)), rng.uniform(0, 0.9)
         faded = cv2.addWeighted(moved, 1 - share, blurred, share, 0)
         return replace(comparison, expected=np.asarray(faded))
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import cv2
 import numpy as np
@@ -88,7 +89,7 @@ def learn_mold(tires: Sequence[ShelvedTire], relief: ReliefMap) -> LearnedMold |
     name = hashlib.sha256(energy.tobytes()).hexdigest()[:6]
     pictures = energy, packed(edges), packed(trust), (*map(packed, final.planes),)
     mold = Mold(name, len(placed), size_mm, final.usual_likeness, *pictures)
-    comparisons = map(Comparison, strips, masks, expected, trusts)
+    comparisons = map(Comparison, strips, masks, expected, trusts, repeat(unpacked(mold.edges)))
     return LearnedMold(mold, dict(zip(placed, comparisons, strict=True)))
 
 

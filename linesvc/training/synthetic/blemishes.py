@@ -70,7 +70,7 @@ def _film(rng: Generator) -> Decal:
     dome = np.outer(*(np.hanning(side) for side in shape))
     film = (
         (cloud * dome if rng.random() < 0.5 else dome * (1 + cloud / 3) - 0.15)
-        * log_uniform(rng, 0.7, 5)
+        * log_uniform(rng, 0.7, 3.5)
     ).clip(0, 1)
     return Decal(through_lens(rng, film * rng.uniform(0.2, 1.3)), at_edge=rng.random() < 0.25)
 

@@ -14,7 +14,8 @@ from linesvc.training.synthetic.drawing import log_uniform, wander
 from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.svm import Floats
 
-_BOLD_STEPS = 25  # Through the lens. The shaded edge of a letter is seldom as dark.
+# Through the lens. What a poor fit leaves, or else the shaded edge of a letter, is seldom as dark.
+_FAINT_STEPS, _BOLD_STEPS = 9, 25
 
 
 def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
@@ -46,7 +47,8 @@ def _crack(rng: Generator, faint: bool) -> Decal:
     gap = drawing.strokes(paths, width_mm, rng.choice((0, 0.3, 0.5)))
     cues = (Cue.DARK_LINE, Cue.DARK_PATCH)[: 1 + (width_mm > 2)]
     crack = _opening(rng, gap, darkening, DefectKind.CRACK, cues)
-    return crack if faint or crack.steps.min() < -_BOLD_STEPS else _crack(rng, faint)
+    visible = crack.steps.min() < -(_FAINT_STEPS if faint else _BOLD_STEPS)
+    return crack if visible else _crack(rng, faint)
 
 
 def _split(rng: Generator, faint: bool) -> Decal:
@@ -116,7 +118,7 @@ def _scrap(rng: Generator, faint: bool) -> Decal:
     """Or a sheet."""
     piece = _piece(rng)
     pattern = log_uniform(rng, 0.02, 0.3) * drawing.grain(rng, piece.shape, log_uniform(rng, 1, 8))
-    gain = log_uniform(rng, 1.5 if faint else 1.7, 6) * (1 + pattern)
+    gain = log_uniform(rng, 1.3 if faint else 1.4, 6) * (1 + pattern)
     rim = cv2.dilate(piece, np.ones((rng.choice((1, 1, 4, 7)),) * 2, np.uint8)) - piece
     steps = through_lens(rng, piece * (gain - 1) - rim * rng.uniform(0.3, 0.8))
     return Decal(steps, piece, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH,))
@@ -139,7 +141,7 @@ def _opening_on_rollers(rng: Generator, faint: bool) -> Decal:
     gain = np.where(phase % 1 < 0.6, steel, rng.uniform(0.2, 0.8))
     cue = Cue.BRIGHT_PATCH if np.average(np.log(gain), weights=hole) > 0 else Cue.DARK_PATCH
     steps = through_lens(rng, hole * (gain - 1))
-    if abs(steps).max() < 30:
+    if abs(steps).max() < 22:
         return _pit(rng, faint)
     return Decal(steps, hole, kind=DefectKind.HOLE, cues=(cue,))
 
@@ -158,7 +160,7 @@ def _cords(rng: Generator, faint: bool) -> Decal:
     gain = np.where(cords, log_uniform(rng, 1.7 if faint else 2.4, 5.5), rng.uniform(0.3, 1))
     steps = through_lens(rng, bare * (gain - 1))
     return Decal(
-        steps, bare, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH, Cue.BRIGHT_LINE)
+        steps, bare, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH, Cue.ROUGHNESS)
     )
 
 

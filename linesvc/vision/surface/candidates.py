@@ -51,14 +51,15 @@ class Cues:
     """`maps` has a value for each cue and each square of `CUE_PX`.
 
     `pyramid` is the residual, and a half and a quarter of it. `floors` says how much each pixel
-    looks like the middle of a dark line, and of a bright one. `expected` is the mold's
-    look, if it is known. All have a border of `PAD_PX`.
+    looks like the middle of a dark line, and of a bright one. These, and `undamped`, have a
+    border of `PAD_PX`.
     """
 
     def __init__(self, residual: Residual) -> None:
         self._residual = residual
         pixels = _padded(residual.pixels)
-        self.expected = None if residual.expected is None else _padded(residual.expected)
+        self.undamped = pixels if residual.undamped is residual.pixels else _padded(residual.undamped)
+        self.edges = residual.edges
         self.pyramid = (pixels, half := halved(pixels), halved(half))
         linear, self.floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
         self._level, self._roughness = levels_and_slopes(pixels)

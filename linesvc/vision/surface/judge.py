@@ -73,12 +73,12 @@ def describe(cues: Cues, candidates: Candidates) -> Description:
     if len(linear):
         centers, cue_of = centers_px(linear), linear[:, 0]
         traced = [trace_lines(cues.floors[cue], centers[cue_of == cue], CUE_PX) for cue in LINES]
-        lines = describe_lines(cues.pyramid[0], cues.expected, np.vstack(traced), _SIGNS[cue_of])
+        lines = describe_lines(cues.pyramid[0], cues.edges, np.vstack(traced), _SIGNS[cue_of])
         points = lines.points
         features |= _by_cue(cue_of, describe_textures(cues.pyramid[:1], centers), lines.features)
     if len(areas):
         centers, cue_of, context = centers_px(areas), areas[:, 0], cues.context(areas)
-        outlines = describe_outlines(cues.pyramid[0], centers, _SIGNS[cue_of])
+        outlines = describe_outlines(cues.undamped, centers, _SIGNS[cue_of])
         textures = describe_textures(cues.pyramid, centers)
         features |= _by_cue(cue_of, textures, outlines, Features(context, context))
     return Description(candidates, points, features)

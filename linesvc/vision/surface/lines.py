@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.surface.profiles import Points, as_rows, compressed, depths_at, quantiles
+from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Features, Floats
 
 _NEAR_PX = np.arange(-4, 5, dtype=np.float32)[:, None]
@@ -23,6 +24,7 @@ _FLANKS = np.repeat(np.eye(4, dtype=np.float32), (3, 4, 4, 3), axis=0) / 3.5
 _OUTSIDE = np.r_[:7, -7:0]
 _SCALES_PX = (0.8, 1.6, 3.2, 6.4, 12.8)
 _LBP_LIMITS = np.array([3, 5, 9, 14, 22], np.float32)[:, None, None]
+_MOLDED_SHARES = (0.1, 0.25, 0.4, 0.6, 0.85)
 _SAMPLES, _SHORTEST_PX = 32, 10
 _BEYOND_PX = np.arange(3, 14)
 _GAPING = 20  # So deep a line may be too wide to show its banks.
@@ -36,8 +38,11 @@ class Lines:
     features: Features
 
 
-def describe_lines(pixels: Pixels, expected: Pixels | None, traced: Floats, signs: Floats) -> Lines:
-    """`traced` is from `trace_lines`. A sign is 1 for a dark line and -1 for a bright one."""
+def describe_lines(pixels: Pixels, edges: Pixels | None, traced: Floats, signs: Floats) -> Lines:
+    """`traced` is from `trace_lines`. A sign is 1 for a dark line and -1 for a bright one.
+
+    `edges` are the mold's, if it is known, at half the resolution.
+    """
     smoothing, derivatives = _filters(traced.shape[1])
     rough = _filtered(traced.view(np.complex64)[..., 0], smoothing)
     normals = 1j * _unit(_filtered(rough, derivatives[1]))
@@ -53,17 +58,12 @@ def describe_lines(pixels: Pixels, expected: Pixels | None, traced: Floats, sign
     along = first + (last - first) * np.arange(_SAMPLES) // (_SAMPLES - 1)
     headings = _unit(_filtered(points, derivatives)[:, line, along].swapaxes(0, 1))
     points = points[line, along]
-    across = points[:, None] + _ACROSS_PX * 1j * headings[:, 2, None]
-    tile = depths_at(pixels, across, signs)
+    tile = depths_at(pixels, points[:, None] + _ACROSS_PX * 1j * headings[:, 2, None], signs)
     mirrored = tile[:, :_FLOOR].sum(axis=(1, 2)) < tile[:, _FLOOR + 1 :].sum(axis=(1, 2))
     tile[mirrored] = tile[mirrored, ::-1]  # The darker side comes first.
 
-    within, molded = strength[line, along], np.zeros(along.shape, np.float32)
-    if expected is not None:
-        molded = np.ptp(depths_at(expected, across[:, _FLOOR - 3 : _FLOOR + 4], signs), axis=1)
-    course = as_rows(
-        _meander(headings), _ends(strength, first, last, within), _molded(molded, within)
-    )
+    within = strength[line, along]
+    course = as_rows(_meander(headings), _ends(strength, first, last, within), _molded(edges, points))
     hog = as_rows(_gradients(tile), course)
     return Lines(points, Features(hog, as_rows(_patterns(tile, last - first), course)))
 
@@ -121,10 +121,13 @@ def _ends(
     return as_rows(np.log(last - first + 1), np.log(usual), shares.clip(0, 2))
 
 
-def _molded(relief: Floats, strength: Floats) -> Floats:
+def _molded(edges: Pixels | None, points: Points) -> Floats:
     """How much of the line lies on the mold's own edges. A poor fit leaves lines only there."""
-    shares = relief / (relief + strength.clip(0) + 1)
-    return as_rows(np.log1p(quantiles(relief, 0.15, 0.5, 0.85)), quantiles(shares, 0.15, 0.5, 0.85))
+    if edges is None:
+        return np.zeros((len(points), len(_MOLDED_SHARES)), np.float32)
+    places = ((points - (0.5 + 0.5j)) / 2).astype(np.complex64)[..., None].view(np.float32)
+    on_edges = cv2.remap(edges, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    return compressed(quantiles(on_edges - np.float32(PLAIN), *_MOLDED_SHARES))
 
 
 def _gradients(tile: Floats) -> Floats:

@@ -111,14 +111,20 @@ def aligned_by_edges(detail: Pixels, edges: Pixels, warp: Warp) -> Warp:
 
 
 def samples_of(detail: Pixels) -> Floats:
-    """Slopes around the tire, to which ribs and glare add little."""
-    rows = detail[2:-2:3]
-    return np.subtract(rows[:, 2:], rows[:, :-2], dtype=np.float32).ravel()
+    """Slopes both ways, which show where the light is."""
+    across = np.subtract(detail[3:-1:4], detail[1:-3:4], dtype=np.float32)
+    return np.append(_slopes_around(detail), across.clip(-_STEEPEST, _STEEPEST))
 
 
 def likeness(detail: Pixels, expected: Pixels) -> float:
-    ours, theirs = (samples_of(each).clip(-_STEEPEST, _STEEPEST) for each in (detail, expected))
+    """By slopes around the tire alone, since all molds have ribs."""
+    ours, theirs = (_slopes_around(each).clip(-_STEEPEST, _STEEPEST) for each in (detail, expected))
     return float(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1))
+
+
+def _slopes_around(detail: Pixels) -> Floats:
+    rows = detail[2:-2:4]
+    return np.subtract(rows[:, 2:], rows[:, :-2], dtype=np.float32).ravel()
 
 
 def mixed(planes: Sequence[Pixels], weights: Floats) -> Pixels:

@@ -27,24 +27,30 @@ _FAINT_RELIEF = 100  # Where there is no more than this, it is taken to show as 
 class Residual:
     """`pixels` is a smoothed strip that is `PLAIN` wherever the sidewall is explained.
 
+    In `undamped`, nothing is excused where good tires vary, so a defect's edge stays sharp.
     The energies of the relief, as expected and as seen, have a value for each 8 x 8 pixels. A poor
     fit leaves a residual too, but only a defect adds to the relief that there is.
     """
 
     pixels: Pixels
-    expected: Pixels | None
+    undamped: Pixels
+    edges: Pixels | None
     expected_energy: Floats
     seen_energy: Floats
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """A strip beside what its mold leads one to expect. Of a new mold only ribs are expected."""
+    """A strip beside what its mold leads one to expect. Of a new mold only ribs are expected.
+
+    `trust` and `edges` are those of the mold's `Appearance`.
+    """
 
     pixels: Pixels
     masked: Mask
     expected: Pixels | None = None
     trust: Pixels | None = None
+    edges: Pixels | None = None
 
     def residual(self) -> Residual:
         left, expected = self.pixels, self.expected
@@ -54,10 +60,11 @@ class Comparison:
             left = _less(left, expected, _local_contrast(products, left.shape))
         left = np.asarray(cv2.GaussianBlur(left, (3, 3), 0))
         remove_ribs(left, self.masked)
+        damped = left
         if self.trust is not None:
             trust = cv2.min(self.trust, cv2.resize(_fit_trust(products), self.trust.shape[::-1]))
-            _damp(left, np.asarray(cv2.blur(left, (FINE_PX, FINE_PX))), np.asarray(trust))
-        return Residual(left, expected, *products[1:])
+            damped = _damped(left, np.asarray(cv2.blur(left, (FINE_PX, FINE_PX))), np.asarray(trust))
+        return Residual(damped, left, self.edges, *products[1:])
 
 
 def compare(sidewall: Sidewall, match: Match | None) -> Comparison:
@@ -66,7 +73,7 @@ def compare(sidewall: Sidewall, match: Match | None) -> Comparison:
         return Comparison(sidewall.pixels, sidewall.masked)
     appearance = appearance_of(match.mold)
     expected = mixed(appearance.planes, match.fit.weights)
-    return Comparison(*laid_over(sidewall, match.fit.warp), expected, appearance.trust)
+    return Comparison(*laid_over(sidewall, match.fit.warp), expected, appearance.trust, appearance.edges)
 
 
 def laid_over(sidewall: Sidewall, warp: Warp) -> tuple[Pixels, Mask]:
@@ -132,11 +139,12 @@ def _less(pixels: Pixels, expected: Pixels, contrast: Pixels) -> Pixels:
 
 
 @fast_kernel
-def _damp(pixels: Pixels, slow: Pixels, trust: Pixels) -> None:
+def _damped(pixels: Pixels, slow: Pixels, trust: Pixels) -> Pixels:
     """Scale fine detail by its trust, but excuse no more than good tires could account for."""
+    damped = np.empty_like(pixels)
     doubts, limits = np.empty(pixels.shape[1], np.float32), np.empty(pixels.shape[1], np.float32)
     for y in range(len(pixels)):
-        row, level, trusted = pixels[y], slow[y], trust[y // 2]
+        row, level, trusted, out = pixels[y], slow[y], trust[y // 2], damped[y]
         for x in range(0 if y % 2 else len(trusted)):
             weight = (np.float32(trusted[x]) + np.float32(1)) / np.float32(256)
             doubts[2 * x] = doubts[2 * x + 1] = np.float32(1) - weight
@@ -144,4 +152,5 @@ def _damp(pixels: Pixels, slow: Pixels, trust: Pixels) -> None:
         for x in range(len(row)):
             fine = np.float32(row[x]) - np.float32(level[x])
             excused = min(max(fine * doubts[x], -limits[x]), limits[x])
-            row[x] = np.int32(np.float32(row[x]) - excused + np.float32(0.5))
+            out[x] = np.int32(np.float32(row[x]) - excused + np.float32(0.5))
+    return damped
