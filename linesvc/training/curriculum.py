@@ -23,7 +23,7 @@ _REMOLDED = (32, 8, 8, 8, 2)
 _CRACK_ROUNDS = 2
 _WIDE_PX = 45  # More than a date code.
 _BLEMISHED = (10, 8, 6, 10, 4)
-_FAINTEST_RELIEF = 2.6  # Steps, as a deviation.
+_FAINTEST_RELIEF = 2.2  # Steps, as a deviation.
 
 
 class Curriculum:

@@ -15,3 +15,11 @@ def test_fitting_in_batches_gives_the_svm_of_scikit_learn(ours, theirs):
     reference = SVC(C=3, kernel=theirs, gamma=svm.gamma, coef0=1).fit(centered, defective)
     expected = reference.decision_function(centered)
     assert np.median(np.abs(svm.margins(rows) - expected)) < 0.03 * expected.std()
+
+
+def test_a_wary_svm_takes_what_resembles_nothing_for_a_defect():
+    rows = np.random.default_rng(0).normal(size=(600, 2)).astype(np.float32)
+    defective, strange = np.hypot(*(rows - 1).T) < 0.7, np.array([[-30, 40]], np.float32)
+    usual, wary = (fit_svm(rows, defective, Setting(wary=each)) for each in (False, True))
+    assert usual.margins(strange) < 0 < 0.99 < wary.margins(strange)
+    assert np.mean((wary.margins(rows) > 0) == defective) > 0.97

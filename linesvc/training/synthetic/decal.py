@@ -49,12 +49,11 @@ def through_lens(rng: Generator, change: ArrayLike) -> Floats:
 
 def paint(strip: Pixels, decals: Sequence[Decal], rng: Generator) -> tuple[Pixels, list[Placed]]:
     """A copy with decals, drawn by lot, side by side all around."""
-    canvas = strip.astype(np.float32)
-    placed = list(_lay(canvas, decals, rng))
-    return np.asarray(cv2.convertScaleAbs(np.maximum(canvas, 0))), placed
+    canvas = strip.copy()
+    return canvas, list(_lay(canvas, decals, rng))
 
 
-def _lay(canvas: Floats, decals: Sequence[Decal], rng: Generator) -> Iterator[Placed]:
+def _lay(canvas: Pixels, decals: Sequence[Decal], rng: Generator) -> Iterator[Placed]:
     rows, columns = canvas.shape
     left = int(rng.integers(_GAP_PX))
     while True:
@@ -71,8 +70,9 @@ def _lay(canvas: Floats, decals: Sequence[Decal], rng: Generator) -> Iterator[Pl
         area = canvas[max(top, 0) : max(top + height, 0), left : left + width]
         part = np.s_[max(-top, 0) : max(-top, 0) + len(area), :: rng.choice((1, -1))]
         if area.size:
+            relief = area - np.float32(PLAIN)
             if decal.opacity is not None:
-                area -= decal.opacity[part] * (area - PLAIN)
-            area += decal.steps[part]
+                relief *= 1 - decal.opacity[part]
+            area[:] = (relief + decal.steps[part] + np.float32(PLAIN + 0.5)).clip(0, 255)
             yield Placed(decal, max(top, 0), left, decal.steps[part])
         left += width + _GAP_PX

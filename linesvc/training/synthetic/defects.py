@@ -33,11 +33,7 @@ def _crack(rng: Generator, faint: bool) -> Decal:
     width_mm = log_uniform(rng, 0.7 if faint else 0.85, 1.5 if thin else 3)
     darkening = log_uniform(rng, 0.2, 0.55) if faint else rng.uniform(0.55, 0.95)
     shortest_mm = 10 if width_mm * darkening > 1 else 19
-    heading = (
-        rng.choice((0, np.pi / 2)) + rng.normal(0, 0.1)
-        if rng.random() < 0.3
-        else rng.uniform(0, np.pi)
-    )
+    heading = _heading(rng)
     cut = darkening > 0.68 and width_mm > 1  # Only so bold a line may be as smooth as a groove.
     jaggedness = rng.choice((0, 0.2, 0.6, 1)) if cut else rng.uniform(0.4, 1)
     paths = [wander(rng, log_uniform(rng, shortest_mm, 70), heading, jaggedness)]
@@ -49,6 +45,13 @@ def _crack(rng: Generator, faint: bool) -> Decal:
     crack = _opening(rng, gap, darkening, DefectKind.CRACK, cues)
     visible = crack.steps.min() < -(_FAINT_STEPS if faint else _BOLD_STEPS)
     return crack if visible else _crack(rng, faint)
+
+
+def _heading(rng: Generator) -> float:
+    """Often around or across the sidewall, as ribs and flash run."""
+    if rng.random() < 0.35:
+        return float(rng.choice((0, 0, np.pi / 2)) + rng.normal(0, 0.12))
+    return rng.uniform(0, np.pi)
 
 
 def _split(rng: Generator, faint: bool) -> Decal:
@@ -165,10 +168,10 @@ def _cords(rng: Generator, faint: bool) -> Decal:
 
 
 def _wire(rng: Generator, faint: bool) -> Decal:
-    path = wander(rng, log_uniform(rng, 14, 110), rng.uniform(0, np.pi), rng.uniform(0, 0.6))
-    wire = drawing.strokes([path], log_uniform(rng, 0.7, 2.5))
+    path = wander(rng, log_uniform(rng, 14, 100), _heading(rng), rng.uniform(0, 0.6))
+    wire = drawing.strokes([path], log_uniform(rng, 0.6, rng.choice((1.2, 2.5))))
     shadow = np.roll(wire, rng.integers(-2, 3, 2), (0, 1)) * (1 - wire) * rng.uniform(0, 0.5)
-    steps = through_lens(rng, wire * log_uniform(rng, 1.2 if faint else 1.8, 5) - shadow)
+    steps = through_lens(rng, wire * log_uniform(rng, 1.2 if faint else 1.5, 5) - shadow)
     return Decal(steps, wire, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_LINE,))
 
 

@@ -28,6 +28,8 @@ Candidates = NDArray[np.intp]
 
 
 class Cue(IntEnum):
+    """Lines, then patches, then roughness."""
+
     DARK_LINE = 0
     BRIGHT_LINE = 1
     DARK_PATCH = 2
@@ -35,7 +37,7 @@ class Cue(IntEnum):
     ROUGHNESS = 4
 
 
-LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)  # They come first.
+LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)
 BRIGHT = (Cue.BRIGHT_LINE, Cue.BRIGHT_PATCH)
 
 Shares = tuple[int, int, int, int, int]
@@ -58,12 +60,14 @@ class Cues:
     def __init__(self, residual: Residual) -> None:
         self._residual = residual
         pixels = _padded(residual.pixels)
-        self.undamped = pixels if residual.undamped is residual.pixels else _padded(residual.undamped)
+        self.undamped = (
+            pixels if residual.undamped is residual.pixels else _padded(residual.undamped)
+        )
         self.edges = residual.edges
         self.pyramid = (pixels, half := halved(pixels), halved(half))
         linear, self.floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
-        self._level, self._roughness = levels_and_slopes(pixels)
-        patches = dark_patches(self._level), dark_patches(2 * PLAIN - self._level)
+        level, self._roughness = levels_and_slopes(pixels)
+        patches = dark_patches(level), dark_patches(2 * PLAIN - level)
         self.maps = np.stack([*linear, *patches, around(self._roughness, 11)])
 
     def candidates(self, shares: Shares) -> Candidates:
@@ -76,13 +80,12 @@ class Cues:
         return np.concatenate(chosen)
 
     def context(self, candidates: Candidates) -> Floats:
-        """The cues, where the candidates lie, and how rough and patchy their surroundings are."""
+        """How rough it is around the candidates, against this tire's usual and against the mold."""
         _, rows, columns = candidates.T
         usual = middle(self._roughness[::2, ::8]) + 0.1
         rough = (around(self._roughness, side)[rows, columns] / usual for side in (3, 7, 15))
-        patchy = around(abs(self._level - PLAIN), 25)[rows, columns]
-        from_edge = np.minimum(rows, len(self._level) - 1 - rows).clip(0, 4)
-        measures = [*np.log1p([*self.maps[:, rows, columns].clip(0), *rough, patchy, from_edge])]
+        from_edge = np.minimum(rows, len(self._roughness) - 1 - rows).clip(0, 4)
+        measures = [*np.log1p([*self.maps[:, rows, columns].clip(0), *rough, from_edge])]
         energies = self._residual.expected_energy, self._residual.seen_energy
         noise = middle(energies[1][::2, ::8]) + 1
         for side in (3, 9):

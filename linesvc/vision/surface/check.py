@@ -92,4 +92,4 @@ def warm_up(model: SurfaceModel) -> None:
         pixels = appearance.planes[0]
         appearance.fit(pixels, Warp(0, (len(pixels), pixels.shape[1])))
         masked = np.zeros(np.floor_divide(pixels.shape, BLOCK_PX), np.bool_)
-        Comparison(pixels, masked, pixels, appearance.trust).residual()
+        Comparison(pixels, masked, pixels, appearance.trust, appearance.edges).residual()

@@ -68,19 +68,23 @@ class Judge:
 
 def describe(cues: Cues, candidates: Candidates) -> Description:
     candidates = candidates[np.argsort(candidates[:, 0], kind="stable")]
-    linear, areas = np.split(candidates, [np.searchsorted(candidates[:, 0], len(LINES))])
-    points, features = np.empty((0, 0), np.complex64), {}
+    starts = np.searchsorted(candidates[:, 0], (Cue.DARK_PATCH, Cue.ROUGHNESS))
+    linear, patches, rough = np.split(candidates, starts)
+    points = np.empty((0, 0), np.complex64)
+    features: CueFeatures = {}
     if len(linear):
         centers, cue_of = centers_px(linear), linear[:, 0]
         traced = [trace_lines(cues.floors[cue], centers[cue_of == cue], CUE_PX) for cue in LINES]
         lines = describe_lines(cues.pyramid[0], cues.edges, np.vstack(traced), _SIGNS[cue_of])
         points = lines.points
         features |= _by_cue(cue_of, describe_textures(cues.pyramid[:1], centers), lines.features)
-    if len(areas):
-        centers, cue_of, context = centers_px(areas), areas[:, 0], cues.context(areas)
+    if len(patches):
+        centers, cue_of = centers_px(patches), patches[:, 0]
         outlines = describe_outlines(cues.undamped, centers, _SIGNS[cue_of])
-        textures = describe_textures(cues.pyramid, centers)
-        features |= _by_cue(cue_of, textures, outlines, Features(context, context))
+        features |= _by_cue(cue_of, describe_textures(cues.pyramid, centers), outlines)
+    if len(rough):
+        textures, context = describe_textures(cues.pyramid, centers_px(rough)), cues.context(rough)
+        features |= _by_cue(rough[:, 0], textures, Features(context, context))
     return Description(candidates, points, features)
 
 

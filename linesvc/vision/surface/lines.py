@@ -63,7 +63,9 @@ def describe_lines(pixels: Pixels, edges: Pixels | None, traced: Floats, signs: 
     tile[mirrored] = tile[mirrored, ::-1]  # The darker side comes first.
 
     within = strength[line, along]
-    course = as_rows(_meander(headings), _ends(strength, first, last, within), _molded(edges, points))
+    course = as_rows(
+        _meander(headings), _ends(strength, first, last, within), _molded(edges, points)
+    )
     hog = as_rows(_gradients(tile), course)
     return Lines(points, Features(hog, as_rows(_patterns(tile, last - first), course)))
 

@@ -63,7 +63,9 @@ class Comparison:
         damped = left
         if self.trust is not None:
             trust = cv2.min(self.trust, cv2.resize(_fit_trust(products), self.trust.shape[::-1]))
-            damped = _damped(left, np.asarray(cv2.blur(left, (FINE_PX, FINE_PX))), np.asarray(trust))
+            damped = _damped(
+                left, np.asarray(cv2.blur(left, (FINE_PX, FINE_PX))), np.asarray(trust)
+            )
         return Residual(damped, left, self.edges, *products[1:])
 
 
@@ -73,7 +75,9 @@ def compare(sidewall: Sidewall, match: Match | None) -> Comparison:
         return Comparison(sidewall.pixels, sidewall.masked)
     appearance = appearance_of(match.mold)
     expected = mixed(appearance.planes, match.fit.weights)
-    return Comparison(*laid_over(sidewall, match.fit.warp), expected, appearance.trust, appearance.edges)
+    return Comparison(
+        *laid_over(sidewall, match.fit.warp), expected, appearance.trust, appearance.edges
+    )
 
 
 def laid_over(sidewall: Sidewall, warp: Warp) -> tuple[Pixels, Mask]:

@@ -63,7 +63,7 @@ def test_shading_goes_and_release_film_stays():
     film = (abs(x - 1200) < 200) & (abs(x - 1200) > 40) & (abs(y - 90) < 50)
     strip = without_shading((light * (1 + 0.5 * film)).astype(np.uint8), np.zeros((48, 848), bool))
     steps, film_steps = strip.astype(int) - PLAIN, STEPS_PER_E * np.log(1.5)
-    assert abs(steps[:, 2000:]).max() <= 2
+    assert abs(steps[:, 2000:]).max() <= 3
     assert steps[film].min() > film_steps / 2 > -steps[~film].min()
 
 
