@@ -17,10 +17,10 @@ from linesvc.vision.surface.candidates import Cue, Shares
 from linesvc.vision.surface.judge import CueFeatures
 from linesvc.vision.surface.residual import Comparison
 
-_DEFECTS, _BLEMISHES, _MOLD_PARTS, _BRANDS = 1500, 720, 480, 200
+_DEFECTS, _BLEMISHES, _MOLD_PARTS, _BRANDS = 1500, 720, 480, 400
 _RELIEF_GAINS = ((0.4, 1), (1, 1.4), (1.4, 2))
 _REMOLDED = (32, 8, 8, 8, 2)
-_CRACK_ROUNDS = 2
+_CRACK_ROUNDS, _DARK_LINES = 2, (32, 0, 0, 0, 0)
 _WIDE_PX = 45  # More than a date code.
 _BLEMISHED = (10, 8, 6, 10, 4)
 _FAINTEST_RELIEF = 2.2  # Steps, as a deviation.
@@ -81,7 +81,9 @@ class Curriculum:
             # Cracks are the hardest to tell from relief, so they get more examples of both.
             for _ in range(_CRACK_ROUNDS):
                 other = replace(comparison, pixels=remolded(rng, comparison.pixels, (0.7, 1.5)))
-                examples += _sound(other, (32, 0, 0, 0, 0)) + positives(other, self._cracks, rng)
+                for sound in (other, self._painted(fainter, self._brands)):
+                    examples += _sound(sound, _DARK_LINES)
+                examples += positives(other, self._cracks, rng)
         return examples
 
     def _painted(self, comparison: Comparison, decals: Sequence[Decal]) -> Comparison:

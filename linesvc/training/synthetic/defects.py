@@ -15,7 +15,7 @@ from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.svm import Floats
 
 # Through the lens. What a poor fit leaves, or else the shaded edge of a letter, is seldom as dark.
-_FAINT_STEPS, _BOLD_STEPS = 9, 25
+_FAINT_STEPS, _BOLD_STEPS = 9, 27
 
 
 def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
@@ -163,7 +163,7 @@ def _cords(rng: Generator, faint: bool) -> Decal:
     gain = np.where(cords, log_uniform(rng, 1.7 if faint else 2.4, 5.5), rng.uniform(0.3, 1))
     steps = through_lens(rng, bare * (gain - 1))
     return Decal(
-        steps, bare, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH, Cue.ROUGHNESS)
+        steps, bare, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH, Cue.BRIGHT_LINE)
     )
 
 
