@@ -18,9 +18,9 @@ from linesvc.vision.surface.judge import CueFeatures
 from linesvc.vision.surface.residual import Comparison
 
 _DEFECTS, _BLEMISHES, _MOLD_PARTS, _BRANDS = 1500, 720, 480, 400
-_RELIEF_GAINS = ((0.4, 1), (1, 1.4), (1.4, 2))
+_RELIEF_GAINS = ((0.4, 1), (1, 1.4), (1.4, 2), (0.7, 1.5), (0.7, 1.5))
 _REMOLDED = (32, 8, 8, 8, 2)
-_CRACK_ROUNDS, _DARK_LINES = 2, (32, 0, 0, 0, 0)
+_DARK_LINES = (32, 0, 0, 0, 0)
 _WIDE_PX = 45  # More than a date code.
 _BLEMISHED = (10, 8, 6, 10, 4)
 _FAINTEST_RELIEF = 2.2  # Steps, as a deviation.
@@ -65,25 +65,28 @@ class Curriculum:
         """A few molds stand for all, so their relief is also shown fainter, deeper and turned."""
         rng, examples = self._rng, negatives(own)
         for _ in range(rounds):
-            fainter, alike, deeper = (
+            fainter, alike, deeper, *others = (
                 replace(comparison, pixels=remolded(rng, comparison.pixels, gains))
                 for gains in _RELIEF_GAINS
             )
-            busier = self._painted(comparison, self._mold_parts)
-            others = (self._painted(fainter, each) for each in (self._mold_parts, self._brands))
-            for sound in (fainter, alike, deeper, busier, *others):
+            busier, parts = (
+                self._painted(each, self._mold_parts) for each in (comparison, fainter)
+            )
+            lettered = [self._painted(fainter, self._brands) for _ in range(3)]
+            blemished = [
+                self._painted(each, self._blemishes) for each in (comparison, *lettered[:2])
+            ]
+            for sound in (fainter, alike, deeper, busier, parts, lettered[0]):
                 examples += _sound(sound, _REMOLDED)
-            blemished = [self._painted(each, self._blemishes) for each in (comparison, fainter)]
             for sound in blemished:
                 examples += _sound(sound, _BLEMISHED)
-            for sound in (comparison, comparison, fainter, alike, busier, blemished[0]):
+            for sound in (comparison, lettered[0], fainter, alike, busier, blemished[0]):
                 examples += positives(sound, self._bold, rng)
-            # Cracks are the hardest to tell from relief, so they get more examples of both.
-            for _ in range(_CRACK_ROUNDS):
-                other = replace(comparison, pixels=remolded(rng, comparison.pixels, (0.7, 1.5)))
-                for sound in (other, self._painted(fainter, self._brands)):
-                    examples += _sound(sound, _DARK_LINES)
-                examples += positives(other, self._cracks, rng)
+            # Cracks are the hardest to tell from relief, so there are more examples of both.
+            for sound in (*others, *lettered[1:]):
+                examples += _sound(sound, _DARK_LINES)
+            for sound in others:
+                examples += positives(sound, self._cracks, rng)
         return examples
 
     def _painted(self, comparison: Comparison, decals: Sequence[Decal]) -> Comparison:
