@@ -13,6 +13,7 @@ from linesvc.domain.frame import Pixels
 from linesvc.training.shelf import ShelvedTire
 from linesvc.vision.surface.alignment import Warp
 from linesvc.vision.surface.mold import (
+    DENSE_ROWS,
     LEAST_TRUST,
     Appearance,
     Mold,
@@ -172,7 +173,7 @@ def _replace_outliers(
 
 def _lighting(strips: Pixels) -> Floats:
     """For each tire a 1, and its share of the principal components that many tires have."""
-    details = np.stack([samples_of(detail_of(strip)) for strip in strips])
+    details = np.stack([samples_of(detail_of(strip), DENSE_ROWS) for strip in strips])
     left = details - details.mean(axis=0)
     lengths = np.linalg.norm(left, axis=1) + 1
     variances, components = np.linalg.eigh(left @ left.T / np.outer(lengths, lengths))

@@ -93,7 +93,7 @@ def _is_label(rgb: Pixels, grid: Grid, outline: Floats) -> bool:
     printed = face < _INK_BELOW * _paper_level(face)
     inset = max(round(_MARGIN_MM / mm_per_px), 1)
     inside = printed[2 * inset : -2 * inset, 2 * inset : -2 * inset]
-    sides = (np.rot90(printed, turn)[: 2 * inset + 1] for turn in range(4))
+    sides = (each[: 2 * inset + 1] for each in (printed, printed[::-1], printed.T, printed.T[::-1]))
     margin = np.concatenate([side[side.mean(axis=1).argmin()] for side in sides])
     bars = max(np.diff(inside, axis=axis).sum(axis=axis).max() for axis in (0, 1)) / 2
     return bool(

@@ -18,6 +18,7 @@ from linesvc.vision.surface.svm import Floats
 Jpeg = NDArray[np.uint8]
 
 LEAST_TRUST = 38
+DENSE_ROWS, _SPARSE_ROWS = 4, 11  # Two weights need far fewer samples than learning them does.
 
 _DETAIL_PX = 7
 _CHANGE_OF_LIGHT = abs(np.expm1((np.arange(256) - PLAIN) / STEPS_PER_E))
@@ -27,7 +28,7 @@ _EDGE_STRENGTH = np.rint(30 * np.log1p(10 * _CHANGE_OF_LIGHT)).astype(np.uint8)
 _EDGE_DOUBT, _DETAIL_DOUBT = 400, 12
 _STEEPEST = 16  # Dust and damage must not outweigh the lettering.
 _QUALITY = 92
-_UNPACKED_MOLDS = 20  # Of about 4 MB each.
+_UNPACKED_MOLDS = 24  # Of about 4 MB each.
 
 
 @dataclass(frozen=True)
@@ -110,20 +111,22 @@ def aligned_by_edges(detail: Pixels, edges: Pixels, warp: Warp) -> Warp:
     return warp.improved(warp.apply(edges_of(detail), edges.shape), edges, _EDGE_DOUBT)
 
 
-def samples_of(detail: Pixels) -> Floats:
-    """Slopes both ways, which show where the light is."""
-    across = np.subtract(detail[3:-1:4], detail[1:-3:4], dtype=np.float32)
-    return np.append(_slopes_around(detail), across.clip(-_STEEPEST, _STEEPEST))
+def samples_of(detail: Pixels, every: int = _SPARSE_ROWS) -> Floats:
+    """Slopes both ways, in `every` so many rows. They show where the light is."""
+    across = np.subtract(detail[3:-1:every], detail[1:-3:every], dtype=np.float32)
+    return np.append(_slopes_around(detail, every), across.clip(-_STEEPEST, _STEEPEST))
 
 
 def likeness(detail: Pixels, expected: Pixels) -> float:
     """By slopes around the tire alone, since all molds have ribs."""
-    ours, theirs = (_slopes_around(each).clip(-_STEEPEST, _STEEPEST) for each in (detail, expected))
+    ours, theirs = (
+        _slopes_around(each, DENSE_ROWS).clip(-_STEEPEST, _STEEPEST) for each in (detail, expected)
+    )
     return float(ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1))
 
 
-def _slopes_around(detail: Pixels) -> Floats:
-    rows = detail[2:-2:4]
+def _slopes_around(detail: Pixels, every: int) -> Floats:
+    rows = detail[2:-2:every]
     return np.subtract(rows[:, 2:], rows[:, :-2], dtype=np.float32).ravel()
 
 

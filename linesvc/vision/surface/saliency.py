@@ -42,8 +42,11 @@ def lines(pixels: Pixels, bright: bool) -> tuple[Floats, Pixels]:
 def dark_patches(level: Floats) -> Floats:
     """Where it is darker than plain rubber, and above all darker than on every side."""
     center = around(level, 2)
-    padded = np.pad(around(level, 3), max(_RING_SQUARES), constant_values=PLAIN)
-    return np.asarray(_enclosure(padded, center) + np.float32(0.15) * (PLAIN - center))
+    wide = max(_RING_SQUARES)
+    padded = cv2.copyMakeBorder(
+        around(level, 3), wide, wide, wide, wide, cv2.BORDER_CONSTANT, value=PLAIN
+    )
+    return np.asarray(_enclosure(np.asarray(padded), center) + np.float32(0.15) * (PLAIN - center))
 
 
 def around(values: Floats, side: int) -> Floats:
