@@ -8,8 +8,10 @@ real. With --new-molds no mold repeats in training. A --model that exists is use
 """
 
 import argparse
+import os
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -25,20 +27,23 @@ from sim.render.picture import render
 from tests.benchmarks.photographed_relief import Photographs
 from tests.benchmarks.surface_trials import Trials
 
-DRAWN = ["good known=500", "good new=500", "gross known=120", "gross new=120"]
-REAL = ["good known=300", "real known=100", "faint known=100", "good new=100", "bold new=100"]
+DRAWN = ["good known=1000", "gross known=240", "good new=500", "gross new=120"]
+NO_REPEATS = ["good new=1000", "gross new=240"]
+REAL = ["good known=300", "real known=100", "faint known=100", "good new=200", "bold new=200"]
 
 
-def count(inspector, trials, name, tires):
-    not_ok, odd = 0, []
-    for number in range(tires):
-        scene = trials.scene(name, number)
-        surface = inspector.inspect(render(scene)[0]).surface
-        ok = surface is not None and surface.state is SurfaceState.OK
-        not_ok += not ok
-        if ok != name.startswith("good"):
-            odd.append(f"{number} {scene.damage or ''}".strip())
-    print(f"{name}: {not_ok} of {tires} not ok. Wrong: {', '.join(odd) or 'none'}", flush=True)
+def count(model, trials, name, tires):
+    def is_ok(number):
+        surface = Inspector(Recipe(), model).inspect(render(trials.scene(name, number))[0]).surface
+        return surface is not None and surface.state is SurfaceState.OK
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(is_ok, range(tires)))
+    wrong = [number for number, ok in enumerate(results) if ok != name.startswith("good")]
+    odd = ", ".join(
+        f"{number} {trials.scene(name, number).damage or ''}".strip() for number in wrong
+    )
+    print(f"{name}: {results.count(False)} of {tires} not ok. Wrong: {odd or 'none'}", flush=True)
 
 
 def main():
@@ -64,10 +69,12 @@ def main():
             frames = (render(trials.scene(name, n))[0] for n in range(arguments.train))
             save_model(train_from_good_frames(frames, arguments.train, Recipe(), silent), path)
             print(f"Rendered and trained in {time.process_time() - started_s:.0f} s", flush=True)
-        inspector = Inspector(Recipe(), load_model(path))
-    for each in arguments.sets or (REAL if photographs else DRAWN):
+        model = load_model(path)
+    for each in arguments.sets or (
+        REAL if photographs else NO_REPEATS if arguments.new_molds else DRAWN
+    ):
         name, tires = each.split("=")
-        count(inspector, trials, name, int(tires))
+        count(model, trials, name, int(tires))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
-from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.compiled import fast_kernel, prefetch
 from linesvc.vision.ellipse import points_on
 from linesvc.vision.surface.svm import Floats
 
@@ -16,6 +16,7 @@ STRIP_MM_PER_PX = 0.5
 CELL_PX = 16
 SEGMENT_PX = 32
 _RUN_PX = 64  # Columns sampled together: their part of the picture stays in the cache.
+_AHEAD = 0.06  # Of the sidewall's width.
 _EDGE_MM = 1.0  # Left out at the bore and at the shoulder, where rubber and background mix.
 
 
@@ -106,6 +107,8 @@ def _sample(
     for start in range(0, gray.shape[1], _RUN_PX):
         run = slice(start, start + _RUN_PX)
         x0, y0, dx, dy = rays[0][run], rays[1][run], rays[2][run], rays[3][run]
+        # The processor cannot foresee a slanted path through memory, and would mostly wait.
+        ahead = words.ctypes.data + 3 * (int(_AHEAD * dy[0]) * width + int(_AHEAD * dx[0]))
         for row in range(len(outward)):
             share, out = outward[row], gray[row][run]
             for i in range(len(out)):
@@ -115,6 +118,8 @@ def _sample(
                 places[i] = np.int32(y) * width + np.int32(x)
             for i in range(len(out)):
                 upper[i], lower[i] = words[places[i]], words[places[i] + np.uint64(width)]
+            for i in range(row % 4, len(out), 4):
+                prefetch(ahead + 3 * int(places[i]))
             for i in range(len(out)):
                 top = _between(upper_halves[2 * i], upper_halves[2 * i + 1], right[i])
                 bottom = _between(lower_halves[2 * i], lower_halves[2 * i + 1], right[i])
