@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
+from linesvc.vision.surface.shading import middle
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX, Grid
 
@@ -13,12 +14,12 @@ SHORT_SIDE_MM, LONG_SIDE_MM, MAX_AREA_MM2 = (5, 40), (12, 100), 2600
 
 _WHITE = 230
 _STRIDE = 3
-_INK_BELOW = 0.65  # Of the paper's brightness.
+_INK_BELOW, _RUBBER_BELOW = 0.65, 0.72  # Of the paper's brightness.
 # Gaps up to the first width are closed, and strokes under the second are cut off. One pair bridges
 # a code's widest bar, and the other parts a label from the glare or paint beside it.
 _SEPARATIONS = ((7, 9), (1, 15))
 _LEAST_FILL = 0.8
-_MARGIN_MM = 0.4
+_MARGIN_MM, _SURROUND_MM = 0.4, 2.5
 _LEAST_CLEAR_MARGIN = 0.7
 _PRINTED = (0.04, 0.75)
 _LEAST_BARS = 4
@@ -87,10 +88,16 @@ def _is_label(rgb: Pixels, grid: Grid, outline: Floats) -> bool:
     ):
         return False
     upright = np.asarray(cv2.getRotationMatrix2D(center, angle_deg, 1), np.float64)
-    size = [round(side) for side in sides_px]
+    ring = max(round(_SURROUND_MM / mm_per_px), 1)
+    size = [round(side) + 2 * ring for side in sides_px]
     upright[:, 2] += np.subtract(size, 1) / 2 - center
-    face = cv2.cvtColor(cv2.warpAffine(rgb, upright, size), cv2.COLOR_RGB2GRAY)
-    printed = face < _INK_BELOW * _paper_level(face)
+    whole = cv2.cvtColor(cv2.warpAffine(rgb, upright, size), cv2.COLOR_RGB2GRAY)
+    face = whole[ring:-ring, ring:-ring]
+    paper = _paper_level(face)
+    surround = np.concatenate([whole[0], whole[-1], whole[:, 0], whole[:, -1]])
+    if not middle(surround) < _RUBBER_BELOW * paper:  # Else it is lettering on pale rubber.
+        return False
+    printed = face < _INK_BELOW * paper
     inset = max(round(_MARGIN_MM / mm_per_px), 1)
     inside = printed[2 * inset : -2 * inset, 2 * inset : -2 * inset]
     sides = (each[: 2 * inset + 1] for each in (printed, printed[::-1], printed.T, printed.T[::-1]))

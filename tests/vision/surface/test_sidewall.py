@@ -63,6 +63,12 @@ def test_nothing_else_is_taken_for_one(bare, patch):
     assert sidewall.label_bearing_deg is None and not sidewall.masked.any()
 
 
+def test_nor_is_dark_relief_on_pale_rubber(bare):
+    pale = cv2.convertScaleAbs(bare[0], alpha=3.6), bare[1]
+    sheen = np.pad(barcode(80, 40), 8, constant_values=180)
+    assert with_patch(pale, sheen).label_bearing_deg is None
+
+
 def test_white_lettering_is_seen_and_not_masked():
     scene = replace(line_scene(1, 3), marks=(), clutter=frozenset({Clutter.WHITE_LETTERS}))
     frame, truth = render(scene)
