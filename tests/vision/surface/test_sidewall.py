@@ -64,8 +64,8 @@ def test_nothing_else_is_taken_for_one(bare, patch):
 
 
 def test_nor_is_dark_relief_on_pale_rubber(bare):
-    pale = cv2.convertScaleAbs(bare[0], alpha=3.6), bare[1]
-    sheen = np.pad(barcode(80, 40), 25, constant_values=180)
+    pale = cv2.convertScaleAbs(bare[0], alpha=4), bare[1]
+    sheen = np.pad(barcode(80, 40), 25, constant_values=175)
     assert with_patch(pale, sheen).label_bearing_deg is None
 
 
