@@ -23,6 +23,7 @@ from linesvc.vision.tire import find_tire
 from linesvc.vision.tire import warm_up as warm_up_tire
 from linesvc.vision.tire.scale import plausible_recipe
 
+_LARGEST_TIRE_MM = 4500  # Only a wrong scale gives more, and the strip would outgrow OpenCV.
 _SCRATCH_BYTES = 30_000_000
 
 
@@ -77,7 +78,8 @@ class Inspector:
         marks = find_marks(rgb, tire, recipe)
         self._lap("marks")
         surface = None
-        if model and not light_fault(light, recipe.light, tire_in_view=True):
+        unwraps = 2 * tire.outer.semi_major_px * tire.mm_per_px <= _LARGEST_TIRE_MM
+        if model and unwraps and not light_fault(light, recipe.light, tire_in_view=True):
             unfit = tire.clipped or model.misfit(recipe.mm_per_px, camera_simulated=True)
             surface = check_surface(rgb, tire, marks, model, self._policy)
             surface = replace(surface, fit_picture=not unfit)

@@ -159,3 +159,10 @@ def test_copies_and_empty_pictures_are_no_training_set():
     frames = [render(line_scene(0))[0]] * 30 + [Frame(np.full((600, 800, 3), 120, np.uint8))]
     with pytest.raises(InputError, match=r"at least 30 different .* has 1$"):
         train_from_good_frames(frames, 31, Recipe(), silent)
+
+
+@pytest.mark.parametrize("mm_per_px", [0.02, 0.1])
+def test_a_tire_at_an_absurd_scale_still_gets_a_score(trained, bare, mm_per_px):
+    rgb, tire = bare
+    tire = replace(tire, mm_per_px=mm_per_px)
+    assert np.isfinite(check_surface(rgb, tire, (), trained.model, SurfacePolicy()).score)

@@ -22,7 +22,7 @@ _LEAST_FILL = 0.8
 _MARGIN_MM, _SURROUND_MM = 0.4, 2.5
 _LEAST_CLEAR_MARGIN = 0.7
 _PRINTED = (0.04, 0.75)
-_LEAST_BARS = 4
+_LEAST_BARS, _FEWEST_PX = 4, 6
 
 
 def find_labels(rgb: Pixels, gray: Pixels, grid: Grid, rubber: int) -> list[Floats]:
@@ -84,6 +84,7 @@ def _is_label(rgb: Pixels, grid: Grid, outline: Floats) -> bool:
     if not (
         SHORT_SIDE_MM[0] <= short_mm <= SHORT_SIDE_MM[1]
         and LONG_SIDE_MM[0] <= long_mm <= min(LONG_SIDE_MM[1], MAX_AREA_MM2 / short_mm)
+        and min(sides_px) >= _FEWEST_PX
         and cv2.contourArea(outline_px) >= _LEAST_FILL * sides_px[0] * sides_px[1]
     ):
         return False

@@ -95,7 +95,8 @@ def _shading(segments: Pixels) -> Pixels:
 @functools.lru_cache(maxsize=64)
 def _low_pass(count: int) -> Floats:
     """The matrix that keeps the first harmonics of so many values around a circle."""
-    spectrum = np.fft.rfft(np.eye(count))[:, : len(_HARMONIC_GAINS)] * _HARMONIC_GAINS
+    gains = _HARMONIC_GAINS[: count // 2 + 1]
+    spectrum = np.fft.rfft(np.eye(count))[:, : len(gains)] * gains
     return np.asarray(np.fft.irfft(spectrum, count), np.float32)
 
 
