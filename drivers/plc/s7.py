@@ -50,6 +50,9 @@ class S7Plc:
     def send_verdict(self, tire: TireId, judgment: Judgment, simulated: bool) -> None:
         self._write(layout.RESULT_AT, layout.pack_result(tire, judgment, simulated))
 
+    def withdraw_verdict(self) -> None:
+        self._write(layout.RESULT_AT, bytes(layout.RESULT.size))
+
     def send_heartbeat(self, ready: bool, alarm_number: int) -> None:
         count = self._claim.next_heartbeat()
         self._write(layout.HEARTBEAT_AT, layout.pack_heartbeat(count, ready, alarm_number))

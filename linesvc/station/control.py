@@ -200,6 +200,7 @@ class Control:
                 f"The PLC's tire numbers started over after {last.number}, as after a download "
                 "of its data block. A new run begins."
             )
+            self._plc.withdraw(self._now_s)  # At once: the PLC may not have acknowledged it yet.
             self._abandon("the PLC's numbers started over")
             self._ledger.stop_waiting()
             numbering.begin_run(state.trigger)

@@ -184,6 +184,15 @@ def test_a_counter_set_back_and_then_ahead_unwatched_hides_no_gap(line):
     assert told(line) == [("BLT-08", "992 tires, numbers 21 to 1012")]
 
 
+def test_a_pass_that_lands_just_after_a_download_releases_no_later_tire(line):
+    line.start().feed(2)
+    late_pass = line.plc.block[80:96]
+    line.plc.download()
+    line.plc.block[80:96] = late_pass
+    line.pause(1)
+    assert [tire.exit for tire in line.feed(2, PcFault.KILLED)] == [Exit.DIVERTED] * 2
+
+
 def test_a_reset_under_the_stations_eyes_is_no_alarm(line):
     line.start().feed(5)
     line.feed(3, SimFault.PLC_DOWNLOAD)

@@ -79,6 +79,9 @@ class Plc(Protocol):
     def send_verdict(self, tire: TireId, judgment: Judgment, simulated: bool) -> None:
         """Say where one tire goes. Safe to repeat, because its number travels with it."""
 
+    def withdraw_verdict(self) -> None:
+        """Empty the block's result, which the PLC applies to any tire that gets its number."""
+
     def send_heartbeat(self, ready: bool, alarm_number: int) -> None: ...
 
     def probe_writing(self) -> None:
