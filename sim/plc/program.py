@@ -58,7 +58,7 @@ class Program:
     """Has no I/O: the belt calls a method for each sensor edge, and `scan` for each cycle.
 
     A sensor that has stayed covered for longer than any tire counts as an edge with `touching`.
-    Revision 0 of the block makes no such edge, and has no test key.
+    Revision 0 of the block makes no such edge, has no test key, and keeps an early verdict.
     """
 
     def __init__(
@@ -102,6 +102,8 @@ class Program:
                 before.touching = True
                 self.block[RING_ENTRIES_AT[before.slot] + 7] = 1
         self.number = self.number % 0xFFFFFFFF + 1
+        if self.revision and unpack_from(">I", self.block, RESULT_AT) == (self.number,):
+            pack_into(">I", self.block, RESULT_AT, 0)  # No verdict comes before its tire.
         text = barcode.encode("latin-1") if len(barcode) <= _BARCODE_LENGTH else b""
         string = bytes([_BARCODE_LENGTH, len(text)]) + text
         flags = (not text) | 2 | touching << 2

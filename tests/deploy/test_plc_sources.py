@@ -188,6 +188,19 @@ def test_the_diverter_falls_back_once_a_released_tire_is_past():
         assert twins.cpu.fb.releaseTire == released
 
 
+def test_a_pass_that_is_there_before_its_tire_releases_nothing():
+    twins = Twins()
+    twins.write(s7_layout.HEARTBEAT_AT, s7_layout.pack_heartbeat(1, True, 0))
+    twins.scan()
+    early = TireId(twins.cpu.fb.boot, 1, "1")
+    twins.write(s7_layout.RESULT_AT, s7_layout.pack_result(early, PASSED, False))
+    twins.scan()
+    assert twins.beam("1") == early
+    twins.scan()
+    twins.mm = 300
+    assert twins.gate() is Exit.DIVERTED
+
+
 def test_the_new_fields_take_only_bytes_that_the_released_block_left_spare():
     (fields, size), (released, released_size) = scl.layout(), scl.layout(scl.RELEASED)
     assert size == released_size

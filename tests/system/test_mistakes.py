@@ -186,6 +186,7 @@ def test_a_counter_set_back_and_then_ahead_unwatched_hides_no_gap(line):
 
 def test_a_pass_that_lands_just_after_a_download_releases_no_later_tire(line):
     line.start().feed(2)
+    line.plc.revision = 0  # Today's block voids it by itself.
     late_pass = line.plc.block[80:96]
     line.plc.download()
     line.plc.block[80:96] = late_pass
