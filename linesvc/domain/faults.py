@@ -298,7 +298,7 @@ BELT_COUNT_RESET = Fault(
     "BLT-09",
     "The PLC's count was reset while the station was not watching",
     "Any tires that went by before that got no verdict, and this alarm is their only record.",
-    "Send round again the tires that were diverted meanwhile.",
+    "Send round again the tires that went by meanwhile.",
     one_tire=True,
 )
 
