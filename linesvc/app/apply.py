@@ -40,7 +40,7 @@ def hand_over(
         by=by,
         reason=reason,
         real_camera=config.camera.is_real,
-        others=other_tables(config),
+        digests=other_tables(config),
     )
     slot, give_up_s = Slot(store.requests), clock.now_s() + PATIENCE_S
     slot.send(request)

@@ -140,7 +140,7 @@ class ChangeDesk:
         with self._recording:
             version = self._record(criteria, {}, request.by, request.reason)
         own = other_tables(self._config)
-        waiting = tuple(name for name in own if own[name] != request.others.get(name))
+        waiting = tuple(name for name in own if own[name] != request.digests.get(name))
         return Reply(version=version, waiting=waiting)
 
     def _await_model(self, model_id: str) -> None:

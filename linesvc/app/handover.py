@@ -23,7 +23,7 @@ _SIGNED = "next-start.signed"
 
 
 class Request(BaseModel, frozen=True):
-    """`others` holds a digest of each table that only a restart can change.
+    """`digests` holds one of each table that only a restart can change.
 
     `setup` holds those of their keys that bear on a verdict.
     """
@@ -33,7 +33,7 @@ class Request(BaseModel, frozen=True):
     by: str
     reason: str
     real_camera: bool
-    others: dict[str, str]
+    digests: dict[str, str]
     made_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 

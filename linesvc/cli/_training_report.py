@@ -1,9 +1,11 @@
 """What `train` says of a line's model, to people and to programs."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 from linesvc.domain.confidence import upper_limit
 from linesvc.domain.frame import Frame
+from linesvc.domain.tire_size import describe_size
 from linesvc.files.pictures import write_frame
 from linesvc.training.molds.appearance import MIN_TIRES
 from linesvc.training.molds.picture import draw_mold
@@ -35,6 +37,7 @@ def as_fields(training: Training, pictures: Path) -> dict[str, object]:
             {
                 "name": each.name,
                 "tires": each.tires,
+                "size": asdict(each.stated_size) if each.stated_size else None,
                 "picture": str(pictures / f"mold-{each.name}.png"),
             }
             for each in training.molds
@@ -51,7 +54,9 @@ def as_lines(training: Training, pictures: Path) -> list[str]:
     model = training.model
     learned, known = _count(len(training.molds), "mold"), len(model.library.molds)
     lines = [f"Learned {learned}; the model knows {known}."]
-    lines += [f"  mold {mold.name}: {mold.tires} tires" for mold in training.molds]
+    for mold in training.molds:
+        size = f", {describe_size(mold.stated_size)}" if mold.stated_size else ""
+        lines.append(f"  mold {mold.name}: {mold.tires} tires{size}")
     if training.molds:
         lines.append(f"Their pictures are in {pictures}.")
     if too_few := sorted(training.too_few, key=len, reverse=True):

@@ -40,7 +40,7 @@ def judge(
     if obstacles := list(obstacles_to_judging(findings, expectation, recipe, surface)):
         return uninspected(obstacles)
     defects = [
-        *_size_defects(findings, expectation, recipe),
+        *_size_defects(findings, expectation, recipe, surface.mode),
         *mark_defects(findings.marks, expectation, recipe),
     ]
     checked = findings.surface and surface.applied_to(findings.surface)
@@ -117,8 +117,12 @@ def _finite(value: object) -> bool:
     return not hasattr(value, "__dataclass_fields__") or all(map(_finite, vars(value).values()))
 
 
-def _size_defects(findings: Findings, expectation: Expectation, recipe: Recipe) -> Iterator[Defect]:
-    if findings.tire and (flaw := size_flaw(findings.tire, expectation.size, recipe)):
+def _size_defects(
+    findings: Findings, expectation: Expectation, recipe: Recipe, mode: SurfaceMode
+) -> Iterator[Defect]:
+    surface = findings.surface if mode is SurfaceMode.ENFORCE else None
+    mold_size = surface.mold_size if surface else None
+    if findings.tire and (flaw := size_flaw(findings.tire, expectation.size, recipe, mold_size)):
         yield Defect(Reason.TIRE_WRONG_SIZE, flaw)
 
 

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from linesvc.domain.expectation import TireSize
+
 Pixels = NDArray[np.uint8]
 
 # OpenCV's two-letter names start from the second row and column, so they swap red and blue.
@@ -19,11 +21,15 @@ DEMOSAIC = {
 
 @dataclass(frozen=True)
 class Frame:
-    """A Bayer mosaic (height, width), or with `pixel_format` RGB8 (height, width, 3)."""
+    """A Bayer mosaic (height, width), or with `pixel_format` RGB8 (height, width, 3).
+
+    A frame that the station kept has the `stated_size` of its tire, if the MES gave one.
+    """
 
     pixels: Pixels
     pixel_format: str = "RGB8"
     simulated: bool = False
+    stated_size: TireSize | None = None
 
     def rgb(self, out: Pixels | None = None) -> Pixels:
         """The picture in color. A mosaic is developed into `out`, if that has the right shape."""

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.section import Section
 
 _USUAL_SENSITIVITY = 0.5
@@ -60,11 +61,11 @@ class SurfaceState(StrEnum):
 class Surface:
     """`coverage` is the share of the sidewall that was seen, or lay under a mark or a label.
 
-    `mold` names the mold that the tire was compared with. `new_mold` says that the model knew
+    `mold` names the mold that the tire was compared with, and `mold_size` is the size that it
+    makes, if that is known and the tire has its diameters. `new_mold` says that the model knew
     none like it, so that the general check judged. `label_bearing_deg` is where the barcode
-    label is, if one was seen. `fit_picture` is false if the framing or the scale was
-    such that finding nothing proves nothing. The last two fields are the `SurfacePolicy` that
-    was applied.
+    label is, if one was seen. `fit_picture` is false if the framing or the scale was such that
+    finding nothing proves nothing. The last two fields are the `SurfacePolicy` that was applied.
     """
 
     score: float
@@ -72,6 +73,7 @@ class Surface:
     coverage: float
     regions: tuple[Region, ...]
     mold: str | None = None
+    mold_size: TireSize | None = None
     new_mold: bool = False
     label_bearing_deg: float | None = None
     fit_picture: bool = True

@@ -1,14 +1,17 @@
 """Whether the tire in the picture has the size that was ordered.
 
 A wider tire lies nearer to the camera and looks larger, so the diameter alone proves little. The
-ratio of bead to shoulder needs no scale.
+ratio of bead to shoulder needs no scale. Better still is a known mold, which makes one size only.
 """
+
+import math
 
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Tire
 from linesvc.domain.recipe import Recipe
 
 _RIM_STEP_MM = 25.4
+_SAME_SIZE = 0.01  # Two statements of one size differ by rounding alone.
 
 
 def bead_ratio_error(tire: Tire, size: TireSize) -> float:
@@ -17,8 +20,12 @@ def bead_ratio_error(tire: Tire, size: TireSize) -> float:
     return seen * size.outer_diameter_mm / size.rim_diameter_mm - 1
 
 
-def size_flaw(tire: Tire, size: TireSize | None, recipe: Recipe) -> str | None:
+def size_flaw(
+    tire: Tire, size: TireSize | None, recipe: Recipe, mold_size: TireSize | None = None
+) -> str | None:
     """How the tire's size is wrong, in words, or None if it is right."""
+    if size and mold_size:
+        return _mold_flaw(mold_size, size)
     if size:
         least_mm = most_mm = size.outer_diameter_mm
         wanted = f"{least_mm:.0f}"
@@ -42,7 +49,20 @@ def size_flaw(tire: Tire, size: TireSize | None, recipe: Recipe) -> str | None:
         allowed *= 2
     if abs(error) <= allowed:
         return None
+    return f"another size: bead ratio {measured:+.1%} and {words}, expected {describe_size(size)}"
+
+
+def describe_size(size: TireSize) -> str:
     return (
-        f"another size: bead ratio {measured:+.1%} and {words}, "
-        f"expected {wanted} on a {size.rim_diameter_mm / _RIM_STEP_MM:.3g}-inch rim"
+        f"{size.outer_diameter_mm:.0f} mm on a {size.rim_diameter_mm / _RIM_STEP_MM:.3g}-inch rim"
     )
+
+
+def _mold_flaw(made: TireSize, ordered: TireSize) -> str | None:
+    pairs = (
+        (made.outer_diameter_mm, ordered.outer_diameter_mm),
+        (made.rim_diameter_mm, ordered.rim_diameter_mm),
+    )
+    if all(math.isclose(*pair, rel_tol=_SAME_SIZE) for pair in pairs):
+        return None
+    return f"another size: its mold makes {describe_size(made)}, expected {describe_size(ordered)}"

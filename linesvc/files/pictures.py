@@ -6,17 +6,18 @@ from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, PngImagePlugin, UnidentifiedImageError
+from pydantic import TypeAdapter
 
 from linesvc.domain.errors import InputError
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.frame import DEMOSAIC, Frame, Pixels
 from linesvc.files.mosaics import is_mosaic
 
 MAX_MEGAPIXELS = 64
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff"})
 
-FORMAT_KEY = "linesvc-pixel-format"
-SIMULATED_KEY = "linesvc-simulated"
-
+_FORMAT_KEY, _SIMULATED_KEY, _SIZE_KEY = "linesvc-pixel-format", "linesvc-simulated", "linesvc-size"
+_SIZE = TypeAdapter(TireSize)
 _HIDDEN = (".", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 _SAVE_AGAIN = "save it again as 8-bit color (RGB)"
 _TURNS = {
@@ -54,11 +55,11 @@ def read_frame(path: Path) -> Frame:
         ):
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
-            simulated = SIMULATED_KEY in image.info
-            pixel_format = image.info.get(FORMAT_KEY)
+            simulated, pixel_format = _SIMULATED_KEY in image.info, image.info.get(_FORMAT_KEY)
+            size = _SIZE.validate_json(note) if (note := image.info.get(_SIZE_KEY)) else None
             if pixel_format in DEMOSAIC and image.mode == "L":
-                return Frame(np.array(image), pixel_format, simulated)
-            return Frame(_developed(image), simulated=simulated)
+                return Frame(np.array(image), pixel_format, simulated, size)
+            return Frame(_developed(image), "RGB8", simulated, size)
     except InputError as error:
         cause = str(error)
     except Image.DecompressionBombError:
@@ -105,12 +106,21 @@ def _to_rgb(image: Image.Image) -> Pixels:
     return np.array(image.convert("RGB"))
 
 
-def write_frame(path: Path, frame: Frame) -> None:
-    """Write a lossless PNG file that remembers its pixel format and whether it is simulated."""
-    notes = PngImagePlugin.PngInfo()
-    notes.add_text(FORMAT_KEY, frame.pixel_format)
+def notes_on(frame: Frame) -> dict[str, str]:
+    """What a PNG file must say for `read_frame` to give this frame back."""
+    notes = {_FORMAT_KEY: frame.pixel_format}
     if frame.simulated:
-        notes.add_text(SIMULATED_KEY, "true")
+        notes[_SIMULATED_KEY] = "true"
+    if frame.stated_size:
+        notes[_SIZE_KEY] = _SIZE.dump_json(frame.stated_size).decode()
+    return notes
+
+
+def write_frame(path: Path, frame: Frame) -> None:
+    """Write a lossless PNG file."""
+    notes = PngImagePlugin.PngInfo()
+    for key, text in notes_on(frame).items():
+        notes.add_text(key, text)
     Image.fromarray(frame.pixels).save(path, "PNG", pnginfo=notes, compress_level=1)
 
 

@@ -211,7 +211,8 @@ class EvidenceWriter:
             archive.put(bundle_path(self._data_dir, record), data)
         elif shot:
             path = frame_path(self._data_dir, shot.record, shot.new_mold)
-            archive.put(path, encode_frame(shot.frame, shot.unhurried))
+            size = shot.record.expectation.size if shot.record.expectation else None
+            archive.put(path, encode_frame(replace(shot.frame, stated_size=size), shot.unhurried))
             if shot.new_mold:
                 self._new_molds.kept(shot.record)
         else:

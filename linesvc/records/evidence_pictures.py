@@ -14,7 +14,7 @@ from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Record, Verdict
-from linesvc.files.pictures import FORMAT_KEY, SIMULATED_KEY
+from linesvc.files.pictures import notes_on
 from linesvc.records.evidence_files import OVERLAY, Bundle, close_up_name, pack, patch_name
 from linesvc.records.evidence_overlay import draw_close_up, draw_overlay
 from linesvc.vision.marks import cut_patch
@@ -62,9 +62,7 @@ def encode_frame(frame: Frame, compress: bool) -> bytes:
     """A PNG file as `pictures.write_frame` writes it, for a fraction of the work."""
     pixels = frame.pixels if frame.pixels.ndim == 2 else _bgr(frame.pixels)
     png = memoryview(_encode(".png", pixels, *(() if compress else _UNCOMPRESSED)))
-    notes = [_text_chunk(FORMAT_KEY, frame.pixel_format)]
-    if frame.simulated:
-        notes.append(_text_chunk(SIMULATED_KEY, "true"))
+    notes = [_text_chunk(key, text) for key, text in notes_on(frame).items()]
     return b"".join([png[:_PNG_HEADER_BYTES], *notes, png[_PNG_HEADER_BYTES:]])
 
 

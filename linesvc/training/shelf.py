@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from linesvc.domain.errors import InputError
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Recipe
 from linesvc.files.pictures import read_frame
@@ -43,6 +44,7 @@ class ShelvedTire:
     checksum: int
     simulated: bool
     size_mm: tuple[float, float]
+    stated_size: TireSize | None
     coverage: float
     sidewall: Stored[Sidewall]
 
@@ -72,12 +74,16 @@ class Shelf:
         sidewall = read_sidewall(rgb, tire, find_marks(rgb, tire, self.recipe))
         if sidewall.coverage < _LEAST_COVERAGE:
             raise InputError(f"{name}: most of the sidewall is covered, too dark or too bright")
-        return self.add_sidewall(name, sidewall, frame.simulated)
+        return self.add_sidewall(name, sidewall, frame.simulated, frame.stated_size)
 
-    def add_sidewall(self, name: str, sidewall: Sidewall, simulated: bool) -> ShelvedTire:
+    def add_sidewall(
+        self, name: str, sidewall: Sidewall, simulated: bool, stated_size: TireSize | None = None
+    ) -> ShelvedTire:
         checksum, size_mm = zlib.crc32(sidewall.pixels.tobytes()), sidewall.grid.size_mm
         stored = self.store(sidewall)
-        return ShelvedTire(name, checksum, simulated, size_mm, sidewall.coverage, stored)
+        return ShelvedTire(
+            name, checksum, simulated, size_mm, stated_size, sidewall.coverage, stored
+        )
 
     def store(self, item: _Item) -> Stored[_Item]:
         self._count += 1

@@ -6,7 +6,7 @@ from linesvc.domain.decision import judge
 from linesvc.domain.expectation import StatedSize, TireSize
 from linesvc.domain.findings import Ellipse, Tire
 from linesvc.domain.recipe import Recipe
-from linesvc.domain.surface import SurfacePolicy
+from linesvc.domain.surface import Surface, SurfacePolicy
 from linesvc.domain.tire_size import size_flaw
 from linesvc.domain.values import Reason
 from tests import samples
@@ -37,6 +37,23 @@ def test_a_tire_of_the_next_size_is_rejected(pair):
         expectation = replace(samples.EXPECTATION, size=size(ordered))
         judgment = judge(findings, expectation, Recipe(), SurfacePolicy())
         assert judgment.reasons == (Reason.TIRE_WRONG_SIZE,)
+
+
+@pytest.mark.parametrize(
+    ("ordered", "bead", "mode", "fits"),
+    [
+        ("205/55R16", 1.06, "enforce", True),  # Whatever this mold's shoulder does to the ratio.
+        ("205/55R16", 1.06, "shadow", False),
+        ("215/55R16", 1.0, "enforce", False),  # 1.7% in diameter, which the ratio lets pass.
+        ("215/55R16", 1.0, "shadow", True),
+    ],
+)
+def test_a_known_mold_decides_the_size_where_the_surface_is_enforced(ordered, bead, mode, fits):
+    surface = Surface(-1, 1, 1, (), "a1", size("205/55R16"))
+    findings = replace(samples.GOOD, tire=seen("205/55R16", bead=bead), surface=surface)
+    expectation = replace(samples.EXPECTATION, size=size(ordered))
+    judgment = judge(findings, expectation, Recipe(), SurfacePolicy(mode=mode))
+    assert judgment.reasons == (() if fits else (Reason.TIRE_WRONG_SIZE,))
 
 
 @pytest.mark.parametrize("nearer", [0.94, 1, 1.06])

@@ -9,6 +9,7 @@ import pytest
 
 from linesvc.domain import faults
 from linesvc.domain.errors import InputError
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.frame import Frame
 from linesvc.domain.surface import Surface
 from linesvc.files.pictures import pictures_in, read_frame
@@ -39,6 +40,13 @@ def test_a_whole_frame_reads_back_as_it_was(tmp_path, original, compress):
     again = read_frame(tmp_path / "frame.png")
     assert np.array_equal(again.pixels, original.pixels)
     assert (again.pixel_format, again.simulated) == (original.pixel_format, original.simulated)
+
+
+def test_a_kept_frame_says_which_size_the_mes_gave(tmp_path):
+    site, size = Site(tmp_path), TireSize(631.9, 406.4, 205)
+    tire = record(verdict="REJECT", expectation=replace(record().expectation, size=size))
+    site.photograph(tire)
+    assert read_frame(find_frame(site.data_dir, tire)).stated_size == size
 
 
 @pytest.mark.parametrize(("every", "kept"), [(0, 0), (1, 6), (3, 2)])

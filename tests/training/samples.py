@@ -32,10 +32,11 @@ def rubber(seed, shape, level=128, grain=5.0):
     return (level + cv2.GaussianBlur(noise, (0, 0), 0.9)).clip(0, 255).astype(np.uint8)
 
 
-def write_tires(folder, seeds, mold, **changes):
+def write_tires(folder, seeds, mold, stated_size=None, **changes):
     folder.mkdir(parents=True, exist_ok=True)
     for seed in seeds:
-        frame, _ = render(replace(line_scene(seed, mold), **changes))
+        scene = replace(line_scene(seed, mold), **changes)
+        frame = replace(render(scene)[0], stated_size=stated_size or scene.size)
         (folder / f"{seed}.png").write_bytes(encode_frame(frame, compress=False))
 
 

@@ -10,6 +10,7 @@ from linesvc.domain.frame import Frame
 from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import DefectKind, SurfacePolicy, SurfaceState
+from linesvc.domain.tire_size import describe_size
 from linesvc.training.model_file import load_model
 from linesvc.training.tire_training import train_from_good_frames
 from linesvc.vision.inspector import Inspector
@@ -52,6 +53,17 @@ def test_a_good_tire_is_ok_and_says_whether_its_mold_is_known(trained, mold):
     surface, _ = inspected(trained.model, 5000 + mold, mold)
     assert (surface.state, surface.regions) == (SurfaceState.OK, ())
     assert (surface.new_mold, surface.mold is None) == (mold >= NEW,) * 2
+
+
+def test_a_known_mold_tells_its_size_unless_the_tire_has_other_diameters(trained):
+    scene = line_scene(5, 1)
+    assert f"{describe_size(scene.size)}\n" in trained.result.stdout
+    rgb = render(scene)[0].rgb()
+    found = Inspector(Recipe(), trained.model).inspect(Frame(rgb))
+    assert found.surface.mold_size == scene.size
+    sister = replace(found.tire, diameter_mm=found.tire.diameter_mm + 25.4)
+    surface = check_surface(rgb, sister, found.marks, trained.model, SurfacePolicy())
+    assert (surface.mold, surface.mold_size) == (found.surface.mold, None)
 
 
 @pytest.mark.parametrize("mold", [KNOWN, NEW])

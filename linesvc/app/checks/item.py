@@ -22,8 +22,10 @@ class Item:
     ok: bool
     message: str
     simulated: bool = False
+    code: str | None = None
 
 
 def failed(device: str, error: FaultError, simulated: bool = False) -> Item:
     remedy = _REMEDIES.get(error.fault, error.fault.action)
-    return Item(device, False, f"{error.fault.code} {str(error).rstrip('.')}. {remedy}", simulated)
+    message = f"{error.fault.code} {str(error).rstrip('.')}. {remedy}"
+    return Item(device, False, message, simulated, error.fault.code)

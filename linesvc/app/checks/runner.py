@@ -35,7 +35,7 @@ def run_checks(
             ours = in_use = str(error)
         # First, since it hears a station that runs from another folder or PC.
         plc = _start("plc", partial(check_plc, config, bool(ours)))(clock.now_s() + PATIENCE_S)
-        if plc.message.startswith(faults.PLC_OTHER_WRITER.code):
+        if plc.code == faults.PLC_OTHER_WRITER.code:
             in_use = "another station is using the line; stop that one first"
         checks: dict[str, Callable[[], Item]] = {
             **plant_checks(config, barcode, bool(ours), bool(in_use)),

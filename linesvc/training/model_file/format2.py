@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.section import Section
 from linesvc.training.model_file.svms import (
     Arrays,
@@ -31,6 +32,7 @@ class _MoldHeader(Section):
     size_mm: tuple[PositiveFloat, PositiveFloat]
     likeness: Annotated[float, Field(ge=0.2, le=1)]
     planes: PositiveInt
+    stated_size: TireSize | None = None
 
 
 class _Header(Section):
@@ -61,6 +63,7 @@ def encode(model: SurfaceModel) -> Arrays:
                 size_mm=mold.size_mm,
                 likeness=mold.likeness,
                 planes=len(mold.planes),
+                stated_size=mold.stated_size,
             )
         )
         pictures = (mold.energy, mold.edges, mold.trust, *mold.planes)
@@ -112,6 +115,5 @@ def _mold(header: _MoldHeader, arrays: Arrays, place: int) -> Mold:
         or any(unpacked(plane).shape != (rows, columns) for plane in planes)
     ):
         raise ValueError(header.name)
-    return Mold(
-        header.name, header.tires, header.size_mm, header.likeness, energy, edges, trust, (*planes,)
-    )
+    about = header.name, header.tires, header.size_mm, header.likeness
+    return Mold(*about, energy, edges, trust, (*planes,), header.stated_size)

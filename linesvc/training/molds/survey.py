@@ -1,9 +1,11 @@
 """Goes through good tires mold by mold, and compares each with its own."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.progress import Progress
 from linesvc.training.molds.appearance import MAX_TIRES, MIN_TIRES, learn_mold
 from linesvc.training.molds.clustering import Group, group_by_mold
@@ -41,7 +43,11 @@ class Survey:
     def molds(self, damaged: Collection[ShelvedTire]) -> list[Mold]:
         """Each with the count of its sound tires. What one tire alone shows was never learned."""
         return [
-            replace(mold, tires=max(sum(tire not in damaged for tire in tires), 1))
+            replace(
+                mold,
+                tires=max(sum(tire not in damaged for tire in tires), 1),
+                stated_size=_agreed_size(tires),
+            )
             for mold, tires in self.members.items()
         ]
 
@@ -65,6 +71,12 @@ class Survey:
                     yield tire, compare(sidewall, match)
                 else:
                     unmatched.append(tire)
+
+
+def _agreed_size(tires: Sequence[ShelvedTire]) -> TireSize | None:
+    """The one that the MES gave for most of them, so that a mix-up is not learned."""
+    ((size, count),) = Counter(tire.stated_size for tire in tires).most_common(1)
+    return size if count > len(tires) / 2 else None
 
 
 def evenly(items: Sequence[_Item], count: int) -> list[_Item]:

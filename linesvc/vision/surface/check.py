@@ -40,15 +40,16 @@ def check_surface(
 ) -> Surface:
     """The tire's score is that of its worst candidate: about -1 if sound, and 1 or more if not."""
     found = examine(rgb, tire, marks, model)
-    fused, sidewall = found.scores[0], found.sidewall
+    fused, sidewall, mold = found.scores[0], found.sidewall, found.mold
     surface = policy.applied_to(
         Surface(
             score=float(fused.max()),
             threshold=found.thresholds.fused,
             coverage=sidewall.coverage,
             regions=(),
-            mold=found.mold.name if found.mold else None,
-            new_mold=found.mold is None and not model.finds_only_cracks,
+            mold=mold.name if mold else None,
+            mold_size=mold.stated_size if mold and mold.has_diameters_of(tire) else None,
+            new_mold=mold is None and not model.finds_only_cracks,
             label_bearing_deg=sidewall.label_bearing_deg,
         )
     )

@@ -1,6 +1,7 @@
 """What the tires of one mold look like, and how much they vary: a variation model."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from linesvc.domain.expectation import TireSize
+from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
 from linesvc.vision.surface.alignment import Warp
 from linesvc.vision.surface.relief_map import ReliefMap, halved, high_pass
@@ -27,6 +30,7 @@ _EDGE_STRENGTH = np.rint(30 * np.log1p(10 * _CHANGE_OF_LIGHT)).astype(np.uint8)
 # onto the far side of its stroke.
 _EDGE_DOUBT, _DETAIL_DOUBT = 400, 12
 _STEEPEST = 16  # Dust and damage must not outweigh the lettering.
+_SAME_DIAMETER = 0.015  # The next rim is 4% larger, or more.
 _QUALITY = 92
 _UNPACKED_MOLDS = 24  # Of about 4 MB each.
 
@@ -79,7 +83,8 @@ class Appearance:
 class Mold:
     """Kept as JPEG, since hundreds would not fit in memory otherwise.
 
-    `likeness` is the usual one of its own tires.
+    `size_mm`, as a `Grid` has it, and `likeness` are the usual ones of its own tires.
+    `stated_size` is what the MES said of them.
     """
 
     name: str
@@ -90,6 +95,14 @@ class Mold:
     edges: Jpeg
     trust: Jpeg
     planes: tuple[Jpeg, ...]
+    stated_size: TireSize | None = None
+
+    def has_diameters_of(self, tire: Tire) -> bool:
+        """A sister mold may bear the same lettering, but not on the same bead and shoulder."""
+        width_mm, middle_mm = self.size_mm[0], self.size_mm[1] / math.pi
+        bore_mm = tire.diameter_mm * tire.bore.semi_major_px / tire.outer.semi_major_px
+        pairs = (bore_mm, middle_mm - width_mm), (tire.diameter_mm, middle_mm + width_mm)
+        return all(math.isclose(*pair, rel_tol=_SAME_DIAMETER) for pair in pairs)
 
     @cached_property
     def signature(self) -> NDArray[np.complex64]:
