@@ -39,6 +39,7 @@ def _reason(mark: Mark, recipe: Recipe) -> str:
     stamp = f"for a stamp of {stamp_mm:g} mm at {recipe.mm_per_px:g} mm per pixel"
     words = {
         Flaw.INCOMPLETE: f"incomplete (needs over {recipe.qualified_above(mark.shape):g}%)",
+        Flaw.UNCERTAIN: "worn, and the picture cannot show how far",
         Flaw.FADED: f"faded (needs a contrast of {recipe.marks.min_contrast:g})",
         Flaw.TOO_SMALL: f"too small {stamp}",
         Flaw.TOO_LARGE: f"too large {stamp}",

@@ -159,6 +159,8 @@ def _pair_defects(wanted: ExpectedMark, mark: Mark, recipe: Recipe) -> Iterator[
     elif Flaw.TOO_SMALL in mark.flaws or Flaw.TOO_LARGE in mark.flaws:
         size = "small" if Flaw.TOO_SMALL in mark.flaws else "large"
         yield Reason.MARK_WRONG_SIZE, f"{name} too {size} ({mark.size_mm:.1f} mm)"
+    elif Flaw.UNCERTAIN in mark.flaws:
+        yield Reason.MARK_INCOMPLETE, f"{name} worn, and the picture cannot show how far"
     elif not (mark.qualified and mark.completeness > limit):
         needs = f"{LEVEL_NAMES[mark.level]}, needs over {limit:.0f}%"
         yield Reason.MARK_INCOMPLETE, f"{describe_mark(mark)} ({needs})"

@@ -50,6 +50,7 @@ class Flaw(StrEnum):
     """A limit that a mark failed."""
 
     INCOMPLETE = "incomplete"
+    UNCERTAIN = "uncertain"  # It is worn, and the picture cannot show that it is not far worse.
     FADED = "faded"
     TOO_SMALL = "too_small"
     TOO_LARGE = "too_large"
