@@ -12,15 +12,16 @@ from linesvc.training.synthetic import drawing
 from linesvc.training.synthetic.blemishes import blemishes
 from linesvc.training.synthetic.decal import Decal, paint
 from linesvc.training.synthetic.defects import bold_cracks, defects
-from linesvc.training.synthetic.relief import brand_names, cut_out, mold_parts, remolded
+from linesvc.training.synthetic.relief import brand_names, channels, cut_out, mold_parts, remolded
 from linesvc.vision.surface.candidates import Cue, Shares
 from linesvc.vision.surface.judge import CueFeatures
 from linesvc.vision.surface.residual import Comparison
 
-_DEFECTS, _BLEMISHES, _MOLD_PARTS, _BRANDS = 1500, 720, 480, 400
+_DEFECTS, _BLEMISHES, _MOLD_PARTS, _BRANDS, _CHANNELS = 1500, 720, 540, 400, 300
 _RELIEF_GAINS = ((0.4, 1), (1, 1.4), (1.4, 2), (0.7, 1.5), (0.7, 1.5))
-_REMOLDED = (32, 8, 8, 8, 2)
+_REMOLDED = (32, 8, 8, 8, 5)
 _DARK_LINES = (32, 0, 0, 0, 0)
+_CHANNELED = (40, 4, 4, 0, 0)
 _WIDE_PX = 45  # More than a date code.
 _BLEMISHED = (10, 8, 6, 10, 4)
 _FAINTEST_RELIEF = 2.2  # Steps, as a deviation.
@@ -36,6 +37,7 @@ class Curriculum:
         self._blemishes = blemishes(rng, _BLEMISHES)
         self._mold_parts = [*mold_parts(rng, _MOLD_PARTS), *sound]
         self._brands = brand_names(rng, _BRANDS)
+        self._channels = channels(rng, _CHANNELS)
         self._wide_parts = [
             each.steps
             for each in self._mold_parts
@@ -72,10 +74,8 @@ class Curriculum:
             busier, parts = (
                 self._painted(each, self._mold_parts) for each in (comparison, fainter)
             )
-            lettered = [self._painted(fainter, self._brands) for _ in range(3)]
-            blemished = [
-                self._painted(each, self._blemishes) for each in (comparison, *lettered[:2])
-            ]
+            lettered = [self._painted(fainter, self._brands) for _ in range(2)]
+            blemished = [self._painted(each, self._blemishes) for each in (comparison, *lettered)]
             for sound in (fainter, alike, deeper, busier, parts, lettered[0]):
                 examples += _sound(sound, _REMOLDED)
             for sound in blemished:
@@ -83,8 +83,9 @@ class Curriculum:
             for sound in (comparison, lettered[0], fainter, alike, busier, blemished[0]):
                 examples += positives(sound, self._bold, rng)
             # Cracks are the hardest to tell from relief, so there are more examples of both.
-            for sound in (*others, *lettered[1:]):
+            for sound in (*others, lettered[1]):
                 examples += _sound(sound, _DARK_LINES)
+            examples += _sound(self._painted(comparison, self._channels), _CHANNELED)
             for sound in others:
                 examples += positives(sound, self._cracks, rng)
         return examples

@@ -14,9 +14,9 @@ from linesvc.vision.surface.candidates import LINES, Cue, Cues, Shares
 from linesvc.vision.surface.judge import KINDS, CueFeatures, describe
 from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.residual import Comparison
-from linesvc.vision.surface.saliency import CUE_PX
 from linesvc.vision.surface.shading import BLOCK_PX
 from linesvc.vision.surface.svm import Features
+from linesvc.vision.surface.tracing import CUE_PX
 
 NEGATIVE = -1
 
@@ -65,7 +65,7 @@ def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -
     }
     if not owners:
         return []
-    description = describe(cues, np.array([*owners], np.intp))
+    description = describe(cues, cues.at(np.array([*owners], np.intp)))
     kinds = []
     for row, candidate in enumerate(description.candidates.tolist()):
         defect = owners[tuple(candidate)]

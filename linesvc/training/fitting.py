@@ -13,6 +13,7 @@ Labels = NDArray[np.bool_]
 """True for defective."""
 
 _BATCH = 1200
+_ROUGH_EVERY, _LEAST_WEIGHT = 4, 0.3
 _MAX_ROUNDS = 12
 _ROUNDS_WITH_ALL = 2
 _SAFE_SLACK = 0.6  # A sample this far beyond its margin is not looked at again.
@@ -37,6 +38,25 @@ class Setting:
 
 
 def fit_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
+    return _solve(features, defective, setting, np.float32(1))
+
+
+def fit_weighted_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
+    """An RBF SVM that weighs each feature by how steeply a first, rougher SVM depends on it.
+
+    This is one round of a recursive feature machine. Without it, the many histogram bins that
+    tell little would drown the few measures that tell much.
+    """
+    rough = fit_svm(features[::_ROUGH_EVERY], defective[::_ROUGH_EVERY], setting)
+    pulls = kernel_matrix("rbf", rough.support, rough.support, rough.gamma) * rough.weights
+    gradients = pulls @ rough.support - pulls.sum(axis=1, keepdims=True) * rough.support
+    slopes = np.linalg.norm(gradients, axis=0) + np.float32(1e-9)
+    return _solve(features, defective, setting, (slopes / slopes.mean()).clip(_LEAST_WEIGHT))
+
+
+def _solve(
+    features: Floats, defective: Labels, setting: Setting, weights: Floats | np.float32
+) -> Svm:
     """Solve for a batch, swap its easy samples for those that it gets wrong, and repeat.
 
     That ends close to one solution for all, with a far smaller kernel matrix.
@@ -45,6 +65,7 @@ def fit_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
     spread = np.ones_like(mean)
     if setting.damping is not None:
         spread = deviation + np.float32(setting.damping * deviation.mean() + 1e-6)
+    spread /= weights
     gamma = setting.width / max(float(np.square(deviation / spread).sum()), 1e-6)
     blank = Svm(setting.kernel, gamma, 0, mean, spread, mean[None], mean[:1])
     batch, watched = _first_batch(defective), np.arange(len(features))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from linesvc.training.fitting import Setting, fit_svm
+from linesvc.training.fitting import Setting, fit_svm, fit_weighted_svm
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [("rbf", "rbf"), ("polynomial", "poly")])
@@ -23,3 +23,13 @@ def test_a_wary_svm_takes_what_resembles_nothing_for_a_defect():
     usual, wary = (fit_svm(rows, defective, Setting(wary=each)) for each in (False, True))
     assert usual.margins(strange) < 0 < 0.99 < wary.margins(strange)
     assert np.mean((wary.margins(rows) > 0) == defective) > 0.97
+
+
+def test_a_weighted_svm_is_not_drowned_by_features_that_tell_nothing():
+    rows = np.random.default_rng(0).standard_normal((3000, 40), np.float32)
+    defective = np.hypot(rows[:, 0], rows[:, 1]) > 1.2
+    plain, weighted = (
+        np.mean((fit(rows[:2000], defective[:2000], Setting()).margins(rows) > 0) != defective)
+        for fit in (fit_svm, fit_weighted_svm)
+    )
+    assert weighted < plain / 2

@@ -15,7 +15,7 @@ from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.svm import Floats
 
 # Through the lens. What a poor fit leaves, or else the shaded edge of a letter, is seldom as dark.
-_FAINT_STEPS, _BOLD_STEPS = 9, 27
+_FAINT_STEPS, _BOLD_STEPS = 10, 27
 
 
 def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
@@ -25,7 +25,7 @@ def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
 
 
 def bold_cracks(rng: Generator, count: int) -> list[Decal]:
-    return [_crack(rng, faint=False) for _ in range(count)]
+    return [(_crack if index % 16 else _split)(rng, faint=False) for index in range(count)]
 
 
 def _crack(rng: Generator, faint: bool) -> Decal:
@@ -41,8 +41,7 @@ def _crack(rng: Generator, faint: bool) -> Decal:
         branch = wander(rng, rng.uniform(3, 12), heading + rng.normal(0, 0.8), 1)
         paths.append(branch - branch[0] + rng.choice(paths[0]))
     gap = drawing.strokes(paths, width_mm, rng.choice((0, 0.3, 0.5)))
-    cues = (Cue.DARK_LINE, Cue.DARK_PATCH)[: 1 + (width_mm > 2)]
-    crack = _opening(rng, gap, darkening, DefectKind.CRACK, cues)
+    crack = _opening(rng, gap, darkening, DefectKind.CRACK, (Cue.DARK_LINE,))
     visible = crack.steps.min() < -(_FAINT_STEPS if faint else _BOLD_STEPS)
     return crack if visible else _crack(rng, faint)
 
@@ -58,9 +57,12 @@ def _split(rng: Generator, faint: bool) -> Decal:
     length_mm = log_uniform(rng, 40, 320)
     heading, jaggedness = rng.normal(0, 12 / length_mm), rng.uniform(0, 25 / length_mm)
     path = wander(rng, length_mm, heading, jaggedness)
-    gap = drawing.strokes([path], log_uniform(rng, 1.5, 8), rng.choice((0, 0.5)))
+    width_mm = log_uniform(rng, 1.5, 8)
+    gap = drawing.strokes([path], width_mm, rng.choice((0, 0.5)))
     darkening = rng.uniform(0.35 if faint else 0.6, 0.95)
-    return _opening(rng, gap, darkening, DefectKind.CRACK, (Cue.DARK_LINE, Cue.DARK_PATCH))
+    # Taken for a patch, a narrow one could not be told from a molded groove.
+    cues = (Cue.DARK_LINE, Cue.DARK_PATCH)[: 1 + (width_mm > 2.5)]
+    return _opening(rng, gap, darkening, DefectKind.CRACK, cues)
 
 
 def _piece(rng: Generator) -> Floats:
@@ -199,14 +201,14 @@ def _dome(rng: Generator, faint: bool) -> Decal:
 
 
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
-    _crack: 22,
-    _split: 2,
+    _crack: 20,
+    _split: 4,
     _pit: 5,
     _crack_field: 3,
     _scrap: 6,
     _opening_on_rollers: 2,
     _missing_edge: 6,
-    _cords: 4,
+    _cords: 6,
     _wire: 7,
     _blister: 3,
     _dome: 1,

@@ -15,16 +15,19 @@ _PIECE_PX, _EDGE_PX = 256, 6
 
 
 def mold_parts(rng: Generator, count: int) -> list[Decal]:
-    painters = (
-        *(_lettering, _lettering, _sunk_lettering, _white_lettering),
-        *(_hatching, _border, _channel, _grooves),
-    )
+    usual = (_lettering, _lettering, _sunk_lettering, _white_lettering, _hatching, _border)
+    painters = (*usual, _channel, _grooves, _dimples, *usual, _channel, _grooves, _rim_guard)
     return [painters[index % len(painters)](rng) for index in range(count)]
 
 
 def brand_names(rng: Generator, count: int) -> list[Decal]:
     """Their edges are as long as a crack."""
     return [_lettering(rng, least_mm=12) for _ in range(count)]
+
+
+def channels(rng: Generator, count: int) -> list[Decal]:
+    """Of all that a mold has, they are the most like a cut."""
+    return [_channel(rng) for _ in range(count)]
 
 
 def remolded(rng: Generator, strip: Pixels, gains: tuple[float, float]) -> Pixels:
@@ -88,8 +91,10 @@ def _word(rng: Generator, height_mm: float) -> Floats:
 
 
 def _hatching(rng: Generator) -> Decal:
-    panel = np.pad(np.ones((rng.integers(16, 90), rng.integers(60, 260)), np.float32), 6)
-    ridges = drawing.stripes(rng, panel.shape, log_uniform(rng, 1.3, 5)) * rng.uniform(0.1, 0.5)
+    panel = np.pad(np.ones((rng.integers(16, 140), rng.integers(60, 260)), np.float32), 6)
+    pitch_mm, crossed = log_uniform(rng, 1.3, 7), rng.random() < 0.3
+    ridges = np.max([drawing.stripes(rng, panel.shape, pitch_mm) for _ in range(1 + crossed)], 0)
+    ridges = (ridges - ridges.mean()) * rng.uniform(0.1, 0.5) * (1 + crossed / 2)
     change = panel * (ridges + rng.uniform(-0.3, 0.05))
     return Decal(through_lens(rng, change + drawing.embossed(rng, panel) * rng.uniform(0, 0.4)))
 
@@ -104,7 +109,10 @@ def _border(rng: Generator) -> Decal:
 
 
 def _channel(rng: Generator) -> Decal:
-    """A molded line in shadow. Unlike a crack it is smooth, long, and often has a twin."""
+    """A molded line in shadow. Unlike a crack it is smooth, long, and often has a twin.
+
+    One as dark as a cut has a wall that shines.
+    """
     along = np.linspace(-1, 1, 40) * rng.uniform(25, 70)
     line = (along + 1j * rng.normal(0, 0.006) * along**2) * np.exp(1j * rng.uniform(0, np.pi))
     twins = [
@@ -112,9 +120,10 @@ def _channel(rng: Generator) -> Decal:
         for gap_mm in (0, rng.uniform(2, 6))
     ]
     paths = [np.column_stack([each.real, each.imag]) for each in twins[: rng.integers(1, 3)]]
-    floor = drawing.strokes(paths, log_uniform(rng, 0.9, 3.5), rng.choice((0, 0.5)))
-    change = drawing.embossed(rng, floor) * rng.uniform(0.1, 0.5) - floor * rng.uniform(0.2, 0.55)
-    return Decal(through_lens(rng, change))
+    floor = drawing.strokes(paths, log_uniform(rng, 0.9, 3.5), rng.choice((0, 0.5, 1)))
+    walls, darkening = drawing.embossed(rng, floor), rng.uniform(0.2, 0.8)
+    shine = rng.uniform(0.8, 1.8) if darkening > 0.55 else rng.uniform(0.1, 0.5)
+    return Decal(through_lens(rng, walls.clip(-0.3 / shine) * shine - floor * darkening))
 
 
 def _grooves(rng: Generator) -> Decal:
@@ -125,3 +134,21 @@ def _grooves(rng: Generator) -> Decal:
     floors = drawing.strokes(paths, log_uniform(rng, 1, 6))
     change = drawing.embossed(rng, floors) * rng.uniform(0.1, 0.5) - floors * rng.uniform(0, 0.35)
     return Decal(through_lens(rng, change), at_edge=True)
+
+
+def _dimples(rng: Generator) -> Decal:
+    """Vents and the seats of studs: as dark as a hole, but small."""
+    dots = [np.tile(rng.random(2) * 30, (2, 1)) for _ in range(rng.integers(1, 4))]
+    floors = drawing.strokes(dots, log_uniform(rng, 1.5, 4.5))
+    change = drawing.embossed(rng, floors) * rng.uniform(0, 0.5) - floors * rng.uniform(0.3, 0.85)
+    return Decal(through_lens(rng, change), at_edge=rng.random() < 0.3)
+
+
+def _rim_guard(rng: Generator) -> Decal:
+    """A long, high step: its crest shines, and its shadow fades out softly."""
+    shape, heading = (int(rng.integers(120, 240)),) * 2, rng.uniform(0, 2 * np.pi)
+    along, across = (drawing.ramp(shape, heading + turn) for turn in (0, np.pi / 2))
+    across = across + rng.normal(0, 0.002) * along**2
+    shadow = np.exp(-abs(across) / log_uniform(rng, 1, 6)) * (across > 0) * rng.uniform(0.5, 1.3)
+    crest = np.exp(-abs(across) / log_uniform(rng, 1, 6)) * (across <= 0) * rng.uniform(0.4, 2.5)
+    return Decal(through_lens(rng, (crest - shadow.clip(0, 0.95)) * drawing.fading(shape)))

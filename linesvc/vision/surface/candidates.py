@@ -3,6 +3,7 @@
 Each cue has its own share of them, so that a tire full of one thing cannot hide another.
 """
 
+from dataclasses import dataclass
 from enum import IntEnum
 
 import cv2
@@ -10,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
+from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.relief_map import halved
 from linesvc.vision.surface.residual import Residual
 from linesvc.vision.surface.saliency import (
-    CUE_PX,
     around,
     dark_patches,
     levels_and_slopes,
@@ -21,10 +22,10 @@ from linesvc.vision.surface.saliency import (
 )
 from linesvc.vision.surface.shading import PLAIN, middle
 from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.tracing import PAD_PX
+from linesvc.vision.surface.tracing import CUE_PX, PAD_PX, trace_each, trace_strongest
 
-Candidates = NDArray[np.intp]
-"""A row for each: its cue, and its row and column in the cue's map."""
+Places = NDArray[np.intp]
+"""A row for each candidate: its cue, and its row and column in the cue's map."""
 
 
 class Cue(IntEnum):
@@ -46,14 +47,22 @@ Shares = tuple[int, int, int, int, int]
 KNOWN_MOLD: Shares = (13, 3, 3, 4, 3)
 NEW_MOLD: Shares = (56, 12, 12, 16, 2)  # It leaves far more to look at, and needs no aligning.
 
-_APART = np.ones((5, 5), np.uint8)
+_APART, _LINES_APART = 5, 3
+_STARTS_PER_LINE = 5
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`places` are in the order of their cues. The first of them have been `traced`."""
+
+    places: Places
+    traced: Floats
 
 
 class Cues:
     """`maps` has a value for each cue and each square of `CUE_PX`.
 
-    `pyramid` is the residual, and a half and a quarter of it. `floors` says how much each pixel
-    looks like the middle of a dark line, and of a bright one. These, and `undamped`, have a
+    `pyramid` is the residual, and a half and a quarter of it. The first, and `undamped`, have a
     border of `PAD_PX`.
     """
 
@@ -65,21 +74,32 @@ class Cues:
         )
         self.edges = residual.edges
         self.pyramid = (pixels, half := halved(pixels), halved(half))
-        linear, self.floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
+        linear, self._floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
         level, self._roughness = levels_and_slopes(pixels)
         patches = dark_patches(level), dark_patches(2 * PLAIN - level)
         self.maps = np.stack([*linear, *patches, around(self._roughness, 11)])
 
     def candidates(self, shares: Shares) -> Candidates:
-        """The highest peaks of each map."""
-        chosen = []
-        for cue, (values, share) in enumerate(zip(self.maps, shares, strict=True)):
-            peaks = np.flatnonzero(values >= cv2.dilate(values, _APART))
-            best = peaks[np.argsort(-values.flat[peaks], kind="stable")[:share]]
-            chosen.append(np.stack([np.full_like(best, cue), *np.divmod(best, values.shape[1])], 1))
-        return np.concatenate(chosen)
+        """The highest peaks of each map. One that lines cross may come more than once."""
+        places, traced = [], []
+        for cue, values, share in zip(Cue, self.maps, shares, strict=True):
+            if cue in LINES:
+                squares = _peaks(values, _LINES_APART, share * _STARTS_PER_LINE)
+                strengths = values[*squares.T]
+                starts, found = trace_strongest(self._floors[cue], squares, strengths, share)
+                squares = squares[starts]
+                traced.append(found)
+            else:
+                squares = _peaks(values, _APART, share)
+            places.append(np.column_stack([np.full(len(squares), cue), squares]))
+        return Candidates(np.concatenate(places), np.concatenate(traced))
 
-    def context(self, candidates: Candidates) -> Floats:
+    def at(self, places: Places) -> Candidates:
+        places = places[np.argsort(places[:, 0], kind="stable")]
+        traced = [trace_each(self._floors[cue], places[places[:, 0] == cue, 1:]) for cue in LINES]
+        return Candidates(places, np.concatenate(traced))
+
+    def context(self, candidates: Places) -> Floats:
         """How rough it is around the candidates, against this tire's usual and against the mold."""
         _, rows, columns = candidates.T
         usual = middle(self._roughness[::2, ::8]) + 0.1
@@ -94,9 +114,17 @@ class Cues:
         return np.stack(measures, axis=1, dtype=np.float32)
 
 
-def centers_px(candidates: Candidates) -> NDArray[np.intp]:
-    """Rows and columns in the strip."""
-    return candidates[:, 1:] * CUE_PX + CUE_PX // 2
+def centers_of(places: Places) -> Points:
+    return np.asarray((places[:, 1:] * CUE_PX + CUE_PX // 2) @ np.array([1j, 1]), np.complex64)
+
+
+def _peaks(values: Floats, apart: int, count: int) -> NDArray[np.intp]:
+    """The rows and columns of the highest."""
+    peaks = np.flatnonzero(values >= cv2.dilate(values, np.ones((apart, apart), np.uint8)))
+    if len(peaks) > count:
+        peaks = peaks[np.argpartition(-values.ravel()[peaks], count)[:count]]
+    best = peaks[np.argsort(-values.ravel()[peaks], kind="stable")]
+    return np.column_stack(np.divmod(best, values.shape[1]))
 
 
 def _padded(strip: Pixels) -> Pixels:

@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.surface import DefectKind
-from linesvc.vision.surface.candidates import BRIGHT, LINES, Candidates, Cue, Cues, centers_px
+from linesvc.vision.surface.candidates import BRIGHT, Candidates, Cue, Cues, Places, centers_of
 from linesvc.vision.surface.lines import describe_lines
-from linesvc.vision.surface.outlines import describe_outlines
+from linesvc.vision.surface.outlines import describe_patches
 from linesvc.vision.surface.profiles import Points
-from linesvc.vision.surface.saliency import CUE_PX
 from linesvc.vision.surface.svm import Features, Floats, SvmPair, Thresholds, side_by_side
 from linesvc.vision.surface.texture import describe_textures
-from linesvc.vision.surface.tracing import trace_lines
 
 KINDS = tuple(DefectKind)  # Their order is part of the model's format.
 
@@ -28,7 +26,7 @@ CueFeatures: TypeAlias = dict[Cue, Features]
 class Description:
     """`candidates` are in the order of their `features`. The first of them have `lines`."""
 
-    candidates: Candidates
+    candidates: Places
     lines: Points
     features: CueFeatures
 
@@ -67,25 +65,24 @@ class Judge:
 
 
 def describe(cues: Cues, candidates: Candidates) -> Description:
-    candidates = candidates[np.argsort(candidates[:, 0], kind="stable")]
-    starts = np.searchsorted(candidates[:, 0], (Cue.DARK_PATCH, Cue.ROUGHNESS))
-    linear, patches, rough = np.split(candidates, starts)
+    starts = np.searchsorted(candidates.places[:, 0], (Cue.DARK_PATCH, Cue.ROUGHNESS))
+    linear, patches, rough = np.split(candidates.places, starts)
     points = np.empty((0, 0), np.complex64)
     features: CueFeatures = {}
     if len(linear):
-        centers, cue_of = centers_px(linear), linear[:, 0]
-        traced = [trace_lines(cues.floors[cue], centers[cue_of == cue], CUE_PX) for cue in LINES]
-        lines = describe_lines(cues.pyramid[0], cues.edges, np.vstack(traced), _SIGNS[cue_of])
+        cue_of = linear[:, 0]
+        lines = describe_lines(cues.pyramid[0], cues.edges, candidates.traced, _SIGNS[cue_of])
         points = lines.points
-        features |= _by_cue(cue_of, describe_textures(cues.pyramid[:1], centers), lines.features)
+        textures = describe_textures(cues.pyramid, points[:, points.shape[1] // 2], (0, 2))
+        features |= _by_cue(cue_of, textures, lines.features)
     if len(patches):
-        centers, cue_of = centers_px(patches), patches[:, 0]
-        outlines = describe_outlines(cues.undamped, centers, _SIGNS[cue_of])
-        features |= _by_cue(cue_of, describe_textures(cues.pyramid, centers), outlines)
+        cue_of = patches[:, 0]
+        found = describe_patches(cues.undamped, centers_of(patches), _SIGNS[cue_of])
+        features |= _by_cue(cue_of, describe_textures(cues.pyramid, found.middles), found.features)
     if len(rough):
-        textures, context = describe_textures(cues.pyramid, centers_px(rough)), cues.context(rough)
+        textures, context = describe_textures(cues.pyramid, centers_of(rough)), cues.context(rough)
         features |= _by_cue(rough[:, 0], textures, Features(context, context))
-    return Description(candidates, points, features)
+    return Description(candidates.places, points, features)
 
 
 def _by_cue(cue_of: NDArray[np.intp], *parts: Features) -> CueFeatures:

@@ -27,6 +27,7 @@ _LBP_LIMITS = np.array([3, 5, 9, 14, 22], np.float32)[:, None, None]
 _MOLDED_SHARES = (0.1, 0.25, 0.4, 0.6, 0.85)
 _SAMPLES, _SHORTEST_PX = 32, 10
 _BEYOND_PX = np.arange(3, 14)
+_FAINTEST_SHARE, _GAP_COST = 0.4, 4  # A crack may fade, but what lies past a gap is another line.
 _GAPING = 20  # So deep a line may be too wide to show its banks.
 
 
@@ -39,7 +40,7 @@ class Lines:
 
 
 def describe_lines(pixels: Pixels, edges: Pixels | None, traced: Floats, signs: Floats) -> Lines:
-    """`traced` is from `trace_lines`. A sign is 1 for a dark line and -1 for a bright one.
+    """A sign is 1 for a dark line and -1 for a bright one.
 
     `edges` are the mold's, if it is known, at half the resolution.
     """
@@ -91,10 +92,11 @@ def _unit(steps: Points) -> Points:
 
 
 def _extent(strength: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The first and last point, (lines, 1), of what is half as strong as the middle."""
+    """The first and last point, (lines, 1), of what is about as strong as the middle."""
     count = strength.shape[1]
     level = quantiles(strength[:, count // 2 - 20 : count // 2 + 21], 0.75)
-    gain = np.cumsum(np.minimum(strength, level) - 0.55 * level, axis=1)
+    excess = np.minimum(strength, level) - _FAINTEST_SHARE * level
+    gain = np.cumsum(np.minimum(excess, _GAP_COST * excess), axis=1)
     last = np.argmax(gain - np.minimum.accumulate(gain, axis=1), axis=1, keepdims=True)
     first = np.argmin(np.where(np.arange(count) <= last, gain, np.inf), axis=1, keepdims=True)
     lacking = (_SHORTEST_PX - (last - first)).clip(0) // 2

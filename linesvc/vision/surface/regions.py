@@ -9,12 +9,11 @@ import numpy as np
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.surface import DefectKind, Region
-from linesvc.vision.surface.candidates import BRIGHT, LINES, Cue, Cues, centers_px
+from linesvc.vision.surface.candidates import BRIGHT, LINES, Cue, Cues
 from linesvc.vision.surface.judge import Description
-from linesvc.vision.surface.saliency import CUE_PX
 from linesvc.vision.surface.shading import PLAIN, middle
 from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.tracing import PAD_PX
+from linesvc.vision.surface.tracing import CUE_PX, PAD_PX
 from linesvc.vision.surface.unwrap import Grid
 
 _TEXTURES = (DefectKind.CRACK_FIELD, DefectKind.STRANGE_RELIEF)
@@ -46,7 +45,7 @@ def extent(cues: Cues, description: Description, index: int) -> Floats:
         return np.asarray((squares + 0.5) * CUE_PX, np.float32)
     picture = cues.pyramid[0][PAD_PX:-PAD_PX, PAD_PX:-PAD_PX]
     depth = np.float32(PLAIN) - cv2.blur(~picture if cue in BRIGHT else picture, (5, 5))
-    row, column = centers_px(description.candidates)[index].tolist()
+    row, column = (each * CUE_PX + CUE_PX // 2 for each in (row, column))
     return _grown(depth, row, column, _REACH_PX, _FAINTEST_STEPS)
 
 

@@ -8,17 +8,14 @@ from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.tracing import PAD_PX
-
-CUE_PX = 8
-"""The side of a square of the strip, for which a map has one value."""
+from linesvc.vision.surface.tracing import CUE_PX, PAD_PX
 
 _LINE_PX = CUE_PX // 2
-_TAPS, _ASIDE = 4, 2  # In squares of `_LINE_PX`: each way along a line, and to its flanks.
+_TAPS, _ASIDE = 3, 2  # In squares of `_LINE_PX`: each way along a line, and to its flanks.
 _BORDER = _TAPS + _ASIDE
 _HEADINGS = np.exp(1j * np.pi * np.arange(8) / 8)
 _STEEPEST = 12  # So that a wide, faint texture is rougher than a small, bold stamp.
-_DEEPEST = 30  # A deeper groove must not lure the tracing off a crack that crosses it.
+_DEEPEST = 45  # A deeper groove must not lure the tracing off a crack that crosses it.
 _RING_SQUARES = (3, 5, 8)
 
 
@@ -55,46 +52,32 @@ def around(values: Floats, side: int) -> Floats:
 
 @fast_kernel
 def _valleys(pixels: Pixels, flip: np.uint8) -> tuple[Pixels, Pixels]:
-    """Each pixel's depth between near banks, and each square's RMS depth between wider ones.
+    """Each pixel's depth between its banks, and each square's RMS of that.
 
     A valley is as deep as its lower bank, across the direction in which that is highest.
     Neighbors are named as on a compass. `flip` is 255 to turn ridges into valleys.
     """
     height, width = len(pixels) - 2 * PAD_PX, pixels.shape[1] - 2 * PAD_PX
     floors = np.empty_like(pixels)
-    floors[:PAD_PX] = floors[-PAD_PX:] = floors[:, :3] = floors[:, -3:] = 0
+    floors[:PAD_PX] = floors[-PAD_PX:] = floors[:, :2] = floors[:, -2:] = 0
     depths = np.zeros((height // _LINE_PX + 2 * _BORDER, width // _LINE_PX + 2 * _BORDER), np.uint8)
-    band, valley = np.zeros(width, np.float32), np.empty(pixels.shape[1], np.uint8)
-    recent = np.empty((8, pixels.shape[1]), np.uint8)
-    for y in range(PAD_PX - 6, PAD_PX + height):
-        source, newest = pixels[y + 3], recent[y + 3 & 7]
+    band, recent = np.zeros(width, np.float32), np.empty((8, pixels.shape[1]), np.uint8)
+    for y in range(PAD_PX - 4, PAD_PX + height):
+        source, below = pixels[y + 2], recent[y + 2 & 7]
         for x in range(len(source)):
-            newest[x] = source[x] ^ flip
+            below[x] = source[x] ^ flip
         if y < PAD_PX:
             continue
-        here, above, below = recent[y & 7], recent[y - 2 & 7], recent[y + 2 & 7]
-        row, out, ne, nw, se, sw = (
-            here[3:],
-            floors[y][3:],
-            above[5:],
-            above[1:],
-            below[5:],
-            below[1:],
-        )
-        e, w, n, s = here[6:], here, recent[y - 3 & 7][3:], newest[3:]
+        w, nw, sw, out = recent[y & 7], recent[y - 2 & 7], below, floors[y][2:]
+        row, e, n, ne, s, se = w[2:], w[4:], nw[2:], nw[4:], sw[2:], sw[4:]
         for x in range(len(e)):
             bank = max(min(e[x], w[x]), min(n[x], s[x]), min(ne[x], sw[x]), min(nw[x], se[x]))
-            depth = np.uint8(max(bank, row[x]) - row[x])
-            # The gap between two bright letters counts half.
-            below_plain = min(depth, np.uint8(PLAIN + 4 - min(row[x], np.uint8(PLAIN + 4))))
-            valley[x] = (depth + below_plain) >> 1
-        e, w, n, s = here[5:], here[1:], above[3:], below[3:]
-        for x in range(len(e) - 1):
-            bank = max(min(e[x], w[x]), min(n[x], s[x]), min(ne[x], sw[x]), min(nw[x], se[x]))
             depth = min(np.uint8(max(bank, row[x]) - row[x]), np.uint8(_DEEPEST))
-            gaping = np.uint8(PLAIN - 40 - min(row[x], np.uint8(PLAIN - 40)))  # It has no banks.
-            out[x] = min(np.uint8(depth + (depth >> 1) + (gaping >> 2)), np.uint8(_DEEPEST))
-        inside = valley[PAD_PX - 3 :]
+            # The gap between two bright letters counts for less, and a wide split has no banks.
+            below_plain = min(depth, np.uint8(PLAIN + 4 - min(row[x], np.uint8(PLAIN + 4))))
+            gaping = np.uint8(PLAIN - 40 - min(row[x], np.uint8(PLAIN - 40)))
+            out[x] = min(np.uint8(depth + (below_plain >> 1) + (gaping >> 2)), np.uint8(_DEEPEST))
+        inside = floors[y][PAD_PX:]
         for x in range(width):
             band[x] += np.float32(inside[x]) * np.float32(inside[x])
         if y % _LINE_PX == _LINE_PX - 1:

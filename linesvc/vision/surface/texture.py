@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Features, Floats
 from linesvc.vision.surface.tracing import PAD_PX
@@ -49,44 +50,51 @@ _TURNS = np.array([0, 0, 1, 1, 2, 2, 2, 3, 3, 3, 2, 2, 2, 1, 1, 0], np.uint8)
 _ORIENTATIONS = np.array([0, 1, 2, 3, 4, 3, 2, 1] * 2, np.uint8)
 
 
-def describe_textures(pyramid: Sequence[Pixels], centers_px: NDArray[np.intp]) -> Features:
-    """The first picture has a border of `PAD_PX`, and each other is half of the one before.
-
-    Centers are rows and columns in the strip.
-    """
-    patches = np.empty((len(centers_px), len(pyramid), SIDE_PX, SIDE_PX), np.uint8)
-    for scale, pixels in enumerate(pyramid):
-        corners = (centers_px + PAD_PX >> scale) - SIDE_PX // 2
-        for patch, (top, left) in zip(patches[:, scale], corners.tolist(), strict=True):
-            patch[:] = pixels[top : top + SIDE_PX, left : left + SIDE_PX]
+def describe_textures(
+    pyramid: Sequence[Pixels], centers: Points, levels: Sequence[int] = (0, 1, 2)
+) -> Features:
+    """The first picture has a border of `PAD_PX`, and each other is half of the one before."""
+    centers_px = np.rint([centers.imag, centers.real]).T.astype(np.intp)
+    centers_px = centers_px.clip(0, np.subtract(pyramid[0].shape, 2 * PAD_PX + 1))
+    patches = np.empty((len(centers_px), len(levels), SIDE_PX, SIDE_PX), np.uint8)
+    for place, level in enumerate(levels):
+        _cut(pyramid[level], (centers_px + PAD_PX >> level) - SIDE_PX // 2, patches, place)
     flat = patches.reshape(-1, SIDE_PX**2)
     hog, lbp = gradient_pairs(flat), np.hstack([ternary_patterns(flat), _tones(flat)])
     return Features(*(np.sqrt(each.reshape(len(patches), -1)) for each in (hog, lbp)))
 
 
 @fast_kernel
+def _cut(pixels: Pixels, corners: NDArray[np.intp], patches: Pixels, place: int) -> None:
+    for index in range(len(corners)):
+        for y in range(SIDE_PX):
+            row, out = pixels[corners[index, 0] + y][corners[index, 1] :], patches[index, place, y]
+            for x in range(SIDE_PX):
+                out[x] = row[x]
+
+
+@fast_kernel
 def ternary_patterns(patches: Pixels) -> Floats:
     """For each limit, the classes of the neighbors that are brighter by it, and darker by it."""
-    counts = np.zeros((len(patches), len(LBP_LIMITS), 2, 11), np.float32)
+    counts = np.zeros((len(patches), 2 * len(LBP_LIMITS), 11), np.int32)
     first, length = MARGIN_PX * (SIDE_PX + 1), (SIDE_PX - 2 * MARGIN_PX) * SIDE_PX
-    brighter, darker = np.empty(length, np.uint8), np.empty(length, np.uint8)
+    codes = np.empty((2 * len(LBP_LIMITS), length), np.uint8)
     for index in range(len(patches)):
-        center = patches[index][first:]
+        center, bins = patches[index][first:], counts[index]
+        codes[:] = 0
         for level, limit in enumerate(LBP_LIMITS):
-            brighter[:] = darker[:] = 0
+            brighter, darker = codes[2 * level], codes[2 * level + 1]
             for bit in range(8):
                 neighbor, flag = patches[index][first + _RING_OFFSETS[bit] :], np.uint8(1 << bit)
                 for i in range(length):
                     rise = np.int16(np.int16(neighbor[i]) - np.int16(center[i]))
                     brighter[i] |= flag if rise >= np.int16(limit) else np.uint8(0)
                     darker[i] |= flag if rise <= np.int16(-limit) else np.uint8(0)
-            above, below = counts[index, level, 0], counts[index, level, 1]
-            for y in range(SIDE_PX - 2 * MARGIN_PX):
-                for x in range(y & 1, SIDE_PX - 2 * MARGIN_PX, 2):
-                    at = np.uint32(y * SIDE_PX + x)
-                    above[_CLASSES[brighter[at]]] += 1
-                    below[_CLASSES[darker[at]]] += 1
-    return counts.reshape(len(patches), -1)
+        for y in range(SIDE_PX - 2 * MARGIN_PX):
+            for x in range(y & 1, SIDE_PX - 2 * MARGIN_PX, 2):
+                for which in range(2 * len(LBP_LIMITS)):  # Innermost, so no count waits for itself.
+                    bins[which, _CLASSES[codes[which, np.uint32(y * SIDE_PX + x)]]] += 1
+    return counts.reshape(len(patches), -1).astype(np.float32)
 
 
 @fast_kernel

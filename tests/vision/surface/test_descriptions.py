@@ -8,8 +8,10 @@ from scipy.ndimage import map_coordinates
 from linesvc.vision.surface.alignment import Warp
 from linesvc.vision.surface.candidates import Cue, Cues
 from linesvc.vision.surface.judge import describe
+from linesvc.vision.surface.rays import cast_rays
 from linesvc.vision.surface.residual import Comparison
 from linesvc.vision.surface.shading import PLAIN, STEPS_PER_E, without_shading
+from linesvc.vision.surface.tracing import PAD_PX
 from tests.training.samples import rubber
 
 SHAPE = (192, 1024)
@@ -20,8 +22,7 @@ Y, X = np.mgrid[-96:96, -512:512]
 def described(steps, cue, seed=0, expected=None):
     strip = (rubber(seed, SHAPE, PLAIN, grain=1) + steps).astype(np.uint8)
     cues = Cues(Comparison(strip, NOTHING_MASKED, expected).residual())
-    candidates = cues.candidates((1,) * len(Cue))
-    description = describe(cues, candidates[candidates[:, 0] == cue])
+    description = describe(cues, cues.candidates([int(each is cue) for each in Cue]))
     return description.lines, np.hstack(description.features[cue])[0]
 
 
@@ -55,6 +56,18 @@ def test_a_patch_with_a_sharp_edge_is_unlike_one_that_fades_out():
     sharp, again = (described(disk, Cue.BRIGHT_PATCH, seed) for seed in (0, 1))
     soft = described(cv2.GaussianBlur(disk, (0, 0), 4), Cue.BRIGHT_PATCH)
     assert apart(sharp, soft) > 2 * apart(sharp, again)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_disk_is_measured_from_its_middle_wherever_on_it_the_search_starts(seed):
+    rng = np.random.default_rng(seed)
+    radius_px, sign = rng.uniform(12, 45), rng.choice((-1, 1))
+    strip = rubber(seed, SHAPE, PLAIN, grain=1) - sign * 40 * (np.hypot(X, Y) < radius_px)
+    start = 512 + 96j + 0.7 * radius_px * np.exp(2j * np.pi * rng.random(1))
+    padded = np.pad(strip.astype(np.uint8), PAD_PX, constant_values=PLAIN)
+    rays = cast_rays(padded, start.astype(np.complex64), np.float32([sign]))
+    assert abs(rays.middles[0] - (512 + 96j)) < 0.15 * radius_px
+    assert rays.radii_px.mean() == pytest.approx(radius_px, abs=1.5)
 
 
 def test_shading_goes_and_release_film_stays():

@@ -6,8 +6,7 @@ import pytest
 from scipy.ndimage import map_coordinates, rank_filter
 
 from linesvc.domain.findings import Ellipse, Tire
-from linesvc.vision.surface import tracing
-from linesvc.vision.surface.format1 import cells, line_profiles
+from linesvc.vision.surface.format1 import cells, line_profiles, tracing
 from linesvc.vision.surface.format1.strip import Strip, flatten
 from linesvc.vision.surface.shading import PLAIN, STEPS_PER_E
 from linesvc.vision.surface.unwrap import Grid, unwrap

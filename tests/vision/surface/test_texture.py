@@ -47,11 +47,11 @@ def test_gradients_on_a_ramp_pair_up_as_parallel():
 @pytest.mark.parametrize("turns", [1, 2])
 def test_lbp_hardly_depends_on_which_way_a_place_is_turned(turns):
     side = 2 * PAD_PX + 16
-    pixels, middle = rubber(2, (side, side), grain=4), np.array([[8, 8]])
+    pixels, middle = rubber(2, (side, side), grain=4), np.array([8 + 8j])
     pixels[side // 2 - 1 : side // 2 + 1, 40:-40] = 40
     turned, plain = np.rot90(pixels, turns).copy(), rubber(2, (side, side), grain=4)
     one, same, other = (
-        texture.describe_textures([each, halved(each)], middle).lbp
+        texture.describe_textures([each, halved(each)], middle, (0, 1)).lbp
         for each in (pixels, turned, plain)
     )
     assert np.linalg.norm(one - same) < 0.5 * np.linalg.norm(one - other)

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.surface.format1.line_profiles import ACROSS_PX, describe_profiles
+from linesvc.vision.surface.format1.tracing import trace_lines
 from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Features, Floats
-from linesvc.vision.surface.tracing import PAD_PX, trace_lines
+from linesvc.vision.surface.tracing import PAD_PX
 
 _HALVES = np.full(2, 0.5, np.float32)
 
