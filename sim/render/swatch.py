@@ -39,8 +39,14 @@ class Swatch:
     lookalikes: int = 0
 
 
-def draw_swatch(seed: int, rubber: Pixels | None = None, marked: float = 0.45) -> Swatch:
-    """`rubber` is a photograph to paint on. `marked` is the share of places that get a mark."""
+def draw_swatch(
+    seed: int, rubber: Pixels | None = None, marked: float = 0.45, dotted: float = 0.0
+) -> Swatch:
+    """`rubber` is a photograph to paint on.
+
+    `marked` is the share of places that get a mark, and `dotted` that of the others that get a
+    white hold dot, which is the hardest to tell from scrap and sheen.
+    """
     rng = np.random.default_rng([seed, 14])
     mm_per_px = rng.uniform(0.33, 0.55) if rng.random() < 0.65 else rng.uniform(0.55, 1.1)
     recipe = Recipe(mm_per_px=mm_per_px, stamps=_any_stamps(rng))
@@ -79,11 +85,15 @@ def draw_swatch(seed: int, rubber: Pixels | None = None, marked: float = 0.45) -
             if abs(mark.scale - 1) < 0.1 and rng.random() < 0.2:
                 apart_mm = recipe.stamps.solid_circle_mm * rng.uniform(0.95, 1.6)
                 stamp(_any_mark(recipe, dimmest, rng, plain=True), x_mm - apart_mm, y_mm)
+        elif dotted and rng.random() < dotted:
+            ink, scale = (240 * rng.uniform(dimmest, 1),) * 3, math.exp(rng.uniform(-0.8, 0.82))
+            dot = replace(hold_dot(rng), color="white", ink=ink, scale=scale, shading=rng.random())
+            stamp(dot, x_mm, y_mm)
         else:
             lookalikes += 1
             placing = turn(rng.choice((4, 4, 90)) * rng.normal()) * TEXEL_MM / mm_per_px
             at_px, shading = np.array((x_mm, y_mm)) / mm_per_px, rng.uniform(0, 0.7)
-            for coverage, color in _LOOKALIKES[rng.integers(len(_LOOKALIKES))](rng):
+            for coverage, color in LOOKALIKES[rng.integers(len(LOOKALIKES))](rng):
                 paint(picture, coverage, color, at_px, placing, shading)
     tire = Tire(outer, bore, True, mm_per_px, 600)
     return Swatch(_exposed(picture, rng), tire, recipe, marks, lookalikes)
@@ -223,7 +233,7 @@ def _stripe(rng: np.random.Generator) -> Layers:
 
 
 _DRAWN = [draw for draw, _, _ in DECALS.values()]
-_LOOKALIKES: list[Callable[[np.random.Generator], Layers]] = [
+LOOKALIKES: list[Callable[[np.random.Generator], Layers]] = [
     *_DRAWN,
     *_DRAWN[1:],
     *(_damage, _damage, _smear, _smear, _stripe, _DRAWN[3], _DRAWN[3]),

@@ -111,11 +111,11 @@ def report_worn(name: str, samples: list[Sample], recipe: Recipe, method: Method
 
 
 def by_threshold(limit: float) -> Callable[..., tuple[Pixels, np.ndarray]]:
-    """What stands in for K-means in the ablation."""
+    """What stands in for K-means in the ablation. At 0, each pixel weighs its own fraction."""
 
-    def classify(solidity: np.ndarray, inside: np.ndarray, _: float) -> tuple[Pixels, np.ndarray]:
-        gaps = inside & (solidity < limit)
-        return np.uint8(np.where(gaps, coverage.THIN_INK, coverage.INK)), np.float32(gaps)
+    def classify(fractions: np.ndarray, _: np.ndarray) -> tuple[Pixels, np.ndarray]:
+        inked = fractions > limit
+        return np.uint8(coverage.INK * inked), np.float32(inked if limit else fractions.clip(0, 1))
 
     return classify
 
@@ -149,9 +149,14 @@ def main() -> None:
         samples = draw(options.count, gamma)
         for method in methods:
             report_worn(method.value, samples, recipe, method)
-        for limit in (0.5, 0.85) if gamma == 1 else ():
+        for limit in (0.5, 0.85, 0) if gamma == 1 else ():
             with mock.patch.object(coverage, "classify", by_threshold(limit)):
-                report_worn(f"threshold {limit} for K-means", samples, recipe, Method.DEFAULT)
+                report_worn(
+                    f"threshold {limit} for K-means" if limit else "no clusters",
+                    samples,
+                    recipe,
+                    Method.DEFAULT,
+                )
     for name, count, changes in (
         ("intact", options.count, {}),
         ("shrunken to 35-88%", options.count // 5, {"scale": lambda: rng.uniform(0.35, 0.88)}),

@@ -9,11 +9,11 @@ from linesvc.vision.compiled import fast_kernel
 Plane = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
-DISCS = {side: cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)) for side in (3, 5, 7)}
+_DISCS = {side: cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)) for side in (3, 5)}
 
 
 def dilated(mask: Mask, side: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), DISCS[side]).view(np.bool_)
+    return cv2.dilate(mask.view(np.uint8), _DISCS[side]).view(np.bool_)
 
 
 @fast_kernel

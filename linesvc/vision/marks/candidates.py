@@ -23,7 +23,7 @@ _EDGE_PX = 2.0
 _FAINTEST = (2.0, 3.5)  # The filter's response to chroma and to whiteness, in levels.
 _CENTER, _SURROUND = np.array([0, 1, 4, 4, 4, 1, 0]) / 14, np.array([1, 4, 4, 4, 4, 4, 1]) / 22
 _FILTER = np.outer(_CENTER, _CENTER) - np.outer(_SURROUND, _SURROUND)
-_AROUND = np.exp(1j * math.tau * np.arange(24) / 24)
+_AROUND = np.exp(1j * math.tau * np.arange(36) / 36) * np.tile((1.05, 1.35), 18)  # In stamps.
 
 
 def blob_candidates(rgb: Pixels, tire: Tire, stamps: Stamps) -> Doubles:
@@ -42,7 +42,7 @@ def blob_candidates(rgb: Pixels, tire: Tire, stamps: Stamps) -> Doubles:
     found, zoom = [], 1
     while zoom * size_mm < 1.65 * max(_LARGEST_DOT_MM, *stamps.sizes_mm.values()):
         strip = np.asarray(cv2.pyrDown(strip))
-        response = cv2.filter2D(strip, cv2.CV_32F, _FILTER)
+        response = cv2.filter2D(strip.astype(np.float32), -1, _FILTER)
         padded = np.asarray(cv2.copyMakeBorder(response, 1, 1, 0, 0, cv2.BORDER_CONSTANT), "f4")
         found.append(_peaks(padded, starts, steps, 2 * zoom, zoom * size_mm / tire.mm_per_px))
         zoom *= 2
@@ -52,7 +52,7 @@ def blob_candidates(rgb: Pixels, tire: Tire, stamps: Stamps) -> Doubles:
 def candidates_beside(rgb: Pixels, x: float, y: float, stamps: Stamps, tire: Tire) -> Doubles:
     """The places of a mark that leans on this one, where it makes no blob of its own."""
     size_px = stamps.solid_circle_mm / tire.mm_per_px
-    places = np.tile(complex(x, y) + 1.08 * size_px * _AROUND, 2)
+    places = np.tile(complex(x, y) + size_px * _AROUND, 2)
     sizes, planes = np.full(len(places), size_px), np.repeat((0, 1), len(_AROUND))
     return _in_view(np.column_stack([places.real, places.imag, sizes, planes]), rgb)
 

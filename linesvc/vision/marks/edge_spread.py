@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 
 from linesvc.domain.recipe import Recipe, Stamps
@@ -46,6 +47,12 @@ class EdgeSpread:
     view: View
     blur_px: float
     levels: Doubles
+    gamma_stated: bool
+
+    def intact(self, distances: Plane) -> Plane:
+        """The share of each pixel that an intact mark would ink, at these distances from it."""
+        spread_px = math.sqrt(max(self.blur_px**2 - 1 / 12, 0.01))  # Less a pixel's own width.
+        return np.asarray(cv2.GaussianBlur((0.5 - distances).clip(0, 1), (0, 0), spread_px))
 
     def inked(self, fraction: Plane) -> Plane:
         """The share of each pixel that is inked. Noise may take it beyond 0 and 1."""
@@ -64,7 +71,7 @@ def fit_edge_spread(
     mixed = (rubber + _INKED[:, None] * (ink - rubber)) ** (1 / exponent) - mix.rubber
     bow = mixed @ mix.weights - _INKED
 
-    sound = _sound_edge(mix, distances)
+    sound = _sound_edge(mix.fraction, distances)
     places = np.argwhere(sound)[:, ::-1] @ view.to_upright
     error = 0.04 + 0.5 * mix.relief
     edges = EDGE_COUNTS[found.shape]
@@ -88,7 +95,7 @@ def fit_edge_spread(
         fitted[2 : 4 if found.hole_px else 3] *= view.mm_per_px / local.mm_per_px
         view = local
     levels = np.maximum.accumulate(low + (high - low) * (_INKED + share * bow))
-    return EdgeSpread(found.with_pose(fitted[:4]), view, blur_px, levels)
+    return EdgeSpread(found.with_pose(fitted[:4]), view, blur_px, levels, gamma is not None)
 
 
 def _priors(
@@ -111,11 +118,9 @@ def _priors(
     return expected, deviations, relations
 
 
-def _sound_edge(mix: Unmixed, distances: Plane) -> Mask:
+def _sound_edge(fraction: Plane, distances: Plane) -> Mask:
     """The pixels along an outline that are clear of gaps and smears."""
-    fraction = mix.fraction
     damaged = (distances < -0.4) & (fraction < 0.5)
-    damaged |= (distances < -2) & (fraction < 0.88 - 2 * mix.relief)
     smeared = (distances > 1.2) & (fraction > 0.5)
     return (abs(distances) < 3.0) & ~dilated(damaged | smeared, 5)
 

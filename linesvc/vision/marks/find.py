@@ -11,9 +11,8 @@ from linesvc.domain.findings import Ellipse, Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.ellipse import Doubles
-from linesvc.vision.marks import weights
 from linesvc.vision.marks.candidates import blob_candidates, candidates_beside
-from linesvc.vision.marks.classifier import JUST_OUTSIDE, log_odds, measurements, radial_profiles
+from linesvc.vision.marks.classifier import log_odds, measurements, radial_profiles
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.panel import draw_reading
 from linesvc.vision.marks.reading import Reading, Recognition, read, recognize_ink, stamp_radius_px
@@ -21,38 +20,44 @@ from linesvc.vision.marks.view import View
 
 Origin = tuple[int, int]
 
-WORTH_READING, IS_MARK = -3.5, 0.75  # Log odds. A mark in doubt is too worn to pass anyway.
+WORTH_READING, IS_MARK = -4.25, 0.75  # Log odds. A mark in doubt is too worn to pass anyway.
 _MOST_READINGS = 40
 _WINDOW_RADII = 2.7
+_LEAST_INK = 45  # In levels over the rubber.
 
 
 def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
     """Every mark on the sidewall, graded, in order of bearing. Nothing is known of them before."""
     rgb = np.require(rgb, requirements=["C", "W"])  # Another layout would be compiled anew.
     marks: list[Mark] = []
-    waiting = _worth_reading(rgb, blob_candidates(rgb, tire, recipe.stamps), tire)
-    for x, y, size_px, odds, crowded in itertools.islice(waiting, _MOST_READINGS):
+    waiting = _worth_reading(rgb, blob_candidates(rgb, tire, recipe.stamps), tire, False)
+    for x, y, size_px, odds, beside in itertools.islice(waiting, _MOST_READINGS):
         if any(_lies_on(mark, x, y, tire) for mark in marks):
             continue
         window, origin = window_at(rgb, round(x), round(y), size_px, tire, recipe)
         seen = recognize_window(window, tire, recipe)
-        if not (seen and log_odds(weights.READING, measurements(seen, odds)) > IS_MARK):
+        if not (seen and log_odds("reading", measurements(seen, odds, bool(beside))) > IS_MARK):
             continue
         found = _graded(seen, window, origin, tire, recipe)
         if found and not any(_lies_on(other, found[0].x, found[0].y, tire) for other in marks):
             marks.append(mark := found[0])
-            if crowded:
-                beside = candidates_beside(rgb, mark.x, mark.y, recipe.stamps, tire)
-                waiting += _worth_reading(rgb, beside, tire)[:1]
+            if _is_crowded(seen):
+                around = candidates_beside(rgb, mark.x, mark.y, recipe.stamps, tire)
+                waiting += _worth_reading(rgb, around, tire, True)[:2]
     return tuple(sorted(marks, key=lambda mark: mark.bearing_deg))
 
 
-def _worth_reading(rgb: Pixels, blobs: Doubles, tire: Tire) -> list[list[float]]:
-    """The likeliest blob first: its x, y, size, log odds, and whether more ink lies beside it."""
-    profiles = radial_profiles(rgb, blobs, tire)
-    odds, crowded = log_odds(weights.BLOB, profiles), profiles[:, JUST_OUTSIDE] > 0.025
-    likely = np.column_stack([blobs[:, :3], odds, crowded])[odds > WORTH_READING]
-    return sorted(likely.tolist(), key=lambda blob: -blob[3])
+def _worth_reading(rgb: Pixels, blobs: Doubles, tire: Tire, beside: bool) -> list[list[float]]:
+    """The likeliest blob first: its x, y, size, log odds, and whether it lies beside a mark."""
+    odds = log_odds("blob", radial_profiles(rgb, blobs, tire, beside))
+    likely = np.column_stack([blobs[:, :3], odds])[odds > WORTH_READING]
+    return sorted(([*blob, beside] for blob in likely.tolist()), key=lambda blob: -blob[3])
+
+
+def _is_crowded(seen: Recognition) -> bool:
+    """Whether the window holds more that is bright enough to be ink, of any color."""
+    dull = cv2.inRange(seen.mix.colors, (0, 0, 0), tuple(seen.mix.rubber + _LEAST_INK))
+    return int(np.count_nonzero((dull == 0) & (seen.distances > 3))) > 0.1 * seen.outline.area_px
 
 
 def window_at(

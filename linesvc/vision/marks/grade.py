@@ -10,6 +10,8 @@ from linesvc.vision.marks.reading import Reading
 MIN_STAMP_PX = 13.0  # With fewer, blur hides enough wear for bad marks to qualify.
 _EDGE_ERROR_PX = 0.25
 _LEAST_EDGE = 0.35  # The share of a qualified outline that the ink must be seen to follow.
+_WHOLE = 96.0  # Wear that leaves hardly a trace is far rarer than an intact mark.
+_FAR_UNDER = 10.0  # In points under the limit: such a mark must never qualify.
 
 
 def grade(reading: Reading, recipe: Recipe) -> Mark:
@@ -32,8 +34,10 @@ def grade(reading: Reading, recipe: Recipe) -> Mark:
     limit = recipe.qualified_above(shape)
     # White ink on white lettering looks whole, but has no edge of its own.
     unbounded = reading.seen.fit.support < _LEAST_EDGE and inked > limit
+    may_be_far_under = not _at_worst(inked, reading) > limit - _FAR_UNDER
     failed = {
         Flaw.INCOMPLETE: not inked > limit,
+        Flaw.UNCERTAIN: limit < inked < _WHOLE and may_be_far_under,
         Flaw.FADED: faded,
         Flaw.TOO_SMALL: too_small and reading.seen.sure,
         Flaw.TOO_LARGE: scale > 1 + play and reading.seen.sure,
@@ -63,15 +67,22 @@ def no_mark(x: float, y: float) -> Mark:
     return Mark(x, y, UNKNOWN_COLOR, Shape.UNKNOWN, 0.0, WORST_LEVEL, (Flaw.NO_MARK,), 0, 0, 100)
 
 
+def _at_worst(inked: float, reading: Reading) -> float:
+    """Relief, overexposure and coarse pixels hide wear, and so does a triangle's size."""
+    if reading.outline.shape is Shape.TRIANGLE:  # What it lost along a side only makes it smaller.
+        inked *= min(reading.scale, 1.0) ** 2
+    return inked - 100 * reading.coverage.doubt
+
+
 def _intact_area_px(reading: Reading, too_small: bool) -> float:
     """The fitted outline's area, as far as the stamp could have made that outline."""
     outline, stamp, tolerance = reading.outline, reading.stamp, reading.tolerance
     if too_small:
         return max(stamp.area_px, outline.area_px)
     # An overestimated gamma thins the ink all round. That alone must not count as a loss.
-    seen = reading.seen
-    short_px = (1 - tolerance - max(reading.scale, seen.scale)) * stamp.radius_px
-    hole_px = stamp.hole_px * seen.scale
-    if min(outline.hole_px, seen.outline.hole_px) < hole_px * (1 + tolerance) + 2 * _EDGE_ERROR_PX:
+    short_px = (1 - tolerance - max(reading.scale, reading.seen.scale)) * stamp.radius_px
+    radius_px = outline.radius_px + max(short_px, 0)
+    hole_px = stamp.hole_px * reading.scale
+    if outline.hole_px < hole_px * (1 + tolerance) + 2 * _EDGE_ERROR_PX:
         hole_px = outline.hole_px
-    return replace(outline, radius_px=outline.radius_px + max(short_px, 0), hole_px=hole_px).area_px
+    return replace(outline, radius_px=radius_px, hole_px=hole_px).area_px

@@ -6,7 +6,8 @@ of rubber, so for it a and b cannot be told apart, and shading is left for the c
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
@@ -42,6 +43,10 @@ class Unmixed:
     weights: Doubles
     fraction: Plane
     clipped: Mask
+
+    def cropped(self, box: tuple[slice, slice]) -> Self:
+        colors, fraction = self.colors[box].copy(), self.fraction[box]
+        return replace(self, colors=colors, fraction=fraction, clipped=self.clipped[box])
 
 
 def unmix(patch: Pixels, x: int, y: int, radius_px: float) -> Unmixed:

@@ -11,7 +11,7 @@ TILE_PX = 144
 _CAPTION_PX = 18
 _CAPTIONS = ("picture", "ink, thin ink, rubber", "outline, missing")
 _CLUSTER_COLORS = np.array(
-    [(24, 24, 32), (60, 110, 190), (190, 190, 180), (245, 245, 235)], np.uint8
+    [(24, 24, 32), (60, 110, 190), (160, 190, 225), (245, 245, 235)], np.uint8
 )
 _OUTLINE = (0, 230, 120)
 _MISSING = np.array((0, 130, 255))

@@ -18,7 +18,6 @@ from linesvc.vision.marks.fit import Fit
 from linesvc.vision.marks.ink import Unmixed, unmix
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.recognize import recognize
-from linesvc.vision.marks.relief import flattened
 from linesvc.vision.marks.view import View
 
 _FINEST_STAMP_PX = 44  # Finer patches are binned: that costs no accuracy and bounds the time.
@@ -111,21 +110,21 @@ def recognize_ink(
 
 def read(seen: Recognition, recipe: Recipe) -> Reading | None:
     """None if the outline turns out to hold no pixel."""
-    mix, fine_relief = flattened(seen.mix, seen.distances)
+    mix = seen.mix
     edge = fit_edge_spread(mix, seen.distances, seen.outline, seen.view, recipe)
     distances = edge.outline.distances(mix.fraction.shape, edge.view)
     if not distances.min() < -0.3:
         return None
-    coverage = measure_coverage(mix, fine_relief, edge, distances)
+    coverage = measure_coverage(mix, edge, distances)
     by_color = chroma_contrast(mix.ink.tolist(), mix.rubber.tolist(), recipe.inks.get(seen.color))
-    # The ink's color may be that of a highlight, or of the blurred crest of a thin ring.
-    gain = max(float(edge.levels[-1]) * coverage.level, 0.75)
+    # The ink's color was that of the blurred crest, which a thin ring keeps well under its own.
+    gain = max(float(edge.levels[-1]), 1.0) if seen.outline.hole_px else 1.0
     return Reading(
         binning=seen.binning,
         view=edge.view,
         mix=mix,
         color=seen.color,
-        contrast=min(seen.contrast, by_color) * (gain if seen.outline.hole_px else min(gain, 1.0)),
+        contrast=gain * min(seen.contrast, by_color),
         outline=edge.outline,
         distances=distances,
         stamp=Outline.of_stamp(seen.outline.shape, recipe.stamps, edge.view.mm_per_px),

@@ -1,85 +1,123 @@
-"""Takes the relief out of a mark: ribs, hatching and the edges of shadows run on under it.
+"""Tells shade from wear: a small U-Net takes the relief out of what a mark lacks.
 
-The rubber around the mark is averaged along the direction in which it changes least, and the
-rest is interpolated. That foretells the light on the ink, and is divided out as far as the ink
-does follow it. A scratch ends at the mark's edge, so it stays.
+Ribs, hatching and shadows run on under a mark and keep its hue. A scratch ends at its edge and
+shows the rubber. The network sees only how the picture differs from an intact mark in even light,
+and corrects that difference, so on smooth rubber it has nothing to do. It is fitted on rendered
+pictures alone, by `python -m tests.benchmarks.mark_classifier relief`.
 """
 
 import math
-from dataclasses import replace
+from typing import cast
 
 import cv2
 import numpy as np
 
+from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
-from linesvc.vision.marks.arrays import Mask, Plane, dilated
+from linesvc.vision.ellipse import Doubles
+from linesvc.vision.marks.arrays import Plane
+from linesvc.vision.marks.edge_spread import EdgeSpread
 from linesvc.vision.marks.ink import Unmixed
+from linesvc.vision.marks.network import Layer, stored_layer
 
-_GRAY = np.full(3, 1 / 3, np.float32)
-_DIRECTIONS = 18
-_SMOOTH = 0.04
-_TRUST = 0.7  # The share of what is explained on the rubber that holds under the ink.
+_RUBBER_PX = 5
+_BLOCK_PX = 8  # The network halves a picture thrice, so its sides are multiples of this.
 
 
-def flattened(mix: Unmixed, distances: Plane) -> tuple[Unmixed, float]:
-    """Also returns the relief that is left and is fine enough to pass for wear.
+def box_around(distances: Plane) -> tuple[slice, slice]:
+    """The rows and columns of a mark, and of enough rubber to show the relief."""
+    left, top, width, height = cv2.boundingRect((distances < 0).view(np.uint8))
+    side = _BLOCK_PX * math.ceil((max(width, height) + 2 * _RUBBER_PX) / _BLOCK_PX)
+    left, top = max(left - (side - width) // 2, 0), max(top - (side - height) // 2, 0)
+    return np.s_[top : top + side, left : left + side]
 
-    `distances` are those from the mark's outline.
+
+def differences(mix: Unmixed, edge: EdgeSpread, intact: Plane) -> tuple[Plane, Plane]:
+    """The network's inputs: a square of six planes, and what holds for the whole mark.
+
+    The numbers here only bring each input to about the size of 1.
     """
-    if mix.relief * mix.shade < _SMOOTH:
-        return mix, mix.relief
-    light = mix.colors @ _GRAY / np.float32(mix.rubber.mean() + 4)
-    rubber = (distances > 2) & (distances < 10) & ~dilated(mix.fraction > 0.55, 5)
-    ink = (distances < -1.5) & ~dilated((mix.fraction < 0.4) & (distances < 0), 5)
-    if np.count_nonzero(rubber) < 50 or np.count_nonzero(ink) < 20:
-        return mix, mix.relief
-    profile, rest, explained = _profile(light, rubber)
-    weights = rubber.astype(np.float32)
-    broad, near = (cv2.blur(cv2.blur(each, (13, 13)), (13, 13)) for each in (rest, weights))
-    fine = (rest - cv2.blur(rest, (5, 5)) / (cv2.blur(weights, (5, 5)) + 1e-3))[rubber]
-    profile += _TRUST * broad / (near + 0.05)
-    low, high = (_slope(profile[on], mix.fraction[on]) for on in (rubber, ink))
-    profile -= profile[ink].sum() / np.float32(np.count_nonzero(ink))
-    span = np.maximum(1 + (max(high, 0.0) - low) * profile, 0.3)
-    fraction = np.asarray((mix.fraction - low * profile) / span, np.float32)
-    relief = mix.relief * math.sqrt(1 - _TRUST * explained)
-    fine_relief = relief / 2 + 0.7 * math.sqrt(fine @ fine / len(fine))
-    return replace(mix, fraction=fraction, relief=relief), fine_relief
+    step = mix.ink - mix.rubber
+    full, tint = max(math.hypot(*step), 25.0), step - step.mean()
+    chroma = math.hypot(*tint)
+    axes = np.array([step / full**2, tint / (chroma + 0.15 * full) ** 2, np.ones(3)])
+    axes[2] /= mix.rubber.sum() + 24
+    inked, (rows, columns) = edge.inked(mix.fraction), intact.shape
+    side = _BLOCK_PX * math.ceil(max(rows, columns) / _BLOCK_PX)
+    planes = np.zeros((side, side, 6), np.float32)
+    _fill(planes, mix.colors, inked, intact, edge.levels, mix.rubber, axes, axes @ step)
+    planes[:rows, :columns, 5] = mix.clipped
+    low, half, high = edge.levels[:: len(edge.levels) // 2].tolist()
+    whole = [
+        math.log((mix.rubber.sum() + 24) / 220),
+        math.log(full / 170),
+        2 * chroma / full,
+        2 * float(axes[1] @ mix.rubber),
+        2 * math.log(edge.blur_px),
+        8 * (half - (low + high) / 2),
+        4 * (high - 1),
+        edge.gamma_stated,
+        math.log(mix.relief + 0.02) + 2,
+        mix.shade,
+        math.log(float(intact.sum()) / 500 + 0.01),
+    ]
+    return planes[None], np.array([[[whole]]], np.float32)
 
 
-def _slope(x: Plane, y: Plane) -> float:
-    x = x - x.sum() / len(x)
-    return float(x @ y) / (float(x @ x) + 0.02**2 * len(x))
+def ink_fractions(planes: Plane, whole: Plane, layer: Layer = stored_layer) -> tuple[Plane, Plane]:
+    """For each pixel, the share that it has of the ink that it should have.
+
+    Also, for each picture, the share by which one in a hundred such marks is more worn than that.
+    """
+
+    def refined(name: str, state: Plane) -> Plane:
+        return state + layer(name, state, state.shape[3], 3)
+
+    fine = layer("stem", planes, 16, 4, 2, raw=True) + layer("whole", whole, 16, raw=True)
+    fine = refined("fine", fine)
+    middle = refined("middle", layer("to_middle", fine, 32, 2, 2))
+    state = refined("coarser", refined("coarse", layer("to_coarse", middle, 48, 2, 2)))
+    overall = layer("overall", state.clip(0).sum((1, 2))[:, None, None] / 36, 48)
+    overall = overall + layer("whole_overall", whole, 48, raw=True)
+    for name, finer in (("middle_up", middle), ("fine_up", fine)):
+        grown = _unfolded(layer(f"{name}/grow", state, 4 * finer.shape[3]))
+        state = refined(name, finer * (1 + layer(f"{name}/gain", overall, finer.shape[3])) + grown)
+    said = _unfolded(layer("out", state, 8, 3))
+    doubt = layer("doubt/out", layer("doubt", overall, 32), 1)
+    lacking = planes[..., 0] / (3 * planes[..., 1] + 0.5)
+    fractions = 1 - (1 + said[..., 0]) * lacking - said[..., 1] / 4
+    return cast(tuple[Plane, Plane], (fractions, doubt.reshape(-1) / 8))
+
+
+def _unfolded(state: Plane) -> Plane:
+    """Each pixel becomes four, with a quarter of the channels each."""
+    count, rows, columns, _ = state.shape
+    quarters = state.reshape(count, rows, columns, 2, -1).swapaxes(2, 3)
+    return quarters.reshape(count, 2 * rows, 2 * columns, -1)
 
 
 @fast_kernel
-def _profile(light: Plane, rubber: Mask) -> tuple[Plane, Plane, float]:
-    """The light that straight relief would give, the rubber's rest, and the variance explained."""
-    rows, columns = np.nonzero(rubber)
-    values, middle = light.ravel()[rubber.ravel()], light.shape[0] + light.shape[1]
-    mean = values.sum() / len(values)
-    sums, sizes = np.empty(2 * middle + 2), np.empty(2 * middle + 2)
-    best, best_angle, cos, sin = -1.0, 0.0, 1.0, 0.0
-    for turn in range(_DIRECTIONS + 7):  # All directions, then ever nearer the best, then that.
-        finer = turn - _DIRECTIONS
-        aside = (-1) ** finer / 2 ** (finer // 2 + 1) if 0 <= finer < 6 else 0.0
-        angle = math.pi / _DIRECTIONS * (turn if finer < 0 else aside) + (finer >= 0) * best_angle
-        cos, sin, explained = math.cos(angle), math.sin(angle), 0.0
-        sums[:], sizes[:] = 0.0, 2.0
-        for i in range(len(values)):
-            line = np.uint32(middle + 0.5 + columns[i] * cos + rows[i] * sin)
-            sums[line] += values[i] - mean
-            sizes[line] += 1
-        for place in range(len(sums)):
-            sums[place] /= sizes[place]
-            explained += sums[place] ** 2 * sizes[place]
-        if explained > best:
-            best, best_angle = explained, angle
-    profile, rest, total = np.empty_like(light), np.empty_like(light), 1e-9
-    for row, column in np.ndindex(light.shape):
-        at = middle + column * cos + row * sin
-        place, seen = int(at), (light[row, column] - mean) * rubber[row, column]
-        profile[row, column] = sums[place] + (at - place) * (sums[place + 1] - sums[place])
-        rest[row, column] = seen - profile[row, column] * rubber[row, column]
-        total += seen**2
-    return profile, rest, best / total
+def _fill(
+    planes: Plane,
+    colors: Pixels,
+    inked: Plane,
+    intact: Plane,
+    levels: Doubles,
+    rubber: Doubles,
+    axes: Doubles,
+    on_ink: Doubles,
+) -> None:
+    """The ink that is lacking; the ink expected; the lack in color, and in chroma; the light.
+
+    `axes` measure the last three, and give `on_ink` for solid ink.
+    """
+    for row, column in np.ndindex(intact.shape):
+        seen, expected, out = colors[row, column], intact[row, column], planes[row, column]
+        red, green, blue = seen[0] - rubber[0], seen[1] - rubber[1], seen[2] - rubber[2]
+        at = expected * (len(levels) - 1.001)
+        shown = levels[int(at)] + at % 1 * (levels[int(at) + 1] - levels[int(at)])
+        out[0], out[1] = 3 * min(max(float(expected - inked[row, column]), -1.0), 1.5), expected
+        for k, axis in enumerate(axes):
+            out[2 + k] = shown * on_ink[k] - axis[0] * red - axis[1] * green - axis[2] * blue
+        out[2], out[3] = 3 * out[2], 3 * out[3]
+        out[4] *= 6 / (2 + 2 * shown * max(on_ink[2], 0.0) + abs(out[4]))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -78,6 +80,23 @@ def test_a_triangle_that_lost_a_fifth_along_one_side_fails(size):
     mark = graded(patch_of(Impression("red", Shape.TRIANGLE, scale=size * 0.8**0.5)))
     assert mark.completeness == pytest.approx(80 * size**2, abs=2)
     assert not mark.qualified
+
+
+def test_a_small_triangle_that_is_also_worn_gets_no_second_allowance():
+    """It may be a whole stamp's, cut along one side."""
+    worn = Impression("red", Shape.TRIANGLE, 87.5, Wear.BITTEN, seed=1)
+    assert graded(patch_of(worn)).qualified
+    assert graded(patch_of(replace(worn, scale=0.955))).flaws == (Flaw.UNCERTAIN,)
+
+
+def test_wear_that_a_coarse_and_overexposed_picture_hides_does_not_qualify():
+    recipe = Recipe(mm_per_px=0.75)
+    for seed in range(40):
+        worn = Impression("white", Shape.SOLID_CIRCLE, 80, Wear.MOTTLED, seed=seed)
+        inked = sharp_patch(replace(worn, ink=(255,) * 3), level=0, mm_per_px=0.75) / 255
+        light = cv2.GaussianBlur(inked * 285**2.2 + (1 - inked) * 100**2.2, (0, 0), 1.1)
+        mark = graded(photographed(light ** (1 / 2.2), blur_px=0.1, seed=seed), recipe)
+        assert not mark.qualified, seed
 
 
 def test_a_ring_with_too_large_a_hole_is_incomplete():

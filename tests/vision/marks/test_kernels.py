@@ -6,16 +6,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from scipy import special
+from scipy import signal, special
 from skimage import measure
 
 from linesvc.domain.recipe import Recipe, Shape, Stamps
 from linesvc.vision.marks.clusters import kmeans
-from linesvc.vision.marks.coverage import INK, RUBBER, SHADED_INK, THIN_INK, classify
+from linesvc.vision.marks.coverage import INK, RUBBER, THIN_INK, TRACES, classify
 from linesvc.vision.marks.edge_spread import fit_edge_spread
 from linesvc.vision.marks.edges import trace_edges
 from linesvc.vision.marks.fit import fit_outline
 from linesvc.vision.marks.ink import unmix
+from linesvc.vision.marks.network import stored_layer, stored_weights
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.view import View
 from sim.render.stamp import SHAPES
@@ -35,22 +36,37 @@ def edge_of(outline):
 
 def test_histogram_kmeans_is_kmeans_on_the_pixels(rng):
     for _ in range(20):
-        fractions = rng.normal(rng.choice([0, 0.4, 0.7, 1], 900), 0.05).clip(0).astype(np.float32)
-        centers = np.array([0, 0.45, 0.88, 1])
+        fractions = rng.normal(rng.choice([0, 0.4, 0.7, 1], 900), 0.05).clip(0, 1).astype("f4")
+        weights, centers = rng.random(900, np.float32), np.array([0, 0.4, 0.8, 1])
         for _ in range(50):
             nearest = abs(fractions[:, None] - centers).argmin(axis=1)
-            centers[1:] = [fractions[nearest == k].mean() for k in (1, 2, 3)]
-        found, sizes = kmeans(fractions)
-        assert found == pytest.approx(centers, abs=0.005)
-        assert sizes == pytest.approx(np.bincount(nearest), abs=5)
+            centers[1:] = [
+                np.average(fractions, weights=weights * (nearest == k)) for k in (1, 2, 3)
+            ]
+        assert kmeans(fractions, weights) == pytest.approx(centers, abs=0.005)
 
 
-@pytest.mark.parametrize(("shading", "dim", "lost"), [(0.0, THIN_INK, 1), (0.17, SHADED_INK, 0.25)])
-def test_a_dim_cluster_is_thin_ink_unless_shade_explains_it(shading, dim, lost):
-    solidity = np.repeat(np.float32([0, 0.4, 0.78, 1]), (5, 5, 10, 40))[None]
-    kinds, doubts = classify(solidity, np.ones(solidity.shape, bool), shading)
-    assert kinds[0, [0, 5, 10, 20]].tolist() == [RUBBER, THIN_INK, dim, INK]
-    assert doubts[0, [0, 5, 10, 20]] == pytest.approx([1, 1, lost, 0], abs=0.01)
+def test_the_clusters_weigh_the_pixels_by_the_ink_that_is_left():
+    fractions = np.repeat(np.float32([0.03, 0.38, 0.76, 0.95]), (10, 10, 20, 60))[None]
+    kinds, weights = classify(fractions, np.ones_like(fractions))
+    assert kinds[0, [0, 10, 20, 40]].tolist() == [RUBBER, TRACES, THIN_INK, INK]
+    assert weights[0, [0, 10, 20, 40]] == pytest.approx([0, 0.4, 0.8, 1], abs=0.01)
+
+
+def test_grain_is_no_loss(rng):
+    fractions = rng.normal(0.96, 0.02, (20, 20)).astype(np.float32)
+    assert classify(fractions, np.ones_like(fractions))[1].min() == 1
+
+
+@pytest.mark.parametrize(("name", "kernel", "stride"), [("stem", 4, 2), ("fine", 3, 1)])
+def test_a_layer_is_a_correlation(name, kernel, stride, rng):
+    weights = stored_weights()[name]
+    taps = weights[:-1, 3].reshape(kernel, kernel, -1)
+    source = rng.standard_normal((1, 12, 12, taps.shape[2]), np.float32)
+    padded = np.pad(source[0].clip(0), ((1, 1), (1, 1), (0, 0)))
+    expected = signal.correlate(padded, taps, "valid")[::stride, ::stride, 0] + weights[-1, 3]
+    found = stored_layer(name, source, weights.shape[1], kernel, stride)
+    assert found[0, ..., 3] == pytest.approx(expected, abs=1e-4)
 
 
 def test_shadow_and_sheen_leave_colored_ink_whole_and_white_letters_are_none_of_it(rng):
