@@ -56,7 +56,7 @@ def _grip(depth: Field, rng: np.random.Generator) -> Field:
     """How well the ink holds at each texel. Only the order of the values matters."""
 
     def along(angle: float) -> Field:
-        return _X * math.cos(angle) + _Y * math.sin(angle)
+        return np.asarray(_X * math.cos(angle) + _Y * math.sin(angle), np.float32)
 
     def scratch(whole: bool) -> Field:
         angle = rng.uniform(0, math.tau)

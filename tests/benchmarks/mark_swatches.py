@@ -21,8 +21,6 @@ from linesvc.vision.marks import find_marks
 from sim.render.stamp import Impression
 from sim.render.swatch import Swatch, draw_swatch
 
-FIRST_SEED = 1_000_000
-
 
 def strip_of(photo: Pixels, rng: np.random.Generator) -> Pixels:
     """A close-up is about 120 mm wide. It is dimmed to a level that rubber has under a strobe."""
@@ -58,6 +56,7 @@ def score(swatch: Swatch) -> Counter[tuple[str, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--swatches", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=1_000_000)
     parser.add_argument("--rubber", type=Path)
     options = parser.parse_args()
     cv2.setNumThreads(1)
@@ -65,7 +64,7 @@ def main() -> None:
     rng, total = np.random.default_rng(0), Counter()
     for number in range(options.swatches):
         rubber = strip_of(read_frame(photos[number % len(photos)]).rgb(), rng) if photos else None
-        swatch = draw_swatch(FIRST_SEED + number, rubber)
+        swatch = draw_swatch(options.first_seed + number, rubber)
         if swatch.tire.mm_per_px < 0.55:
             total += score(swatch)
     for kind in sorted({kind for kind, _ in total}):
