@@ -19,7 +19,7 @@ from linesvc.vision.surface.svm import Floats, Svm, SvmPair, Thresholds, stack
 FOLDS = 5
 
 _HOG_WEIGHT = 0.5
-_SETTING = Setting(penalty=6, width=0.6, damping=0.03)
+_SETTING = Setting(penalty=8, width=0.45, damping=0.03, wary=True)
 _NEAR_MARGIN = 0.25
 
 
@@ -72,9 +72,7 @@ class _CueFit:
         kinds = np.concatenate([examples.kinds for examples, _ in parts])
         folds = np.concatenate([np.full(len(examples.kinds), fold) for examples, fold in parts])
         defective = kinds != NEGATIVE
-        # Molds are full of dark lines that are like no other. A strange, bold one is also a patch.
-        setting = replace(_SETTING, wary=parts[0][0].cue is not Cue.DARK_LINE)
-        hog, lbp = (_fit_with_folds(rows, defective, folds, setting) for rows in features)
+        hog, lbp = (_fit_with_folds(rows, defective, folds) for rows in features)
         *self.by_fold, self._whole = (
             SvmPair(*pair, _HOG_WEIGHT, Thresholds()) for pair in zip(hog, lbp, strict=True)
         )
@@ -98,14 +96,12 @@ def _worst_scores(fits: dict[Cue, _CueFit], lesson: Lesson) -> list[Floats]:
     return [fit.by_fold[lesson.fold].scores(own[cue]).max(axis=1) for cue, fit in fits.items()]
 
 
-def _fit_with_folds(
-    rows: Floats, defective: Labels, folds: NDArray[np.intp], setting: Setting
-) -> list[Svm]:
+def _fit_with_folds(rows: Floats, defective: Labels, folds: NDArray[np.intp]) -> list[Svm]:
     """One SVM without each fold, and then one with all. They share most of their support."""
-    whole = fit_weighted_svm(rows, defective, setting)
+    whole = fit_weighted_svm(rows, defective, _SETTING)
     near = slack_of(whole, rows, defective) < _NEAR_MARGIN
     parts = (folds[near] != fold for fold in range(FOLDS))
-    return [*refit(whole, rows[near], defective[near], setting, parts), whole]
+    return [*refit(whole, rows[near], defective[near], _SETTING, parts), whole]
 
 
 def _fit_namer(rows: Floats, kinds: NDArray[np.intp]) -> Floats:

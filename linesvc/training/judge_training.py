@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 
+import cv2
+
 from linesvc.domain.errors import InputError
 from linesvc.training.examples import Examples, own_features
 from linesvc.training.judge_fitting import Fitted, Lesson, fit_judge
@@ -11,10 +13,12 @@ from linesvc.training.shelf import Shelf, ShelvedTire
 from linesvc.vision.surface.candidates import Shares
 from linesvc.vision.surface.judge import CueFeatures, Judge
 from linesvc.vision.surface.residual import Comparison
+from linesvc.vision.surface.shading import PLAIN
 
 _ROUNDS = 75  # Of synthetic examples, shared among the tires, so that fitting takes a fixed time.
 _LEAST_FOUND = 0.3  # Below this the judge would only seem to check.
 _MOST_LEFT_OUT = 0.2
+_BLATANT_STEPS, _BLATANT_PX = 50, 15
 
 
 class JudgeTraining:
@@ -31,10 +35,13 @@ class JudgeTraining:
         self._teachers = set(evenly(tires, _ROUNDS))
         self._rounds = math.floor(_ROUNDS / max(len(self._teachers), 1) + 0.25)
         self._lessons: list[Lesson] = []
+        self._suspects: set[ShelvedTire] = set()
 
     def add(self, tire: ShelvedTire, comparison: Comparison, fold: int) -> None:
         own = own_features(comparison, self._shares)
         examples = self._teach(comparison, own, self._rounds) if tire in self._teachers else []
+        if comparison.expected is not None and _stands_out(comparison):
+            self._suspects.add(tire)
         self._lessons.append(Lesson(tire, fold, self._shelf.store(own), examples))
 
     def finish(
@@ -44,7 +51,10 @@ class JudgeTraining:
         vouched_for: Collection[ShelvedTire] = (),
     ) -> Fitted:
         """What this judge rejects is not learned as normal, unless a better one has passed it."""
-        trained = fit_judge(self._lessons, [], damaged)
+        # Two tires with the same damage would vouch for each other from different folds.
+        rare = len(self._suspects) <= _MOST_LEFT_OUT * len(self._lessons)
+        left_out = {*damaged, *(self._suspects if rare else ())}
+        trained = fit_judge(self._lessons, [], left_out)
         rejected = {tire for tire in trained.rejected if tire not in vouched_for}
         if len(rejected) > _MOST_LEFT_OUT * len(self._lessons) + 2:
             raise InputError(
@@ -53,7 +63,7 @@ class JudgeTraining:
                 "focus and the light"
             )
         extra = real_defects(trained.judge)
-        if extra or not rejected <= set(damaged):
+        if extra or rejected.union(damaged) != left_out:
             trained = fit_judge(self._lessons, extra, rejected.union(damaged))
         if trained.found < _LEAST_FOUND:
             raise InputError(
@@ -61,3 +71,10 @@ class JudgeTraining:
                 "synthetic defects; check the focus and the light"
             )
         return trained
+
+
+def _stands_out(comparison: Comparison) -> bool:
+    """Whether a patch, clear of the tire's edges, is far darker or brighter than the mold."""
+    means = cv2.blur(comparison.residual().undamped, (_BLATANT_PX, _BLATANT_PX))
+    inside = means[_BLATANT_PX:-_BLATANT_PX].astype(int)
+    return bool((abs(inside - PLAIN) > _BLATANT_STEPS).any())

@@ -14,7 +14,7 @@ from linesvc.vision.surface.svm import Floats
 AIMED_FALSE_REJECT_RATE = 0.001  # For each of five cues.
 # However alike the good tires score, stay on the defects' side of the SVMs' boundary. However
 # they scatter, stay short of the margin at 1, which is the score of what resembles nothing learned.
-LOWEST, HIGHEST = 0.8, 0.9
+LOWEST, HIGHEST = 0.75, 0.85
 
 _TAIL_SHARE = 0.25
 _MAX_TAIL_TIRES = 100  # The more tires there are, the farther out the fit can start.

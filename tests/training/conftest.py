@@ -20,6 +20,7 @@ def trained(tmp_path_factory):
     for mold, count in ((0, 12), (1, 12), (3, 12), (9, 2)):
         write_tires(good, range(100 * mold, 100 * mold + count), mold)
     write_tires(good, [900_001], 1, line_scene(0, 3).size, damage=Damage.GOUGE)  # A mix-up.
+    write_tires(good, [900_002, 900_003], 3, damage=Damage.CORDS)
     write_tires(good / "odd", [61], 0, offset_mm=(300, 0))
     write_frame(good / "odd" / "empty.png", Frame(np.full((600, 800, 3), 120, np.uint8)))
     write_frame(good / "odd" / "copy.png", render(line_scene(0, 0))[0])

@@ -37,9 +37,9 @@ def holds(region, x, y):
 def test_training_says_what_it_found_and_what_it_left_out(trained):
     said, notes = trained.result.stdout, trained.result.stderr
     assert "61.png: the tire is cut off" in notes and "empty.png: no tire" in notes
-    assert re.search(r"Look at \S*900001.png", notes)
+    assert all(re.search(rf"Look at \S*90000{each}.png", notes) for each in (1, 2, 3))
     assert "Learned 3 molds" in said and re.search(r"2 tires like \S*90[01].png", said)
-    assert "39 tires prove only" in said
+    assert "41 tires prove only" in said
     molds = trained.model.library.molds
     pictures = {path.name for path in trained.path.with_name("line.model.molds").iterdir()}
     assert pictures == {f"mold-{mold.name}.png" for mold in molds}

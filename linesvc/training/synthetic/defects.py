@@ -41,7 +41,8 @@ def _crack(rng: Generator, faint: bool) -> Decal:
         branch = wander(rng, rng.uniform(3, 12), heading + rng.normal(0, 0.8), 1)
         paths.append(branch - branch[0] + rng.choice(paths[0]))
     gap = drawing.strokes(paths, width_mm, rng.choice((0, 0.3, 0.5)))
-    crack = _opening(rng, gap, darkening, DefectKind.CRACK, (Cue.DARK_LINE,))
+    cues = (Cue.DARK_LINE, Cue.DARK_PATCH)[: 1 + (width_mm > 2)]
+    crack = _opening(rng, gap, darkening, DefectKind.CRACK, cues)
     visible = crack.steps.min() < -(_FAINT_STEPS if faint else _BOLD_STEPS)
     return crack if visible else _crack(rng, faint)
 

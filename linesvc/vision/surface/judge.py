@@ -78,7 +78,7 @@ def describe(cues: Cues, candidates: Candidates) -> Description:
     if len(patches):
         cue_of = patches[:, 0]
         found = describe_patches(cues.undamped, centers_of(patches), _SIGNS[cue_of])
-        features |= _by_cue(cue_of, describe_textures(cues.pyramid, found.middles), found.features)
+        features |= _by_cue(cue_of, describe_textures(cues.pyramid, found.origins), found.features)
     if len(rough):
         textures, context = describe_textures(cues.pyramid, centers_of(rough)), cues.context(rough)
         features |= _by_cue(rough[:, 0], textures, Features(context, context))

@@ -16,8 +16,8 @@ _WHITE = 230
 _STRIDE = 3
 _INK_BELOW, _RUBBER_BELOW = 0.65, 0.72  # Of the paper's brightness.
 # Gaps up to the first width are closed, and strokes under the second are cut off. One pair bridges
-# a code's widest bar, and the other parts a label from the glare or paint beside it.
-_SEPARATIONS = ((7, 9), (1, 15))
+# a code's widest bar, and the others part a label from the glare or paint beside it.
+_SEPARATIONS = ((7, 9), (1, 15), (1, 21))
 _LEAST_FILL = 0.8
 _MARGIN_MM, _SURROUND_MM = 0.4, 2.5
 _LEAST_CLEAR_MARGIN = 0.8

@@ -1,4 +1,4 @@
-"""Describes a patch by its outline, along rays from its middle.
+"""Describes a patch by its outline, along rays from its deepest spot.
 
 Holes and scrap have a sharp edge all around. Film, glare and shading fade out.
 """
@@ -22,16 +22,16 @@ _CLEAR_PX = 3
 
 @dataclass(frozen=True)
 class Patches:
-    middles: Points
+    origins: Points
     features: Features
 
 
 def describe_patches(pixels: Pixels, near: Points, signs: Floats) -> Patches:
     """`pixels` has a border of `PAD_PX`. A sign is 1 for a dark patch and -1 for a bright one."""
-    middles, cores, depths, radii_px = cast_rays(pixels, near, signs)
+    origins, cores, depths, radii_px = cast_rays(pixels, near, signs)
 
     # Where the strip or a ray ends is no edge of the patch. Other rays take those places.
-    reached = middles.imag[:, None] + RAYS.imag * (radii_px + _CLEAR_PX)
+    reached = origins.imag[:, None] + RAYS.imag * (radii_px + _CLEAR_PX)
     cut_off = (reached < 0) | (reached > len(pixels) - 2 * PAD_PX - 1)
     cut_off |= radii_px > REACH_PX - _CLEAR_PX
     whole = len(RAYS) - cut_off.sum(axis=1, keepdims=True)
@@ -57,7 +57,7 @@ def describe_patches(pixels: Pixels, near: Points, signs: Floats) -> Patches:
     gradients = compressed(quantiles(-np.diff(edge, axis=1), 0.2, 0.5, 0.8)) / 2
     patterns = 2 * (falls[:, None] > _LBP_LIMITS).mean(axis=3)
     levels = compressed(quantiles(edge[:, [0, 2, 6, 8]], 0.1, 0.5, 0.9)) / 2
-    return Patches(middles, Features(as_rows(gradients, form), as_rows(patterns, levels, form)))
+    return Patches(origins, Features(as_rows(gradients, form), as_rows(patterns, levels, form)))
 
 
 def _shape(radii_px: NDArray[np.intp]) -> Floats:

@@ -1,4 +1,4 @@
-"""Finds a patch's middle, and how far it reaches from there in each direction."""
+"""Finds the deepest spot of a patch, and how far the patch reaches from it in each direction."""
 
 from typing import NamedTuple
 
@@ -17,13 +17,12 @@ REACH_PX = 128
 
 _CORE_PX, _SHALLOWEST = 3, 3.0
 _PAST_EDGE_PX = 20
-_CENTERING_ROUNDS, _STRIDE = 2, 1.5  # The mean of an outline lies halfway to its middle.
 
 
 class Rays(NamedTuple):
     """`depths` is (patches, rays, `REACH_PX`), and known up to a little past `radii_px`."""
 
-    middles: Points
+    origins: Points
     cores: Floats
     depths: Floats
     radii_px: NDArray[np.intp]
@@ -42,27 +41,22 @@ def cast_rays(pixels: Pixels, near: Points, signs: Floats) -> Rays:
 def _cast(
     pixels: Pixels,
     signs: Floats,
-    middles: Points,
+    origins: Points,
     cores: Floats,
     depths: Floats,
     radii_px: NDArray[np.intp],
 ) -> None:
     for i in range(len(signs)):
-        sign, middle, core = signs[i], middles[i] + 0j, float(-PLAIN)
+        sign, origin, core = signs[i], origins[i] + 0j, float(-PLAIN)
         for down in range(-CUE_PX, CUE_PX + 1, 2):
             for right in range(-CUE_PX, CUE_PX + 1, 2):
-                place = middles[i] + complex(right, down)
+                place = origins[i] + complex(right, down)
                 depth = _mean_depth(pixels, place, sign)
                 if depth > core:
-                    middle, core = place, depth
-        for turn in range(_CENTERING_ROUNDS + 1):
-            cores[i] = max(_mean_depth(pixels, middle, sign), _SHALLOWEST)
-            middles[i] = moved = middle
-            for k in range(0, len(RAYS), 1 if turn == _CENTERING_ROUNDS else 2):
-                radii_px[i, k] = _to_edge(pixels, middle, RAYS[k], sign, cores[i], depths[i, k])
-                moved += RAYS[k] * radii_px[i, k] * _STRIDE * 2 / len(RAYS)
-            if _mean_depth(pixels, moved, sign) > core / 2:  # The middle of a C is not on it.
-                middle = moved
+                    origin, core = place, depth
+        origins[i], cores[i] = origin, max(core, _SHALLOWEST)
+        for k in range(len(RAYS)):
+            radii_px[i, k] = _to_edge(pixels, origin, RAYS[k], sign, cores[i], depths[i, k])
 
 
 @fast_kernel

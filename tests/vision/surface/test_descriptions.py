@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 from linesvc.vision.surface.alignment import Warp
 from linesvc.vision.surface.candidates import Cue, Cues
 from linesvc.vision.surface.judge import describe
-from linesvc.vision.surface.rays import cast_rays
+from linesvc.vision.surface.rays import RAYS, cast_rays
 from linesvc.vision.surface.residual import Comparison
 from linesvc.vision.surface.shading import PLAIN, STEPS_PER_E, without_shading
 from linesvc.vision.surface.tracing import PAD_PX
@@ -59,15 +59,15 @@ def test_a_patch_with_a_sharp_edge_is_unlike_one_that_fades_out():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_disk_is_measured_from_its_middle_wherever_on_it_the_search_starts(seed):
+def test_each_ray_ends_on_the_edge_of_a_disk_wherever_on_it_they_start(seed):
     rng = np.random.default_rng(seed)
     radius_px, sign = rng.uniform(12, 45), rng.choice((-1, 1))
     strip = rubber(seed, SHAPE, PLAIN, grain=1) - sign * 40 * (np.hypot(X, Y) < radius_px)
     start = 512 + 96j + 0.7 * radius_px * np.exp(2j * np.pi * rng.random(1))
     padded = np.pad(strip.astype(np.uint8), PAD_PX, constant_values=PLAIN)
     rays = cast_rays(padded, start.astype(np.complex64), np.float32([sign]))
-    assert abs(rays.middles[0] - (512 + 96j)) < 0.15 * radius_px
-    assert rays.radii_px.mean() == pytest.approx(radius_px, abs=1.5)
+    ends = rays.origins + RAYS * rays.radii_px[0]
+    assert abs(ends - (512 + 96j)) == pytest.approx(radius_px, abs=1.5)
 
 
 def test_shading_goes_and_release_film_stays():
