@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.surface import DefectKind
 from linesvc.training.synthetic.decal import Decal, Placed, paint
-from linesvc.vision.surface.candidates import LINES, Cue, Cues, Shares
+from linesvc.vision.surface.candidates import LINES, PATCHES, Cue, Cues, Shares
 from linesvc.vision.surface.judge import KINDS, CueFeatures, describe
 from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.residual import Comparison
@@ -22,6 +22,7 @@ NEGATIVE = -1
 
 # So much of a defect must have been traced. A short piece tells nothing, unless it is very bold.
 _LEAST_TRACED_PX, _LEAST_TRACED_IF_BOLD_PX, _BOLD_STEPS = 27, 16, 55
+_SQUARES_PER_VIEW, _MOST_VIEWS = 40, 4
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -
         peak: each
         for each in placed
         for cue in each.decal.cues
-        if (peak := _peak(cues, cue, each, comparison))
+        for peak in _peaks(cues, cue, each, comparison)
     }
     if not owners:
         return []
@@ -75,16 +76,19 @@ def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -
     return chosen(description.features, kinds)
 
 
-def _peak(cues: Cues, cue: Cue, defect: Placed, comparison: Comparison) -> tuple[int, ...] | None:
-    """Where a cue is highest on a defect, unless a mark or a label hides part of that."""
+def _peaks(cues: Cues, cue: Cue, defect: Placed, comparison: Comparison) -> list[tuple[int, ...]]:
+    """Where a cue is highest on a defect, unless a mark or a label hides part of that.
+
+    A wide patch is seen from several of its parts, as the line may see it from any.
+    """
     height, width = defect.steps.shape
     blocks = comparison.masked[defect.top // BLOCK_PX :, defect.left // BLOCK_PX :]
     if blocks[: height // BLOCK_PX + 1, : width // BLOCK_PX + 1].any():
-        return None
-    rows, columns = np.nonzero(_core(defect))
-    squares = (rows + defect.top) // CUE_PX, (columns + defect.left) // CUE_PX
-    best = cues.maps[cue][squares].argmax()
-    return int(cue), int(squares[0][best]), int(squares[1][best])
+        return []
+    squares = (np.argwhere(_core(defect).T)[:, ::-1] + (defect.top, defect.left)) // CUE_PX
+    views = 1 + len(squares) // (_SQUARES_PER_VIEW * CUE_PX**2) if cue in PATCHES else 1
+    parts = np.array_split(squares, min(views, _MOST_VIEWS))
+    return [(int(cue), *part[cues.maps[cue][*part.T].argmax()].tolist()) for part in parts]
 
 
 def _core(defect: Placed) -> NDArray[np.bool_]:

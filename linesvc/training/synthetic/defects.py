@@ -69,10 +69,10 @@ def _split(rng: Generator, faint: bool) -> Decal:
 def _piece(rng: Generator) -> Floats:
     """The shape of a hole or of foreign matter: mostly a lump, else a sheet, a tape or a crumb."""
     size_mm = log_uniform(rng, 9.5, 50)
-    match rng.integers(10):
+    match rng.integers(9):
         case 0:
             return drawing.lump(rng, rng.uniform(50, 170))
-        case 1:
+        case 1 | 4:
             path = wander(rng, log_uniform(rng, 25, 130), rng.uniform(0, np.pi), 0)
             return drawing.strokes([path], log_uniform(rng, 5, 20))
         case 2 | 3:
@@ -135,7 +135,7 @@ def _abrasion(rng: Generator, faint: bool) -> Decal:
     patch = drawing.lump(rng, log_uniform(rng, 18, 70))
     rough = drawing.grain(rng, patch.shape, log_uniform(rng, 0.8, 3))
     change = rough * rng.uniform(0.15 if faint else 0.3, 0.55) + rng.uniform(-0.2, 0.3)
-    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS,)
+    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS, Cue.DARK_PATCH)
     return Decal(through_lens(rng, patch * change), patch, kind=kind, cues=cues)
 
 
@@ -206,12 +206,12 @@ _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _split: 4,
     _pit: 5,
     _crack_field: 3,
-    _scrap: 6,
+    _scrap: 9,
     _opening_on_rollers: 2,
     _missing_edge: 6,
     _cords: 6,
     _wire: 7,
     _blister: 3,
     _dome: 1,
-    _abrasion: 1,
+    _abrasion: 2,
 }
