@@ -11,6 +11,7 @@ from linesvc.vision.surface.mold_library import best_alignment, hypotheses
 from linesvc.vision.surface.relief_map import SIGNATURE_SHAPE, ReliefMap
 
 _LEAST_CORRELATION = 0.3  # Low, for molds with faint relief; learning a mold drops strangers.
+_SAME_LENGTH = 0.04  # A sister mold for the next rim looks alike, and is about 5% longer.
 _LONGEST_MEAN = 20
 
 
@@ -40,7 +41,7 @@ def _merged(parts: Iterable[Group], count: int) -> list[Group]:
     sizes_mm = np.empty((count, 2))
     for part in parts:
         size_mm, known = part.tires[0].size_mm, len(groups)
-        turns = hypotheses(part.relief, size_mm, signatures[:known], sizes_mm[:known])
+        turns = hypotheses(part.relief, size_mm, signatures[:known], sizes_mm[:known], _SAME_LENGTH)
         best = best_alignment(part.relief, turns, lambda place: groups[place].relief)
         if best and best.correlation >= _LEAST_CORRELATION:
             place, group = best.place, groups[best.place]

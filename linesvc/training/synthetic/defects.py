@@ -66,6 +66,14 @@ def _split(rng: Generator, faint: bool) -> Decal:
     return _opening(rng, gap, darkening, DefectKind.CRACK, cues)
 
 
+def _cut_edge(rng: Generator, faint: bool) -> Decal:
+    """Only half of it falls on the sidewall."""
+    path = wander(rng, log_uniform(rng, 20, 50), rng.normal(np.pi / 2, 0.3), rng.uniform(0, 0.4))
+    gap, cues = drawing.strokes([path], log_uniform(rng, 1.3, 4)), (Cue.DARK_LINE, Cue.DARK_PATCH)
+    cut = _opening(rng, gap, rng.uniform(0.5 if faint else 0.7, 0.95), DefectKind.CRACK, cues)
+    return replace(cut, at_edge=True)
+
+
 def _piece(rng: Generator) -> Floats:
     """The shape of a hole or of foreign matter: mostly a lump, else a sheet, a tape or a crumb."""
     size_mm = log_uniform(rng, 9.5, 50)
@@ -174,7 +182,7 @@ def _wire(rng: Generator, faint: bool) -> Decal:
     path = wander(rng, log_uniform(rng, 14, 100), _heading(rng), rng.uniform(0, 0.6))
     wire = drawing.strokes([path], log_uniform(rng, 0.6, rng.choice((1.2, 2.5))))
     shadow = np.roll(wire, rng.integers(-2, 3, 2), (0, 1)) * (1 - wire) * rng.uniform(0, 0.5)
-    steps = through_lens(rng, wire * log_uniform(rng, 1.2 if faint else 1.5, 5) - shadow)
+    steps = through_lens(rng, wire * log_uniform(rng, 0.9 if faint else 1.5, 5) - shadow)
     return Decal(steps, wire, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_LINE,))
 
 
@@ -204,13 +212,14 @@ def _dome(rng: Generator, faint: bool) -> Decal:
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _crack: 20,
     _split: 4,
+    _cut_edge: 2,
     _pit: 5,
     _crack_field: 3,
     _scrap: 9,
     _opening_on_rollers: 2,
     _missing_edge: 6,
     _cords: 6,
-    _wire: 7,
+    _wire: 11,
     _blister: 3,
     _dome: 1,
     _abrasion: 2,

@@ -67,13 +67,14 @@ def hypotheses(
     size_mm: tuple[float, float],
     signatures: NDArray[np.complex64],
     sizes_mm: ArrayLike,
+    length_tolerance: float = _SIZE_TOLERANCE,
 ) -> Iterator[tuple[int, float]]:
     """The indices and turns that deserve an alignment, by circular cross-correlation.
 
     There may be several: molds have sisters, and most bear their lettering twice.
     """
-    misfit = abs(np.reshape(sizes_mm, (-1, 2)) / size_mm - 1).max(axis=1)
-    fitting = np.flatnonzero(misfit < _SIZE_TOLERANCE)
+    misfit = abs(np.reshape(sizes_mm, (-1, 2)) / size_mm - 1)
+    fitting = np.flatnonzero((misfit < (_SIZE_TOLERANCE, length_tolerance)).all(axis=1))
     if not fitting.size:
         return
     spectra = np.einsum("mrf,rf->mf", signatures[fitting], relief.signature.conj())

@@ -18,6 +18,7 @@ from linesvc.vision.surface.unwrap import Grid
 
 _TEXTURES = (DefectKind.CRACK_FIELD, DefectKind.STRANGE_RELIEF)
 _MARGIN_MM = 4.0
+_APART_MM = 24.0  # The traced pieces of one long crack may leave such a gap.
 _REACH_PX = 160
 _SHARE_OF_PEAK = 0.45
 _FAINTEST_STEPS = 6
@@ -52,12 +53,12 @@ def extent(cues: Cues, description: Description, index: int) -> Floats:
 def regions_of(
     traces: Sequence[Trace], grid: Grid, picture_shape: tuple[int, ...]
 ) -> tuple[Region, ...]:
-    """One for each cluster of traces that touch, the worst first."""
-    margin_px = _MARGIN_MM / grid.tire.mm_per_px
+    """One for each cluster of traces that lie close together, the worst first."""
+    margin_px, apart_px = _MARGIN_MM / grid.tire.mm_per_px, _APART_MM / grid.tire.mm_per_px
     clusters: list[list[Trace]] = []
     for trace in traces:
         cluster = [replace(trace, points=grid.to_picture(trace.points).astype(np.float32))]
-        for touching in [each for each in clusters if _gap_px(each, cluster) < 2 * margin_px]:
+        for touching in [each for each in clusters if _gap_px(each, cluster) < apart_px]:
             clusters.remove(touching)
             cluster += touching
         clusters.append(cluster)
@@ -79,7 +80,8 @@ def _region(
 ) -> Region:
     # Any defect makes its surroundings rough, so roughness alone says least of what it is.
     sharp = [trace for trace in traces if not trace.vague] or traces
-    kind = max(DefectKind, key=lambda kind: sum(math.exp(t.score) for t in sharp if t.kind is kind))
+    votes = {kind: sum(10**t.score for t in sharp if t.kind is kind) for kind in DefectKind}
+    kind = max(votes, key=votes.__getitem__)
     if kind is DefectKind.HOLE:  # Its best candidates see it whole; weak ones spill along ribs.
         best = max(trace.score for trace in sharp)
         sharp = [trace for trace in sharp if trace.score > best - 1]

@@ -23,7 +23,7 @@ REWARDS = np.sqrt(np.arange(256, dtype=np.float32) + 4)
 _HEADINGS = np.array([(np.cos(a), np.sin(a)) for a in np.arange(16) * np.pi / 16], np.float32)
 _SIGHT_PX = 14
 _ERASED_PX, _LEFT_SHARE = 2, 0.3  # What is left of a groove still leads a crack across it.
-_SECOND_TURN = 0.95
+_NEXT_TURN = 0.5
 
 
 def trace_each(floors: Pixels, squares: NDArray[np.intp]) -> Floats:
@@ -73,7 +73,7 @@ def _pursue(
                 for column in range(x - _ERASED_PX, x + _ERASED_PX + 1):
                     left_over[row, column] = floors[row, column] * _LEFT_SHARE
         starts[traced], traced = best, traced + 1
-        priorities[best] *= _SECOND_TURN
+        priorities[best] *= _NEXT_TURN
 
 
 @fast_kernel
