@@ -37,7 +37,7 @@ def coverage(rgb: Pixels, grid: Grid, unseen: Mask, rubber: int) -> float:
     tire = grid.tire
     bore_mm, outer_mm = (each.semi_major_px * tire.mm_per_px for each in (tire.bore, tire.outer))
     radii_mm = np.linspace(bore_mm, outer_mm, len(unseen))
-    seen = 1 - float(unseen.sum(axis=1) @ radii_mm / radii_mm.sum()) / unseen.shape[1]
+    seen = float(1 - unseen.sum(axis=1) @ radii_mm / radii_mm.sum() / unseen.shape[1])
     true_bore_mm = bore_mm - _rubber_beyond_mm(rgb, grid, rubber, "bead")
     true_outer_mm = outer_mm + _rubber_beyond_mm(rgb, grid, rubber, "shoulder")
     return seen * (outer_mm**2 - bore_mm**2) / (true_outer_mm**2 - true_bore_mm**2)
