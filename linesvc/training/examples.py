@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.surface import DefectKind
 from linesvc.training.synthetic.decal import Decal, Placed, paint
-from linesvc.vision.surface.candidates import LINES, PATCHES, Cue, Cues, Shares
+from linesvc.vision.surface.candidates import LINES, Cue, Cues, Shares
 from linesvc.vision.surface.judge import KINDS, CueFeatures, describe
 from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.residual import Comparison
@@ -79,14 +79,14 @@ def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -
 def _peaks(cues: Cues, cue: Cue, defect: Placed, comparison: Comparison) -> list[tuple[int, ...]]:
     """Where a cue is highest on a defect, unless a mark or a label hides part of that.
 
-    A wide patch is seen from several of its parts, as the line may see it from any.
+    A wide sheet is seen from several of its parts, as the line may see it from any.
     """
     height, width = defect.steps.shape
     blocks = comparison.masked[defect.top // BLOCK_PX :, defect.left // BLOCK_PX :]
     if blocks[: height // BLOCK_PX + 1, : width // BLOCK_PX + 1].any():
         return []
     squares = (np.argwhere(_core(defect).T)[:, ::-1] + (defect.top, defect.left)) // CUE_PX
-    views = 1 + len(squares) // (_SQUARES_PER_VIEW * CUE_PX**2) if cue in PATCHES else 1
+    views = 1 + len(squares) // (_SQUARES_PER_VIEW * CUE_PX**2) if cue is Cue.BRIGHT_PATCH else 1
     parts = np.array_split(squares, min(views, _MOST_VIEWS))
     return [(int(cue), *part[cues.maps[cue][*part.T].argmax()].tolist()) for part in parts]
 

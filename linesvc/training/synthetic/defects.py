@@ -69,7 +69,7 @@ def _split(rng: Generator, faint: bool) -> Decal:
 def _cut_edge(rng: Generator, faint: bool) -> Decal:
     """Only half of it falls on the sidewall."""
     path = wander(rng, log_uniform(rng, 20, 50), rng.normal(np.pi / 2, 0.3), rng.uniform(0, 0.4))
-    gap, cues = drawing.strokes([path], log_uniform(rng, 1.3, 4)), (Cue.DARK_LINE, Cue.DARK_PATCH)
+    gap, cues = drawing.strokes([path], log_uniform(rng, 1.3, 4)), (Cue.DARK_LINE,)
     cut = _opening(rng, gap, rng.uniform(0.5 if faint else 0.7, 0.95), DefectKind.CRACK, cues)
     return replace(cut, at_edge=True)
 
@@ -143,7 +143,7 @@ def _abrasion(rng: Generator, faint: bool) -> Decal:
     patch = drawing.lump(rng, log_uniform(rng, 18, 70))
     rough = drawing.grain(rng, patch.shape, log_uniform(rng, 0.8, 3))
     change = rough * rng.uniform(0.15 if faint else 0.3, 0.55) + rng.uniform(-0.2, 0.3)
-    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS, Cue.DARK_PATCH)
+    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS,)
     return Decal(through_lens(rng, patch * change), patch, kind=kind, cues=cues)
 
 
@@ -211,7 +211,7 @@ def _dome(rng: Generator, faint: bool) -> Decal:
 
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _crack: 20,
-    _split: 4,
+    _split: 3,
     _cut_edge: 2,
     _pit: 5,
     _crack_field: 3,

@@ -39,7 +39,6 @@ class Cue(IntEnum):
 
 
 LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)
-PATCHES = (Cue.DARK_PATCH, Cue.BRIGHT_PATCH)
 BRIGHT = (Cue.BRIGHT_LINE, Cue.BRIGHT_PATCH)
 
 Shares = tuple[int, int, int, int, int]
