@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import Ridge
 
 from linesvc.training.examples import NEGATIVE, Examples
-from linesvc.training.fitting import Labels, Setting, fit_weighted_svm, refit, slack_of
+from linesvc.training.fitting import Labels, Setting, fit_svm, fit_weighted_svm, refit, slack_of
 from linesvc.training.shelf import ShelvedTire, Stored
 from linesvc.training.threshold import tail_threshold
 from linesvc.vision.surface.candidates import Cue
@@ -72,7 +72,11 @@ class _CueFit:
         kinds = np.concatenate([examples.kinds for examples, _ in parts])
         folds = np.concatenate([np.full(len(examples.kinds), fold) for examples, fold in parts])
         defective = kinds != NEGATIVE
-        hog, lbp = (_fit_with_folds(rows, defective, folds) for rows in features)
+        # Weights help to tell a crack from a groove. Other cues only reject more with them.
+        fit = fit_weighted_svm if parts[0][0].cue is Cue.DARK_LINE else fit_svm
+        hog, lbp = (
+            _with_folds(fit(rows, defective, _SETTING), rows, defective, folds) for rows in features
+        )
         *self.by_fold, self._whole = (
             SvmPair(*pair, _HOG_WEIGHT, Thresholds()) for pair in zip(hog, lbp, strict=True)
         )
@@ -96,9 +100,8 @@ def _worst_scores(fits: dict[Cue, _CueFit], lesson: Lesson) -> list[Floats]:
     return [fit.by_fold[lesson.fold].scores(own[cue]).max(axis=1) for cue, fit in fits.items()]
 
 
-def _fit_with_folds(rows: Floats, defective: Labels, folds: NDArray[np.intp]) -> list[Svm]:
-    """One SVM without each fold, and then one with all. They share most of their support."""
-    whole = fit_weighted_svm(rows, defective, _SETTING)
+def _with_folds(whole: Svm, rows: Floats, defective: Labels, folds: NDArray[np.intp]) -> list[Svm]:
+    """One SVM without each fold, and then the `whole`. They share most of their support."""
     near = slack_of(whole, rows, defective) < _NEAR_MARGIN
     parts = (folds[near] != fold for fold in range(FOLDS))
     return [*refit(whole, rows[near], defective[near], _SETTING, parts), whole]

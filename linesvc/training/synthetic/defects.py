@@ -222,5 +222,5 @@ _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _wire: 11,
     _blister: 3,
     _dome: 1,
-    _abrasion: 2,
+    _abrasion: 1,
 }
