@@ -12,14 +12,15 @@ import argparse
 import functools
 import math
 from collections import defaultdict
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from linesvc.vision.marks import network
 from linesvc.vision.marks.classifier import log_odds, prior
+from linesvc.vision.network import stored_layers
 from tests.benchmarks.mark_examples import UNCLEAR, classifier_examples, relief_examples
+
+PACKAGE = "linesvc.vision.marks"
 
 
 def fit_relief(descent, scaled):
@@ -40,7 +41,7 @@ def fit_judges(descent, scaled):
             if label != UNCLEAR:
                 readings.append((profile, np.float32([*measured, label])))
     weights = descent.fit_judge("blob", np.array(blobs), scaled(15_000), noise=0.0)
-    network.stored_weights().update(weights)
+    stored_layers(PACKAGE).update(weights)
     profiles, table = map(np.array, zip(*readings, strict=True))
     table[:, 0] = prior(log_odds("blob", profiles))
     return weights | descent.fit_judge("reading", table, scaled(8000), noise=0.2)
@@ -53,15 +54,12 @@ def main():
     parser.add_argument("--effort", type=float, default=1, help="1 takes half an hour and 12 GB")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
-    from tests.benchmarks import mark_descent  # Only now, so that --help needs no PyTorch.
+    from tests.benchmarks import descent, mark_descent  # Only now, so that --help needs no PyTorch.
 
     cv2.setNumThreads(1)
     fitted = fits[options.networks](mark_descent, lambda full: math.ceil(options.effort * full))
     if options.write:
-        halves = {
-            name: np.float16(each) for name, each in (network.stored_weights() | fitted).items()
-        }
-        np.savez(Path(network.__file__).with_name("weights.npz"), **halves)
+        descent.store(PACKAGE, fitted)
 
 
 if __name__ == "__main__":

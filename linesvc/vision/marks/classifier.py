@@ -16,10 +16,11 @@ from linesvc.domain.recipe import UNKNOWN_COLOR, Shape
 from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.ellipse import Doubles
 from linesvc.vision.marks.arrays import Plane, within
-from linesvc.vision.marks.network import Layer, stored_layer
 from linesvc.vision.marks.reading import Recognition
 from linesvc.vision.marks.view import View
+from linesvc.vision.network import Layer, stored_layers
 
+_FITTED = stored_layers(__package__)
 _RINGS = np.array([0.08, 0.22, 0.33, 0.42, 0.52, 0.64, 0.8, 1.0, 1.3])  # In blob sizes.
 _ON_BLOB = 4  # So many of the rings.
 _SPOKES = np.exp(1j * math.tau * np.arange(16) / 16)
@@ -29,7 +30,7 @@ _BANDS = np.array([0, 1, 2, 3, 4, 5, 5, 5, 6, 6, 6, 6, 6, 6])  # Of each angular
 _HARMONICS = _TURNS ** np.arange(len(_BANDS))[:, None] / len(_TURNS)
 
 
-def log_odds(judge: str, features: Plane, layer: Layer = stored_layer) -> Plane:
+def log_odds(judge: str, features: Plane, layer: Layer = _FITTED) -> Plane:
     """That each row of features is a mark's, by the judge of a "blob" or of a "reading"."""
     hidden = layer(f"{judge}/first", features[:, None, None], 64, raw=True)
     return layer(f"{judge}/out", layer(f"{judge}/second", hidden, 32), 1).reshape(-1)

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
+from linesvc.vision.finite import finite
 from linesvc.vision.marks.arrays import Plane, dilated
 from linesvc.vision.marks.clusters import kmeans
 from linesvc.vision.marks.edge_spread import EdgeSpread
@@ -43,13 +44,14 @@ def measure_coverage(mix: Unmixed, edge: EdgeSpread, distances: Plane) -> Covera
     intact = edge.intact(distances[box])
     planes, whole = differences(mix.cropped(box), edge, intact)
     seen = np.s_[0, : intact.shape[0], : intact.shape[1]]
-    fractions, (doubt,) = ink_fractions(planes, whole)
+    fractions, doubts = ink_fractions(finite(planes), finite(whole))
     kinds, weights = classify(fractions[seen], intact)
     lost = intact * (1 - weights)
     _, gaps = cv2.connectedComponents(dilated(lost > np.maximum(intact, 0.3) / 2, 3).view(np.uint8))
     largest = float(np.bincount(gaps.ravel(), lost.ravel())[1:].max(initial=0.0))
 
-    doubt *= 1 + _OVEREXPOSED_DOUBT * np.vdot(mix.clipped[box], intact) / (intact.sum() + 1)
+    overexposed = np.vdot(mix.clipped[box], intact) / (intact.sum() + 1)
+    doubt = finite(doubts)[0] * (1 + _OVEREXPOSED_DOUBT * overexposed)
     squash = edge.view.squash
     total = float(lost.sum()) + _unseen_px(edge.outline.area_px * squash, distances)
     all_kinds, missing = np.zeros(distances.shape, np.uint8), np.zeros_like(distances)
@@ -59,7 +61,7 @@ def measure_coverage(mix: Unmixed, edge: EdgeSpread, distances: Plane) -> Covera
 
 def classify(fractions: Plane, intact: Plane) -> tuple[Pixels, Plane]:
     """Each pixel's cluster, and that cluster's weight. A pixel counts as far as it is `intact`."""
-    centers = kmeans(np.minimum(fractions, 1).ravel(), intact.ravel())
+    centers = kmeans(np.minimum(finite(fractions), 1).ravel(), intact.ravel())
     weights = centers / centers[INK]
     kinds = np.where(weights > 1 - _GRAIN, INK, range(4))
     nearest = ((centers[1:] + centers[:-1]) / 2).searchsorted(fractions)

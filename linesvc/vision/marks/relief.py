@@ -18,8 +18,9 @@ from linesvc.vision.ellipse import Doubles
 from linesvc.vision.marks.arrays import Plane
 from linesvc.vision.marks.edge_spread import EdgeSpread
 from linesvc.vision.marks.ink import Unmixed
-from linesvc.vision.marks.network import Layer, stored_layer
+from linesvc.vision.network import Layer, stored_layers, unfolded
 
+_FITTED = stored_layers(__package__)
 _RUBBER_PX = 5
 _BLOCK_PX = 8  # The network halves a picture thrice, so its sides are multiples of this.
 
@@ -64,7 +65,7 @@ def differences(mix: Unmixed, edge: EdgeSpread, intact: Plane) -> tuple[Plane, P
     return planes[None], np.array([[[whole]]], np.float32)
 
 
-def ink_fractions(planes: Plane, whole: Plane, layer: Layer = stored_layer) -> tuple[Plane, Plane]:
+def ink_fractions(planes: Plane, whole: Plane, layer: Layer = _FITTED) -> tuple[Plane, Plane]:
     """For each pixel, the share that it has of the ink that it should have.
 
     Also, for each picture, the share by which one in a hundred such marks is more worn than that.
@@ -80,20 +81,13 @@ def ink_fractions(planes: Plane, whole: Plane, layer: Layer = stored_layer) -> t
     overall = layer("overall", state.clip(0).sum((1, 2))[:, None, None] / 36, 48)
     overall = overall + layer("whole_overall", whole, 48, raw=True)
     for name, finer in (("middle_up", middle), ("fine_up", fine)):
-        grown = _unfolded(layer(f"{name}/grow", state, 4 * finer.shape[3]))
+        grown = unfolded(layer(f"{name}/grow", state, 4 * finer.shape[3]))
         state = refined(name, finer * (1 + layer(f"{name}/gain", overall, finer.shape[3])) + grown)
-    said = _unfolded(layer("out", state, 8, 3))
+    said = unfolded(layer("out", state, 8, 3))
     doubt = layer("doubt/out", layer("doubt", overall, 32), 1)
     lacking = planes[..., 0] / (3 * planes[..., 1] + 0.5)
     fractions = 1 - (1 + said[..., 0]) * lacking - said[..., 1] / 4
     return cast(tuple[Plane, Plane], (fractions, doubt.reshape(-1) / 8))
-
-
-def _unfolded(state: Plane) -> Plane:
-    """Each pixel becomes four, with a quarter of the channels each."""
-    count, rows, columns, _ = state.shape
-    quarters = state.reshape(count, rows, columns, 2, -1).swapaxes(2, 3)
-    return quarters.reshape(count, 2 * rows, 2 * columns, -1)
 
 
 @fast_kernel

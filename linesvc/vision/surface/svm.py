@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.section import Section
+from linesvc.vision.finite import finite
 
 Floats = NDArray[np.float32]
 Kernel = Literal["linear", "polynomial", "rbf"]
@@ -97,13 +98,6 @@ class SvmPair:
 
 def fuse(hog: Floats, lbp: Floats, hog_weight: float) -> Floats:
     return finite(np.asarray(hog_weight * hog + (1 - hog_weight) * lbp))
-
-
-def finite(values: Floats) -> Floats:
-    """A NaN is above no threshold, so it would read as sound rubber if it got any further."""
-    if not np.isfinite(values).all():
-        raise FloatingPointError("the surface model gave a score that is not a number")
-    return values
 
 
 def probability(log_odds: Floats) -> Floats:

@@ -5,10 +5,8 @@ bolder. So it sees the whole ray, the rays beside it, and what all rays have in 
 `python -m tests.benchmarks.tire_network` fits its weights, on rendered tires alone.
 """
 
-import functools
 from collections import deque
 from collections.abc import Iterator, Mapping
-from importlib import resources
 
 import numpy as np
 
@@ -21,12 +19,6 @@ RAYS, COLUMNS, STEP = 32, 160, 0.01  # The step is in log radius.
 FEATURES, STRIDE, DILATIONS = 5, 4, (1, 2, 4, 8, 12, 3, 1)
 
 _CLEAR_STEP, _CLEARLY_UNLIKE = 0.15, 0.6  # In log level.
-
-
-@functools.cache
-def fitted_weights() -> Weights:
-    with (resources.files(__package__) / "weights.npz").open("rb") as file:
-        return {name: each.astype(np.float32) for name, each in np.load(file).items()}
 
 
 def crossings(levels: Profiles, weights: Weights) -> Profiles:

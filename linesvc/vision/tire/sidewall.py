@@ -10,8 +10,9 @@ import numpy as np
 from linesvc.domain.findings import Ellipse
 from linesvc.domain.frame import Pixels
 from linesvc.vision.ellipse import Doubles, from_affine
+from linesvc.vision.network import stored_weights
 from linesvc.vision.tire.consensus import consensus
-from linesvc.vision.tire.network import COLUMNS, RAYS, STEP, crossings, fitted_weights
+from linesvc.vision.tire.network import COLUMNS, RAYS, STEP, crossings
 from linesvc.vision.tire.polar import (
     UNSEEN,
     Profiles,
@@ -77,7 +78,7 @@ def sidewall_near(rgb: Pixels, ellipse: Doubles, fans: int = 1) -> Sidewall:
     levels = sample(rgb, ellipse, basis, -_MIDDLE * STEP, STEP, COLUMNS)
     probabilities = np.empty((2, *levels.shape), np.float32)
     for fan in range(fans):
-        probabilities[:, fan::fans] = crossings(levels[fan::fans], fitted_weights())
+        probabilities[:, fan::fans] = crossings(levels[fan::fans], stored_weights(__package__))
     # The network also guesses where it sees nothing. Rays with an edge to show know better.
     strength = edge_strength(levels)
     shown = probabilities * (_GUESS + strength)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from scipy import signal, special
+from scipy import special
 from skimage import measure
 
 from linesvc.domain.recipe import Recipe, Shape, Stamps
@@ -16,7 +16,6 @@ from linesvc.vision.marks.edge_spread import fit_edge_spread
 from linesvc.vision.marks.edges import trace_edges
 from linesvc.vision.marks.fit import fit_outline
 from linesvc.vision.marks.ink import unmix
-from linesvc.vision.marks.network import stored_layer, stored_weights
 from linesvc.vision.marks.outline import Outline
 from linesvc.vision.marks.view import View
 from sim.render.stamp import SHAPES
@@ -58,15 +57,12 @@ def test_grain_is_no_loss(rng):
     assert classify(fractions, np.ones_like(fractions))[1].min() == 1
 
 
-@pytest.mark.parametrize(("name", "kernel", "stride"), [("stem", 4, 2), ("fine", 3, 1)])
-def test_a_layer_is_a_correlation(name, kernel, stride, rng):
-    weights = stored_weights()[name]
-    taps = weights[:-1, 3].reshape(kernel, kernel, -1)
-    source = rng.standard_normal((1, 12, 12, taps.shape[2]), np.float32)
-    padded = np.pad(source[0].clip(0), ((1, 1), (1, 1), (0, 0)))
-    expected = signal.correlate(padded, taps, "valid")[::stride, ::stride, 0] + weights[-1, 3]
-    found = stored_layer(name, source, weights.shape[1], kernel, stride)
-    assert found[0, ..., 3] == pytest.approx(expected, abs=1e-4)
+@pytest.mark.parametrize("wrong", [np.nan, np.inf])
+def test_a_fraction_that_is_no_number_is_not_taken_for_ink(wrong):
+    fractions = np.ones((20, 20), np.float32)
+    fractions[3, 4] = wrong
+    with pytest.raises(FloatingPointError):
+        classify(fractions, np.ones_like(fractions))
 
 
 def test_shadow_and_sheen_leave_colored_ink_whole_and_white_letters_are_none_of_it(rng):

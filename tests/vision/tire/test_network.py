@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from linesvc.vision.network import stored_weights
 from linesvc.vision.tire.consensus import consensus
 from linesvc.vision.tire.convolution import CHANNELS, add_convolved
-from linesvc.vision.tire.network import COLUMNS, RAYS, crossings, fitted_weights
+from linesvc.vision.tire.network import COLUMNS, RAYS, crossings
 from linesvc.vision.tire.polar import harmonics
 from tests.benchmarks.tire_network import BESIDE, add_gradients, first_weights, from_sketch
 
@@ -42,7 +43,9 @@ def test_the_weights_suit_the_sketches():
     rng, misses = np.random.default_rng(5), []
     for _ in range(40):
         levels, wanted = from_sketch(rng)
-        apart = crossings(levels, fitted_weights()).argmax(axis=2) - wanted.argmax(axis=2)
+        apart = crossings(levels, stored_weights("linesvc.vision.tire")).argmax(
+            axis=2
+        ) - wanted.argmax(axis=2)
         misses += list(abs(apart[wanted.any(axis=2)]) > 1)
     assert np.mean(misses) < 0.15
 

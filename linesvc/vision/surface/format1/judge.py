@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from linesvc.domain.findings import Mark, Tire
 from linesvc.domain.frame import Pixels
+from linesvc.vision.finite import finite
 from linesvc.vision.surface.format1.cells import HOG_BINS, Cells, count_cells
 from linesvc.vision.surface.format1.lines import Lines, describe_lines
 from linesvc.vision.surface.format1.strip import sidewall_strip
-from linesvc.vision.surface.svm import Features, Floats, SvmPair, Thresholds, finite, side_by_side
+from linesvc.vision.surface.svm import Features, Floats, SvmPair, Thresholds, side_by_side
 from linesvc.vision.surface.unwrap import CELL_PX
 
 _TILES = 32
