@@ -2,7 +2,7 @@
 
 from linesvc.domain.findings import Flaw, Mark
 from linesvc.domain.recipe import Recipe
-from linesvc.domain.wording import describe_grade, name_of
+from linesvc.domain.wording import UNCERTAIN_WEAR, describe_grade, name_of
 from linesvc.vision.marks.grade import MIN_STAMP_PX
 
 
@@ -39,7 +39,7 @@ def _reason(mark: Mark, recipe: Recipe) -> str:
     stamp = f"for a stamp of {stamp_mm:g} mm at {recipe.mm_per_px:g} mm per pixel"
     words = {
         Flaw.INCOMPLETE: f"incomplete (needs over {recipe.qualified_above(mark.shape):g}%)",
-        Flaw.UNCERTAIN: "worn, and the picture cannot show how far",
+        Flaw.UNCERTAIN: UNCERTAIN_WEAR,
         Flaw.FADED: f"faded (needs a contrast of {recipe.marks.min_contrast:g})",
         Flaw.TOO_SMALL: f"too small {stamp}",
         Flaw.TOO_LARGE: f"too large {stamp}",

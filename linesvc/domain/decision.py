@@ -14,7 +14,7 @@ from linesvc.domain.surface import SurfaceMode, SurfacePolicy, SurfaceState
 from linesvc.domain.surface_wording import describe_coverage, describe_surface
 from linesvc.domain.tire_size import size_flaw
 from linesvc.domain.values import Judgment, Reason, Verdict
-from linesvc.domain.wording import describe_mark, name_of
+from linesvc.domain.wording import UNCERTAIN_WEAR, describe_mark, name_of
 
 
 class Defect(NamedTuple):
@@ -160,7 +160,7 @@ def _pair_defects(wanted: ExpectedMark, mark: Mark, recipe: Recipe) -> Iterator[
         size = "small" if Flaw.TOO_SMALL in mark.flaws else "large"
         yield Reason.MARK_WRONG_SIZE, f"{name} too {size} ({mark.size_mm:.1f} mm)"
     elif Flaw.UNCERTAIN in mark.flaws:
-        yield Reason.MARK_INCOMPLETE, f"{name} worn, and the picture cannot show how far"
+        yield Reason.MARK_INCOMPLETE, f"{name} {UNCERTAIN_WEAR}"
     elif not (mark.qualified and mark.completeness > limit):
         needs = f"{LEVEL_NAMES[mark.level]}, needs over {limit:.0f}%"
         yield Reason.MARK_INCOMPLETE, f"{describe_mark(mark)} ({needs})"

@@ -5,6 +5,8 @@ from linesvc.domain.findings import LEVEL_NAMES, Mark
 from linesvc.domain.recipe import Shape
 from linesvc.domain.values import Challenge, Outcome, Reason, Route, Verdict
 
+UNCERTAIN_WEAR = "worn, and the picture cannot show how far"
+
 _SHAPE_WORDS = {Shape.SOLID_CIRCLE: "circle", Shape.HOLLOW_CIRCLE: "ring", Shape.UNKNOWN: "mark"}
 _ROUTE_WORDS = {
     None: "on its way",

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from linesvc.domain.surface import DefectKind
 from linesvc.training.examples import Examples, negatives, own_features, positives
@@ -16,6 +17,7 @@ from linesvc.training.synthetic.relief import brand_names, channels, cut_out, mo
 from linesvc.vision.surface.candidates import Cue, Shares
 from linesvc.vision.surface.judge import CueFeatures
 from linesvc.vision.surface.residual import Comparison
+from linesvc.vision.surface.svm import Floats
 
 _DEFECTS, _BLEMISHES, _MOLD_PARTS, _BRANDS, _CHANNELS = 1500, 720, 540, 400, 300
 _RELIEF_GAINS = ((0.4, 1), (1, 1.4), (1.4, 2), (0.7, 1.5), (0.7, 1.5))
@@ -56,8 +58,8 @@ class Curriculum:
             strange = [self._strange_relief(comparison) for _ in range(8)]
             decals = self._faint + [each for each in strange if each] * (len(self._faint) // 20)
             blemished = [self._painted(comparison, self._blemishes) for _ in range(2)]
-            ill_fitted = [self._ill_fitted(comparison) for _ in range(2)]
-            for sound in (*blemished, *ill_fitted):
+            misfits = [ill_fitted(rng, comparison) for _ in range(2)]
+            for sound in (*blemished, *misfits):
                 examples += _sound(sound, _BLEMISHED)
             for sound in (comparison, comparison, comparison, blemished[0]):
                 examples += positives(sound, decals, rng)
@@ -93,16 +95,6 @@ class Curriculum:
     def _painted(self, comparison: Comparison, decals: Sequence[Decal]) -> Comparison:
         return replace(comparison, pixels=paint(comparison.pixels, decals, self._rng)[0])
 
-    def _ill_fitted(self, comparison: Comparison) -> Comparison:
-        """As if the mold had been learned in other light: blurred, faded and out of line."""
-        assert comparison.expected is not None
-        rng, size = self._rng, comparison.pixels.shape[::-1]
-        move = np.column_stack([np.eye(2), rng.normal(0, rng.uniform(0.1, 0.8), 2)])
-        moved = cv2.warpAffine(comparison.expected, move, size, borderMode=cv2.BORDER_REPLICATE)
-        blurred, share = cv2.GaussianBlur(moved, (0, 0), rng.uniform(1, 4)), rng.uniform(0, 0.9)
-        faded = cv2.addWeighted(moved, 1 - share, blurred, share, 0)
-        return replace(comparison, expected=np.asarray(faded))
-
     def _strange_relief(self, comparison: Comparison) -> Decal | None:
         rng = self._rng
         if (lot := rng.random()) < 0.45:
@@ -116,10 +108,26 @@ class Curriculum:
                 shape
             )
             piece *= np.float32(drawing.log_uniform(rng, 2.5, 10))
-        fine = cv2.GaussianBlur(piece, (3, 3), 0) - cv2.blur(piece, (9, 9))
-        if np.minimum(abs(fine), 8).mean() < _FAINTEST_RELIEF / 2:
-            return None
-        return Decal(piece, kind=DefectKind.STRANGE_RELIEF, cues=(Cue.ROUGHNESS,))
+        return strange_relief(piece)
+
+
+def strange_relief(steps: Floats) -> Decal | None:
+    """None if it is too faint to be told from grain."""
+    fine = cv2.GaussianBlur(steps, (3, 3), 0) - cv2.blur(steps, (9, 9))
+    if np.minimum(abs(fine), 8).mean() < _FAINTEST_RELIEF / 2:
+        return None
+    return Decal(steps, kind=DefectKind.STRANGE_RELIEF, cues=(Cue.ROUGHNESS,))
+
+
+def ill_fitted(rng: Generator, comparison: Comparison) -> Comparison:
+    """As if the mold had been learned in other light: blurred, faded and out of line."""
+    assert comparison.expected is not None
+    size = comparison.pixels.shape[::-1]
+    move = np.column_stack([np.eye(2), rng.normal(0, rng.uniform(0.1, 0.8), 2)])
+    moved = cv2.warpAffine(comparison.expected, move, size, borderMode=cv2.BORDER_REPLICATE)
+    blurred, share = cv2.GaussianBlur(moved, (0, 0), rng.uniform(1, 4)), rng.uniform(0, 0.9)
+    faded = cv2.addWeighted(moved, 1 - share, blurred, share, 0)
+    return replace(comparison, expected=np.asarray(faded))
 
 
 def _sound(comparison: Comparison, shares: Shares) -> list[Examples]:

@@ -34,8 +34,8 @@ class Examples:
     kinds: NDArray[np.intp]
 
 
-def own_features(comparison: Comparison, shares: Shares) -> CueFeatures:
-    """Those of the candidates that the line would judge."""
+def own_features(comparison: Comparison, shares: Shares | None = None) -> CueFeatures:
+    """Those of the candidates that the line would judge, or of other shares of them."""
     cues = Cues(comparison.residual())
     return describe(cues, cues.candidates(shares)).features
 

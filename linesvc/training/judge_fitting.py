@@ -13,7 +13,7 @@ from linesvc.training.fitting import Labels, Setting, fit_svm, fit_weighted_svm,
 from linesvc.training.shelf import ShelvedTire, Stored
 from linesvc.training.threshold import tail_threshold
 from linesvc.vision.surface.candidates import Cue
-from linesvc.vision.surface.judge import KINDS, CueFeatures, CueJudge, Judge
+from linesvc.vision.surface.judge import KINDS, CueFeatures, CueJudge, Judge, in_doubt
 from linesvc.vision.surface.svm import Floats, Svm, SvmPair, Thresholds, stack
 
 FOLDS = 5
@@ -25,11 +25,15 @@ _NEAR_MARGIN = 0.25
 
 @dataclass(frozen=True)
 class Lesson:
-    """What one good tire gives a judge. Only some have `examples`, so that fitting stays quick."""
+    """What one good tire gives a judge. Only some have `examples`, so that fitting stays quick.
+
+    `opinions` are the network's, of each of the tire's `own` candidates.
+    """
 
     tire: ShelvedTire
     fold: int
     own: Stored[CueFeatures]
+    opinions: Floats
     examples: Sequence[Examples]
 
 
@@ -54,26 +58,28 @@ def fit_judge(
     used = [each.tire not in left_out for each in lessons]
     parts = [(part, each.fold) for each in compress(lessons, used) for part in each.examples]
     parts += [(part, -1) for part in extra]
-    fits = {cue: _CueFit([each for each in parts if each[0].cue is cue]) for cue in Cue}
+    fits = {cue: _CueFit(cue, [each for each in parts if each[0].cue is cue]) for cue in Cue}
+    own = [_own_scores(fits, each) for each in lessons]
     # By tire, then cue, then fused, HOG and LBP.
-    worst = np.array([_worst_scores(fits, each) for each in lessons])
-    by_cue = {cue: fit.judge(worst[used, cue]) for cue, fit in fits.items()}
-    thresholds = [each.svms.thresholds.fused for each in by_cue.values()]
-    judge = Judge(by_cue)
-    scores = (worst[..., 0] - thresholds).max(axis=1) + judge.thresholds.fused
+    worst = np.array([[scores.max(axis=1) for scores in by_cue] for by_cue in own])
+    judge = Judge({cue: fit.judge(worst[used, cue]) for cue, fit in fits.items()})
+    thresholds = [each.svms.thresholds.fused for each in judge.by_cue.values()]
+    scores = {
+        lesson.tire: judge.thresholds.fused + _excess(by_cue, thresholds, lesson.opinions)
+        for lesson, by_cue in zip(lessons, own, strict=True)
+    }
     found = np.concatenate([fit.defects_scores() > thresholds[cue] for cue, fit in fits.items()])
-    tires = [each.tire for each in lessons]
-    return Fitted(judge, dict(zip(tires, scores.tolist(), strict=True)), float(found.mean()))
+    return Fitted(judge, scores, float(found.mean()))
 
 
 class _CueFit:
-    def __init__(self, parts: Sequence[tuple[Examples, int]]) -> None:
+    def __init__(self, cue: Cue, parts: Sequence[tuple[Examples, int]]) -> None:
         features = stack([examples.features for examples, _ in parts])
         kinds = np.concatenate([examples.kinds for examples, _ in parts])
         folds = np.concatenate([np.full(len(examples.kinds), fold) for examples, fold in parts])
         defective = kinds != NEGATIVE
         # Weights help to tell a crack from a groove. Other cues only reject more with them.
-        fit = fit_weighted_svm if parts[0][0].cue is Cue.DARK_LINE else fit_svm
+        fit = fit_weighted_svm if cue is Cue.DARK_LINE else fit_svm
         hog, lbp = (
             _with_folds(fit(rows, defective, _SETTING), rows, defective, folds) for rows in features
         )
@@ -95,9 +101,17 @@ class _CueFit:
         )
 
 
-def _worst_scores(fits: dict[Cue, _CueFit], lesson: Lesson) -> list[Floats]:
+def _own_scores(fits: dict[Cue, _CueFit], lesson: Lesson) -> list[Floats]:
     own = lesson.own.read()
-    return [fit.by_fold[lesson.fold].scores(own[cue]).max(axis=1) for cue, fit in fits.items()]
+    return [fit.by_fold[lesson.fold].scores(own[cue]) for cue, fit in fits.items()]
+
+
+def _excess(by_cue: Sequence[Floats], thresholds: Sequence[float], opinions: Floats) -> float:
+    """How far the line would find a tire's worst candidate over the threshold."""
+    excess = np.hstack([scores[0] - each for scores, each in zip(by_cue, thresholds, strict=True)])
+    doubtful = in_doubt(excess)
+    excess[doubtful] += opinions[doubtful]
+    return float(excess.max())
 
 
 def _with_folds(whole: Svm, rows: Floats, defective: Labels, folds: NDArray[np.intp]) -> list[Svm]:

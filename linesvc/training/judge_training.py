@@ -6,14 +6,15 @@ from collections.abc import Callable, Collection, Sequence
 import cv2
 
 from linesvc.domain.errors import InputError
-from linesvc.training.examples import Examples, own_features
+from linesvc.training.examples import Examples
 from linesvc.training.judge_fitting import Fitted, Lesson, fit_judge
 from linesvc.training.molds.survey import evenly
 from linesvc.training.shelf import Shelf, ShelvedTire
-from linesvc.vision.surface.candidates import Shares
-from linesvc.vision.surface.judge import CueFeatures, Judge
-from linesvc.vision.surface.residual import Comparison
+from linesvc.vision.surface.candidates import Cues
+from linesvc.vision.surface.judge import CueFeatures, Judge, describe
+from linesvc.vision.surface.residual import Comparison, Residual
 from linesvc.vision.surface.shading import PLAIN
+from linesvc.vision.surface.verifier import opinions
 
 _ROUNDS = 75  # Of synthetic examples, shared among the tires, so that fitting takes a fixed time.
 _LEAST_FOUND = 0.3  # Below this the judge would only seem to check.
@@ -28,21 +29,25 @@ class JudgeTraining:
         self,
         shelf: Shelf,
         tires: Sequence[ShelvedTire],
-        shares: Shares,
         teach: Callable[[Comparison, CueFeatures, int], list[Examples]],
     ) -> None:
-        self._shelf, self._shares, self._teach = shelf, shares, teach
+        self._shelf, self._teach = shelf, teach
         self._teachers = set(evenly(tires, _ROUNDS))
         self._rounds = math.floor(_ROUNDS / max(len(self._teachers), 1) + 0.25)
         self._lessons: list[Lesson] = []
         self._suspects: set[ShelvedTire] = set()
 
     def add(self, tire: ShelvedTire, comparison: Comparison, fold: int) -> None:
-        own = own_features(comparison, self._shares)
-        examples = self._teach(comparison, own, self._rounds) if tire in self._teachers else []
-        if comparison.expected is not None and _stands_out(comparison):
+        cues = Cues(residual := comparison.residual())
+        own = describe(cues, cues.candidates())
+        teaches = tire in self._teachers
+        examples = self._teach(comparison, own.features, self._rounds) if teaches else []
+        if comparison.expected is not None and _stands_out(residual):
             self._suspects.add(tire)
-        self._lessons.append(Lesson(tire, fold, self._shelf.store(own), examples))
+        features = self._shelf.store(own.features)
+        self._lessons.append(
+            Lesson(tire, fold, features, opinions(residual, own.centers), examples)
+        )
 
     def finish(
         self,
@@ -73,8 +78,8 @@ class JudgeTraining:
         return trained
 
 
-def _stands_out(comparison: Comparison) -> bool:
+def _stands_out(residual: Residual) -> bool:
     """Whether a patch, clear of the tire's edges, is far darker or brighter than the mold."""
-    means = cv2.blur(comparison.residual().undamped, (_BLATANT_PX, _BLATANT_PX))
+    means = cv2.blur(residual.undamped, (_BLATANT_PX, _BLATANT_PX))
     inside = means[_BLATANT_PX:-_BLATANT_PX].astype(int)
     return bool((abs(inside - PLAIN) > _BLATANT_STEPS).any())

@@ -16,12 +16,12 @@ from linesvc.training.molds.appearance import MIN_TIRES
 from linesvc.training.molds.survey import Survey
 from linesvc.training.shelf import Shelf, ShelvedTire, temporary_shelf
 from linesvc.training.synthetic.decal import Decal
-from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD
-from linesvc.vision.surface.judge import Judge
+from linesvc.vision.surface.candidates import Cues
+from linesvc.vision.surface.judge import Judge, describe
 from linesvc.vision.surface.model import Origin, SurfaceModel
 from linesvc.vision.surface.mold import Mold
 from linesvc.vision.surface.mold_library import MoldLibrary
-from linesvc.vision.surface.residual import compare
+from linesvc.vision.surface.residual import Comparison, compare
 
 MIN_GOOD_TIRES = 30
 
@@ -74,7 +74,7 @@ def train_on_tires(
     damaged = known.rejected if known else {}
     library = MoldLibrary(tuple(survey.molds(damaged)))
 
-    training = JudgeTraining(shelf, good, NEW_MOLD, curriculum.for_new_mold)
+    training = JudgeTraining(shelf, good, curriculum.for_new_mold)
     for done, (tire, fold) in enumerate(_folds_by_mold(survey).items(), 1):
         training.add(tire, compare(tire.sidewall.read(), None), fold)
         progress("Teaching the general check", done, len(good) + 1)
@@ -103,10 +103,7 @@ def add_molds(
     strangers = [tire for tire in _distinct(good) if not _is_explained(tire, model)]
     survey, judge = Survey(strangers, progress), model.known
     if judge:
-        scores = {
-            tire: float(judge.scores(own_features(comparison, KNOWN_MOLD))[0].max())
-            for tire, comparison in survey.comparisons()
-        }
+        scores = {tire: _score(judge, comparison) for tire, comparison in survey.comparisons()}
         known: Fitted | None = Fitted(judge, scores, 1)
     else:
         known = _train_known(shelf, survey, Curriculum(), _RealDefects(()))
@@ -145,7 +142,7 @@ class _RealDefects:
             sidewall = tire.sidewall.read()
             match = library.match(sidewall) if library else None
             if match or not library:
-                features = own_features(compare(sidewall, match), KNOWN_MOLD if match else NEW_MOLD)
+                features = own_features(compare(sidewall, match))
                 scores = judge.scores(features)[0]
                 if scores.max() > _STANDS_OUT:
                     kinds = enumerate(judge.kinds_of(features))
@@ -160,7 +157,7 @@ def _train_known(
     shelf: Shelf, survey: Survey, curriculum: Curriculum, real: _RealDefects
 ) -> Fitted | None:
     tires = [tire for each in survey.groups if len(each.tires) >= MIN_TIRES for tire in each.tires]
-    training = JudgeTraining(shelf, tires, KNOWN_MOLD, curriculum.for_known_mold)
+    training = JudgeTraining(shelf, tires, curriculum.for_known_mold)
     for place, (tire, comparison) in enumerate(survey.comparisons()):
         training.add(tire, comparison, place % FOLDS)
     if not survey.members:
@@ -180,8 +177,12 @@ def _is_explained(tire: ShelvedTire, model: SurfaceModel) -> bool:
     sidewall = tire.sidewall.read()
     if not (model.known and (match := model.library.match(sidewall))):
         return False
-    scores = model.known.scores(own_features(compare(sidewall, match), KNOWN_MOLD))
-    return bool(scores[0].max() <= model.known.thresholds.fused)
+    return _score(model.known, compare(sidewall, match)) <= model.known.thresholds.fused
+
+
+def _score(judge: Judge, comparison: Comparison) -> float:
+    cues = Cues(comparison.residual())
+    return float(judge.verified_scores(cues, describe(cues, cues.candidates()))[0].max())
 
 
 def _distinct(tires: Sequence[ShelvedTire]) -> list[ShelvedTire]:

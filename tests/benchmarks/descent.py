@@ -18,10 +18,15 @@ class Descent:
     `losses` takes a `Layer` and a random generator, and returns the losses on one batch.
     """
 
-    def __init__(self, losses, decay=0.05):
+    def __init__(self, losses, decay=0.05, start=None):
         torch.manual_seed(0)
-        self.losses, self.layers, self.rng = losses, {}, np.random.default_rng(0)
+        self.losses, self.layers, self.rng = losses, {}, np.random.default_rng(int(bool(start)))
         losses(self.layer, self.rng)
+        for name, (weights, bias) in self.layers.items() if start else ():
+            weights.data, bias.data = (
+                torch.tensor(start[name][:-1].T.copy()),
+                torch.tensor(start[name][-1]),
+            )
         self.all = [each for pair in self.layers.values() for each in pair]
         wide = [each for each in self.all if each.ndim == 2 and min(each.shape) > 15]
         rest = [each for each in self.all if each.ndim == 1 or min(each.shape) <= 15]
@@ -63,9 +68,9 @@ class Descent:
         }
 
 
-def fit(losses, steps, pace=1.0, decay=0.05):
-    """The weights, at a rate that falls to nothing."""
-    descent, totals = Descent(losses, decay), []
+def fit(losses, steps, pace=1.0, decay=0.05, start=None):
+    """The weights, from those at the `start` if any, at a rate that falls to nothing."""
+    descent, totals = Descent(losses, decay, start), []
     for step in range(steps):
         totals.append(sum(descent.step(pace * min((step + 1) / 60, 1 - step / steps))))
         if step % 1000 == 0:

@@ -23,6 +23,7 @@ from linesvc.domain.surface import SurfaceState
 from linesvc.training.model_file import load_model, save_model
 from linesvc.training.tire_training import train_from_good_frames
 from linesvc.vision.inspector import Inspector
+from linesvc.vision.surface import judge
 from sim.render.picture import render
 from tests.benchmarks.photographed_relief import Photographs
 from tests.benchmarks.surface_trials import Trials
@@ -51,6 +52,7 @@ def main():
     parser.add_argument("sets", nargs="*")
     parser.add_argument("--photos", nargs=2, type=Path)
     parser.add_argument("--new-molds", action="store_true")
+    parser.add_argument("--svms-alone", action="store_true", help="without the network")
     parser.add_argument("--train", type=int, default=75)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--model", type=Path)
@@ -70,6 +72,8 @@ def main():
             save_model(train_from_good_frames(frames, arguments.train, Recipe(), silent), path)
             print(f"Rendered and trained in {time.process_time() - started_s:.0f} s", flush=True)
         model = load_model(path)
+    if arguments.svms_alone:
+        judge.opinions = lambda _, centers: 0
     for each in arguments.sets or (
         REAL if photographs else NO_REPEATS if arguments.new_molds else DRAWN
     ):

@@ -27,6 +27,7 @@ SIDE_BY_SIDE = {
     # These train, which is never quick.
     "mark_classifier": "--help",
     "surface_close_ups": "--help",
+    "surface_network": "--help",
     "surface_whole_tires": "--help",
 }
 # These fail if a verdict is late.

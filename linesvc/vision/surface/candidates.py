@@ -44,8 +44,8 @@ BRIGHT = (Cue.BRIGHT_LINE, Cue.BRIGHT_PATCH)
 Shares = tuple[int, int, int, int, int]
 """How many candidates each cue gives."""
 
-KNOWN_MOLD: Shares = (13, 3, 3, 4, 3)
-NEW_MOLD: Shares = (56, 12, 12, 16, 2)  # It leaves far more to look at, and needs no aligning.
+_KNOWN_MOLD: Shares = (13, 3, 3, 4, 3)
+_NEW_MOLD: Shares = (56, 12, 12, 16, 2)  # It leaves far more to look at, and needs no aligning.
 
 _APART, _LINES_APART = 5, 3
 _STARTS_PER_LINE = 5
@@ -67,20 +67,20 @@ class Cues:
     """
 
     def __init__(self, residual: Residual) -> None:
-        self._residual = residual
+        self.residual = residual
         pixels = _padded(residual.pixels)
         self.undamped = (
             pixels if residual.undamped is residual.pixels else _padded(residual.undamped)
         )
-        self.edges = residual.edges
         self.pyramid = (pixels, half := halved(pixels), halved(half))
         linear, self._floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
         level, self._roughness = levels_and_slopes(pixels)
         patches = dark_patches(level), dark_patches(2 * PLAIN - level)
         self.maps = np.stack([*linear, *patches, around(self._roughness, 11)])
 
-    def candidates(self, shares: Shares) -> Candidates:
+    def candidates(self, shares: Shares | None = None) -> Candidates:
         """The highest peaks of each map. One that lines cross may come more than once."""
+        shares = shares or (_NEW_MOLD if self.residual.expected is None else _KNOWN_MOLD)
         places, traced = [], []
         for cue, values, share in zip(Cue, self.maps, shares, strict=True):
             if cue in LINES:
@@ -106,7 +106,7 @@ class Cues:
         rough = (around(self._roughness, side)[rows, columns] / usual for side in (3, 7, 15))
         from_edge = np.minimum(rows, len(self._roughness) - 1 - rows).clip(0, 4)
         measures = [*np.log1p([*self.maps[:, rows, columns].clip(0), *rough, from_edge])]
-        energies = self._residual.expected_energy, self._residual.seen_energy
+        energies = self.residual.expected_energy, self.residual.seen_energy
         noise = middle(energies[1][::2, ::8]) + 1
         for side in (3, 9):
             expected, seen = (around(each, side)[rows, columns] / noise for each in energies)

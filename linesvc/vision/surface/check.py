@@ -10,7 +10,7 @@ from linesvc.domain.findings import Flaw, Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.surface import Surface, SurfacePolicy
 from linesvc.vision.surface.alignment import Warp
-from linesvc.vision.surface.candidates import KNOWN_MOLD, NEW_MOLD, Cue, Cues
+from linesvc.vision.surface.candidates import Cue, Cues
 from linesvc.vision.surface.format1.judge import CrackJudge
 from linesvc.vision.surface.judge import describe
 from linesvc.vision.surface.model import SurfaceModel
@@ -72,8 +72,8 @@ def examine(rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel)
             lambda at: Trace(lines.dark_part(at), float(scores[0, at])),
         )
     cues = Cues(compare(sidewall, match).residual())
-    description = describe(cues, cues.candidates(KNOWN_MOLD if match else NEW_MOLD))
-    scores = judge.scores(description.features)
+    description = describe(cues, cues.candidates())
+    scores = judge.verified_scores(cues, description)
     kinds = functools.cache(lambda: judge.kinds_of(description.features))
 
     def trace(index: int) -> Trace:

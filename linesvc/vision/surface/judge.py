@@ -13,9 +13,11 @@ from linesvc.vision.surface.outlines import describe_patches
 from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.svm import Features, Floats, SvmPair, Thresholds, side_by_side
 from linesvc.vision.surface.texture import describe_textures
+from linesvc.vision.surface.verifier import MOST_ON, opinions
 
 KINDS = tuple(DefectKind)  # Their order is part of the model's format.
 
+_MOST_VERIFIED = 6
 _SIGNS = np.array([-1 if cue in BRIGHT else 1 for cue in Cue], np.float32)
 
 CueFeatures: TypeAlias = dict[Cue, Features]
@@ -24,9 +26,10 @@ CueFeatures: TypeAlias = dict[Cue, Features]
 
 @dataclass(frozen=True)
 class Description:
-    """`candidates` are in the order of their `features`. The first of them have `lines`."""
+    """`candidates` are in the order of their `centers` and `features`. The first have `lines`."""
 
     candidates: Places
+    centers: Points
     lines: Points
     features: CueFeatures
 
@@ -60,29 +63,50 @@ class Judge:
         over = [svms.scores(rows) - _column(svms.thresholds) for svms, rows in pairs]
         return np.hstack(over) + _column(self.thresholds)
 
+    def verified_scores(self, cues: Cues, description: Description) -> Floats:
+        """As `scores`, with the network's opinion added to the fused ones that it could tip."""
+        scores = self.scores(description.features)
+        doubtful = in_doubt(scores[0] - self.thresholds.fused)
+        scores[0, doubtful] += opinions(cues.residual, description.centers[doubtful])
+        return scores
+
     def kinds_of(self, features: CueFeatures) -> list[DefectKind]:
         return [kind for cue, rows in features.items() for kind in self.by_cue[cue].kinds_of(rows)]
+
+
+def in_doubt(excess: Floats) -> NDArray[np.intp]:
+    """Which candidates to verify, by how far their scores exceed the threshold.
+
+    The others keep their scores, so a tire that has many over it is never cleared.
+    """
+    worst = np.argsort(-excess)[:_MOST_VERIFIED]
+    return worst[excess[worst] > -MOST_ON]
 
 
 def describe(cues: Cues, candidates: Candidates) -> Description:
     starts = np.searchsorted(candidates.places[:, 0], (Cue.DARK_PATCH, Cue.ROUGHNESS))
     linear, patches, rough = np.split(candidates.places, starts)
     points = np.empty((0, 0), np.complex64)
+    centers: list[Points] = []
     features: CueFeatures = {}
     if len(linear):
         cue_of = linear[:, 0]
-        lines = describe_lines(cues.pyramid[0], cues.edges, candidates.traced, _SIGNS[cue_of])
+        edges = cues.residual.edges
+        lines = describe_lines(cues.pyramid[0], edges, candidates.traced, _SIGNS[cue_of])
         points = lines.points
-        textures = describe_textures(cues.pyramid, points[:, points.shape[1] // 2], (0, 2))
+        centers.append(points[:, points.shape[1] // 2])
+        textures = describe_textures(cues.pyramid, centers[-1], (0, 2))
         features |= _by_cue(cue_of, textures, lines.features)
     if len(patches):
         cue_of = patches[:, 0]
         found = describe_patches(cues.undamped, centers_of(patches), _SIGNS[cue_of])
-        features |= _by_cue(cue_of, describe_textures(cues.pyramid, found.origins), found.features)
+        centers.append(found.origins)
+        features |= _by_cue(cue_of, describe_textures(cues.pyramid, centers[-1]), found.features)
     if len(rough):
-        textures, context = describe_textures(cues.pyramid, centers_of(rough)), cues.context(rough)
+        centers.append(centers_of(rough))
+        textures, context = describe_textures(cues.pyramid, centers[-1]), cues.context(rough)
         features |= _by_cue(rough[:, 0], textures, Features(context, context))
-    return Description(candidates.places, points, features)
+    return Description(candidates.places, np.concatenate(centers), points, features)
 
 
 def _by_cue(cue_of: NDArray[np.intp], *parts: Features) -> CueFeatures:

@@ -9,7 +9,7 @@ import numpy as np
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.surface import DefectKind, Region
-from linesvc.vision.surface.candidates import BRIGHT, LINES, Cue, Cues
+from linesvc.vision.surface.candidates import BRIGHT, LINES, Cue, Cues, centers_of
 from linesvc.vision.surface.judge import Description
 from linesvc.vision.surface.shading import PLAIN, middle
 from linesvc.vision.surface.svm import Floats
@@ -46,8 +46,8 @@ def extent(cues: Cues, description: Description, index: int) -> Floats:
         return np.asarray((squares + 0.5) * CUE_PX, np.float32)
     picture = cues.pyramid[0][PAD_PX:-PAD_PX, PAD_PX:-PAD_PX]
     depth = np.float32(PLAIN) - cv2.blur(~picture if cue in BRIGHT else picture, (5, 5))
-    row, column = (each * CUE_PX + CUE_PX // 2 for each in (row, column))
-    return _grown(depth, row, column, _REACH_PX, _FAINTEST_STEPS)
+    (center,) = centers_of(description.candidates[[index]])
+    return _grown(depth, int(center.imag), int(center.real), _REACH_PX, _FAINTEST_STEPS)
 
 
 def regions_of(

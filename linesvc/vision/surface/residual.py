@@ -34,6 +34,7 @@ class Residual:
 
     pixels: Pixels
     undamped: Pixels
+    expected: Pixels | None
     edges: Pixels | None
     expected_energy: Floats
     seen_energy: Floats
@@ -66,7 +67,7 @@ class Comparison:
             damped = _damped(
                 left, np.asarray(cv2.blur(left, (FINE_PX, FINE_PX))), np.asarray(trust)
             )
-        return Residual(damped, left, self.edges, *products[1:])
+        return Residual(damped, left, expected, self.edges, *products[1:])
 
 
 def compare(sidewall: Sidewall, match: Match | None) -> Comparison:
