@@ -55,15 +55,12 @@ def _lot(number):
 
 
 def _decals(rng):
+    others = [draw(rng) for draw in (_anything, _anything, _cut_through) * 16 + (_cord_window,) * 5]
     return (
         [*relief.mold_parts(rng, 54), *relief.brand_names(rng, 16), *relief.channels(rng, 8)],
         [*blemishes(rng, 84), *(_inked(rng) for _ in range(20)), *(_sliver(rng) for _ in range(6))],
-        [
-            *defects.defects(rng, 240, faint_too=False),
-            *defects.bold_cracks(rng, 160),
-            *(_anything(rng) for _ in range(40)),
-        ],
-        [*defects.defects(rng, 240, faint_too=True), *(_anything(rng) for _ in range(20))],
+        [*defects.defects(rng, 240, faint_too=False), *defects.bold_cracks(rng, 160), *others],
+        [*defects.defects(rng, 360, faint_too=True), *others],
     )
 
 
@@ -122,6 +119,22 @@ def _sliver(rng):
     cover = drawing.strokes([path], rng.uniform(1, 4), rng.choice((0, 0.5)))
     change = log_uniform(rng, 0.5, 4) if rng.random() < 0.4 else -rng.uniform(0.3, 0.9)
     return Decal(through_lens(rng, cover * change), at_edge=True)
+
+
+def _cut_through(rng):
+    """As long and as straight as a joint of the mold, but far darker."""
+    heading = rng.normal(math.pi / 2, 0.1) if rng.random() < 0.6 else rng.uniform(0, math.pi)
+    path = wander(rng, rng.uniform(50, 170), heading, rng.choice((0, 0, 0.1)))
+    gap = drawing.strokes([path], log_uniform(rng, 1.2, 7))
+    return Decal(through_lens(rng, gap * -rng.uniform(0.7, 0.98)), gap * rng.integers(2))
+
+
+def _cord_window(rng):
+    """Unlike a label, it has no margin."""
+    bare = np.pad(np.ones(rng.integers((20, 20), (70, 150)), np.float32), 6)
+    cords = drawing.stripes(rng, bare.shape, log_uniform(rng, 1.3, 4.5)) > rng.uniform(-0.4, 0.5)
+    gain = np.where(cords, log_uniform(rng, 2, 5.5), rng.uniform(0.3, 1))
+    return Decal(through_lens(rng, bare * (gain - 1)), bare)
 
 
 def _anything(rng):

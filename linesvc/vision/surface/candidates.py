@@ -48,7 +48,8 @@ _KNOWN_MOLD: Shares = (13, 3, 3, 4, 3)
 _NEW_MOLD: Shares = (56, 12, 12, 16, 2)  # It leaves far more to look at, and needs no aligning.
 
 _APART, _LINES_APART = 5, 3
-_STARTS_PER_LINE = 5
+_STARTS_PER_LINE = _PEAKS_PER_PATCH = 5
+_CROWD_SQUARES, _CROWDED_SHARE = 10, 0.6
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Cues:
                 squares = squares[starts]
                 traced.append(found)
             else:
-                squares = _peaks(values, _APART, share)
+                squares = _spread(values, _peaks(values, _APART, share * _PEAKS_PER_PATCH))[:share]
             places.append(np.column_stack([np.full(len(squares), cue), squares]))
         return Candidates(np.concatenate(places), np.concatenate(traced))
 
@@ -125,6 +126,15 @@ def _peaks(values: Floats, apart: int, count: int) -> NDArray[np.intp]:
         peaks = peaks[np.argpartition(-values.ravel()[peaks], count)[:count]]
     best = peaks[np.argsort(-values.ravel()[peaks], kind="stable")]
     return np.column_stack(np.divmod(best, values.shape[1]))
+
+
+def _spread(values: Floats, peaks: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The peaks in another order, in which each counts for less the more higher ones are near it.
+
+    This is soft non-maximum suppression. Without it, one word in white would take every place.
+    """
+    crowds = np.tril(abs(peaks[:, 1, None] - peaks[:, 1]) <= _CROWD_SQUARES, -1).sum(axis=1)
+    return peaks[np.argsort(-values[*peaks.T].clip(0) * _CROWDED_SHARE**crowds, kind="stable")]
 
 
 def _padded(strip: Pixels) -> Pixels:

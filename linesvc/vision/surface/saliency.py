@@ -17,6 +17,7 @@ _HEADINGS = np.exp(1j * np.pi * np.arange(8) / 8)
 _STEEPEST = 12  # So that a wide, faint texture is rougher than a small, bold stamp.
 _DEEPEST = 45  # A deeper groove must not lure the tracing off a crack that crosses it.
 _RING_SQUARES = (3, 5, 8)
+_SHEET = np.ones((7, 7), np.uint8)  # In squares: wider than lettering is tall.
 
 
 def _offsets(points: NDArray[np.number]) -> NDArray[np.intp]:
@@ -37,13 +38,19 @@ def lines(pixels: Pixels, bright: bool) -> tuple[Floats, Pixels]:
 
 
 def dark_patches(level: Floats) -> Floats:
-    """Where it is darker than plain rubber, and above all darker than on every side."""
+    """Where it is darker than plain rubber, and above all darker than on every side.
+
+    A patch too wide for that, such as a sheet, stands out by the step at its edge.
+    """
     center = around(level, 2)
     wide = max(_RING_SQUARES)
     padded = cv2.copyMakeBorder(
         around(level, 3), wide, wide, wide, wide, cv2.BORDER_CONSTANT, value=PLAIN
     )
-    return np.asarray(_enclosure(np.asarray(padded), center) + np.float32(0.15) * (PLAIN - center))
+    sheets = cv2.min(cv2.morphologyEx(level, cv2.MORPH_CLOSE, _SHEET), PLAIN)
+    step = cv2.dilate(sheets, None) - sheets
+    depth = np.maximum(_enclosure(np.asarray(padded), center), step)
+    return np.asarray(depth + np.float32(0.15) * (PLAIN - center))
 
 
 def around(values: Floats, side: int) -> Floats:

@@ -6,7 +6,7 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from linesvc.vision.surface.alignment import Warp
-from linesvc.vision.surface.candidates import Cue, Cues
+from linesvc.vision.surface.candidates import Cue, Cues, centers_of
 from linesvc.vision.surface.judge import describe
 from linesvc.vision.surface.rays import RAYS, cast_rays
 from linesvc.vision.surface.residual import Comparison
@@ -89,3 +89,18 @@ def test_a_warp_samples_bilinearly_and_around_the_seam(seed):
     expected = map_coordinates(picture.astype(float), [y.clip(0, 63), x % 544], order=1)
     error = abs(warp.apply(picture, (48, 512)).ravel() - expected)
     assert error[x % 544 < 543].max() < 0.7
+
+
+@pytest.mark.parametrize("side_px", [24, 150], ids=["a crumb", "a gray card"])
+def test_white_lettering_and_film_leave_a_place_for_foreign_matter(side_px):
+    strip = np.full((192, 3072), PLAIN, np.uint8)
+    for left in (100, 1300):
+        cv2.putText(strip, "WHITE LETTERS", (left, 120), cv2.FONT_HERSHEY_SIMPLEX, 2, 220, 12)
+    y, x = np.indices(strip.shape)
+    for left in range(650, 1250, 100):
+        strip += (25 * np.exp(-((x - left) ** 2 + (y - 90) ** 2) / 300)).astype(np.uint8)
+    strip[20:, 2500:][:side_px, :side_px] = PLAIN + 45
+    cues = Cues(Comparison(strip, np.zeros((48, 768), bool)).residual())
+    places = cues.candidates().places
+    centers = centers_of(places[places[:, 0] == Cue.BRIGHT_PATCH])
+    assert (abs(centers.real - 2500 - side_px / 2) <= side_px / 2 + 4).any()
