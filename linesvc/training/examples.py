@@ -15,13 +15,14 @@ from linesvc.vision.surface.judge import KINDS, CueFeatures, describe
 from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.residual import Comparison
 from linesvc.vision.surface.shading import BLOCK_PX
-from linesvc.vision.surface.svm import Features
+from linesvc.vision.surface.svm import Features, Floats
 from linesvc.vision.surface.tracing import CUE_PX
 
 NEGATIVE = -1
 
 # So much of a defect must have been traced. A short piece tells nothing, unless it is very bold.
 _LEAST_TRACED_PX, _LEAST_TRACED_IF_BOLD_PX, _BOLD_STEPS = 27, 16, 55
+_FAINTEST_STEPS = 5
 _SQUARES_PER_VIEW, _MOST_VIEWS = 40, 4
 
 
@@ -85,18 +86,21 @@ def _peaks(cues: Cues, cue: Cue, defect: Placed, comparison: Comparison) -> list
     blocks = comparison.masked[defect.top // BLOCK_PX :, defect.left // BLOCK_PX :]
     if blocks[: height // BLOCK_PX + 1, : width // BLOCK_PX + 1].any():
         return []
-    squares = (np.argwhere(_core(defect).T)[:, ::-1] + (defect.top, defect.left)) // CUE_PX
+    steps = defect.steps.clip(max=0) if cue is Cue.DARK_PATCH else defect.steps
+    if abs(steps).max() < _FAINTEST_STEPS:  # Its visible part fell off the strip.
+        return []
+    squares = (np.argwhere(_core(steps).T)[:, ::-1] + (defect.top, defect.left)) // CUE_PX
     views = 1 + len(squares) // (_SQUARES_PER_VIEW * CUE_PX**2) if cue is Cue.BRIGHT_PATCH else 1
     parts = np.array_split(squares, min(views, _MOST_VIEWS))
     return [(int(cue), *part[cues.maps[cue][*part.T].argmax()].tolist()) for part in parts]
 
 
-def _core(defect: Placed) -> NDArray[np.bool_]:
-    return np.asarray(abs(defect.steps) >= 0.4 * abs(defect.steps).max())
+def _core(steps: Floats) -> NDArray[np.bool_]:
+    return np.asarray(abs(steps) >= 0.4 * abs(steps).max())
 
 
 def _follows(line: Points, defect: Placed) -> bool:
-    near = np.pad(cv2.dilate(_core(defect).view(np.uint8), np.ones((3, 3), np.uint8)), 1)
+    near = np.pad(cv2.dilate(_core(defect.steps).view(np.uint8), np.ones((3, 3), np.uint8)), 1)
     x, y = np.rint([line.real - defect.left + 1, line.imag - defect.top + 1]).astype(np.intp)
     share = near[y.clip(0, len(near) - 1), x.clip(0, near.shape[1] - 1)].mean()
     bold = abs(defect.steps).max() > _BOLD_STEPS

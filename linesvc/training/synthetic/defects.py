@@ -77,9 +77,11 @@ def _cut_edge(rng: Generator, faint: bool) -> Decal:
 def _piece(rng: Generator) -> Floats:
     """The shape of a hole or of foreign matter: mostly a lump, else a sheet, a tape or a crumb."""
     size_mm = log_uniform(rng, 9.5, 50)
-    match rng.integers(9):
+    match rng.integers(10):
         case 0:
             return drawing.lump(rng, rng.uniform(50, 170))
+        case 5:
+            return drawing.rectangle(rng, rng.uniform(25, 90), rng.uniform(50, 170))
         case 1 | 4:
             path = wander(rng, log_uniform(rng, 25, 130), rng.uniform(0, np.pi), 0)
             return drawing.strokes([path], log_uniform(rng, 5, 20))
@@ -161,11 +163,16 @@ def _opening_on_rollers(rng: Generator, faint: bool) -> Decal:
 
 
 def _missing_edge(rng: Generator, faint: bool) -> Decal:
-    painter = (_pit, _scrap, _opening_on_rollers)[rng.integers(3)]
-    decal = painter(rng, faint)
-    while min(decal.steps.shape) < 42:  # Only half of it falls on the sidewall.
-        decal = painter(rng, faint)
-    return replace(decal, at_edge=True, kind=DefectKind.MISSING_RUBBER)
+    """A bite, of which half falls on the sidewall. The ground in it may be partly in glare."""
+    bite = drawing.lump(rng, log_uniform(rng, 15, 55))
+    across = drawing.ramp(bite.shape, rng.uniform(0, 7)) / (len(bite) / 4)
+    tone = log_uniform(rng, 0.3, 1.6) * rng.choice((-1, -1, 1))
+    gain = np.exp(tone * (1 + rng.uniform(0, 0.8) * across))
+    if rng.random() < 0.4:
+        gain[across > rng.uniform(0.1, 0.6)] = log_uniform(rng, 1.5, 4)
+    cue = Cue.BRIGHT_PATCH if tone > 0 else Cue.DARK_PATCH
+    steps = through_lens(rng, bite * (gain - 1))
+    return Decal(steps, bite, at_edge=True, kind=DefectKind.MISSING_RUBBER, cues=(cue,))
 
 
 def _cords(rng: Generator, faint: bool) -> Decal:
@@ -217,7 +224,7 @@ _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _crack_field: 3,
     _scrap: 9,
     _opening_on_rollers: 2,
-    _missing_edge: 6,
+    _missing_edge: 9,
     _cords: 6,
     _wire: 11,
     _blister: 3,

@@ -54,7 +54,15 @@ def lump(rng: Generator, size_mm: float) -> Floats:
     angles = (np.arange(count) + rng.uniform(-0.25, 0.25, count)) * 2 * np.pi / count
     corners = size_mm / 2 * np.exp(1j * angles + rng.normal(0, rng.uniform(0, 0.15), count))
     squeeze = rng.uniform(min(max(9 / size_mm, 0.3), 1), 1)
-    corners = (corners.real + 1j * squeeze * corners.imag) * np.exp(2j * np.pi * rng.random())
+    return _turned_polygon(rng, corners.real + 1j * squeeze * corners.imag)
+
+
+def rectangle(rng: Generator, width_mm: float, length_mm: float) -> Floats:
+    return _turned_polygon(rng, np.array([0, width_mm, width_mm + 1j * length_mm, 1j * length_mm]))
+
+
+def _turned_polygon(rng: Generator, corners: NDArray[np.complex128]) -> Floats:
+    corners = corners * np.exp(2j * np.pi * rng.random())
     fine, points = _canvas([np.column_stack([corners.real, corners.imag])], 0)
     cv2.fillPoly(fine, points, 255)
     return _shrunk(fine)

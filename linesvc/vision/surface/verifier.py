@@ -22,7 +22,7 @@ MOST_OFF, MOST_ON = 0.4, 1.2
 """How far it may move a score."""
 
 _SIDE_PX, _NEAR_PX = 144, 24
-_EVEN_ODDS, _PER_ODDS = 4.5, 0.12  # It learned on sidewalls full of damage, and expects too much.
+_EVEN_ODDS, _PER_ODDS = 6.0, 0.14  # It learned on sidewalls full of damage, and expects too much.
 _INPUTS = np.arcsinh((np.arange(256, dtype=np.float32) - PLAIN) / 10)
 
 
