@@ -43,10 +43,10 @@ class Vignette:
     placing: Points
 
 
-def draw_vignettes(seed: int, count: int) -> Iterator[Vignette]:
-    """They share one sheet of relief."""
+def draw_vignettes(seed: int, count: int, relief: Field | None = None) -> Iterator[Vignette]:
+    """They share one square sheet of relief, which is the logarithm of the light."""
     rng = np.random.default_rng([seed, 15])
-    sheet = any_relief(_SHEET, _SHEET_MM_PER_PX, rng)
+    sheet = any_relief(_SHEET, _SHEET_MM_PER_PX, rng) if relief is None else relief
     for _ in range(count):
         size_px = rng.uniform(24, 30) if rng.random() < 0.7 else rng.uniform(13, 42)
         yield _vignette(sheet, size_px, rng)
@@ -121,7 +121,7 @@ def _rubber(sheet: Field, side: int, mm_per_px: float, rng: np.random.Generator)
     relief = np.zeros((side, side), np.float32)
     for _ in range(rng.choice((1, 1, 2))):
         way = turn(rng.uniform(0, 360)) * min(mm_per_px / _SHEET_MM_PER_PX, 1.6)
-        warp = np.column_stack([way * rng.uniform(0.6, 1.5), rng.uniform(40, 280, 2)])
+        warp = np.column_stack([way * rng.uniform(0.6, 1.5), rng.uniform(40, len(sheet) - 40, 2)])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         part = cv2.warpAffine(sheet, warp, (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT)
         relief += (part - part.mean()) * rng.uniform(0.15, 0.9) ** 1.6 * rng.choice((1, 1, 1, -1))

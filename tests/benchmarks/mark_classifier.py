@@ -4,8 +4,8 @@
 
 `--write` replaces their part of linesvc/vision/marks/weights.npz. Do that after any change to what
 they are given, and judge the result by `mark_grades`, `mark_swatches` and `mark_finding`, whose
-pictures they never saw. The stored weights were fitted in several runs, and the last judges pick
-the examples for the next, so a new fit does not repeat them bit for bit.
+pictures they never saw. The stored judges pick the examples for the next, so a new fit does not
+repeat them bit for bit.
 """
 
 import argparse
@@ -29,7 +29,7 @@ def fit_relief(descent, scaled):
         for example in relief_examples(seed):
             by_size[len(example[0])].append(example)
     groups = [[np.array(each) for each in zip(*rows, strict=True)] for rows in by_size.values()]
-    return descent.fit(functools.partial(descent.relief_losses, groups), scaled(28_000))
+    return descent.fit(functools.partial(descent.relief_losses, groups), scaled(24_000))
 
 
 def fit_judges(descent, scaled):
@@ -51,7 +51,7 @@ def main():
     fits = {"judges": fit_judges, "relief": fit_relief}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", choices=fits)
-    parser.add_argument("--effort", type=float, default=1, help="1 takes half an hour and 12 GB")
+    parser.add_argument("--effort", type=float, default=1, help="1 takes half an hour and 15 GB")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     from tests.benchmarks import descent, mark_descent  # Only now, so that --help needs no PyTorch.

@@ -16,6 +16,7 @@ from linesvc.vision.marks.view import View
 from sim.render.rubber import any_relief, lit_rubber
 from sim.render.swatch import Swatch, draw_swatch
 from sim.render.vignette import draw_vignettes
+from tests.benchmarks.molded_sheets import molded_sheet
 
 MARK, OTHER, UNCLEAR = 1, 0, -1
 
@@ -23,7 +24,11 @@ MARK, OTHER, UNCLEAR = 1, 0, -1
 def relief_examples(seed):
     """The network's inputs, the share of ink that each pixel keeps, and that of the whole mark."""
     rng = np.random.default_rng([seed, 1])
-    for drawn in draw_vignettes(seed, 40):
+    relief = None
+    if seed % 2:
+        zoom, light = rng.uniform(1.5, 4), molded_sheet(rng)[:256, :256, 0]
+        relief = cv2.resize(3 * light, None, None, zoom, zoom, cv2.INTER_CUBIC)
+    for drawn in draw_vignettes(seed, 40, relief):
         stamps = Stamps(hole_mm=11 * min(drawn.hole, 0.79))
         gamma = drawn.gamma if rng.random() < 0.2 else None
         recipe = Recipe(stamps=stamps, camera_gamma=gamma)

@@ -21,7 +21,7 @@ from linesvc.vision.marks.relief import box_around, differences, ink_fractions
 RUBBER, TRACES, THIN_INK, INK = range(4)
 
 _GRAIN = 0.05  # Solid ink is this uneven.
-_OVEREXPOSED_DOUBT = 0.7  # Overexposure hides fine wear without a sign, even from the network.
+_OVEREXPOSED_DOUBT = 0.3  # Overexposure hides fine wear without a sign, even from the network.
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def no_mark(x: float, y: float) -> Mark:
 def _at_worst(inked: float, reading: Reading) -> float:
     """Relief, overexposure and coarse pixels hide wear, and so does a triangle's size."""
     if reading.outline.shape is Shape.TRIANGLE:  # What it lost along a side only makes it smaller.
-        inked *= min(reading.scale, 1.0) ** 2
+        inked *= min(reading.scale - _EDGE_ERROR_PX / reading.stamp.radius_px, 1.0) ** 2
     return inked - 100 * reading.coverage.doubt
 
 

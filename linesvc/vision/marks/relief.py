@@ -21,7 +21,7 @@ from linesvc.vision.marks.ink import Unmixed
 from linesvc.vision.network import Layer, stored_layers, unfolded
 
 _FITTED = stored_layers(__package__)
-_RUBBER_PX = 5
+_RUBBER_PX = 7
 _BLOCK_PX = 8  # The network halves a picture thrice, so its sides are multiples of this.
 
 
@@ -74,12 +74,12 @@ def ink_fractions(planes: Plane, whole: Plane, layer: Layer = _FITTED) -> tuple[
     def refined(name: str, state: Plane) -> Plane:
         return state + layer(name, state, state.shape[3], 3)
 
-    fine = layer("stem", planes, 16, 4, 2, raw=True) + layer("whole", whole, 16, raw=True)
+    fine = layer("stem", planes, 32, 4, 2, raw=True) + layer("whole", whole, 32, raw=True)
     fine = refined("fine", fine)
-    middle = refined("middle", layer("to_middle", fine, 32, 2, 2))
-    state = refined("coarser", refined("coarse", layer("to_coarse", middle, 48, 2, 2)))
-    overall = layer("overall", state.clip(0).sum((1, 2))[:, None, None] / 36, 48)
-    overall = overall + layer("whole_overall", whole, 48, raw=True)
+    middle = refined("middle", layer("to_middle", fine, 48, 2, 2))
+    state = refined("coarser", refined("coarse", layer("to_coarse", middle, 64, 2, 2)))
+    overall = layer("overall", state.clip(0).sum((1, 2))[:, None, None] / 36, 64)
+    overall = overall + layer("whole_overall", whole, 64, raw=True)
     for name, finer in (("middle_up", middle), ("fine_up", fine)):
         grown = unfolded(layer(f"{name}/grow", state, 4 * finer.shape[3]))
         state = refined(name, finer * (1 + layer(f"{name}/gain", overall, finer.shape[3])) + grown)
