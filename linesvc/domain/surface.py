@@ -13,7 +13,7 @@ from linesvc.domain.expectation import TireSize
 from linesvc.domain.section import Section
 
 _USUAL_SENSITIVITY = 0.5
-_THRESHOLD_RANGE = 2.0  # From one margin of the SVMs to the other.
+THRESHOLD_RANGE = 2.0  # From one margin of the SVMs to the other.
 
 
 class DefectKind(StrEnum):
@@ -110,7 +110,7 @@ class SurfacePolicy(Section):
 
     def applied_to(self, surface: Surface) -> Surface:
         """The same measurements, under this policy in place of the one that they had."""
-        shift = _THRESHOLD_RANGE * (surface.sensitivity - self.sensitivity)
+        shift = THRESHOLD_RANGE * (surface.sensitivity - self.sensitivity)
         return replace(
             surface,
             threshold=surface.threshold + shift,

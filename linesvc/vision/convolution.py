@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -17,7 +17,8 @@ Tensor = NDArray[np.float32]
 
 LANES = 16
 _FUSE = ("contract",)
-_PIXELS = 6  # The sums of so many pixels and lanes just fit the registers of AVX2.
+# The sums of so many pixels and lanes fit the registers. Numba's cache knows the processor too.
+_PIXELS = 12 if binding.get_host_cpu_features().get("avx512f") else 6
 
 
 @fast_kernel
@@ -29,64 +30,62 @@ def convolved(
     `weights` is (channels / `LANES`, kernel rows x kernel columns x depth and a bias, `LANES`).
     """
     (count, height, width, depth), rim = source.shape, (kernel - stride) // 2
-    result = np.empty((count, height // stride, width // stride, len(weights) * LANES), np.float32)
-    window = np.zeros((kernel, (width + 2 * rim + _PIXELS * stride) * depth), np.float32)
-    sums = np.empty((_PIXELS, LANES), np.float32)
-    for picture, y in np.ndindex(result.shape[:2]):
-        for down in range(kernel):
-            row, into = y * stride + down - rim, window[down, rim * depth :]
-            if 0 <= row < height:
-                line = source[picture, row].ravel()
-                for i in range(len(line)):
-                    into[i] = max(line[i], floor)
-            else:
-                into[:] = 0
-        out = result[picture, y]
-        for block, taps in enumerate(weights):
-            for x in range(0, len(out), _PIXELS):
-                _weigh(sums, window, x * stride * depth, stride * depth, kernel * depth, taps)
-                for pixel in range(min(_PIXELS, len(out) - x)):
-                    for lane in range(LANES):
-                        out[x + pixel, block * LANES + lane] = sums[pixel, lane]
-    return result
+    rows, columns, length = height // stride, width // stride, (width + 2 * rim) * depth
+    padded = np.zeros((count, height + 2 * rim, length), np.float32)
+    for picture, y in np.ndindex((count, height)):
+        line, into = source[picture, y].ravel(), padded[picture, y + rim, rim * depth :]
+        for i in range(len(line)):
+            into[i] = max(line[i], floor)
+    pixels = count * rows * columns
+    starts = np.zeros(pixels + _PIXELS, np.intp)
+    for i, (picture, y, x) in enumerate(np.ndindex((count, rows, columns))):
+        starts[i] = (picture * padded.shape[1] + y * stride) * length + x * stride * depth
+    sums = np.empty((len(starts), len(weights) * LANES), np.float32)
+    for block, taps in enumerate(weights):
+        for i in range(0, pixels, _PIXELS):
+            _weigh(sums[i:, block * LANES :], padded, starts[i:], kernel, kernel * depth, taps)
+    return sums[:pixels].reshape(count, rows, columns, len(weights) * LANES)
 
 
 def _weighing(
-    _typing: Any, sums: Any, window: Any, start: Any, step: Any, span: Any, taps: Any
+    _typing: Any, sums: Any, padded: Any, starts: Any, rows: Any, span: Any, taps: Any
 ) -> tuple[Any, Callable[..., None]]:
-    """Each pixel's `sums` over `span` values in each row of the window, the next `step` farther on.
+    """For the first `_PIXELS` of the `starts`, weighs `span` values in each of so many rows.
 
     It is written as vectors, since the compiler would not keep an array of sums in registers.
     """
-    types = sums, window, start, step, span, taps
+    types = sums, padded, starts, rows, span, taps
 
     def emit(context: Any, code: Any, _signature: Any, arguments: Any) -> None:
-        sums, window, taps = (
-            context.make_array(types[i])(context, code, arguments[i]) for i in (0, 1, 5)
+        sums, padded, starts, taps = (
+            context.make_array(types[i])(context, code, arguments[i]) for i in (0, 1, 2, 5)
         )
-        start, step, span = arguments[2:5]
-        rows, length = cgutils.unpack_tuple(code, window.shape)
-        vector, index = ir.VectorType(ir.FloatType(), LANES), start.type
+        rows, span = arguments[3:5]
+        vector, index = ir.VectorType(ir.FloatType(), LANES).as_pointer(), rows.type
         first_lane = ir.VectorType(ir.IntType(32), LANES)(None)
+        length = code.extract_value(padded.shape, 2)
+        origins = [
+            code.gep(padded.data, [code.load(code.gep(starts.data, [index(pixel)]))])
+            for pixel in range(_PIXELS)
+        ]
 
-        def vector_at(array: Any, place: Any) -> Any:
-            return code.gep(code.bitcast(array.data, vector.as_pointer()), [place])
+        def weights_at(place: Any) -> Any:
+            return code.load(code.gep(code.bitcast(taps.data, vector), [place]), align=4)
 
-        bias = code.load(vector_at(taps, code.mul(rows, span)), align=4)
-        totals = [cgutils.alloca_once_value(code, bias) for _ in range(_PIXELS)]
+        bias = weights_at(code.mul(rows, span))
+        totals = [cgutils.alloca_once_value(code, bias) for _ in origins]
         with cgutils.for_range(code, rows) as row, cgutils.for_range(code, span) as along:
-            tap = vector_at(taps, code.add(code.mul(row.index, span), along.index))
-            weights = code.load(tap, align=4)
-            place = code.add(code.add(code.mul(row.index, length), start), along.index)
-            for pixel, total in enumerate(totals):
-                own = code.add(place, code.mul(step, index(pixel)))
-                one = code.insert_element(bias, code.load(code.gep(window.data, [own])), index(0))
+            weights = weights_at(code.add(code.mul(row.index, span), along.index))
+            place = code.add(code.mul(row.index, length), along.index)
+            for origin, total in zip(origins, totals, strict=True):
+                one = code.insert_element(bias, code.load(code.gep(origin, [place])), index(0))
                 product = code.fmul(code.shuffle_vector(one, one, first_lane), weights, flags=_FUSE)
                 code.store(code.fadd(code.load(total), product, flags=_FUSE), total)
         for pixel, total in enumerate(totals):
-            code.store(code.load(total), vector_at(sums, index(pixel)), align=4)
+            offset = code.mul(code.extract_value(sums.strides, 0), index(pixel))
+            code.store(code.load(total), cgutils.pointer_add(code, sums.data, offset, vector), 4)
 
     return numba.void(*types), emit
 
 
-_weigh = cast(Callable[[Tensor, Tensor, int, int, int, Tensor], None], intrinsic(_weighing))
+_weigh = cast(Callable[..., None], intrinsic(_weighing))

@@ -6,18 +6,19 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.domain.surface import DefectKind
+from linesvc.domain.surface import THRESHOLD_RANGE, DefectKind
 from linesvc.vision.surface.candidates import BRIGHT, Candidates, Cue, Cues, Places, centers_of
 from linesvc.vision.surface.lines import describe_lines
 from linesvc.vision.surface.outlines import describe_patches
 from linesvc.vision.surface.profiles import Points
 from linesvc.vision.surface.svm import Features, Floats, SvmPair, Thresholds, side_by_side
 from linesvc.vision.surface.texture import describe_textures
-from linesvc.vision.surface.verifier import MOST_ON, opinions
+from linesvc.vision.surface.verifier import MOST_OFF, MOST_ON, opinions
 
 KINDS = tuple(DefectKind)  # Their order is part of the model's format.
 
 _MOST_VERIFIED = 6
+_BEYOND_DOUBT = THRESHOLD_RANGE / 2 + MOST_OFF  # Then no opinion or sensitivity passes the tire.
 _SIGNS = np.array([-1 if cue in BRIGHT else 1 for cue in Cue], np.float32)
 
 CueFeatures: TypeAlias = dict[Cue, Features]
@@ -66,8 +67,11 @@ class Judge:
     def verified_scores(self, cues: Cues, description: Description) -> Floats:
         """As `scores`, with the network's opinion added to the fused ones that it could tip."""
         scores = self.scores(description.features)
-        doubtful = in_doubt(scores[0] - self.thresholds.fused)
-        scores[0, doubtful] += opinions(cues.residual, description.centers[doubtful])
+        fused, threshold = scores[0], self.thresholds.fused
+        for place in in_doubt(fused - threshold):
+            if fused.max() > threshold + _BEYOND_DOUBT:
+                break
+            fused[[place]] += opinions(cues.residual, description.centers[[place]])
         return scores
 
     def kinds_of(self, features: CueFeatures) -> list[DefectKind]:

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.surface import DefectKind, Region
@@ -13,8 +15,10 @@ from linesvc.vision.surface.candidates import BRIGHT, LINES, Cue, Cues, centers_
 from linesvc.vision.surface.judge import Description
 from linesvc.vision.surface.shading import PLAIN, middle
 from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.tracing import CUE_PX, PAD_PX
+from linesvc.vision.surface.tracing import CUE_PX
 from linesvc.vision.surface.unwrap import Grid
+
+_Value = TypeVar("_Value", bound=np.generic)
 
 _TEXTURES = (DefectKind.CRACK_FIELD, DefectKind.STRANGE_RELIEF)
 _MARGIN_MM = 4.0
@@ -42,12 +46,14 @@ def extent(cues: Cues, description: Description, index: int) -> Floats:
         return description.lines[index, :, None].view(np.float32)
     if cue == Cue.ROUGHNESS:
         excess = cues.maps[cue] - np.float32(middle(cues.maps[cue]))
-        squares = _grown(excess, row, column, _REACH_PX // CUE_PX // 2, _FAINTEST_ROUGHNESS)
+        near = _around(excess, column, _REACH_PX // CUE_PX // 2)
+        squares = _grown(near, row, column, _FAINTEST_ROUGHNESS)
         return np.asarray((squares + 0.5) * CUE_PX, np.float32)
-    picture = cues.pyramid[0][PAD_PX:-PAD_PX, PAD_PX:-PAD_PX]
-    depth = np.float32(PLAIN) - cv2.blur(~picture if cue in BRIGHT else picture, (5, 5))
     (center,) = centers_of(description.candidates[[index]])
-    return _grown(depth, int(center.imag), int(center.real), _REACH_PX, _FAINTEST_STEPS)
+    row, column = int(center.imag), int(center.real)
+    picture = _around(cues.residual.pixels, column, _REACH_PX)
+    depth = np.float32(PLAIN) - cv2.blur(~picture if cue in BRIGHT else picture, (5, 5))
+    return _grown(depth, row, column, _FAINTEST_STEPS)
 
 
 def regions_of(
@@ -101,14 +107,22 @@ def _region(
     )
 
 
-def _grown(values: Floats, row: int, column: int, reach: int, faintest: float) -> Floats:
-    """The x and y around the part that is connected to a place, and about as high."""
-    window = values.take(range(column - reach, column + reach + 1), axis=1, mode="wrap")
-    near = reach // 20
-    peak = window[max(row - near, 0) : row + near + 1, reach - near : reach + near + 1].max()
-    high = (window >= max(_SHARE_OF_PEAK * peak, faintest)).view(np.uint8)
-    high[max(row - near, 0) : row + near + 1, reach - near : reach + near + 1] = 1
-    parts = cv2.connectedComponents(high)[1]
-    rows, columns = np.nonzero(parts == parts[row, reach])
-    hull = cv2.convexHull(np.column_stack([columns + (column - reach), rows]).astype(np.float32))
-    return np.asarray(hull[:, 0], np.float32)
+def _around(strip: NDArray[_Value], column: int, reach: int) -> NDArray[_Value]:
+    columns = np.arange(column - reach, column + reach + 1) % strip.shape[1]
+    return strip.take(columns, axis=1)
+
+
+def _grown(window: Floats, row: int, column: int, faintest: float) -> Floats:
+    """The x and y around the part that is connected to a place, and about as high.
+
+    The `window` is centered on the place's column.
+    """
+    reach = window.shape[1] // 2
+    play = reach // 20
+    near = np.s_[max(row - play, 0) : row + play + 1, reach - play : reach + play + 1]
+    high = (window >= max(_SHARE_OF_PEAK * window[near].max(), faintest)).view(np.uint8)
+    high[near] = 1
+    cv2.floodFill(high, None, (reach, row), 2, flags=8)
+    (outline,), _ = cv2.findContours(high >> 1, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    hull = cv2.convexHull(outline)
+    return np.asarray(hull[:, 0] + (column - reach, 0), np.float32)

@@ -43,9 +43,9 @@ def test_on_a_new_mold_lettering_is_cleared_and_a_crack_through_it_is_not():
     assert 0 < opinion(strip(letters(1j) + crack())) <= MOST_ON + 1e-6
 
 
-def test_lettering_in_another_light_is_cleared_only_if_the_mold_has_it():
-    seen = strip(letters(1j))
-    assert opinion(seen, strip(letters(0.8 + 0.6j), seed=1)) < 0 < opinion(seen, strip(seed=1))
+def test_on_a_known_mold_lettering_in_other_light_is_cleared_and_a_faint_crack_is_not():
+    mold = strip(letters(0.8 + 0.6j), seed=1)
+    assert opinion(strip(letters(1j)), mold) < 0 < opinion(strip(letters(1j) + crack() / 2), mold)
 
 
 @pytest.mark.parametrize(("top", "left"), [(-40, -30), (20, 500), (120, 990)])
