@@ -28,7 +28,7 @@ from sim.render.picture import render
 from tests.benchmarks.photographed_relief import Photographs
 from tests.benchmarks.surface_trials import Trials
 
-DRAWN = ["good known=1000", "gross known=240", "good new=500", "gross new=120"]
+DRAWN = ["good known=1000", "gross known=240", "good new=1000", "gross new=240"]
 NO_REPEATS = ["good new=1000", "gross new=240"]
 REAL = ["good known=300", "real known=100", "faint known=100", "good new=200", "bold new=200"]
 

@@ -109,7 +109,7 @@ def _region(
 
 def _around(strip: NDArray[_Value], column: int, reach: int) -> NDArray[_Value]:
     columns = np.arange(column - reach, column + reach + 1) % strip.shape[1]
-    return strip.take(columns, axis=1)
+    return np.asarray(strip.take(columns, axis=1))
 
 
 def _grown(window: Floats, row: int, column: int, faintest: float) -> Floats:

@@ -48,7 +48,7 @@ def dark_patches(level: Floats) -> Floats:
         around(level, 3), wide, wide, wide, wide, cv2.BORDER_CONSTANT, value=PLAIN
     )
     sheets = cv2.min(cv2.morphologyEx(level, cv2.MORPH_CLOSE, _SHEET), PLAIN)
-    step = cv2.dilate(sheets, None) - sheets
+    step = cv2.dilate(sheets, np.ones((3, 3), np.uint8)) - sheets
     depth = np.maximum(_enclosure(np.asarray(padded), center), step)
     return np.asarray(depth + np.float32(0.15) * (PLAIN - center))
 
