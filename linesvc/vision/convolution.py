@@ -5,8 +5,8 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from llvmlite import binding, ir
-from numba.core import cgutils
+from llvmlite import ir
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -18,7 +18,7 @@ Tensor = NDArray[np.float32]
 LANES = 16
 _FUSE = ("contract",)
 # The sums of so many pixels and lanes fit the registers. Numba's cache knows the processor too.
-_PIXELS = 12 if binding.get_host_cpu_features().get("avx512f") else 6
+_PIXELS = 12 if "+avx512f" in codegen.get_host_cpu_features() else 6
 
 
 @fast_kernel

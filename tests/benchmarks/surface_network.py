@@ -1,10 +1,12 @@
 """Fits one of the surface's two networks, on rendered pictures alone. It needs PyTorch.
 
-    python -m tests.benchmarks.surface_network {new,known} [--steps N] [--stock FILE] [--write]
+    python -m tests.benchmarks.surface_network {new,known} [--stock FILE] [--resume] [--write]
 
-Rendering the stock takes six minutes on two cores; a --stock that exists is used as it is. Fitting
-takes twenty minutes on one. `--write` replaces that network in linesvc/vision/surface/weights.npz.
-Judge the result by `surface_whole_tires`, whose molds and damage it never saw.
+Rendering the stock takes three minutes on two cores and 5 GB; a --stock that exists is used as it
+is. Fitting takes half an hour on one. `--write` replaces that network's part of
+linesvc/vision/surface/weights.npz. Judge the result by `surface_whole_tires`, whose molds and
+damage it never saw. The stored weights took as many steps, but in three runs with `--resume`,
+between which the stock gained kinds of damage. So a new fit does not repeat them.
 """
 
 import argparse
@@ -49,7 +51,7 @@ def losses(stock, known, layer, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("molds", choices=("new", "known"))
-    parser.add_argument("--steps", type=int, default=24_000)
+    parser.add_argument("--steps", type=int, default=41_000)
     parser.add_argument("--lots", type=int, default=72, help="of stock, each with one mold")
     parser.add_argument("--stock", type=Path)
     parser.add_argument("--resume", action="store_true", help="start from the stored weights")

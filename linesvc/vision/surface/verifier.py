@@ -21,6 +21,7 @@ from linesvc.vision.surface.tracing import CUE_PX
 MOST_OFF, MOST_ON = 0.4, 1.2
 """How far it may move a score."""
 
+_FITTED = stored_layers(__package__)
 _SIDE_PX, _NEAR_PX = 144, 24
 _EVEN_ODDS, _PER_ODDS = 6.0, 0.14  # It learned on sidewalls full of damage, and expects too much.
 _INPUTS = np.arcsinh((np.arange(256, dtype=np.float32) - PLAIN) / 10)
@@ -33,7 +34,7 @@ def opinions(residual: Residual, centers: Points) -> Floats:
     for place, center in enumerate(centers.tolist()):
         top, left = (2 * round(each / 2) - _SIDE_PX // 2 for each in (center.imag, center.real))
         inputs = window(residual, top, left, (_SIDE_PX, _SIDE_PX))
-        odds[place] = log_odds(inputs[None], stored_layers(__package__))[0, near, near].max()
+        odds[place] = log_odds(inputs[None], _FITTED)[0, near, near].max()
     return np.asarray(np.clip(_PER_ODDS * (finite(odds) - _EVEN_ODDS), -MOST_OFF, MOST_ON))
 
 
