@@ -19,6 +19,7 @@ from linesvc.vision.surface.saliency import (
     dark_patches,
     levels_and_slopes,
     lines,
+    sharpness,
 )
 from linesvc.vision.surface.shading import PLAIN, middle
 from linesvc.vision.surface.svm import Floats
@@ -44,7 +45,7 @@ BRIGHT = (Cue.BRIGHT_LINE, Cue.BRIGHT_PATCH)
 Shares = tuple[int, int, int, int, int]
 """How many candidates each cue gives."""
 
-_KNOWN_MOLD: Shares = (13, 3, 3, 4, 3)
+_KNOWN_MOLD: Shares = (13, 3, 3, 6, 3)
 _NEW_MOLD: Shares = (56, 12, 12, 16, 2)  # It leaves far more to look at, and needs no aligning.
 
 _APART, _LINES_APART = 5, 3
@@ -76,7 +77,8 @@ class Cues:
         self.pyramid = (pixels, half := halved(pixels), halved(half))
         linear, self._floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
         level, self._roughness = levels_and_slopes(pixels)
-        patches = dark_patches(level), dark_patches(2 * PLAIN - level)
+        sharp = sharpness(self._roughness)
+        patches = sharp * dark_patches(level), sharp * dark_patches(2 * PLAIN - level)
         self.maps = np.stack([*linear, *patches, around(self._roughness, 11)])
 
     def candidates(self, shares: Shares | None = None) -> Candidates:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel
-from linesvc.vision.surface.shading import PLAIN
+from linesvc.vision.surface.shading import PLAIN, middle
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.tracing import CUE_PX, PAD_PX
 
@@ -17,6 +17,8 @@ _HEADINGS = np.exp(1j * np.pi * np.arange(8) / 8)
 _STEEPEST = 12  # So that a wide, faint texture is rougher than a small, bold stamp.
 _DEEPEST = 45  # A deeper groove must not lure the tracing off a crack that crosses it.
 _RING_SQUARES = (3, 5, 8)
+_SHARP = 4  # Steps of mean slope, above the usual.
+_NEIGHBORS = np.ones((3, 3), np.uint8)
 _SHEET = np.ones((7, 7), np.uint8)  # In squares: wider than lettering is tall.
 
 
@@ -48,9 +50,15 @@ def dark_patches(level: Floats) -> Floats:
         around(level, 3), wide, wide, wide, wide, cv2.BORDER_CONSTANT, value=PLAIN
     )
     sheets = cv2.min(cv2.morphologyEx(level, cv2.MORPH_CLOSE, _SHEET), PLAIN)
-    step = cv2.dilate(sheets, np.ones((3, 3), np.uint8)) - sheets
+    step = cv2.dilate(sheets, _NEIGHBORS) - sheets
     depth = np.maximum(_enclosure(np.asarray(padded), center), step)
     return np.asarray(depth + np.float32(0.15) * (PLAIN - center))
+
+
+def sharpness(slopes: Floats) -> Floats:
+    """From 1 on plain rubber and on film, which fades out, to 2 near a sharp edge."""
+    steepest = around(np.asarray(cv2.dilate(slopes, _NEIGHBORS), np.float32), 3)
+    return np.asarray(1 + ((steepest - middle(steepest[::2, ::8])) / _SHARP).clip(0, 1))
 
 
 def around(values: Floats, side: int) -> Floats:

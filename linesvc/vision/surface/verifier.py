@@ -18,12 +18,12 @@ from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.tracing import CUE_PX
 
-MOST_OFF, MOST_ON = 0.4, 1.2
+MOST_OFF, MOST_ON = 0.4, 1.6
 """How far it may move a score."""
 
 _FITTED = stored_layers(__package__)
 _SIDE_PX, _NEAR_PX = 144, 24
-_EVEN_ODDS, _PER_ODDS = 6.0, 0.14  # It learned on sidewalls full of damage, and expects too much.
+_EVEN_ODDS, _PER_ODDS = 6.5, 0.14  # It learned on sidewalls full of damage, and expects too much.
 _INPUTS = np.arcsinh((np.arange(256, dtype=np.float32) - PLAIN) / 10)
 
 

@@ -104,3 +104,12 @@ def test_white_lettering_and_film_leave_a_place_for_foreign_matter(side_px):
     places = cues.candidates().places
     centers = centers_of(places[places[:, 0] == Cue.BRIGHT_PATCH])
     assert (abs(centers.real - 2500 - side_px / 2) <= side_px / 2 + 4).any()
+
+
+def test_a_small_sharp_hole_comes_before_brighter_film():
+    film = sum(40 * np.exp(-((X - x) ** 2 + Y**2) / 400) for x in range(-450, 400, 120))
+    hole = 32 * (np.hypot(X - 460, Y) < 10)
+    strip = (rubber(0, SHAPE, PLAIN, grain=1) + film + hole).astype(np.uint8)
+    cues = Cues(Comparison(strip, NOTHING_MASKED).residual())
+    (center,) = centers_of(cues.candidates((0, 0, 0, 1, 0)).places)
+    assert abs(center - (972 + 96j)) < 12
