@@ -107,7 +107,7 @@ def test_white_lettering_and_film_leave_a_place_for_foreign_matter(side_px):
 
 
 def test_a_small_sharp_hole_comes_before_brighter_film():
-    film = sum(40 * np.exp(-((X - x) ** 2 + Y**2) / 400) for x in range(-450, 400, 120))
+    film = sum(36 * np.exp(-((X - x) ** 2 + Y**2) / 1200) for x in range(-400, 400, 300))
     hole = 32 * (np.hypot(X - 460, Y) < 10)
     strip = (rubber(0, SHAPE, PLAIN, grain=1) + film + hole).astype(np.uint8)
     cues = Cues(Comparison(strip, NOTHING_MASKED).residual())
