@@ -20,7 +20,7 @@ _INK_BELOW, _RUBBER_BELOW = 0.65, 0.72  # Of the paper's brightness.
 _SEPARATIONS = ((7, 9), (1, 15), (1, 21))
 _LEAST_FILL = 0.8
 _MARGIN_MM, _SURROUND_MM = 0.4, 2.5
-_LEAST_CLEAR_MARGIN = 0.8
+_LEAST_CLEAR_MARGIN = 0.88  # A white "100" has up to 0.85.
 _PRINTED = (0.04, 0.75)
 _LEAST_BARS, _FEWEST_PX = 4, 6
 

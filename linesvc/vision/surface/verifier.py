@@ -22,19 +22,22 @@ MOST_OFF, MOST_ON = 0.4, 1.6
 """How far it may move a score."""
 
 _FITTED = stored_layers(__package__)
-_SIDE_PX, _NEAR_PX = 144, 24
+_SIDE_PX = 144
+_MIDDLES = np.arange(CUE_PX // 2, _SIDE_PX, CUE_PX)
+_NEAR = abs(_MIDDLES - _SIDE_PX // 2) < 3 * CUE_PX
+_EDGE_PX = 10  # Nearer to bead or shoulder, it takes any dark sliver for a cut.
 _EVEN_ODDS, _PER_ODDS = 6.5, 0.14  # It learned on sidewalls full of damage, and expects too much.
 _INPUTS = np.arcsinh((np.arange(256, dtype=np.float32) - PLAIN) / 10)
 
 
 def opinions(residual: Residual, centers: Points) -> Floats:
     """What to add to the score of the candidate at each place."""
-    near = slice((_SIDE_PX // 2 - _NEAR_PX) // CUE_PX, (_SIDE_PX // 2 + _NEAR_PX) // CUE_PX)
     odds = np.empty(len(centers), np.float32)
     for place, center in enumerate(centers.tolist()):
         top, left = (2 * round(each / 2) - _SIDE_PX // 2 for each in (center.imag, center.real))
-        inputs = window(residual, top, left, (_SIDE_PX, _SIDE_PX))
-        odds[place] = log_odds(inputs[None], _FITTED)[0, near, near].max()
+        squares = log_odds(window(residual, top, left, (_SIDE_PX, _SIDE_PX))[None], _FITTED)[0]
+        inside = np.minimum(top + _MIDDLES, len(residual.pixels) - top - _MIDDLES) >= _EDGE_PX
+        odds[place] = squares[_NEAR & inside][:, _NEAR].max(initial=-_EVEN_ODDS)
     return np.asarray(np.clip(_PER_ODDS * (finite(odds) - _EVEN_ODDS), -MOST_OFF, MOST_ON))
 
 

@@ -10,6 +10,7 @@ from linesvc.vision.surface.sidewall import read_sidewall
 from sim.render.clutter import Clutter
 from sim.render.picture import render
 from sim.render.presets import line_scene
+from tests.benchmarks.surface_trials import Trials
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +62,13 @@ def test_so_is_one_that_touches_glare(bare):
 def test_nothing_else_is_taken_for_one(bare, patch):
     sidewall = with_patch(bare, patch)
     assert sidewall.label_bearing_deg is None and not sidewall.masked.any()
+
+
+@pytest.mark.parametrize("number", [3, 13])
+def test_nor_is_a_small_white_number(number):
+    scene = Trials(12).scene("good known", number)
+    frame, truth = render(replace(scene, clutter=frozenset({Clutter.WHITE_LETTERS})))
+    assert read_sidewall(frame.rgb(), truth.tire, ()).label_bearing_deg is None
 
 
 def test_nor_is_dark_relief_on_pale_rubber(bare):
