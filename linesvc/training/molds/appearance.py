@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
+from linesvc.training.molds.turning import turned_alike
 from linesvc.training.shelf import ShelvedTire
 from linesvc.vision.surface.alignment import Warp
 from linesvc.vision.surface.mold import (
@@ -57,14 +58,7 @@ class LearnedMold:
 def learn_mold(tires: Sequence[ShelvedTire], relief: ReliefMap) -> LearnedMold | None:
     """None if too few of the tires turn out to be alike."""
     size_mm = tuple(np.median([tire.size_mm for tire in tires], axis=0).tolist())
-    signatures = relief.signature[None]
-    placed: dict[ShelvedTire, tuple[Sidewall, Warp]] = {}
-    for tire in tires:
-        sidewall = tire.sidewall.read()
-        own = ReliefMap.of(sidewall.pixels, sidewall.masked)
-        turns = hypotheses(own, size_mm, signatures, [size_mm])
-        if best := best_alignment(own, turns, lambda _: relief):
-            placed[tire] = sidewall, best.warp
+    placed = _placed(tires, relief, size_mm)
     if len(placed) < MIN_TIRES:
         return None
     for _ in range(_ROUNDS):
@@ -92,6 +86,22 @@ def learn_mold(tires: Sequence[ShelvedTire], relief: ReliefMap) -> LearnedMold |
     mold = Mold(name, len(placed), size_mm, final.usual_likeness, *pictures)
     comparisons = map(Comparison, strips, masks, expected, trusts, repeat(unpacked(mold.edges)))
     return LearnedMold(mold, dict(zip(placed, comparisons, strict=True)))
+
+
+def _placed(
+    tires: Sequence[ShelvedTire], relief: ReliefMap, size_mm: tuple[float, float]
+) -> dict[ShelvedTire, tuple[Sidewall, Warp]]:
+    """Those that fit the relief."""
+    sidewalls, found = {}, []
+    for tire in tires:
+        sidewall = tire.sidewall.read()
+        own = ReliefMap.of(sidewall.pixels, sidewall.masked)
+        turns = hypotheses(own, size_mm, relief.signature[None], [size_mm])
+        if best := best_alignment(own, turns, lambda _: relief):
+            sidewalls[tire] = sidewall
+            found.append((own, best.warp))
+    warps = turned_alike(relief, found) if found else []
+    return dict(zip(sidewalls, zip(sidewalls.values(), warps, strict=True), strict=True))
 
 
 def _mean_edges(placed: Iterable[tuple[Sidewall, Warp]]) -> Pixels:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from linesvc.vision.surface.alignment import Warp
 from linesvc.vision.surface.mold import Fit, Mold, appearance_of, relief_map_of
-from linesvc.vision.surface.relief_map import SIGNATURE_SHAPE, ReliefMap
+from linesvc.vision.surface.relief_map import ReliefMap
 from linesvc.vision.surface.sidewall import Sidewall
+from linesvc.vision.surface.svm import Floats
 
 LEAST_LIKENESS_SHARE = 0.6
 
@@ -77,13 +79,16 @@ def hypotheses(
     fitting = np.flatnonzero((misfit < (_SIZE_TOLERANCE, length_tolerance)).all(axis=1))
     if not fitting.size:
         return
-    spectra = np.einsum("mrf,rf->mf", signatures[fitting], relief.signature.conj())
-    correlation = np.fft.irfft(spectra.conj(), 2 * SIGNATURE_SHAPE[1]) * 2
+    correlation = relief.turned_against(signatures[fitting])
     enough = max(_RIVAL_SHARE * float(correlation.max()), _LEAST_CORRELATION)
+    for row, turn in islice(peaks(correlation, enough), _MOST_HYPOTHESES):
+        yield int(fitting[row]), turn
+
+
+def peaks(correlation: Floats, least: float) -> Iterator[tuple[int, float]]:
+    """The row and the turn of each, the highest first. `correlation` is used up."""
     columns = correlation.shape[1]
-    for _ in range(_MOST_HYPOTHESES):
+    while correlation.max() >= least:
         row, column = divmod(int(correlation.argmax()), columns)
-        if correlation[row, column] < enough:
-            return
-        yield int(fitting[row]), column / columns
+        yield row, column / columns
         correlation[row, (column + np.arange(-8, 9)) % columns] = 0

@@ -24,8 +24,8 @@ MOST_OFF, MOST_ON = 0.4, 1.6
 _FITTED = stored_layers(__package__)
 _SIDE_PX = 144
 _MIDDLES = np.arange(CUE_PX // 2, _SIDE_PX, CUE_PX)
-_NEAR = abs(_MIDDLES - _SIDE_PX // 2) < 3 * CUE_PX
-_EDGE_PX = 10  # Nearer to bead or shoulder, it takes any dark sliver for a cut.
+_NEAR = np.s_[6:12, 6:12]  # The squares within 12 mm of the window's middle.
+_EDGE_PX = 10
 _EVEN_ODDS, _PER_ODDS = 6.5, 0.14  # It learned on sidewalls full of damage, and expects too much.
 _INPUTS = np.arcsinh((np.arange(256, dtype=np.float32) - PLAIN) / 10)
 
@@ -36,8 +36,9 @@ def opinions(residual: Residual, centers: Points) -> Floats:
     for place, center in enumerate(centers.tolist()):
         top, left = (2 * round(each / 2) - _SIDE_PX // 2 for each in (center.imag, center.real))
         squares = log_odds(window(residual, top, left, (_SIDE_PX, _SIDE_PX))[None], _FITTED)[0]
+        # At bead and shoulder it takes any dark sliver for a cut, so there it may only doubt.
         inside = np.minimum(top + _MIDDLES, len(residual.pixels) - top - _MIDDLES) >= _EDGE_PX
-        odds[place] = squares[_NEAR & inside][:, _NEAR].max(initial=-_EVEN_ODDS)
+        odds[place] = np.where(inside[:, None], squares, squares.clip(max=_EVEN_ODDS))[_NEAR].max()
     return np.asarray(np.clip(_PER_ODDS * (finite(odds) - _EVEN_ODDS), -MOST_OFF, MOST_ON))
 
 

@@ -48,6 +48,13 @@ def test_on_a_known_mold_lettering_in_other_light_is_cleared_and_a_faint_crack_i
     assert opinion(strip(letters(1j)), mold) < 0 < opinion(strip(letters(1j) + crack() / 2), mold)
 
 
+@pytest.mark.parametrize("row", [3, SHAPE[0] - 4])
+def test_a_shallow_nick_at_the_bead_or_the_shoulder_is_never_cleared(row):
+    nick = cv2.line(np.zeros(SHAPE, np.uint8), (490, row), (534, row), 80, 3)
+    residual = Comparison(strip(-1.0 * nick), NOTHING_MASKED).residual()
+    assert opinions(residual, np.array([512 + 1j * row], np.complex64))[0] >= 0
+
+
 @pytest.mark.parametrize(("top", "left"), [(-40, -30), (20, 500), (120, 990)])
 def test_a_window_goes_around_the_seam_and_is_blank_beyond_the_edges(top, left):
     seen, mold = strip(seed=2), strip(seed=3)
