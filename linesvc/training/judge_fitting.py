@@ -13,7 +13,7 @@ from linesvc.training.fitting import Labels, Setting, fit_svm, fit_weighted_svm,
 from linesvc.training.shelf import ShelvedTire, Stored
 from linesvc.training.threshold import tail_threshold
 from linesvc.vision.surface.candidates import Cue
-from linesvc.vision.surface.judge import KINDS, CueFeatures, CueJudge, Judge, in_doubt
+from linesvc.vision.surface.judge import KINDS, CueFeatures, CueJudge, Judge, verify
 from linesvc.vision.surface.svm import Floats, Svm, SvmPair, Thresholds, stack
 
 FOLDS = 5
@@ -109,8 +109,7 @@ def _own_scores(fits: dict[Cue, _CueFit], lesson: Lesson) -> list[Floats]:
 def _excess(by_cue: Sequence[Floats], thresholds: Sequence[float], opinions: Floats) -> float:
     """How far the line would find a tire's worst candidate over the threshold."""
     excess = np.hstack([scores[0] - each for scores, each in zip(by_cue, thresholds, strict=True)])
-    doubtful = in_doubt(excess)
-    excess[doubtful] += opinions[doubtful]
+    verify(excess, 0, opinions.take)
     return float(excess.max())
 
 

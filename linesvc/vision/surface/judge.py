@@ -1,5 +1,6 @@
 """Scores the candidates of a residual by HOG and LBP, and says what each looks like."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -67,24 +68,26 @@ class Judge:
     def verified_scores(self, cues: Cues, description: Description) -> Floats:
         """As `scores`, with the network's opinion added to the fused ones that it could tip."""
         scores = self.scores(description.features)
-        fused, threshold = scores[0], self.thresholds.fused
-        for place in in_doubt(fused - threshold):
-            if fused.max() > threshold + _BEYOND_DOUBT:
-                break
-            fused[[place]] += opinions(cues.residual, description.centers[[place]])
+        verify(
+            scores[0],
+            self.thresholds.fused,
+            lambda places: opinions(cues.residual, description.centers[places]),
+        )
         return scores
 
     def kinds_of(self, features: CueFeatures) -> list[DefectKind]:
         return [kind for cue, rows in features.items() for kind in self.by_cue[cue].kinds_of(rows)]
 
 
-def in_doubt(excess: Floats) -> NDArray[np.intp]:
-    """Which candidates to verify, by how far their scores exceed the threshold.
+def verify(scores: Floats, threshold: float, opinions_of: Callable[[list[int]], Floats]) -> None:
+    """Add the network's opinion to the worst few scores, in place, while it could tip the tire.
 
-    The others keep their scores, so a tire that has many over it is never cleared.
+    The others keep their scores, so a tire that has many over the threshold is never cleared.
     """
-    worst = np.argsort(-excess)[:_MOST_VERIFIED]
-    return worst[excess[worst] > -MOST_ON]
+    for place in np.argsort(-scores)[:_MOST_VERIFIED].tolist():
+        if scores[place] <= threshold - MOST_ON or scores.max() > threshold + _BEYOND_DOUBT:
+            return
+        scores[[place]] += opinions_of([place])
 
 
 def describe(cues: Cues, candidates: Candidates) -> Description:

@@ -109,7 +109,8 @@ def _region(
 
 def _around(strip: NDArray[_Value], column: int, reach: int) -> NDArray[_Value]:
     columns = np.arange(column - reach, column + reach + 1) % strip.shape[1]
-    return np.asarray(strip.take(columns, axis=1))
+    runs = np.split(columns, np.flatnonzero(columns[1:] == 0) + 1)  # Far faster than `take`.
+    return np.hstack([strip[:, run[0] : run[-1] + 1] for run in runs])
 
 
 def _grown(window: Floats, row: int, column: int, faintest: float) -> Floats:

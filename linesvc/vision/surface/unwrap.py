@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
 from linesvc.vision.compiled import fast_kernel, prefetch
-from linesvc.vision.ellipse import points_on
+from linesvc.vision.ellipse import to_affine
 from linesvc.vision.surface.svm import Floats
 
 STRIP_MM_PER_PX = 0.5
@@ -70,11 +71,15 @@ class Grid:
         """How far out rows lie, from 0 at the bore to 1 at the shoulder."""
         return self.edge_share + (rows + 0.5) / self.rows * (1 - 2 * self.edge_share)
 
-    def ends(self, columns: NDArray[np.floating]) -> list[NDArray[np.float64]]:
-        """Where columns meet the bore and the shoulder in the picture: (2, n) each."""
+    def ends(self, columns: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Where columns meet the bore and the shoulder in the picture: (2, x and y, n)."""
         # Single precision is good to a thousandth of a pixel, and its sines are far faster.
         turn = ((columns + 0.5) * (2 * np.pi / self.columns)).astype(np.float32)
-        return [points_on(self.tire.bore, turn), points_on(self.tire.outer, turn)]
+        return np.asarray(self._affines @ np.array([np.cos(turn), np.sin(turn), turn**0], float))
+
+    @cached_property
+    def _affines(self) -> NDArray[np.float64]:
+        return np.array([to_affine(self.tire.bore), to_affine(self.tire.outer)])
 
 
 def unwrap(rgb: Pixels, grid: Grid) -> Pixels:

@@ -1,8 +1,9 @@
-"""The layer of which the tire's network is built. BLAS takes thrice as long on matrices so thin."""
+"""The layer of which the tire's network is built."""
 
 import numpy as np
 
 from linesvc.vision.compiled import fast_kernel
+from linesvc.vision.convolution import LANES, convolved
 from linesvc.vision.tire.polar import Profiles
 
 CHANNELS = 32
@@ -14,16 +15,16 @@ _INPUTS = 4 * CHANNELS
 def add_convolved(
     total: Profiles, source: Profiles, taps: Profiles, bias: Profiles, dilation: int
 ) -> None:
-    """`total` and `source` are (places along a ray, rays, channels). Rays come in fours.
+    """`total` and `source` are (places along a ray, rays, channels).
 
     `taps` (5, channels in, channels out) weigh: the place itself, those `dilation` inward and
     outward of it, the same place on the rays beside it, and its mean over all rays.
     """
     places, rays, _ = source.shape
-    weights = np.empty((CHANNELS, _INPUTS), np.float32)
+    weights = np.empty((CHANNELS // LANES, _INPUTS + 1, LANES), np.float32)
     for i in range(_INPUTS):
         for j in range(CHANNELS):
-            weights[j, i] = taps[i // CHANNELS, i % CHANNELS, j]
+            weights[j // LANES, i, j % LANES] = taps[i // CHANNELS, i % CHANNELS, j]
     inputs, nothing = np.empty((rays, _INPUTS), np.float32), np.zeros_like(source[0])
     mean, common = np.empty(CHANNELS, np.float32), np.empty(CHANNELS, np.float32)
     for at in range(places):
@@ -45,25 +46,11 @@ def add_convolved(
             share = mean[i] / np.float32(rays)
             for j in range(CHANNELS):
                 common[j] += share * taps[4, i, j]
-        _add_products(total[at], inputs, weights, common)
-
-
-@fast_kernel
-def _add_products(total: Profiles, inputs: Profiles, weights: Profiles, bias: Profiles) -> None:
-    """Adds `inputs @ weights.T + bias`, eight sums at a time, which stay in registers."""
-    for k in range(0, len(inputs), 4):
-        a, b, c, d = inputs[k], inputs[k + 1], inputs[k + 2], inputs[k + 3]
-        for j in range(0, CHANNELS, 2):
-            u, v = weights[j], weights[j + 1]
-            au = bu = cu = du = av = bv = cv = dv = np.float32(0)
-            for i in range(_INPUTS):
-                au, av = au + a[i] * u[i], av + a[i] * v[i]
-                bu, bv = bu + b[i] * u[i], bv + b[i] * v[i]
-                cu, cv = cu + c[i] * u[i], cv + c[i] * v[i]
-                du, dv = du + d[i] * u[i], dv + d[i] * v[i]
-            for row, (by_u, by_v) in enumerate(((au, av), (bu, bv), (cu, cv), (du, dv))):
-                total[k + row, j] += by_u + bias[j]
-                total[k + row, j + 1] += by_v + bias[j + 1]
+        weights[:, -1] = common.reshape(-1, LANES)
+        sums = convolved(inputs.reshape(1, 1, rays, -1), weights, 1, 1, np.float32(-1e30)).ravel()
+        flat = total[at].ravel()
+        for i in range(len(flat)):
+            flat[i] += sums[i]
 
 
 @fast_kernel

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from linesvc.vision.surface.judge import in_doubt
+from linesvc.vision.surface.judge import verify
 from linesvc.vision.surface.mold import detail_of, edges_of
 from linesvc.vision.surface.residual import Comparison
 from linesvc.vision.surface.shading import PLAIN
@@ -67,9 +67,12 @@ def test_a_window_goes_around_the_seam_and_is_blank_beyond_the_edges(top, left):
 
 def test_a_tire_with_many_candidates_over_the_threshold_cannot_be_cleared():
     excess = np.linspace(0.1, 0.3, 20, dtype=np.float32)
-    excess[in_doubt(excess)] -= MOST_OFF
+    verify(excess, 0, lambda _: -MOST_OFF)
     assert excess.min() < 0 < excess.max()
 
 
 def test_what_the_network_could_not_tip_is_not_shown_to_it():
-    assert in_doubt(np.float32([-MOST_ON - 0.1, 0.5, 0.1 - MOST_ON])).tolist() == [1, 2]
+    shown = []
+    excess = np.float32([-MOST_ON - 0.1, 0.5, 0.1 - MOST_ON])
+    verify(excess, 0, lambda places: shown.extend(places) or 0)
+    assert shown == [1, 2]

@@ -40,12 +40,10 @@ def test_the_gradient_is_the_slope_of_the_loss(name):
 
 def test_the_weights_suit_the_sketches():
     """Fails if the features or the sketches change much, and the network is not fitted again."""
-    rng, misses = np.random.default_rng(5), []
+    rng, weights, misses = np.random.default_rng(5), stored_weights("linesvc.vision.tire"), []
     for _ in range(40):
         levels, wanted = from_sketch(rng)
-        apart = crossings(levels, stored_weights("linesvc.vision.tire")).argmax(
-            axis=2
-        ) - wanted.argmax(axis=2)
+        apart = crossings(levels, weights).argmax(axis=2) - wanted.argmax(axis=2)
         misses += list(abs(apart[wanted.any(axis=2)]) > 1)
     assert np.mean(misses) < 0.15
 
