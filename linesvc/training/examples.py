@@ -19,6 +19,8 @@ from linesvc.vision.surface.svm import Features, Floats
 from linesvc.vision.surface.tracing import CUE_PX
 
 NEGATIVE = -1
+CORE_SHARE = 0.4
+"""A defect is where it is at least this share as strong as at its strongest."""
 
 # So much of a defect must have been traced. A short piece tells nothing, unless it is very bold.
 _LEAST_TRACED_PX, _LEAST_TRACED_IF_BOLD_PX, _BOLD_STEPS = 27, 16, 55
@@ -96,7 +98,7 @@ def _peaks(cues: Cues, cue: Cue, defect: Placed, comparison: Comparison) -> list
 
 
 def _core(steps: Floats) -> NDArray[np.bool_]:
-    return np.asarray(abs(steps) >= 0.4 * abs(steps).max())
+    return np.asarray(abs(steps) >= CORE_SHARE * abs(steps).max())
 
 
 def _follows(line: Points, defect: Placed) -> bool:

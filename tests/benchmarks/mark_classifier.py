@@ -16,7 +16,8 @@ from collections import defaultdict
 import cv2
 import numpy as np
 
-from linesvc.vision.marks.classifier import log_odds, prior
+from linesvc.vision.marks.blob_judge import blob_odds
+from linesvc.vision.marks.reading_judge import prior, reading_odds
 from linesvc.vision.network import stored_layers
 from tests.benchmarks.mark_examples import UNCLEAR, classifier_examples, relief_examples
 
@@ -28,23 +29,29 @@ def fit_relief(descent, scaled):
     for seed in range(scaled(6000)):
         for example in relief_examples(seed):
             by_size[len(example[0])].append(example)
-    groups = [[np.array(each) for each in zip(*rows, strict=True)] for rows in by_size.values()]
+    groups = [_columns(rows) for rows in by_size.values()]
     return descent.fit(functools.partial(descent.relief_losses, groups), scaled(24_000))
 
 
 def fit_judges(descent, scaled):
     blobs, readings = [], []
     for seed in range(scaled(9000)):
-        for profile, blob_label, measured, label in classifier_examples(seed):
+        for profile, blob_label, inputs, label in classifier_examples(seed):
             if blob_label != UNCLEAR:
-                blobs.append(np.float32([*profile, blob_label]))
+                blobs.append((blob_label, profile))
             if label != UNCLEAR:
-                readings.append((profile, np.float32([*measured, label])))
-    weights = descent.fit_judge("blob", np.array(blobs), scaled(15_000), noise=0.0)
+                readings.append((label, *inputs, profile))
+    weights = descent.fit_judge(blob_odds, *_columns(blobs), steps=scaled(30_000), noise=0.0)
     stored_layers(PACKAGE).update(weights)
-    profiles, table = map(np.array, zip(*readings, strict=True))
-    table[:, 0] = prior(log_odds("blob", profiles))
-    return weights | descent.fit_judge("reading", table, scaled(8000), noise=0.2)
+    labels, measured, tiles, profiles = _columns(readings)
+    measured[:, 0] = prior(blob_odds(profiles))
+    return weights | descent.fit_judge(
+        reading_odds, labels, measured, tiles, steps=scaled(45_000), noise=0.12
+    )
+
+
+def _columns(rows):
+    return [np.array(each) for each in zip(*rows, strict=True)]
 
 
 def main():

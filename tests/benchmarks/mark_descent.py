@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from linesvc.vision.marks.classifier import log_odds
 from linesvc.vision.marks.coverage import INK, RUBBER, classify
 from linesvc.vision.marks.relief import ink_fractions
 from tests.benchmarks.descent import fit
@@ -44,19 +43,21 @@ def _turned(pictures, mirrored, upside_down, transposed):
     return (pictures.transpose(1, 2) if transposed else pictures).contiguous()
 
 
-def fit_judge(judge, table, steps, noise):
-    """A row of `table` ends with its label. `noise` blurs each feature, in its own deviations."""
-    features, labels = table[:, :-1], table[:, -1]
+def fit_judge(judge, labels, features, *pictures, steps, noise):
+    """`noise` blurs each feature, in its own deviations."""
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
 
     def losses(layer, rng):
-        chosen = rng.integers(len(labels), size=512)
+        chosen, turns = rng.integers(len(labels), size=192), rng.random(3) < 0.5
         rows = torch.from_numpy((features[chosen] - mean) / spread)
-        odds = log_odds(judge, rows + noise * torch.randn_like(rows), layer)
-        return [functional.binary_cross_entropy_with_logits(odds, torch.from_numpy(labels[chosen]))]
+        shown = (_turned(torch.from_numpy(each[chosen]), *turns).float() for each in pictures)
+        with torch.autocast("cpu"):
+            odds = judge(rows + noise * torch.randn_like(rows), *shown, layer).float()
+        wanted = torch.from_numpy(labels[chosen]).float()
+        return [functional.binary_cross_entropy_with_logits(odds, wanted)]
 
-    weights = fit(losses, steps, pace=2.0, decay=0.05 + noise)
-    first = weights[f"{judge}/first"]  # It takes over the scaling of the features.
-    first[:-1] /= spread[:, None]
+    weights = fit(losses, steps, pace=1.5, decay=max(noise, 0.05))
+    (first,) = (each for name, each in weights.items() if name.endswith("/first"))
+    first[:-1] /= spread[:, None]  # It takes over the scaling of the features.
     first[-1] -= mean @ first[:-1]
     return weights

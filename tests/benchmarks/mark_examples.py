@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from linesvc.domain.recipe import Recipe, Stamps
+from linesvc.vision.marks.blob_judge import blob_odds, radial_profiles
 from linesvc.vision.marks.candidates import blob_candidates, candidates_beside
-from linesvc.vision.marks.classifier import log_odds, measurements, radial_profiles
 from linesvc.vision.marks.edge_spread import fit_edge_spread
 from linesvc.vision.marks.find import WORTH_READING, recognize_window, window_at
 from linesvc.vision.marks.reading import recognize_ink, stamp_radius_px
+from linesvc.vision.marks.reading_judge import measurements, tile
 from linesvc.vision.marks.relief import box_around, differences
 from linesvc.vision.marks.view import View
 from sim.render.rubber import any_relief, lit_rubber
@@ -70,7 +71,7 @@ def classifier_examples(seed):
 
 
 def _judged(swatch, rng):
-    """Rows of a blob's profile, its label, and a reading's measurements and label, or None.
+    """Rows of a blob's profile, its label, and a reading's inputs and label, or None.
 
     The stored judge of blobs picks what is read: somewhat more than on the line, and every mark.
     """
@@ -80,7 +81,7 @@ def _judged(swatch, rng):
     for blobs in (own, *around):
         beside = blobs is not own
         profiles, labels = radial_profiles(rgb, blobs, tire, beside), label_blobs(swatch, blobs)
-        odds = log_odds("blob", profiles) - 1.5 * (labels == UNCLEAR)
+        odds = blob_odds(profiles) - 1.5 * (labels == UNCLEAR)
         likely = odds > WORTH_READING - 1
         if beside:
             likely &= odds >= np.sort(odds)[-2:].min(initial=math.inf)
@@ -91,7 +92,8 @@ def _judged(swatch, rng):
                 seen = recognize_window(window, tire, recipe)
             if seen:
                 label = label_reading(swatch, *np.add(seen.center, origin))
-                yield profiles[i], labels[i], measurements(seen, 0.0, beside)[0], label
+                inputs = measurements(seen, 0.0, beside)[0], tile(seen)[0].astype(np.float16)
+                yield profiles[i], labels[i], inputs, label
             elif not beside or likely[i] or rng.random() < 0.2:
                 yield profiles[i], labels[i], None, UNCLEAR
 

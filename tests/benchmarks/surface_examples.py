@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from linesvc.training.curriculum import ill_fitted, strange_relief
+from linesvc.training.examples import CORE_SHARE
 from linesvc.training.synthetic import drawing
 from linesvc.training.synthetic.decal import paint
 from linesvc.training.synthetic.drawing import log_uniform
@@ -41,11 +42,13 @@ def example(rng, stock, known):
     if known and rng.random() < 0.3 and np.array_equal(tire.edges, other.edges):
         tire = replace(tire, expected=_in_other_light(rng, tire.expected, other.expected))
     piece = _piece(rng, tire, known)
-    if rng.random() < (0.4 if known else 0.7):
+    if rng.random() < (0.4 if known else 0.6):
         piece = _with_sheets(rng, piece, stock.sheets)
     pixels = piece.pixels
     if not known and rng.random() < 0.3:
         pixels = paint(pixels, stock.parts, rng)[0]
+    if not known and rng.random() < 0.25:
+        pixels = paint(pixels, stock.words, rng)[0]
     if rng.random() < (0.7 if known else 0.5):
         pixels = paint(pixels, stock.harmless, rng)[0]
     decals = [_any(rng, stock.faint if known else stock.bold) for _ in range(24)]
@@ -153,7 +156,7 @@ def _owners(placed, masked, top):
     owners, near = np.zeros(shape, np.int16), np.zeros(shape, np.uint8)
     for each in placed:
         strength = abs(each.steps)
-        core = 0.4 * strength.max()
+        core = CORE_SHARE * strength.max()
         y, x = np.nonzero(strength >= min(core, 4))
         in_core, y, x = strength[y, x] >= core, y + each.top, x + each.left
         shown = (top <= y) & (y < top + _SHOWN_ROWS)

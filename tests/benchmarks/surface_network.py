@@ -5,7 +5,7 @@
 Rendering the stock takes three minutes on two cores and 5 GB; a --stock that exists is used as it
 is. Fitting takes half an hour on one. `--write` replaces that network's part of
 linesvc/vision/surface/weights.npz. Judge the result by `surface_whole_tires`, whose molds and
-damage it never saw. The stored weights took as many steps, but in three runs with `--resume`,
+damage it never saw. The stored weights took more steps, in several runs with `--resume`,
 between which the stock gained kinds of damage. So a new fit does not repeat them.
 """
 

@@ -37,6 +37,7 @@ class Stock:
     tires: list
     sheets: list
     parts: list
+    words: list
     harmless: list
     bold: list
     faint: list
@@ -55,9 +56,10 @@ def _lot(number):
 
 
 def _decals(rng):
-    others = [draw(rng) for draw in (_anything, _anything, _cut_through) * 16 + (_cord_window,) * 5]
+    others = [draw(rng) for draw in (*(_anything,) * 5, _cut_through, _tape, _cord_window) * 16]
     return (
         [*relief.mold_parts(rng, 54), *relief.brand_names(rng, 16), *relief.channels(rng, 8)],
+        [_white_word(rng) for _ in range(16)],
         [*blemishes(rng, 84), *(_inked(rng) for _ in range(20)), *(_sliver(rng) for _ in range(6))],
         [*defects.defects(rng, 240, faint_too=False), *defects.bold_cracks(rng, 160), *others],
         [*defects.defects(rng, 360, faint_too=True), *others],
@@ -113,6 +115,17 @@ def _inked(rng):
     return Decal(through_lens(rng, change), opacity)
 
 
+def _white_word(rng):
+    white = drawing.lettering(rng, rng.integers(3, 8), rng.uniform(10, 34), rng.uniform(0, 0.12))
+    return Decal(through_lens(rng, white * log_uniform(rng, 1.5, 6)), white)
+
+
+def _tape(rng):
+    """Longer than any stroke of a letter."""
+    strip = drawing.rectangle(rng, rng.uniform(7, 24), rng.uniform(42, 150))
+    return Decal(through_lens(rng, strip * log_uniform(rng, 0.5, 5)), strip)
+
+
 def _sliver(rng):
     """The ground, a shadow or glare, in the outermost two millimeters."""
     path = wander(rng, log_uniform(rng, 6, 80), rng.normal(0, 0.02), 0)
@@ -132,14 +145,14 @@ def _cut_through(rng):
 def _cord_window(rng):
     """Unlike a label, it has no margin."""
     bare = np.pad(np.ones(rng.integers((20, 20), (70, 150)), np.float32), 6)
-    cords = drawing.stripes(rng, bare.shape, log_uniform(rng, 1.3, 4.5)) > rng.uniform(-0.4, 0.5)
+    cords = drawing.stripes(rng, bare.shape, log_uniform(rng, 1.1, 4.5)) > rng.uniform(-0.4, 0.5)
     gain = np.where(cords, log_uniform(rng, 2, 5.5), rng.uniform(0.3, 1))
     return Decal(through_lens(rng, bare * (gain - 1)), bare)
 
 
 def _anything(rng):
     """Shapes of any tone and texture in a heap, so that damage need not be of a known kind."""
-    size_mm = log_uniform(rng, 11, 60)
+    size_mm = log_uniform(rng, 11, rng.choice((30, 60)))
     shapes = [drawing.lump(rng, size_mm)]
     for _ in range(rng.integers(0, 3)):
         path = wander(rng, size_mm * rng.uniform(0.6, 1.5), rng.uniform(0, math.pi), rng.random())

@@ -142,10 +142,10 @@ def _scrap(rng: Generator, faint: bool) -> Decal:
 
 def _abrasion(rng: Generator, faint: bool) -> Decal:
     """Torn or porous rubber, which has no order as molded textures do."""
-    patch = drawing.lump(rng, log_uniform(rng, 18, 70))
+    patch = drawing.lump(rng, log_uniform(rng, 13, 70))
     rough = drawing.grain(rng, patch.shape, log_uniform(rng, 0.8, 3))
     change = rough * rng.uniform(0.15 if faint else 0.3, 0.55) + rng.uniform(-0.2, 0.3)
-    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS,)
+    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS, Cue.DARK_PATCH)
     return Decal(through_lens(rng, patch * change), patch, kind=kind, cues=cues)
 
 
@@ -229,5 +229,5 @@ _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _wire: 11,
     _blister: 3,
     _dome: 1,
-    _abrasion: 1,
+    _abrasion: 3,
 }

@@ -11,16 +11,17 @@ from linesvc.domain.findings import Ellipse, Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.ellipse import Doubles
+from linesvc.vision.marks.blob_judge import blob_odds, radial_profiles
 from linesvc.vision.marks.candidates import blob_candidates, candidates_beside
-from linesvc.vision.marks.classifier import log_odds, measurements, radial_profiles
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.panel import draw_reading
 from linesvc.vision.marks.reading import Reading, Recognition, read, recognize_ink, stamp_radius_px
+from linesvc.vision.marks.reading_judge import measurements, reading_odds, tile
 from linesvc.vision.marks.view import View
 
 Origin = tuple[int, int]
 
-WORTH_READING, IS_MARK = -4.25, 0.75  # Log odds. A mark in doubt is too worn to pass anyway.
+WORTH_READING, IS_MARK = -4.25, 1.25  # Log odds. A mark in doubt is too worn to pass anyway.
 _MOST_READINGS = 40
 _WINDOW_RADII = 2.7
 _LEAST_INK = 45  # In levels over the rubber.
@@ -36,7 +37,7 @@ def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
             continue
         window, origin = window_at(rgb, round(x), round(y), size_px, tire, recipe)
         seen = recognize_window(window, tire, recipe)
-        if not (seen and log_odds("reading", measurements(seen, odds, bool(beside))) > IS_MARK):
+        if not (seen and _is_mark(seen, odds, bool(beside))):
             continue
         found = _graded(seen, window, origin, tire, recipe)
         if found and not any(_lies_on(other, found[0].x, found[0].y, tire) for other in marks):
@@ -49,9 +50,13 @@ def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
 
 def _worth_reading(rgb: Pixels, blobs: Doubles, tire: Tire, beside: bool) -> list[list[float]]:
     """The likeliest blob first: its x, y, size, log odds, and whether it lies beside a mark."""
-    odds = log_odds("blob", radial_profiles(rgb, blobs, tire, beside))
+    odds = blob_odds(radial_profiles(rgb, blobs, tire, beside))
     likely = np.column_stack([blobs[:, :3], odds])[odds > WORTH_READING]
     return sorted(([*blob, beside] for blob in likely.tolist()), key=lambda blob: -blob[3])
+
+
+def _is_mark(seen: Recognition, odds: float, beside: bool) -> bool:
+    return bool(reading_odds(measurements(seen, odds, beside), tile(seen)) > IS_MARK)
 
 
 def _is_crowded(seen: Recognition) -> bool:
@@ -125,7 +130,7 @@ def warm_up() -> None:
     outer, bore = Ellipse(100, 100, 100, 100, 0), Ellipse(100, 100, 10, 10, 0)
     tire = Tire(outer, bore, False, recipe.mm_per_px, 80)
     find_marks(picture, tire, recipe)
-    regrade(picture, (0, 0), no_mark(50, 100), tire, recipe)  # Whatever the classifier said.
+    regrade(picture, (0, 0), no_mark(50, 100), tire, recipe)  # Whatever the judges said.
 
 
 def _graded(

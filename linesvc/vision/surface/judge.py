@@ -19,7 +19,7 @@ from linesvc.vision.surface.verifier import MOST_OFF, MOST_ON, opinions
 KINDS = tuple(DefectKind)  # Their order is part of the model's format.
 
 _MOST_VERIFIED = 6
-_BEYOND_DOUBT = THRESHOLD_RANGE / 2 + MOST_OFF  # Then no opinion or sensitivity passes the tire.
+_BEYOND_DOUBT = THRESHOLD_RANGE / 2  # So far over the threshold, no sensitivity passes the tire.
 _SIGNS = np.array([-1 if cue in BRIGHT else 1 for cue in Cue], np.float32)
 
 CueFeatures: TypeAlias = dict[Cue, Features]
@@ -85,9 +85,11 @@ def verify(scores: Floats, threshold: float, opinions_of: Callable[[list[int]], 
     The others keep their scores, so a tire that has many over the threshold is never cleared.
     """
     for place in np.argsort(-scores)[:_MOST_VERIFIED].tolist():
-        if scores[place] <= threshold - MOST_ON or scores.max() > threshold + _BEYOND_DOUBT:
+        if not -MOST_ON < scores[place] - threshold <= _BEYOND_DOUBT + MOST_OFF:
             return
         scores[[place]] += opinions_of([place])
+        if scores[place] > threshold + _BEYOND_DOUBT:
+            return
 
 
 def describe(cues: Cues, candidates: Candidates) -> Description:

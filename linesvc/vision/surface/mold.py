@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
-from linesvc.vision.compiled import fast_kernel
 from linesvc.vision.surface.alignment import Warp
 from linesvc.vision.surface.relief_map import ReliefMap, halved, high_pass
 from linesvc.vision.surface.shading import PLAIN, STEPS_PER_E
@@ -148,18 +147,8 @@ def mixed(planes: Sequence[Pixels], weights: Floats) -> Pixels:
     """The first plane's weight is always 1."""
     total = planes[0]
     for plane, weight in zip(planes[1:], weights[1:].tolist(), strict=True):
-        total = _plus(total, plane, round(256 * weight))
+        total = np.asarray(cv2.addWeighted(total, 1, plane, weight, -PLAIN * weight))
     return total
-
-
-@fast_kernel
-def _plus(total: Pixels, plane: Pixels, weight_256ths: int) -> Pixels:
-    """Thrice as fast as `cv2.addWeighted`."""
-    first, second, out = total.ravel(), plane.ravel(), np.empty(total.size, np.uint8)
-    for i in range(len(out)):
-        change = np.int32(np.int32(second[i] - PLAIN) * np.int32(weight_256ths) + 128) >> 8
-        out[i] = min(max(np.int32(first[i] + change), np.int32(0)), np.int32(255))
-    return out.reshape(total.shape)
 
 
 @functools.lru_cache(maxsize=_UNPACKED_MOLDS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -36,18 +37,17 @@ class MoldLibrary:
         if not self.molds:
             return None
         relief = ReliefMap.of(sidewall.pixels, sidewall.masked)
-        sizes_mm = [mold.size_mm for mold in self.molds]
-        turns = hypotheses(
-            relief,
-            sidewall.grid.size_mm,
-            np.array([mold.signature for mold in self.molds]),
-            sizes_mm,
-        )
+        turns = hypotheses(relief, sidewall.grid.size_mm, *self._index)
         if not (best := best_alignment(relief, turns, lambda at: relief_map_of(self.molds[at]))):
             return None
         mold = self.molds[best.place]
         fit = appearance_of(mold).fit(sidewall.pixels, best.warp)
         return Match(mold, fit) if fit.likeness >= LEAST_LIKENESS_SHARE * mold.likeness else None
+
+    @cached_property
+    def _index(self) -> tuple[NDArray[np.complex64], ArrayLike]:
+        signatures = np.array([mold.signature for mold in self.molds])
+        return signatures, np.array([mold.size_mm for mold in self.molds])
 
 
 class Alignment(NamedTuple):

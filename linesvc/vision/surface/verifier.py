@@ -18,15 +18,15 @@ from linesvc.vision.surface.shading import PLAIN
 from linesvc.vision.surface.svm import Floats
 from linesvc.vision.surface.tracing import CUE_PX
 
-MOST_OFF, MOST_ON = 0.4, 1.6
+MOST_OFF, MOST_ON = 0.7, 1.6
 """How far it may move a score."""
 
 _FITTED = stored_layers(__package__)
-_SIDE_PX = 144
+_SIDE_PX = 128
 _MIDDLES = np.arange(CUE_PX // 2, _SIDE_PX, CUE_PX)
-_NEAR = np.s_[6:12, 6:12]  # The squares within 12 mm of the window's middle.
+_NEAR = np.s_[5:11, 5:11]  # The squares within 12 mm of the window's middle.
 _EDGE_PX = 10
-_EVEN_ODDS, _PER_ODDS = 6.5, 0.14  # It learned on sidewalls full of damage, and expects too much.
+_EVEN_ODDS, _PER_ODDS = 6.0, 0.11  # It learned on sidewalls full of damage, and expects too much.
 _INPUTS = np.arcsinh((np.arange(256, dtype=np.float32) - PLAIN) / 10)
 
 
