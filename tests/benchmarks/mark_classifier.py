@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 
 from linesvc.vision.marks.blob_judge import blob_odds
-from linesvc.vision.marks.reading_judge import prior, reading_odds
+from linesvc.vision.marks.reading_judge import prior
 from linesvc.vision.network import stored_layers
 from tests.benchmarks.mark_examples import UNCLEAR, classifier_examples, relief_examples
 
@@ -36,18 +36,16 @@ def fit_relief(descent, scaled):
 def fit_judges(descent, scaled):
     blobs, readings = [], []
     for seed in range(scaled(9000)):
-        for profile, blob_label, inputs, label in classifier_examples(seed):
+        for blob, blob_label, reading, label in classifier_examples(seed):
             if blob_label != UNCLEAR:
-                blobs.append((blob_label, profile))
+                blobs.append((blob_label, *blob))
             if label != UNCLEAR:
-                readings.append((label, *inputs, profile))
-    weights = descent.fit_judge(blob_odds, *_columns(blobs), steps=scaled(30_000), noise=0.0)
+                readings.append((label, *reading, *blob))
+    weights = descent.fit_blob_judge(*_columns(blobs), scaled(70_000))
     stored_layers(PACKAGE).update(weights)
-    labels, measured, tiles, profiles = _columns(readings)
-    measured[:, 0] = prior(blob_odds(profiles))
-    return weights | descent.fit_judge(
-        reading_odds, labels, measured, tiles, steps=scaled(45_000), noise=0.12
-    )
+    labels, measured, tiles, levels, rings = _columns(readings)
+    measured[:, 0] = prior(blob_odds(levels, rings.astype(np.float32)))
+    return weights | descent.fit_reading_judge(labels, measured, tiles, scaled(45_000))
 
 
 def _columns(rows):

@@ -1,10 +1,14 @@
 """What the marks' networks are fitted to do, with PyTorch."""
 
+import math
+
 import numpy as np
 import torch
 from torch.nn import functional
 
+from linesvc.vision.marks.blob_judge import blob_odds
 from linesvc.vision.marks.coverage import INK, RUBBER, classify
+from linesvc.vision.marks.reading_judge import reading_odds
 from linesvc.vision.marks.relief import ink_fractions
 from tests.benchmarks.descent import fit
 
@@ -43,20 +47,41 @@ def _turned(pictures, mirrored, upside_down, transposed):
     return (pictures.transpose(1, 2) if transposed else pictures).contiguous()
 
 
-def fit_judge(judge, labels, features, *pictures, steps, noise):
-    """`noise` blurs each feature, in its own deviations."""
+def fit_blob_judge(labels, levels, rings, steps):
+    """Few blobs are marks. They make up a quarter of each batch, and the odds allow for that."""
+    marks, others = np.flatnonzero(labels), np.flatnonzero(labels == 0)
+    favor = math.log(len(others) / len(marks) / 3)
+
+    def batch(rng):
+        chosen = np.append(rng.choice(marks, 128), rng.choice(others, 384))
+        turn = rng.choice((0, 8)) if rng.random() < 0.5 else rng.integers(16)
+        spokes = (np.arange(16) * rng.choice((1, -1)) + turn) % 16
+        return chosen, torch.from_numpy(rings[chosen][..., spokes])
+
+    return _fit_judge(lambda *inputs: blob_odds(*inputs) + favor, labels, levels, batch, steps, 0)
+
+
+def fit_reading_judge(labels, measured, tiles, steps):
+    def batch(rng):
+        chosen = rng.integers(len(labels), size=192)
+        return chosen, _turned(torch.from_numpy(tiles[chosen]), *rng.random(3) < 0.5)
+
+    return _fit_judge(reading_odds, labels, measured, batch, steps, 0.12)
+
+
+def _fit_judge(judge, labels, features, batch, steps, noise):
+    """`batch` draws examples and their pictures. `noise` blurs each feature, in its deviations."""
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
 
     def losses(layer, rng):
-        chosen, turns = rng.integers(len(labels), size=192), rng.random(3) < 0.5
+        chosen, pictures = batch(rng)
         rows = torch.from_numpy((features[chosen] - mean) / spread)
-        shown = (_turned(torch.from_numpy(each[chosen]), *turns).float() for each in pictures)
         with torch.autocast("cpu"):
-            odds = judge(rows + noise * torch.randn_like(rows), *shown, layer).float()
+            odds = judge(rows + noise * torch.randn_like(rows), pictures.float(), layer).float()
         wanted = torch.from_numpy(labels[chosen]).float()
         return [functional.binary_cross_entropy_with_logits(odds, wanted)]
 
-    weights = fit(losses, steps, pace=1.5, decay=max(noise, 0.05))
+    weights = fit(losses, steps, pace=1.5, decay=0.1)
     (first,) = (each for name, each in weights.items() if name.endswith("/first"))
     first[:-1] /= spread[:, None]  # It takes over the scaling of the features.
     first[-1] -= mean @ first[:-1]

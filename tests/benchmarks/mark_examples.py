@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from linesvc.domain.recipe import Recipe, Stamps
-from linesvc.vision.marks.blob_judge import blob_odds, radial_profiles
+from linesvc.vision.marks.blob_judge import blob_odds, ring_samples
 from linesvc.vision.marks.candidates import blob_candidates, candidates_beside
 from linesvc.vision.marks.edge_spread import fit_edge_spread
 from linesvc.vision.marks.find import WORTH_READING, recognize_window, window_at
@@ -71,7 +71,7 @@ def classifier_examples(seed):
 
 
 def _judged(swatch, rng):
-    """Rows of a blob's profile, its label, and a reading's inputs and label, or None.
+    """Rows of a blob's inputs and label, and a reading's inputs and label, or None.
 
     The stored judge of blobs picks what is read: somewhat more than on the line, and every mark.
     """
@@ -80,22 +80,23 @@ def _judged(swatch, rng):
     around = [candidates_beside(rgb, x, y, recipe.stamps, tire) for x, y, _ in swatch.marks]
     for blobs in (own, *around):
         beside = blobs is not own
-        profiles, labels = radial_profiles(rgb, blobs, tire, beside), label_blobs(swatch, blobs)
-        odds = blob_odds(profiles) - 1.5 * (labels == UNCLEAR)
+        levels, rings = ring_samples(rgb, blobs, tire, beside)
+        labels = label_blobs(swatch, blobs)
+        odds = blob_odds(levels, rings) - 1.5 * (labels == UNCLEAR)
         likely = odds > WORTH_READING - 1
         if beside:
             likely &= odds >= np.sort(odds)[-2:].min(initial=math.inf)
         for i, (x, y, size_px, _) in enumerate(blobs.tolist()):
-            seen = None
+            seen, blob = None, (levels[i].copy(), rings[i].astype(np.float16))
             if labels[i] == MARK or (likely[i] and (labels[i] == OTHER or i % 3 == 0)):
                 window, origin = window_at(rgb, round(x), round(y), size_px, tire, recipe)
                 seen = recognize_window(window, tire, recipe)
             if seen:
                 label = label_reading(swatch, *np.add(seen.center, origin))
                 inputs = measurements(seen, 0.0, beside)[0], tile(seen)[0].astype(np.float16)
-                yield profiles[i], labels[i], inputs, label
+                yield blob, labels[i], inputs, label
             elif not beside or likely[i] or rng.random() < 0.2:
-                yield profiles[i], labels[i], None, UNCLEAR
+                yield blob, labels[i], None, UNCLEAR
 
 
 def sizes_px(swatch: Swatch) -> list[float]:

@@ -1,6 +1,6 @@
-"""Picks the few blobs that are worth reading, by a radial profile that costs a microsecond.
+"""Picks the few blobs that are worth reading, by samples on rings around each.
 
-Its network is fitted on rendered pictures alone, with that of `reading_judge`.
+That costs a blob a few microseconds. The network is fitted with that of `reading_judge`.
 """
 
 import math
@@ -21,63 +21,66 @@ _ON_BLOB = 4  # So many of the rings.
 _SPOKES = np.exp(1j * math.tau * np.arange(16) / 16)
 
 
-def blob_odds(profiles: Plane, layer: Layer = _FITTED) -> Plane:
+def blob_odds(levels: Plane, rings: Plane, layer: Layer = _FITTED) -> Plane:
     """The log odds that each blob is a mark."""
-    hidden = layer("blob/first", profiles[:, None, None], 64, raw=True)
-    return layer("blob/out", layer("blob/second", hidden, 32), 1).reshape(-1)
+    look = rings.reshape(len(rings), 1, 1, 2 * len(_RINGS) * len(_SPOKES))
+    both = layer("blob/first", levels[:, None, None], 128, raw=True)
+    hidden = layer("blob/second", both + layer("blob/rings", look, 128, raw=True), 64)
+    return layer("blob/out", hidden + layer("blob/third", hidden, 64), 1).reshape(-1)
 
 
-def radial_profiles(rgb: Pixels, blobs: Doubles, tire: Tire, beside: bool) -> Plane:
-    """For each blob: the ink on each ring, and how broken, oblong and lopsided it lies."""
-    axis = complex(tire.bore.x, tire.bore.y)
-    profiles = _profiles(rgb, blobs, axis, View.of(tire).to_picture, tire.mm_per_px)
-    return np.column_stack([profiles, np.full(len(blobs), beside)]).astype(np.float32)
+def ring_samples(rgb: Pixels, blobs: Doubles, tire: Tire, beside: bool) -> tuple[Plane, Plane]:
+    """Each blob's levels and size, and its samples without them: (blobs, 2, rings, spokes).
+
+    The plane in which the blob was found, chroma or whiteness, comes before the other.
+    """
+    rings = _sampled(rgb, blobs, complex(tire.bore.x, tire.bore.y), View.of(tire).to_picture)
+    levels = _normalize(rings)
+    size, white = np.log(blobs[:, 2] * tire.mm_per_px), blobs[:, 3]
+    measured = np.column_stack([levels, size, white, np.full(len(blobs), beside)])
+    return measured.astype(np.float32), rings
 
 
 @fast_kernel
-def _profiles(
-    rgb: Pixels, blobs: Doubles, axis: complex, to_picture: Doubles, mm_per_px: float
-) -> Doubles:
-    rings, spokes = len(_RINGS), len(_SPOKES)
-    profiles, values = np.zeros((len(blobs), 2 * rings + 12)), np.empty((rings, spokes), np.float32)
-    for n, out in enumerate(profiles):
-        x, y, size_px, white = blobs[n, 0], blobs[n, 1], blobs[n, 2], blobs[n, 3]
+def _sampled(rgb: Pixels, blobs: Doubles, axis: complex, to_picture: Doubles) -> Plane:
+    """The first spoke points away from the tire's axis, so lettering always lies the same way."""
+    rings = np.empty((len(blobs), 2, len(_RINGS), len(_SPOKES)), np.float32)
+    for n in range(len(blobs)):
+        x, y, size_px, white = blobs[n, 0], blobs[n, 1], blobs[n, 2], int(blobs[n, 3])
         outward = (complex(x, y) - axis) * (size_px / (abs(complex(x, y) - axis) + 1e-9))
-        other = 0.0
-        for j in range(spokes):
+        for j in range(len(_SPOKES)):
             way = _SPOKES[j] * outward
             dx = to_picture[0, 0] * way.real + to_picture[0, 1] * way.imag
             dy = to_picture[1, 0] * way.real + to_picture[1, 1] * way.imag
-            for i in range(rings):
+            for i in range(len(_RINGS)):
                 row = within(y + 0.5 + _RINGS[i] * dy, rgb.shape[0])
                 column = within(x + 0.5 + _RINGS[i] * dx, rgb.shape[1])
                 red, green, blue = rgb[row, column, 0], rgb[row, column, 1], rgb[row, column, 2]
                 high, low = max(red, green, blue), min(red, green, blue)
-                values[i, j] = low if white else high - low
-                other += (i < _ON_BLOB) * (high - low if white else low) / (_ON_BLOB * spokes)
-        floor, top = -_upper_mean(values, -1.0), _upper_mean(values[:_ON_BLOB], 1.0)
-        span, lean = max(top - floor, 2.0), 0j
-        for i in range(rings):
-            last = min(max((values[i, -1] - floor) / span, 0.0), 1.2) / spokes
-            for j in range(spokes):
-                ink = min(max((values[i, j] - floor) / span, 0.0), 1.2) / spokes
-                out[i] += ink
-                out[rings + i] += abs(ink - last)
-                out[2 * rings + i // 3] += ink * (_SPOKES[j] * _SPOKES[j]).real
-                out[-6] += max(ink * (1 - spokes * ink), 0.0) * (i < 6)
-                lean, last = lean + ink * _SPOKES[j], ink
-            if i % 3 == 2:
-                out[2 * rings + 3 + i // 3], lean = abs(lean), 0j
-        out[-5], out[-4], out[-3] = math.log(span), math.log(floor + 5), math.log(other + 5)
-        out[-2], out[-1] = white, math.log(size_px * mm_per_px)
-    return profiles
+                rings[n, white, i, j], rings[n, 1 - white, i, j] = high - low, low
+    return rings
+
+
+@fast_kernel
+def _normalize(rings: Plane) -> Doubles:
+    """Scale the samples in place, from 0 on rubber to 1 on the blob. Returns the scales."""
+    levels = np.empty((len(rings), 3))
+    for n in range(len(rings)):
+        own, other = rings[n, 0].ravel(), rings[n, 1].ravel()
+        floor, usual = -_upper_mean(own, -1.0), other.mean()
+        span = max(_upper_mean(own[: _ON_BLOB * len(_SPOKES)], 1.0) - floor, 2.0)
+        for i in range(len(own)):
+            own[i] = min(max((own[i] - floor) * (1 / span), -0.5), 1.5)
+            other[i] = min(max((other[i] - usual) * (1 / (span + 10)), -1.5), 1.5)
+        levels[n] = math.log(span), math.log(floor + 5), math.log(usual + 5)
+    return levels
 
 
 @fast_kernel
 def _upper_mean(values: Plane, sign: float) -> float:
     """The mean of those of `sign * values` that are not under the mean of all."""
     mean, total, count = sign * values.sum() / values.size, 0.0, 0
-    for value in values.flat:
-        over = sign * value > mean - 1e-3
-        total, count = total + over * sign * value, count + over
+    for i in range(len(values)):
+        over = sign * values[i] > mean - 1e-3
+        total, count = total + over * sign * values[i], count + over
     return total / count

@@ -11,7 +11,7 @@ from linesvc.domain.findings import Ellipse, Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.ellipse import Doubles
-from linesvc.vision.marks.blob_judge import blob_odds, radial_profiles
+from linesvc.vision.marks.blob_judge import blob_odds, ring_samples
 from linesvc.vision.marks.candidates import blob_candidates, candidates_beside
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.panel import draw_reading
@@ -50,7 +50,7 @@ def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
 
 def _worth_reading(rgb: Pixels, blobs: Doubles, tire: Tire, beside: bool) -> list[list[float]]:
     """The likeliest blob first: its x, y, size, log odds, and whether it lies beside a mark."""
-    odds = blob_odds(radial_profiles(rgb, blobs, tire, beside))
+    odds = blob_odds(*ring_samples(rgb, blobs, tire, beside))
     likely = np.column_stack([blobs[:, :3], odds])[odds > WORTH_READING]
     return sorted(([*blob, beside] for blob in likely.tolist()), key=lambda blob: -blob[3])
 
