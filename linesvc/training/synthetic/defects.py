@@ -145,7 +145,7 @@ def _abrasion(rng: Generator, faint: bool) -> Decal:
     patch = drawing.lump(rng, log_uniform(rng, 13, 70))
     rough = drawing.grain(rng, patch.shape, log_uniform(rng, 0.8, 3))
     change = rough * rng.uniform(0.15 if faint else 0.3, 0.55) + rng.uniform(-0.2, 0.3)
-    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS, Cue.DARK_PATCH)
+    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS,)
     return Decal(through_lens(rng, patch * change), patch, kind=kind, cues=cues)
 
 

@@ -21,7 +21,7 @@ from linesvc.vision.marks.view import View
 
 Origin = tuple[int, int]
 
-WORTH_READING, IS_MARK = -4.25, 1.5  # Log odds. A mark in doubt is too worn to pass anyway.
+WORTH_READING, IS_MARK = -4.25, 1.25  # Log odds. A mark in doubt is too worn to pass anyway.
 _MOST_READINGS = 40
 _WINDOW_RADII = 2.7
 _LEAST_INK = 45  # In levels over the rubber.

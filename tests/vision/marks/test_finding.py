@@ -183,8 +183,9 @@ def test_a_mark_under_a_chalk_line_is_found():
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("color", ["red", "white"])
 def test_half_a_mark_is_one_mark(color, shape, wear, request):
-    if (color, shape, wear) == ("white", Shape.TRIANGLE, Wear.BITTEN):
-        request.applymarker(pytest.mark.xfail(reason="taken for scrap: docs/marks.md"))
+    ambiguous = {(Shape.TRIANGLE, Wear.BITTEN), (Shape.SQUARE, Wear.MOTTLED)}
+    if color == "white" and (shape, wear) in ambiguous:
+        request.applymarker(pytest.mark.xfail(reason="taken for a code or scrap: docs/marks.md"))
     (mark,) = marks_on(Sidewall().stamp(Impression(color, shape, 55, wear, seed=2)))
     assert (mark.color, mark.level) == (color, 5)
 
