@@ -35,6 +35,14 @@ def test_tires_that_fell_into_camps_by_their_light_are_all_turned_one_way(repeat
     assert len({round(turn * repeats) % repeats for turn in turns}) == 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_tires_that_lie_alike_stay_so_where_other_turns_fit_in_part(seed):
+    rng = np.random.default_rng(seed)
+    mold = 2 * pattern(rng, repeats=4) + pattern(rng, repeats=2) + pattern(rng)
+    placed = [(relief(mold + pattern(rng)), Warp(0, (4 * ROWS, 4 * COLUMNS))) for _ in range(10)]
+    assert len({round(4 * warp.turn) % 4 for warp in turned_alike(relief(mold), placed)}) == 1
+
+
 def test_tires_of_a_mold_that_repeats_nothing_stay_as_they_lie():
     mold = relief(pattern(np.random.default_rng(0)))
     warp = Warp(0, (4 * ROWS, 4 * COLUMNS))

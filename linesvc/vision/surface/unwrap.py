@@ -64,10 +64,9 @@ class Grid:
         """The picture's x and y at the center of each square block: (2, rows, columns)."""
         middle = (block_px - 1) / 2
         outward = self.outward(np.arange(middle, self.rows, block_px))
-        ends = (
-            self.ends(np.arange(middle, self.columns, block_px)).swapaxes(0, 1).astype(np.float32)
-        )
-        return np.asarray(np.stack([1 - outward, outward], axis=1, dtype=np.float32) @ ends)
+        ends = self.ends(np.arange(middle, self.columns, block_px)).astype(np.float32)
+        shares = np.stack([1 - outward, outward], axis=1, dtype=np.float32)
+        return np.asarray(shares @ ends.swapaxes(0, 1))
 
     def outward(self, rows: NDArray[np.floating]) -> NDArray[np.floating]:
         """How far out rows lie, from 0 at the bore to 1 at the shoulder."""
