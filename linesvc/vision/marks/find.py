@@ -11,6 +11,7 @@ from linesvc.domain.findings import Ellipse, Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.ellipse import Doubles
+from linesvc.vision.finite import finite
 from linesvc.vision.marks.blob_judge import blob_odds, ring_samples
 from linesvc.vision.marks.candidates import blob_candidates, candidates_beside
 from linesvc.vision.marks.grade import grade, no_mark
@@ -50,13 +51,13 @@ def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
 
 def _worth_reading(rgb: Pixels, blobs: Doubles, tire: Tire, beside: bool) -> list[list[float]]:
     """The likeliest blob first: its x, y, size, log odds, and whether it lies beside a mark."""
-    odds = blob_odds(*ring_samples(rgb, blobs, tire, beside))
+    odds = finite(blob_odds(*ring_samples(rgb, blobs, tire, beside)))
     likely = np.column_stack([blobs[:, :3], odds])[odds > WORTH_READING]
     return sorted(([*blob, beside] for blob in likely.tolist()), key=lambda blob: -blob[3])
 
 
 def _is_mark(seen: Recognition, odds: float, beside: bool) -> bool:
-    return bool(reading_odds(measurements(seen, odds, beside), tile(seen)) > IS_MARK)
+    return bool(finite(reading_odds(measurements(seen, odds, beside), tile(seen))) > IS_MARK)
 
 
 def _is_crowded(seen: Recognition) -> bool:

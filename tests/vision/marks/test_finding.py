@@ -7,7 +7,7 @@ import pytest
 
 from linesvc.domain.findings import Flaw
 from linesvc.domain.recipe import MarkLimits, Recipe, Shape
-from linesvc.vision.marks import cut_patch, explain, find_marks, regrade
+from linesvc.vision.marks import cut_patch, explain, find, find_marks, regrade
 from sim.render.clutter import Clutter
 from sim.render.picture import render
 from sim.render.presets import any_scene
@@ -170,6 +170,14 @@ def test_a_mark_on_a_patch_of_film_is_found():
     cv2.ellipse(wall.sharp, wall.at(), (70, 28), 60, 0, 360, (88,) * 3, cv2.FILLED)
     (mark,) = marks_on(wall.stamp(Impression("white", Shape.SOLID_CIRCLE)))
     assert mark.qualified
+
+
+@pytest.mark.parametrize("judge", ["blob_odds", "reading_odds"])
+def test_odds_that_are_no_number_do_not_make_a_mark_vanish(judge, monkeypatch):
+    odds = getattr(find, judge)
+    monkeypatch.setattr(find, judge, lambda *inputs: odds(*inputs) * np.nan)
+    with pytest.raises(FloatingPointError):
+        marks_on(Sidewall().stamp(DISC))
 
 
 def test_a_mark_under_a_chalk_line_is_found():
