@@ -11,20 +11,33 @@ from linesvc.domain.values import Record, Verdict
 
 @dataclass(frozen=True)
 class Alarm:
-    """`bypassed` says that the PLC's bypass key is on."""
+    """`bypassed` says that the PLC's bypass key is on.
+
+    `escaped` names the latest tires that this fault befell, and that the PLC released all the same.
+    """
 
     fault: Fault
     detail: str
     raised_at: datetime
     cleared_at: datetime | None = None
     bypassed: bool = False
+    escaped: tuple[str, ...] = ()
 
     @property
     def effect(self) -> str:
         """What it does to tires now. Show this, and not the fault's own words."""
+        if self.escaped:
+            return "Tires were released without inspection."
         if self.bypassed and "diverted" in self.fault.effect:
             return "The bypass key is on, so tires are released all the same."
         return self.fault.effect
+
+    @property
+    def action(self) -> str:
+        """Likewise, what to do."""
+        if not self.escaped:
+            return self.fault.action
+        return f"Fetch back {', '.join(self.escaped)}. {self.fault.action}"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from linesvc.domain.faults import Fault, FaultError
+from linesvc.domain.ports.plc import RING_LENGTH
 from linesvc.domain.status import Alarm
+from linesvc.domain.values import Record, Route
 from linesvc.station.outputs import Outputs
 
 # A cause must stay away this long, so that a flapping link is one alarm and not a flood.
@@ -74,6 +76,15 @@ class Alarms:
         others = (each for each in self.errors("gap") if each.fault != error.fault)
         self.report("gap", [*others, error], now_s)
         self._tire_s = now_s
+
+    def routed(self, record: Record) -> None:
+        """Where a tire went is its route's to say: the bypass key may have turned since."""
+        if record.route in (Route.RELEASED, Route.BYPASSED):
+            name = record.tire.barcode or f"tire {record.tire.number}"
+            for fault, alarm in self._standing.items():
+                if fault.one_tire and f"{fault.code} " in record.judgment.summary:
+                    escaped = (*alarm.escaped, name)[-RING_LENGTH:]
+                    self._standing[fault] = replace(alarm, escaped=escaped)
 
     def forget(self, *parts: str) -> None:
         for part in parts:
