@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 
 from linesvc.training.examples import NEGATIVE, Examples
 from linesvc.training.fitting import Labels, Setting, fit_svm, fit_weighted_svm, refit, slack_of
+from linesvc.training.model_file.self_test import seeing
 from linesvc.training.shelf import ShelvedTire, Stored
 from linesvc.training.threshold import tail_threshold
 from linesvc.vision.surface.candidates import Cue
@@ -62,7 +63,7 @@ def fit_judge(
     own = [_own_scores(fits, each) for each in lessons]
     # By tire, then cue, then fused, HOG and LBP.
     worst = np.array([[scores.max(axis=1) for scores in by_cue] for by_cue in own])
-    judge = Judge({cue: fit.judge(worst[used, cue]) for cue, fit in fits.items()})
+    judge = seeing(Judge({cue: fit.judge(worst[used, cue]) for cue, fit in fits.items()}))
     thresholds = [each.svms.thresholds.fused for each in judge.by_cue.values()]
     scores = {
         lesson.tire: judge.thresholds.fused + _excess(by_cue, thresholds, lesson.opinions)

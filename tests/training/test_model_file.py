@@ -15,7 +15,7 @@ from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.findings import Ellipse, Tire
 from linesvc.domain.surface import SurfacePolicy, SurfaceState
 from linesvc.training.model_file import load_any_model, load_model, save_model
-from linesvc.training.model_file.self_test import DEFECTS
+from linesvc.training.model_file.self_test import DEFECTS, blindness, seeing
 from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.check import check_surface
 from linesvc.vision.surface.mold import packed
@@ -138,6 +138,16 @@ def test_so_is_one_of_the_first_format(tmp_path, change):
     rewrite(path, **change)
     with pytest.raises(InputError, match=r"built-in crack|damaged"):
         load_model(path)
+
+
+def test_training_lowers_a_threshold_that_would_keep_its_model_from_loading(trained):
+    by_cue = dict(trained.model.known.by_cue)
+    rough = by_cue[Cue.ROUGHNESS]
+    high = rough.svms.thresholds.model_copy(update={"fused": 6})
+    by_cue[Cue.ROUGHNESS] = replace(rough, svms=replace(rough.svms, thresholds=high))
+    blind = replace(trained.model.known, by_cue=by_cue)
+    assert "field of cracks" in blindness(replace(trained.model, known=blind))
+    assert blindness(replace(trained.model, known=seeing(blind))) is None
 
 
 def test_no_sensitivity_switches_the_check_off(path, trained):

@@ -7,6 +7,7 @@ that the test needs no compiled code and no time.
 
 import functools
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from linesvc.domain.surface import Surface, SurfacePolicy
 from linesvc.vision.surface.candidates import Cue
 from linesvc.vision.surface.format1.judge import CrackJudge
+from linesvc.vision.surface.judge import Judge
 from linesvc.vision.surface.model import SurfaceModel
 from linesvc.vision.surface.svm import Features, Floats
 
@@ -25,6 +27,20 @@ DEFECTS = {
     Cue.BRIGHT_PATCH: "scrap",
     Cue.ROUGHNESS: "field of cracks",
 }
+
+_HEADROOM = 0.05  # Another system's arithmetic gives slightly other scores.
+
+
+def seeing(judge: Judge) -> Judge:
+    """The judge with each threshold low enough for its built-in defect, so that it will load."""
+    stored, by_cue = _stored(), {}
+    for cue, each in judge.by_cue.items():
+        features = Features(stored[f"{DEFECTS[cue]} hog"], stored[f"{DEFECTS[cue]} lbp"])
+        highest = float(each.svms.scores(features)[0].max()) - _HEADROOM
+        fused = min(each.svms.thresholds.fused, highest)
+        thresholds = each.svms.thresholds.model_copy(update={"fused": fused})
+        by_cue[cue] = replace(each, svms=replace(each.svms, thresholds=thresholds))
+    return Judge(by_cue)
 
 
 def blindness(model: SurfaceModel, policy: SurfacePolicy | None = None) -> str | None:
