@@ -62,6 +62,7 @@ components:
             properties:
               color: {type: string, maxLength: 40, description: An ink of the station's recipe}
               shape: {enum: [solid_circle, hollow_circle, square, triangle]}
+              side: {enum: [outer, inner], description: A station with a side expects only its own}
         angleDeg:
           type: [number, "null"]
           minimum: 0
@@ -82,6 +83,7 @@ components:
         resultId: {type: string, format: uuid}
         creationTime: {type: string, format: date-time, description: UTC}
         stationId: {type: string}
+        side: {enum: [outer, inner, null], description: The sidewall that this station sees}
         partId: {type: string, description: The barcode; empty after a no-read}
         productId: {type: [string, "null"]}
         recipeId: {type: string}

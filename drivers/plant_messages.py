@@ -21,6 +21,7 @@ def result_of(record: Record) -> dict[str, Any]:
         "resultId": record.result_id,
         "creationTime": record.created_at,
         "stationId": record.station,
+        "side": record.side,
         "partId": record.tire.barcode,
         "productId": record.expectation.product_code if record.expectation else None,
         "recipeId": record.versions.recipe,
@@ -59,7 +60,7 @@ def alarms_of(status: Status) -> list[dict[str, str]]:
             "summary": alarm.fault.summary,
             "detail": alarm.detail,
             "effect": alarm.effect,
-            "action": alarm.fault.action,
+            "action": alarm.action,
             "since": alarm.raised_at.isoformat(),
         }
         for alarm in status.alarms

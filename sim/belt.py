@@ -39,15 +39,12 @@ _P = TypeVar("_P", bound=Product)
 
 @dataclass(eq=False)
 class BeltTire(Generic[_P]):
-    """Whatever broke the beam. `present` is false for a stray label with no tire under it.
-
-    `tracked` is None for a tire that the PLC took for a part of the one before.
-    """
+    """Whatever broke the beam. `present` is false for a stray label with no tire under it."""
 
     product: _P
     barcode: str
     id: TireId
-    tracked: Tracked | None
+    tracked: Tracked
     beam_mm: float
     present: bool
     shift_mm: float
@@ -179,12 +176,11 @@ class Belt(Generic[_P]):
         if len(self._booked) > _KNOWN_BARCODES:
             del self._booked[next(iter(self._booked))]
         text, read = self._read(barcode)
-        tracked: Tracked | None
         if behind is None:
             tracked = self._break_beam(at_s, text)
         else:
-            tracked = self.plc.beam(at_s, self._mm, text, True) if self.plc.revision else None
-        tire_id = TireId(tracked.boot, tracked.number, read) if tracked else TireId(0, 0, read)
+            tracked = self.plc.beam(at_s, self._mm, text, True)
+        tire_id = TireId(tracked.boot, tracked.number, read)
         present = behind is not None or SimFault.NO_TIRE not in self._faults
         shift_mm = _OUT_OF_FRAME_MM * (SimFault.TIRE_OUT_OF_FRAME in self._faults)
         tire = BeltTire(
@@ -221,10 +217,7 @@ class Belt(Generic[_P]):
         self._break_beam(at_s, "")
 
     def _reach_gate(self, tire: BeltTire[_P], behind: BeltTire[_P] | None, _at_s: float) -> None:
-        if behind and not tire.tracked:
-            tire.exit = behind.exit  # It meets the gate as the first one left it.
-        else:
-            tire.exit = self.plc.gate(self._mm, touching=behind is not None)
+        tire.exit = self.plc.gate(self._mm, touching=behind is not None)
         if tire.exit is Exit.DIVERTED and SimFault.DIVERTER_FAILS in self._faults:
             tire.exit = Exit.DIVERT_FAILED  # The belt stops, and the operator lifts it off.
             self._at(GEOMETRY.lane_mm + 1, lambda _at_s: None)

@@ -43,6 +43,7 @@ class SimFault(StrEnum):
     PLC_DOWNLOAD = "plc-download"  # Tire numbers start over.
     PLC_PUT_GET_OFF = "plc-put-get-off"
     PLC_WRONG_LAYOUT = "plc-wrong-layout"
+    PLC_OLD_BLOCK = "plc-old-block"  # Revision 0 of the function block.
     PLC_OPTIMIZED_BLOCK = "plc-optimized-block"
     PLC_SHORT_BLOCK = "plc-short-block"
     DIVERTER_FAILS = "diverter-fails"

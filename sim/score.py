@@ -63,7 +63,7 @@ def score(
     latencies_ms = [
         (tire.tracked.verdict_s - tire.tracked.beam_s) * 1000
         for tire in tires
-        if tire.tracked and tire.tracked.verdict_s is not None
+        if tire.tracked.verdict_s is not None
     ]
     return Score(
         tires=len(tires),

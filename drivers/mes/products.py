@@ -8,16 +8,18 @@ from typing import Any
 from linesvc.config.mes import MesConfig
 from linesvc.domain import faults
 from linesvc.domain.errors import InputError
-from linesvc.domain.expectation import Expectation, StatedSize
+from linesvc.domain.expectation import Expectation, Side, StatedSize
 from linesvc.domain.faults import FaultError
-from linesvc.domain.plant_words import NONE, Vocabulary, near_miss, sort_fields, spelling
+from linesvc.domain.plant_words import NONE, near_miss, sort_fields, spelling
 from linesvc.domain.wording import name_of
 from linesvc.files.csv_input import Row, read_rows
 
 MAX_ROWS = 20_000
 _OPTIONAL = ("size", "angle_deg", *StatedSize.model_fields)
 _EXCEL_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
-_NUMBER = re.compile(r"(\d+(?:[.,]\d{1,2}|[.,]\d{4,})?(?:E[+-]\d+)?) ?(?:mm|°|deg)?")
+_NUMBER = re.compile(
+    r"(\d+(?:[.,]\d+)?E[+-]?\d+|\d+(?:[.,]\d{1,2}|[.,]\d{4,})?)\s?(?:mm|°|deg)?", re.IGNORECASE
+)
 _SPELLED_OUT = re.compile(r"[^?*]")
 _BETWEEN_MARKS = re.compile(r"[,;+&/|\n]|\band\b", re.IGNORECASE)
 
@@ -29,14 +31,14 @@ class Products:
     Raises `InputError`.
     """
 
-    def __init__(self, path: Path, config: MesConfig) -> None:
+    def __init__(self, path: Path, config: MesConfig, side: Side | None) -> None:
         self.unknown_columns: set[str] = set()
-        self._words = Vocabulary(config.colors, config.shapes)
+        self._words = config.vocabulary(side)
         self._ignored = set(map(spelling, config.lookup.ignore))
         # Thousands of rows share a few ways to be marked.
         self._understood: dict[tuple[str, ...], Expectation] = {}
         self._rows: dict[str, tuple[int, Expectation]] = {}
-        rows = read_rows(path, ("barcode", "product", "marks"))
+        rows = read_rows(path, ("barcode", "product", "marks"), most=MAX_ROWS + 1)
         if len(rows) > MAX_ROWS:
             raise InputError(f"{path}: more than {MAX_ROWS:,} rows; let a * stand for serials")
         for row in rows:
@@ -73,8 +75,10 @@ class Products:
 
     def _add(self, row: Row, expectation: Expectation) -> None:
         pattern = row["barcode"].upper()
-        if _EXCEL_NUMBER.fullmatch(pattern):
-            raise ValueError("Excel has rounded the barcode; format the column as text, and retype")
+        for name in ("barcode", "product"):
+            if _EXCEL_NUMBER.fullmatch(row[name]):
+                remedy = "format the column as text, and retype"
+                raise ValueError(f"Excel has rounded the {name} to {row[name]}; {remedy}")
         if "*" in pattern[:-1]:
             raise ValueError("a * can only end the barcode; write ? for each character before")
         line, first = self._rows.setdefault(pattern, (row.line, expectation))
@@ -87,6 +91,8 @@ class Products:
         if (key := (row["marks"], *columns, *columns.values())) not in self._understood:
             self._understood[key] = self._understand(row["marks"], columns)
         like = self._understood[key]
+        if self._words.sides and sort_fields(others, ("side",))[0]:
+            raise ValueError("name the side in each mark (inner red ring), not in a column")
         for name, cell in others.items():
             if (
                 (meant := near_miss(name, cell))
@@ -115,8 +121,13 @@ class ProductsFile:
     """Follows the file as people edit it. One thread at a time may read it."""
 
     def __init__(
-        self, path: Path, config: MesConfig, on_unknown_column: Callable[[str], None]
+        self,
+        path: Path,
+        config: MesConfig,
+        on_unknown_column: Callable[[str], None],
+        side: Side | None = None,
     ) -> None:
+        self._side = side
         self._path = path
         self._config = config
         self._on_unknown_column = on_unknown_column
@@ -138,7 +149,7 @@ class ProductsFile:
         stamp = self.stamp()
         if self._latest is None or self._latest[0] != stamp:
             try:
-                self._latest = stamp, Products(self._path, self._config)
+                self._latest = stamp, Products(self._path, self._config, self._side)
             except InputError as error:
                 raise FaultError(faults.PRODUCTS_UNUSABLE, str(error)) from None
             for name in sorted(self._latest[1].unknown_columns):

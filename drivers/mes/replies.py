@@ -6,8 +6,8 @@ from typing import Any
 import jmespath
 
 from linesvc.config.mes import MesConfig
-from linesvc.domain.expectation import StatedExpectation, StatedSize
-from linesvc.domain.plant_words import NONE, Vocabulary, near_miss, sort_fields, spelling
+from linesvc.domain.expectation import Side, StatedExpectation, StatedSize
+from linesvc.domain.plant_words import NONE, near_miss, sort_fields, spelling
 
 _FIELDS = ("part_id", "product_id", "marks", "size", "angle_deg")
 _OPTIONAL = ("size", "angle_deg")
@@ -22,8 +22,8 @@ class _Null(dict[str, Any]):
 
 
 class ReplyReader:
-    def __init__(self, config: MesConfig) -> None:
-        self._words = Vocabulary(config.colors, config.shapes)
+    def __init__(self, config: MesConfig, side: Side | None = None) -> None:
+        self._words = config.vocabulary(side)
         self._lookup = config.lookup
         self._mapped = {name: text for name in _FIELDS if (text := getattr(config.lookup, name))}
         self._ignored = set(map(spelling, config.lookup.ignore))
@@ -59,7 +59,8 @@ class ReplyReader:
 
     def _inner_unknowns(self, fields: dict[str, Any]) -> Iterator[str]:
         marks = fields["marks"] if isinstance(fields["marks"], list) else []
-        tables = [("marks", mark, ("color", "shape")) for mark in marks]
+        of_a_mark = ("color", "shape", "side") if self._words.sides else ("color", "shape")
+        tables = [("marks", mark, of_a_mark) for mark in marks]
         for place, table, names in [*tables, ("size", fields.get("size"), StatedSize.model_fields)]:
             for key in sort_fields(table, names)[1] if isinstance(table, dict) else ():
                 if not {spelling(key), spelling(place + key)} & self._ignored:

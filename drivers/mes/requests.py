@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from drivers.plant_messages import result_of
 from linesvc.config.mes import LookUp, MesConfig, Report
 from linesvc.domain.errors import ConfigError
+from linesvc.domain.expectation import Side
 from linesvc.domain.findings import Findings, Light, Mark
 from linesvc.domain.recipe import Shape
 from linesvc.domain.surface import Region, Surface, SurfaceMode
@@ -52,11 +53,11 @@ class Request:
 class Requests:
     """Refuses a config whose requests would be wrong. Later calls raise `ValueError`."""
 
-    def __init__(self, config: MesConfig, station: str) -> None:
+    def __init__(self, config: MesConfig, station: str, side: Side | None) -> None:
         self._lookup = config.lookup
         self._report = config.report
-        self._station = station
-        _check_names("lookup", config.lookup.body, {"partId", "stationId"})
+        self._asker = {"stationId": station, "side": side}
+        _check_names("lookup", config.lookup.body, {"partId", *self._asker})
         _check_names("report", config.report.body, set(_names_in(result_of(_FULL))))
         try:
             self.look_up("1")
@@ -71,7 +72,7 @@ class Requests:
     def look_up(self, barcode: str) -> Request:
         if barcode in (".", "..") and "{partId}" in self._lookup.path.partition("?")[0]:
             raise ValueError("no URL can carry this barcode")
-        return _request("lookup", self._lookup, {"partId": barcode, "stationId": self._station})
+        return _request("lookup", self._lookup, {"partId": barcode, **self._asker})
 
     def report(self, record: Record) -> Request:
         return _request("report", self._report, result_of(record))

@@ -14,7 +14,7 @@ from drivers.mes.requests import Request, Requests
 from drivers.mes.transport import NoReplyError, Reply, Transport
 from linesvc.config.mes import MesConfig
 from linesvc.domain import clock, faults
-from linesvc.domain.expectation import Expectation
+from linesvc.domain.expectation import Expectation, Side
 from linesvc.domain.faults import Fault, FaultError
 from linesvc.domain.plant_words import sort_fields
 from linesvc.domain.ports.mes import NO_SUCH_BARCODE, MesBusyError, SimulatorError
@@ -34,13 +34,14 @@ class HttpMes:
         config: MesConfig,
         station: str = "linesvc",
         on_unknown_field: Callable[[str], None] = lambda _: None,
+        side: Side | None = None,
     ) -> None:
         self.simulated = False
         self._config = config
         self._url = str(config.url).rstrip("/")
         self._on_unknown_field = on_unknown_field
-        self._requests = Requests(config, station)
-        self._reader = ReplyReader(config)
+        self._requests = Requests(config, station, side)
+        self._reader = ReplyReader(config, side)
         self._transport = Transport(config)
         self._credentials = Credentials(config, self._transport)
         self._greeted = False

@@ -20,6 +20,7 @@ _ALARMS = "VisionSystem.Alarms"
 _RESULT = {
     "ResultId": _Type.String,
     "PartId": _Type.String,
+    "Side": _Type.String,
     "ProductId": _Type.String,
     "InternalRecipeId": _Type.String,
     "CreationTime": _Type.DateTime,
@@ -97,6 +98,7 @@ class Nodes:
     async def show_result(self, result: dict[str, Any]) -> None:
         values = {
             "PartId": result["partId"],
+            "Side": result["side"] or "",
             "ProductId": result["productId"] or "",
             "InternalRecipeId": result["recipeId"],
             "CreationTime": datetime.fromisoformat(result["creationTime"]),

@@ -9,6 +9,7 @@ from linesvc.domain.ports.plc import RING_LENGTH, Passage, Trigger
 from linesvc.domain.values import Judgment, Reason, Route, TireId, Verdict
 
 LAYOUT_VERSION = 0x4C01  # "L" and 1: unlikely to open some other data block by chance.
+OLDEST_REVISION = 1  # Before it, a verdict could wait in the block for a later tire of its number.
 
 STATUS = struct.Struct(">HHBxHIHH")
 CURRENT = struct.Struct(">IHBxIxB38sI")
@@ -56,6 +57,9 @@ REASON_CODES = {
     Reason.NOT_RECORDED: 117,
     Reason.CHALLENGE_TIRE: 118,
     Reason.CHALLENGE_FAILED: 119,
+    Reason.OUT_OF_FOCUS: 120,
+    Reason.NEW_MOLD: 121,
+    Reason.UPSIDE_DOWN: 122,
 }
 
 

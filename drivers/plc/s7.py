@@ -50,9 +50,6 @@ class S7Plc:
     def send_verdict(self, tire: TireId, judgment: Judgment, simulated: bool) -> None:
         self._write(layout.RESULT_AT, layout.pack_result(tire, judgment, simulated))
 
-    def withdraw_verdict(self) -> None:
-        self._write(layout.RESULT_AT, bytes(layout.RESULT.size))
-
     def send_heartbeat(self, ready: bool, alarm_number: int) -> None:
         count = self._claim.next_heartbeat()
         self._write(layout.HEARTBEAT_AT, layout.pack_heartbeat(count, ready, alarm_number))
@@ -88,6 +85,9 @@ class S7Plc:
         answered_s = clock.now_s()
         header = layout.unpack_header(data)
         self._check_layout(header.layout)
+        # A block that has just been downloaded has no revision until the program has run.
+        if header.revision < layout.OLDEST_REVISION and header.heartbeat:
+            raise FaultError(faults.PLC_BLOCK_TOO_OLD)
         self._claim.observe(layout.unpack_heartbeat(data), answered_s)
         trigger = layout.unpack_trigger(data)
         # After a download, the count of changes alone can come out the same again.
@@ -101,7 +101,6 @@ class S7Plc:
             answered_s=answered_s,
             heartbeat=header.heartbeat,
             writer=self._claim.writer,
-            sees_touching=header.revision >= 1,
             test_key=header.flag(layout.TEST_KEY_BIT),
             simulated=header.flag(layout.SIMULATED_BIT),
             bypass=header.flag(layout.BYPASS_BIT),

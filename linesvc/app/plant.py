@@ -49,6 +49,8 @@ class Plant:
         early, self._unknown_fields = self._unknown_fields, []
         for name in early:
             self._name_once(name)
+        if self.products:
+            self.products.on_health = lambda errors: post(Health("products", errors))
         if not self._destinations:
             notice("No MES or broker is set: records are kept on this PC only.")
         for name, destination in self._destinations.items():

@@ -111,7 +111,7 @@ class Swap(ExitStack):
             words = ", ".join(f"{mark.color} {mark.shape}" for mark in expected.marks)
             self.notes.append(f"The MES expects on every tire: {words}. --expect changes that.")
         else:  # These are the station's own, and need no MES.
-            own = ("fixed", "products_file", "colors", "shapes")
+            own = ("fixed", "products_file", "colors", "shapes", "sides", "marks_side")
             keys |= {key: getattr(real, key) for key in own}
             keys["lookup"] = {"ignore": real.lookup.ignore}
         self._replace(mes=MesConfig(**keys))

@@ -8,9 +8,11 @@ from pydantic import AfterValidator, Field, HttpUrl, field_validator, model_vali
 
 from linesvc.config.fields import ConfigPath, read_secret
 from linesvc.config.login import ClientLogin
-from linesvc.domain.expectation import InkName, ShapeName, StatedExpectation
+from linesvc.domain.expectation import InkName, ShapeName, Side, StatedExpectation
+from linesvc.domain.plant_words import Sides, Vocabulary
 from linesvc.domain.section import Section
 
+_LOOK_UP_PATH = "/expectations?partId={partId}"
 _SECRET_HEADER = re.compile("authorization|key|token|secret|password|cookie", re.IGNORECASE)
 
 
@@ -85,16 +87,16 @@ class LookUp(Section):
 
     method: Literal["GET", "POST"] = "GET"
     """The look-up's HTTP method"""
-    path: Annotated[str, _path_with("partId", "stationId")] = "/expectations?partId={partId}"
+    path: Annotated[str, _path_with("partId", "stationId", "side")] = _LOOK_UP_PATH
     """What follows `url`; `{partId}` is the barcode"""
     body: _Expression | None = None
-    """JMESPath that makes a POST's body from `partId` and `stationId`"""
+    """JMESPath that makes a POST's body from `partId`, `stationId` and `side`"""
     part_id: _Expression | None = None
     """JMESPath to the barcode in the reply, which must be the one asked for"""
     product_id: _Expression | None = None
     """JMESPath to the product's code"""
     marks: _Expression | None = None
-    """JMESPath to a list of `{color, shape}`, or of texts such as `red ring`"""
+    """JMESPath to a list of `{color, shape, side}`, or of texts such as `red ring`"""
     unmarked: _Expression | None = None
     """JMESPath that is true for a tire that must carry no mark"""
     size: _Expression | None = None
@@ -149,6 +151,10 @@ class MesConfig(ClientLogin):
     """The plant's word for a color, and the recipe's ink that it means"""
     shapes: dict[str, ShapeName] = Field(default={})
     """The plant's word for a shape, and ours"""
+    sides: dict[str, Side] = Field(default={})
+    """The plant's word for a sidewall, and ours"""
+    marks_side: Side | None = None
+    """The sidewall of a mark that names none. Unset, this station's"""
     fixed: StatedExpectation | None = None
     """What every tire carries, in place of look-ups"""
     oauth2: OAuth2 | None = None
@@ -186,6 +192,15 @@ class MesConfig(ClientLogin):
         if self.receipt == "status" and self.report.result_id:
             raise ValueError('report.result_id has no use under receipt = "status"')
         return self
+
+    @property
+    def uses_side(self) -> bool:
+        return bool(self.sides or self.marks_side or "{side}" in self.lookup.path)
+
+    def vocabulary(self, side: Side | None) -> Vocabulary:
+        """For the station that sees this side."""
+        sides = Sides(side, self.marks_side or side, self.sides) if side else None
+        return Vocabulary(self.colors, self.shapes, sides)
 
     def token(self) -> str | None:
         return read_secret("mes.token", self.token_file, self.token_env)

@@ -18,6 +18,7 @@ from linesvc.config.strobe import StrobeConfig
 from linesvc.config.web import WebConfig
 from linesvc.domain.challenge import ChallengePlan
 from linesvc.domain.criteria import Criteria
+from linesvc.domain.expectation import Side
 from linesvc.domain.recipe import Recipe, Share
 from linesvc.domain.section import Section
 from linesvc.domain.surface import SurfacePolicy
@@ -26,6 +27,8 @@ from linesvc.domain.surface import SurfacePolicy
 class StationTable(Section):
     name: Annotated[str, Field(min_length=1, max_length=64)] = "linesvc"
     """Goes into every record and report"""
+    side: Side | None = None
+    """The sidewall that it sees, where a second station checks the other"""
     data_dir: ConfigPath = Field(default=Path("data"), validate_default=True)
     """The folder for records, pictures and logs, on a local disk"""
     recipe_file: ConfigPath | None = None
@@ -74,11 +77,20 @@ class AlarmLimits(Section):
 
 
 _SETUP = {
-    "station": {"barcode_pattern"},
+    "station": {"barcode_pattern", "side"},
     "timing": {"delay_ms", "window_ms", "deadline_ms"},
     "camera": set(CameraConfig.model_fields) - {"producer", "folder", "sim_port"},
     "strobe": {"driver", "pulse_ms", "intensity_percent", "registers"},
-    "mes": {"url", "lookup_timeout_ms", "colors", "shapes", "fixed", "lookup"},
+    "mes": {
+        "url",
+        "lookup_timeout_ms",
+        "colors",
+        "shapes",
+        "sides",
+        "marks_side",
+        "fixed",
+        "lookup",
+    },
 }
 
 
@@ -99,6 +111,12 @@ class Settings(Section):
     mes: MesConfig | None = None
     mqtt: MqttConfig | None = None
     opcua: OpcUaConfig = OpcUaConfig()
+
+    @model_validator(mode="after")
+    def _side_is_known_where_it_is_used(self) -> Self:
+        if self.mes and self.mes.uses_side and not self.station.side:
+            raise ValueError("[mes] speaks of sides, so station.side must say which one this sees")
+        return self
 
     def criteria(self, model_id: str | None) -> Criteria:
         """The tables that `linesvc apply` can change, with the model that they name."""

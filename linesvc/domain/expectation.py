@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
@@ -23,6 +24,13 @@ InkName = Annotated[
 _DESIGNATION = re.compile(
     r"[A-Z]{0,2} ?(\d{3}) ?/ ?(\d\d) ?[A-Z]?[RDB-]F? ?(\d\d(?:[.,]5)?)(?![\d.,]).*", re.IGNORECASE
 )
+
+
+class Side(StrEnum):
+    """A tire's sidewall, as it is mounted on the car."""
+
+    OUTER = "outer"
+    INNER = "inner"
 
 
 @dataclass(frozen=True)

@@ -151,6 +151,13 @@ PLC_BAD_REPLY = Fault(
     "Check that plc.host and plc.port are the CPU's, then look up the error in its manual."
     + _RESTART,
 )
+PLC_BLOCK_TOO_OLD = Fault(
+    "PLC-16",
+    "The PLC has revision 0 of the function block, which can release the wrong tire",
+    _DIVERTED,
+    "Generate both blocks from the PLC sources of this release, set longestTireMm, and download "
+    "them with the belt empty.",
+)
 
 CAMERA_LINK_DOWN = Fault(
     "CAM-01",
@@ -194,6 +201,13 @@ CAMERA_TOO_COARSE = Fault(
     _DIVERTED,
     "Call maintenance: the lens, the camera's height or the taught scale has changed.",
     Reason.TOO_FEW_PIXELS,
+)
+CAMERA_OUT_OF_FOCUS = Fault(
+    "CAM-07",
+    "The picture is out of focus",
+    _DIVERTED,
+    "Call maintenance: clean the camera's window, then set the lens's focus.",
+    Reason.OUT_OF_FOCUS,
 )
 
 STROBE_LINK_DOWN = Fault(
@@ -274,7 +288,7 @@ BELT_STOPPED = Fault(
 BELT_MISSED = Fault(
     "BLT-06",
     "Tires went by while the station was not watching",
-    "They were diverted uninspected.",
+    "They were not inspected. A ROUTE line names each one that was released.",
     "Send them round again.",
     Reason.MISSED,
     one_tire=True,
@@ -291,7 +305,8 @@ BELT_GAP = Fault(
     "BLT-08",
     "Tires went by that the PLC no longer remembers",
     "They got no verdict, and this alarm is their only record.",
-    "Send them round again. Have tires held upstream while the station is not ready.",
+    "Send them round again; if the bypass key was on, fetch them back first. "
+    "Have tires held upstream while the station is not ready.",
     one_tire=True,
 )
 BELT_COUNT_RESET = Fault(
@@ -299,6 +314,22 @@ BELT_COUNT_RESET = Fault(
     "The PLC's count was reset while the station was not watching",
     "Any tires that went by before that got no verdict, and this alarm is their only record.",
     "Send round again the tires that went by meanwhile.",
+    one_tire=True,
+)
+BELT_JUDGED_ELSEWHERE = Fault(
+    "BLT-10",
+    "Tires were judged that these records do not hold",
+    "They were sorted by their verdicts, and are not reported again.",
+    "Their records are on the earlier PC, in a later backup, or at the MES. "
+    "If that PC still works, back it up and restore that backup here.",
+    one_tire=True,
+)
+BELT_UPSIDE_DOWN = Fault(
+    "BLT-11",
+    "A tire lies upside down",
+    _THIS_TIRE,
+    "Turn it over and send it round again. If it repeats, check the flipper.",
+    Reason.UPSIDE_DOWN,
     one_tire=True,
 )
 
@@ -361,7 +392,8 @@ PRODUCTS_UNUSABLE = Fault(
     "MES-09",
     "The table of products cannot be used",
     _DIVERTED,
-    "Correct the line named, and save the file as CSV UTF-8.",
+    "If a line is named, correct it and save the file as CSV UTF-8. "
+    "If the file is missing, check mes.products_file and its share.",
     Reason.NO_EXPECTATION,
 )
 PRODUCT_UNKNOWN = Fault(
@@ -377,6 +409,15 @@ OPCUA_DOWN = Fault(
     "The OPC UA server is not running",
     "Inspection goes on. OPC UA clients see nothing.",
     "It restarts by itself. If this stays, run linesvc check.",
+)
+PRODUCT_MISSPELLED = Fault(
+    "MES-12",
+    "A product's code is spelled otherwise than in the recipe",
+    _THIS_TIRE,
+    "Quality engineer: spell both alike; in Excel, format the column as text. If they are two "
+    "products, give each a table in [recipe.products].",
+    Reason.NO_EXPECTATION,
+    one_tire=True,
 )
 
 WORKER_DOWN = Fault(
@@ -451,11 +492,18 @@ CLOCK_JUMPED = Fault(
     "Tires are sorted as usual, and no picture expires.",
     "Correct the PC's date. If it is right, this clears in three days.",
 )
+SURFACE_MODEL_OLD = Fault(
+    "SYS-11",
+    "The surface model is from an older release",
+    _DIVERTED,
+    "Quality engineer: train it anew with linesvc train --good-frames, then run linesvc apply.",
+    Reason.SURFACE_UNCHECKED,
+)
 
 REJECTS_IN_A_ROW = Fault(
     "QLT-01",
     "Several tires in a row were rejected",
-    "They were diverted.",
+    "Rejected tires are diverted.",
     "Look at those tires. If they are bad, check the marking machine; if good, the light, the "
     "lens and linesvc changes.",
 )
@@ -474,7 +522,7 @@ STAMP_WEARING = Fault(
 NEW_MOLD_FRAMES = Fault(
     "QLT-04",
     "There are enough pictures to teach the surface model new molds",
-    "Tires of those molds get only the general surface check.",
+    "Tires of those molds are diverted, or released with their surface not checked.",
     "Quality engineer: run linesvc train --add-to MODEL "
     "--good-frames DATA_DIR/evidence/frames/new-mold --out MODEL, then linesvc apply.",
 )
@@ -491,6 +539,14 @@ CHALLENGE_DUE = Fault(
     "A challenge is overdue",
     _NONE_YET,
     "Send the challenge tires with these barcodes through the station.",
+)
+SURFACE_NEW_MOLD = Fault(
+    "QLT-07",
+    "A tire comes from a mold that the station does not know",
+    _THIS_TIRE,
+    "Check the sidewall by eye. Tell the quality engineer, who can add the mold.",
+    Reason.NEW_MOLD,
+    one_tire=True,
 )
 
 CATALOGUE = tuple(value for value in tuple(globals().values()) if isinstance(value, Fault))

@@ -4,11 +4,11 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from linesvc.domain.expectation import SHAPE_WORDS, StatedExpectation, StatedSize
+from linesvc.domain.expectation import SHAPE_WORDS, Side, StatedExpectation, StatedSize
 
 NONE = "none"
 """Says that a tire has no marks, size or angle, where silence would be a mistake."""
@@ -71,18 +71,36 @@ def _is_designation(value: object) -> bool:
         return False
 
 
-class Vocabulary:
-    """The plant's words for colors and shapes, beside ours. Each call raises `ValueError`."""
+class Sides(NamedTuple):
+    """The sidewall that this station sees, that of a mark which names none, and plants' words."""
 
-    def __init__(self, colors: Mapping[str, str], shapes: Mapping[str, str]) -> None:
+    seen: Side
+    unnamed: Side
+    words: Mapping[str, Side]
+
+
+class Vocabulary:
+    """The plant's words for colors, shapes and sides, beside ours. Calls raise `ValueError`."""
+
+    def __init__(
+        self, colors: Mapping[str, str], shapes: Mapping[str, str], sides: Sides | None = None
+    ) -> None:
+        self.sides = sides
+        side_words = {side.value: side for side in Side} | dict(sides.words if sides else {})
+        self._sides = {_word(word): side for word, side in side_words.items()}
         self._colors = {_word(word): color for word, color in colors.items()}
         self._shapes = {_word(word): shape for word, shape in {**SHAPE_WORDS, **shapes}.items()}
 
     def stated(self, fields: Mapping[str, Any]) -> StatedExpectation:
-        """`fields` has the schema's names, and the plant's words."""
+        """`fields` has the schema's names, and the plant's words. The other side's marks go."""
         marks = fields.get("marks")
         if isinstance(marks, list):
-            fields = {**fields, "marks": [self._mark(mark) for mark in marks]}
+            placed = [self._placed(mark) for mark in marks]
+            fields = {**fields, "marks": [self._mark(mark) for mark, seen in placed if seen]}
+            if (count := sum(seen for _, seen in placed[:2])) < len(placed[:2]):
+                if count and fields.get("angle_deg") is not None:
+                    raise ValueError("the angle is between two marks on different sidewalls")
+                fields["angle_deg"] = None
         try:
             return StatedExpectation.model_validate(fields)
         except ValidationError as error:
@@ -90,6 +108,23 @@ class Vocabulary:
             place = ".".join(map(str, first["loc"]))
             words = first["msg"].removeprefix("Value error, ").replace("tuple", "list")
             raise ValueError(f"{place}: {words}" if place else words) from None
+
+    def _placed(self, mark: object) -> tuple[object, bool]:
+        """The mark without its side, and whether this station sees it."""
+        if self.sides is None:
+            return mark, True
+        named = None
+        if isinstance(mark, dict):
+            named = sort_fields(mark, ("side",))[0].get("side")
+        elif isinstance(mark, str) and (words := mark.split()):
+            for end in (0, -1):
+                if named is None and _word(words[end]) in self._sides:
+                    named = words.pop(end)
+            mark = " ".join(words)
+        side = self.sides.unnamed if named in (None, "") else self._sides.get(_word(str(named)))
+        if side is None:
+            raise ValueError(f"the side '{str(named)[:40]}' is unknown; add it to [mes.sides]")
+        return mark, side is self.sides.seen
 
     def _mark(self, mark: object) -> dict[str, str]:
         if isinstance(mark, str):

@@ -40,6 +40,16 @@ def without(spans: tuple[Span, ...], numbers: Iterable[int]) -> tuple[Span, ...]
     return spans
 
 
+def split(spans: Iterable[Span], number: int) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
+    """The numbers up to this one, and those after it."""
+    early, late = [], []
+    for span in spans:
+        size = min(max(lead(number, span.first) + 1, 0), span.size)
+        early.append(Span(span.first, size))
+        late.append(Span(following(span.first, size), span.size - size))
+    return tuple(each for each in early if each.size), tuple(each for each in late if each.size)
+
+
 def _around(span: Span, number: int) -> tuple[Span, ...]:
     if not span.holds(number):
         return (span,)
@@ -53,9 +63,14 @@ class TireCount:
 
     A landmark is the last tire seen before a lapse. If the ring has another under its number,
     the counter was reset meanwhile, though it may have passed that number again.
+
+    `rebuilt` says that a restore or a salvage made these records, so the latest may be missing.
+    Tires up to the number `answered_to` were judged, whether or not they have a record here.
     """
 
     run: int
     last: TireId
     owed: tuple[Span, ...] = ()
     landmarks: frozenset[TireId] = frozenset()
+    rebuilt: bool = False
+    answered_to: int = 0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from linesvc.domain.expectation import Expectation
+from linesvc.domain.expectation import Expectation, Side
 from linesvc.domain.findings import Findings
 from linesvc.domain.surface import SurfaceMode, SurfaceState
 
@@ -68,7 +68,7 @@ class Reason(StrEnum):
     TOO_FEW_PIXELS = "too_few_pixels"
     """A mark has too few pixels to grade"""
     SURFACE_UNCHECKED = "surface_unchecked"
-    """Part of the sidewall was hidden"""
+    """Part of the sidewall was hidden, or the surface model is too old"""
     INSPECTION_FAILED = "inspection_failed"
     """The analysis failed"""
     NOT_RECORDED = "not_recorded"
@@ -77,6 +77,12 @@ class Reason(StrEnum):
     """A known tire that tests the station"""
     CHALLENGE_FAILED = "challenge_failed"
     """The station answered such a tire wrongly"""
+    OUT_OF_FOCUS = "out_of_focus"
+    """The picture is not sharp"""
+    NEW_MOLD = "new_mold"
+    """The surface model does not know the tire's mold"""
+    UPSIDE_DOWN = "upside_down"
+    """The tire shows its other sidewall"""
 
 
 # With one of these, the picture may be of another tire, or shows too little of this one.
@@ -91,6 +97,8 @@ _UNFIT_PICTURE = frozenset(
         Reason.MISSED,
         Reason.SURFACE_UNCHECKED,
         Reason.INSPECTION_FAILED,
+        Reason.OUT_OF_FOCUS,
+        Reason.UPSIDE_DOWN,
     }
 )
 
@@ -131,11 +139,15 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Challenge:
-    """The verdict and reasons that a known tire must get, and the station's own answer."""
+    """The verdict and reasons that a known tire must get, and the station's own answer.
+
+    It `stands_in_for` the failed tires that had been taken off the list when it came.
+    """
 
     verdict: Verdict
     reasons: tuple[Reason, ...]
     answer: Judgment
+    stands_in_for: tuple[str, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
@@ -167,6 +179,8 @@ class Record:
     `run` goes up whenever the PLC's tire numbers start over.
     `released_before` is when this barcode was last released, if it is now released again.
     A tire with a `challenge` is always UNINSPECTED, so that nothing releases it or counts it.
+    `side` is the sidewall that the station sees, if its config says so.
+    Unless `plc_gives_route`, the route is unknown by design, and that is no news.
     """
 
     result_id: str
@@ -184,6 +198,8 @@ class Record:
     run: int = 0
     released_before: datetime | None = None
     challenge: Challenge | None = None
+    side: Side | None = None
+    plc_gives_route: bool = True
 
     @property
     def answer(self) -> Judgment:

@@ -3,8 +3,10 @@
 import csv
 import io
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from linesvc.domain.errors import InputError
@@ -35,13 +37,16 @@ class Row:
 
 
 def read_rows(
-    path: Path, required_columns: Sequence[str], optional: Sequence[str] = ()
+    path: Path,
+    required_columns: Sequence[str],
+    optional: Sequence[str] = (),
+    most: int | None = None,
 ) -> list[Row]:
     """The rows below the header, which is the first line that names every required column.
 
     Column names are given in lower case and match in any case and order. Titles, empty rows and
     other columns are passed over. Every row has a value in each required column; an optional
-    one that is absent reads as empty.
+    one that is absent reads as empty. It stops after the `most` rows.
     """
     lines = _read_lines(path)
     start, separator, header = _find_header(path, lines, required_columns)
@@ -49,7 +54,12 @@ def read_rows(
         if header.count(name) > 1:
             raise InputError(f"{path}, line {start + 1}: two columns are named '{name}'")
     rows = []
-    for line, cells in _split(path, lines, start + 1, separator):
+    # A second column of a name gets a space after it, so that neither hides the other.
+    before: Counter[str] = Counter()
+    for at, name in enumerate(header):
+        header[at] += " " * before[name]
+        before[name] += bool(name)
+    for line, cells in islice(_split(path, lines, start + 1, separator), most):
         named = dict(zip(header, cells, strict=False))
         asked = {name: named.pop(name, "") for name in (*required_columns, *optional)}
         row = Row(path, line, asked, named)
@@ -102,8 +112,8 @@ def _split(
     line = start + 1
     try:
         for cells in reader:
-            if any(trimmed_cells := list(map(str.strip, cells))):
-                yield line, list(map(_as_shown, trimmed_cells))
+            if "".join(cells).strip():
+                yield line, [_as_shown(cell.strip()) for cell in cells]
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: check its quotation marks ({error})") from None

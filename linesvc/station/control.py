@@ -11,6 +11,7 @@ from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
 from linesvc.domain.ports.plc import Passage, Plc, PlcState, Trigger
+from linesvc.domain.product_code import misspelling
 from linesvc.domain.status import Past, Status
 from linesvc.domain.values import Judgment, Record, Route, TireId, Verdict
 from linesvc.station import messages
@@ -118,6 +119,7 @@ class Control:
     def on_route(self, record: Record, corrected: bool) -> None:
         self._outputs.show_route(record, corrected)
         self._panel.routed(record, self._plc.state)
+        self._alarms.routed(record)
 
     def _abandon(self, cause: str) -> None:
         for attempt in tuple(self._attempts.values()):
@@ -154,6 +156,8 @@ class Control:
                     self._lose_worker(errors[0])
 
     def _looked_up(self, attempt: Attempt, outcome: Expectation | FaultError) -> None:
+        if isinstance(outcome, Expectation):
+            outcome = misspelling(outcome.product_code, attempt.version.criteria.recipe) or outcome
         attempt.looked_up = outcome
         size = outcome.size if isinstance(outcome, Expectation) else None
         self._outputs.order(messages.Inspect(attempt.tire, size, attempt.criteria))
@@ -179,12 +183,15 @@ class Control:
             if scanned_after_s is not None:
                 for attempt in self._attempts.values():
                     attempt.watch_belt(trigger, scanned_after_s)
-            if trigger.tire not in self._attempts and trigger.tire not in self._ledger:
+            known = trigger.tire in self._attempts or trigger.tire in self._ledger
+            if not (known or self._numbering.answered_elsewhere(trigger.tire)):
                 self._begin(trigger, state)
         for passage in state.passages:
             if passage.tire in self._attempts:
                 self._early_routes[passage.tire] = passage
-            elif not self._ledger.passed(passage):
+            elif not (
+                self._ledger.passed(passage) or self._numbering.answered_elsewhere(passage.tire)
+            ):
                 self._record_missed(passage)
         self._numbering.settle(state, self._attempts)
         if state.alarm_reset:
@@ -200,7 +207,6 @@ class Control:
                 f"The PLC's tire numbers started over after {last.number}, as after a download "
                 "of its data block. A new run begins."
             )
-            self._plc.withdraw(self._now_s)  # At once: the PLC may not have acknowledged it yet.
             self._abandon("the PLC's numbers started over")
             self._ledger.stop_waiting()
             numbering.begin_run(state.trigger)
@@ -275,5 +281,6 @@ class Control:
             simulated=self._simulated,
             route=route,
             run=self._numbering.recorded(tire.number),
+            side=self._settings.station.side,
         )
         return self._challenges.review(record, version.criteria.challenge)

@@ -3,16 +3,20 @@
 Every number that the counter passes is owed a record. After a lapse the ring is read whole, and
 what is still owed then is told in an alarm. The count is stored ahead of the records that it
 calls for, so a kill at any moment leaves the debt to the next start.
+
+New, restored or salvaged records may lack tires that were judged and reported. To call those
+missed would contradict the true reports. The PLC's last acknowledgement says where they end.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 
 from linesvc.domain import faults
 from linesvc.domain.barcode import bare_barcode
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import RING_LENGTH, PlcState, Trigger
 from linesvc.domain.status import Past
-from linesvc.domain.tire_count import NO_TIRE_YET, Span, TireCount, following, lead, without
+from linesvc.domain.tire_count import NO_TIRE_YET, Span, TireCount, following, lead, split, without
 from linesvc.domain.values import TireId
 
 LAPSE_S = 0.2
@@ -33,6 +37,8 @@ class Numbering:
         self.last = count.last if count else None
         self._owed = count.owed if count else ()
         self._landmarks = set(count.landmarks if count else ())
+        self._may_lack_records = past.count is None or past.count.rebuilt
+        self._answered_to = count.answered_to if count else 0
         self._tell = tell
         self._save = save
         self._trigger: Trigger | None = None
@@ -62,6 +68,7 @@ class Numbering:
     def begin_run(self, trigger: Trigger | None) -> None:
         self._write_off(self._owed, reset_after=self._landmarks)
         self.run, self.last, self._owed = self.run + 1, NO_TIRE_YET, ()
+        self._answered_to = 0
         self._landmarks.clear()
         if trigger is None:
             self._save_count()
@@ -79,9 +86,17 @@ class Numbering:
                 self._owed += (Span(following(number, 1 - passed), passed),)
             if passed > 1:
                 self._read_ring_from(state)
+        if self._may_lack_records:
+            self._leave_out_answered(state, counted=before is not None)
+        elif self.last != before:
             self._save_count()
         if self._reading_since_s is not None:
             self._ring.update((self.last, *(passage.tire for passage in state.passages)))
+
+    def answered_elsewhere(self, tire: TireId) -> bool:
+        """Whether a tire that has no record here must not get one."""
+        owed = any(span.holds(tire.number) for span in self._owed)
+        return bool(self._answered_to) and lead(tire.number, self._answered_to) <= 0 and not owed
 
     def unrecorded(self, state: PlcState) -> Iterator[TireId]:
         """Those of this poll's tires that this run has numbered, and that have no record yet."""
@@ -110,20 +125,35 @@ class Numbering:
         if unseen or replaced:
             self._save_count()
 
+    def _leave_out_answered(self, state: PlcState, counted: bool) -> None:
+        """At the first poll. Unless there was a count to go on from, their number is not known."""
+        self._may_lack_records, (_, number) = False, state.acknowledged
+        if number and state.trigger and lead(number, state.trigger.tire.number) <= 0:
+            self._answered_to = number
+            answered, self._owed = split(self._owed, number)
+            if answered or not counted:
+                words = _in_words(answered) if counted else f"up to number {number}"
+                self._tell(FaultError(faults.BELT_JUDGED_ELSEWHERE, words))
+        self._save_count()
+
     def _read_ring_from(self, state: PlcState) -> None:
         self._reading_since_s, self._ring = state.asked_s, set()
 
     def _write_off(self, lost: Iterable[Span], reset_after: Iterable[TireId]) -> None:
         if lost := list(lost):
-            total, names = sum(span.size for span in lost), ", ".join(map(str, lost))
-            words = f"{total} tires, numbers {names}" if total > 1 else f"1 tire, number {names}"
-            self._tell(FaultError(faults.BELT_GAP, words))
+            self._tell(FaultError(faults.BELT_GAP, _in_words(lost)))
         if numbers := [tire.number for tire in reset_after]:
             self._tell(FaultError(faults.BELT_COUNT_RESET, f"after number {min(numbers)}"))
 
     def _save_count(self) -> None:
         assert self.last
-        self._save(TireCount(self.run, self.last, self._owed, frozenset(self._landmarks)))
+        count = TireCount(self.run, self.last, self._owed, frozenset(self._landmarks))
+        self._save(replace(count, answered_to=self._answered_to))
+
+
+def _in_words(spans: Collection[Span]) -> str:
+    total, names = sum(span.size for span in spans), ", ".join(map(str, spans))
+    return f"{total} tires, numbers {names}" if total > 1 else f"1 tire, number {names}"
 
 
 def _jumped(span: Span, in_ring: Collection[int]) -> bool:
@@ -143,4 +173,4 @@ def _taken_over(past: Past) -> TireCount | None:
     if count is None or (count.run, lead(count.last.number, last.number)) < (run, 0):
         return TireCount(run, TireId(last.boot, last.number, bare_barcode(last.barcode)))
     recorded = (record.tire.number for record in past.records if record.run == count.run)
-    return TireCount(count.run, count.last, without(count.owed, recorded), count.landmarks)
+    return replace(count, owed=without(count.owed, recorded))

@@ -7,7 +7,6 @@ from linesvc.config import Settings
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import Plc, PlcState, Writer
-from linesvc.domain.tire_count import lead
 from linesvc.domain.values import Record
 
 RECONNECT_AFTER_S = 0.5
@@ -32,7 +31,6 @@ class PlcWatch:
         self.alone: bool | None = None
         self._error: FaultError | None = None
         self._write_refusal: FaultError | None = None
-        self._withdrawn: tuple[int, int] | None = None
         self._busy_s = 0.0
         self._poll_due_s = float("-inf")
         self._heartbeat_due_s = float("-inf")
@@ -75,17 +73,7 @@ class PlcWatch:
             self._scanned_s = state.answered_s
         stopped = state.asked_s - self._scanned_s > STOPPED_AFTER_S
         self._error = FaultError(faults.PLC_STOPPED) if stopped else None
-        self._withdraw_stale_verdict(state, now_s)
         return self.state
-
-    def _withdraw_stale_verdict(self, state: PlcState, now_s: float) -> None:
-        """One that landed just after a download is ahead of the counter, and awaits a new tire."""
-        _, number = state.acknowledged
-        if not number or lead(number, state.trigger.tire.number if state.trigger else 0) <= 0:
-            self._withdrawn = None
-        elif state.acknowledged != self._withdrawn:
-            self.withdraw(now_s)
-            self._withdrawn = None if self.error else state.acknowledged
 
     def beat_is_due(self, now_s: float) -> bool:
         return now_s >= self._heartbeat_due_s
@@ -99,10 +87,6 @@ class PlcWatch:
         if self.state:
             verdict = (record.tire, record.judgment, record.simulated)
             self._write(partial(self._plc.send_verdict, *verdict), now_s)
-
-    def withdraw(self, now_s: float) -> None:
-        if self.state:
-            self._write(self._plc.withdraw_verdict, now_s)
 
     def _write(self, write: Callable[[], None], now_s: float) -> None:
         try:

@@ -28,6 +28,8 @@ class Memory:
         block = self._block.copy()
         if SimFault.PLC_WRONG_LAYOUT in self._faults:
             block[1] += 1
+        if SimFault.PLC_OLD_BLOCK in self._faults:
+            block[14:16] = bytes(2)
         if SimFault.PLC_TORN_READ in self._faults and self._reads % 3 == 0:
             # Caught in mid-scan: the first number is written, the rest is still the last tire's.
             for at in (program.CURRENT_AT, *program.RING_ENTRIES_AT):

@@ -8,6 +8,7 @@ from enum import IntEnum
 from struct import pack_into, unpack_from
 
 LAYOUT = 0x4C01
+REVISION = 1
 BLOCK_SIZE = 1760
 CURRENT_AT = 16
 PC_BYTES = range(72, 96)
@@ -58,13 +59,9 @@ class Program:
     """Has no I/O: the belt calls a method for each sensor edge, and `scan` for each cycle.
 
     A sensor that has stayed covered for longer than any tire counts as an edge with `touching`.
-    Revision 0 of the block makes no such edge, has no test key, and keeps an early verdict.
     """
 
-    def __init__(
-        self, geometry: Geometry, boot: int, simulated: bool = True, revision: int = 1
-    ) -> None:
-        self.revision = revision
+    def __init__(self, geometry: Geometry, boot: int, simulated: bool = True) -> None:
         self.block = bytearray(BLOCK_SIZE)
         self.number = 0
         self.bypass_key = False
@@ -102,7 +99,7 @@ class Program:
                 before.touching = True
                 self.block[RING_ENTRIES_AT[before.slot] + 7] = 1
         self.number = self.number % 0xFFFFFFFF + 1
-        if self.revision and unpack_from(">I", self.block, RESULT_AT) == (self.number,):
+        if unpack_from(">I", self.block, RESULT_AT) == (self.number,):
             pack_into(">I", self.block, RESULT_AT, 0)  # No verdict comes before its tire.
         text = barcode.encode("latin-1") if len(barcode) <= _BARCODE_LENGTH else b""
         string = bytes([_BARCODE_LENGTH, len(text)]) + text
@@ -175,7 +172,7 @@ class Program:
         )
         changes = self._ring_changes & 0xFFFF
         pack_into(">HHBxH", self.block, 0, LAYOUT, self._scans & 0xFFFF, flags, changes)
-        pack_into(">H", self.block, 14, self.revision)
+        pack_into(">H", self.block, 14, REVISION)
         since_ms = min(max(round((now_s - self._beam_s) * 1000), 0), 0x7FFFFFFF)
         pack_into(">I", self.block, 24, since_ms)
 

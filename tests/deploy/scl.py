@@ -8,7 +8,6 @@ import re
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[2] / "deploy" / "plc"
-RELEASED = Path(__file__).parent / "released"  # The sources of release 0.1.0. Never edit them.
 SIZES = {"USInt": 1, "Word": 2, "UInt": 2, "Int": 2, "UDInt": 4, "DInt": 4, "String[38]": 40}
 
 _REWRITES = (
@@ -52,9 +51,9 @@ def _members(lines, types):
     raise ValueError("a declaration has no end")
 
 
-def data_types(folder):
+def data_types():
     """Each type and data block of the data source, by its quoted name."""
-    types, lines = {}, iter(_lines(folder / "LineSvcData.db"))
+    types, lines = {}, iter(_lines(FOLDER / "LineSvcData.db"))
     for line in lines:
         if line.startswith(("TYPE", "DATA_BLOCK")):
             name = line.split()[1]
@@ -63,7 +62,7 @@ def data_types(folder):
     return types
 
 
-def layout(folder=FOLDER):
+def layout():
     """{path: (type, byte, bit)} and the size, by the rules of a block that is not optimized."""
     fields, bits = {}, 0
 
@@ -83,7 +82,7 @@ def layout(folder=FOLDER):
                 place(f"{path}.{name}", member)
         bits += -bits % 16
 
-    place("db", data_types(folder)['"LineSvcData"'])
+    place("db", data_types()['"LineSvcData"'])
     return fields, bits // 8
 
 
@@ -131,14 +130,14 @@ def _new(kind, start, clock):
 class Cpu:
     """The function block as `fb`, and its data block as `db`."""
 
-    def __init__(self, folder=FOLDER):
+    def __init__(self):
         self.now_ms = 0
-        types = data_types(folder)
+        types = data_types()
         self.db = Variables(types['"LineSvcData"'], None)
-        self._fields, self._size = layout(folder)
+        self._fields, self._size = layout()
         self._getters = {path: compile(path, path, "eval") for path in self._fields}
         self._members, self._retained = {}, {}
-        lines = iter(_lines(folder / "LineSvc.scl"))
+        lines = iter(_lines(FOLDER / "LineSvc.scl"))
         while (line := next(lines)) != "BEGIN":
             if line.startswith("VAR"):
                 self._members |= (members := _members(lines, types))

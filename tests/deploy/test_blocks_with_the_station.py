@@ -1,6 +1,4 @@
-"""Today's station against the function block's own source: that of release 0.1.0, and today's."""
-
-import pytest
+"""The station against the function block's own source."""
 
 from linesvc.domain import faults
 from linesvc.domain.values import Route, Verdict
@@ -18,8 +16,8 @@ class SclProgram:
     bypass_key = reset_button = False
     belt_enabled = True
 
-    def __init__(self, folder, block):
-        self.block, self._cpu, self._written = block, scl.Cpu(folder), None
+    def __init__(self, block):
+        self.block, self._cpu, self._written = block, scl.Cpu(), None
         self._inputs = {
             "gateMm": GEOMETRY.gate_mm,
             "gateToleranceMm": GEOMETRY.gate_tolerance_mm,
@@ -57,11 +55,10 @@ class SclProgram:
         self.block[:] = self._cpu.read()
 
 
-@pytest.mark.parametrize("folder", [scl.RELEASED, scl.FOLDER], ids=["released", "current"])
-def test_tires_are_sorted_and_recorded_through_a_restart_and_an_absence(monkeypatch, folder):
+def test_tires_are_sorted_and_recorded_through_a_restart_and_an_absence(monkeypatch):
     line = VirtualLine(monkeypatch)
     line.poll_s, line.world.simulated_camera = 0.05, False
-    line.world.belt.plc = SclProgram(folder, line.world.belt.plc.block)
+    line.world.belt.plc = SclProgram(line.world.belt.plc.block)
     line.start()
     tires = line.feed(4, SimFault.BARCODE_FRAMED)
     tires += line.feed(2, SimFault.BARCODE_NOREAD_TEXT)
@@ -73,4 +70,3 @@ def test_tires_are_sorted_and_recorded_through_a_restart_and_an_absence(monkeypa
     assert [by_tire[tire.id] for tire in tires] == [released] * 4 + [diverted] * 5 + [released] * 2
     assert [tire.exit is Exit.RELEASED for tire in tires] == [True] * 4 + [False] * 5 + [True] * 2
     assert {alarm.fault for alarm in line.service.alarms} == {faults.BELT_MISSED}
-    assert line.service.control._plc.state.sees_touching == (folder is scl.FOLDER)

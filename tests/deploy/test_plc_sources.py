@@ -201,14 +201,6 @@ def test_a_pass_that_is_there_before_its_tire_releases_nothing():
     assert twins.gate() is Exit.DIVERTED
 
 
-def test_the_new_fields_take_only_bytes_that_the_released_block_left_spare():
-    (fields, size), (released, released_size) = scl.layout(), scl.layout(scl.RELEASED)
-    assert size == released_size
-    assert {(path, place) for path, place in released.items() if "spare" not in path} < set(
-        fields.items()
-    )
-
-
 def drive(cpu, tires, until_mm):
     """Carry tires (front, length) along, and pass each. Returns where the gate was open."""
     opened_mm, barcodes = [], iter("ABC")

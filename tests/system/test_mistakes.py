@@ -5,6 +5,7 @@ import pytest
 from linesvc.config.plc import PlcConfig
 from linesvc.config.tables import StationTable
 from linesvc.domain import faults
+from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Reason, Route, Verdict
 from sim.faults import SimFault
 from sim.plc.program import Exit
@@ -47,10 +48,24 @@ def test_tires_that_touch_are_both_recorded_and_diverted(line):
     assert not line.standing
 
 
-def test_under_the_released_block_the_picture_alone_stops_tires_that_touch(line):
-    line.start().plc.revision = 0
-    assert [tire.exit for tire in line.feed(2, SimFault.TIRES_TOUCHING)] == [Exit.DIVERTED] * 2
-    assert line.outcomes() == [(Verdict.UNINSPECTED, (Reason.TIRES_TOO_CLOSE,), Route.DIVERTED)]
+def test_revision_0_of_the_function_block_is_refused_until_it_is_replaced(line):
+    line.start().faults.add(SimFault.PLC_OLD_BLOCK)
+    assert [tire.exit for tire in line.feed(2)] == [Exit.DIVERTED] * 2
+    assert (line.standing, line.plc.station_ready) == ({faults.PLC_BLOCK_TOO_OLD}, False)
+    line.faults.clear()
+    line.pause(1)
+    assert line.feed(1)[0].exit is Exit.RELEASED
+
+
+@pytest.mark.parametrize("code", ["17", "0017_x", "0017X", "17.0"])
+def test_a_product_that_a_spreadsheet_has_respelled_is_not_judged_by_the_lines_limits(line, code):
+    recipe = Recipe(products={"0017": {}, "0017 x": {}})
+    line.start(recipe=recipe).world.belt.barcodes = iter([code, "0017", "170"])
+    line.feed(3)  # The virtual MES gives the barcode as the product.
+    assert [route for *_, route in line.outcomes()] == ["diverted", "released", "released"]
+    (alarm,) = line.raised(faults.PRODUCT_MISSPELLED)
+    assert ascii(code) in alarm.detail
+    assert "'0017" in alarm.detail.partition("recipe")[2]
 
 
 def test_a_pass_falls_when_the_beam_turns_out_to_have_stayed_broken(line, monkeypatch):
@@ -186,7 +201,6 @@ def test_a_counter_set_back_and_then_ahead_unwatched_hides_no_gap(line):
 
 def test_a_pass_that_lands_just_after_a_download_releases_no_later_tire(line):
     line.start().feed(2)
-    line.plc.revision = 0  # Today's block voids it by itself.
     late_pass = line.plc.block[80:96]
     line.plc.download()
     line.plc.block[80:96] = late_pass

@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from drivers.plc.s7 import S7Plc
+from linesvc.config.plc import PlcConfig
 from linesvc.domain import faults
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
@@ -89,6 +91,9 @@ class World:
         self.now_s = until_s
         self.belt.advance(self.now_s)
 
+    def plc_driver(self):
+        return S7Plc(PlcConfig(host="virtual", db=memory.DB), VirtualS7Link(self))
+
     def any_of(self, *kinds):
         return not self.faults.isdisjoint(kinds)
 
@@ -105,9 +110,7 @@ class World:
             return replace(findings, light=replace(samples.LIGHT, saturated_share=0.5)), None
         if self.any_of(PcFault.VISION_NAN):
             return replace(findings, light=replace(samples.LIGHT, rubber_level=math.nan)), None
-        # Under the current block vision is made blind to it, so that each guard is tried alone.
-        if tire.touching and not self.belt.plc.revision:
-            return replace(findings, tire=replace(samples.TIRE, touching=True)), None
+        # Vision is blind here to tires that touch, so that the PLC's guard is tried alone.
         if abs(offset_mm) > 200:
             return replace(findings, tire=replace(samples.TIRE, clipped=True)), None
         # Outside the window a real picture may show a neighbor, so it proves nothing.

@@ -13,6 +13,7 @@ from linesvc.domain import clock, faults
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.mes import NO_SUCH_BARCODE
+from linesvc.domain.product_code import misspelling
 from linesvc.domain.wording import name_of
 
 _REPLY_SHOWN = 4000
@@ -53,7 +54,7 @@ def check_mes(config: StationConfig, barcode: str | None) -> Item:
                 message += " A wrong URL can too: add --barcode with a real one to prove it."
             else:
                 expectation = mes.understand(reply, asked)
-                _check_inks(config, [expectation])
+                _check_recipe(config, [expectation])
                 message += f"\n{_understood(config, expectation, asked)}{_unchecked(unknown)}"
         except FaultError as error:
             message = failed("mes", error).message
@@ -69,12 +70,12 @@ def check_products(config: StationConfig, barcode: str | None) -> Item:
     unknown: list[str] = []
     try:
         if fixed := config.mes.fixed:
-            _check_inks(config, [fixed.expectation()])
+            _check_recipe(config, [fixed.expectation()])
             return Item("products", True, _understood(config, fixed.expectation(), "every tire"))
         products = make_products(config, unknown.append)
         assert products
         rows = products.current().expectations
-        _check_inks(config, set(rows))
+        _check_recipe(config, set(rows))
         message = f"{config.mes.products_file} has {len(rows):,} rows."
         if barcode:
             message += f"\n{_understood(config, products.look_up(barcode), barcode)}"
@@ -120,8 +121,10 @@ def _has_own_products(config: StationConfig) -> bool:
     return bool(config.mes.fixed or config.mes.products_file)
 
 
-def _check_inks(config: StationConfig, expectations: Iterable[Expectation]) -> None:
+def _check_recipe(config: StationConfig, expectations: Iterable[Expectation]) -> None:
     for expectation in expectations:
+        if error := misspelling(expectation.product_code, config.recipe):
+            raise error
         inks = config.recipe.for_product(expectation.product_code).inks
         for color in (mark.color for mark in expectation.marks if mark.color not in inks):
             detail = f"the recipe has no ink '{color}'; teach it, or add the word to [mes.colors]"

@@ -44,6 +44,4 @@ def check_plc(config: StationConfig, service_running: bool = False) -> Item:
     if reply_ms >= config.timing.window_ms / 2:
         remedy = "That uses up timing.window_ms; raise the CPU's communication load, or the window."
         return Item("plc", False, f"{message} {remedy}", state.simulated)
-    if not state.sees_touching:
-        message += " Its function block is of release 0.1.0: no test key, and no check of length."
     return Item("plc", True, message, state.simulated)

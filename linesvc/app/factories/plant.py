@@ -28,15 +28,15 @@ def make_destinations(config: Settings, mes: HttpMes | None) -> dict[str, Destin
 def make_mes(config: Settings, on_unknown_field: Callable[[str], None]) -> HttpMes | None:
     if not (config.mes and config.mes.url):
         return None
-    return HttpMes(config.mes, config.station.name, on_unknown_field)
+    return HttpMes(config.mes, config.station.name, on_unknown_field, config.station.side)
 
 
 def make_products(config: Settings, on_unknown_field: Callable[[str], None]) -> ProductsFile | None:
-    if not (config.mes and config.mes.products_file):
-        return None
-    products = ProductsFile(config.mes.products_file, config.mes, on_unknown_field)
+    """For a command, which refuses a table that cannot be used."""
+    products = _products_file(config, on_unknown_field)
     try:
-        products.current()
+        if products:
+            products.current()
     except FaultError as error:
         raise ConfigError(f"mes.products_file: {error.detail}") from None
     return products
@@ -45,8 +45,15 @@ def make_products(config: Settings, on_unknown_field: Callable[[str], None]) -> 
 def make_product_table(
     config: Settings, on_unknown_field: Callable[[str], None]
 ) -> ProductTable | None:
-    file = make_products(config, on_unknown_field)
+    """For the service, which starts with an alarm instead: the file's share may come late."""
+    file = _products_file(config, on_unknown_field)
     return ProductTable(file, patience_s=config.timing.deadline_ms / 1000 / 4) if file else None
+
+
+def _products_file(config: Settings, on_unknown: Callable[[str], None]) -> ProductsFile | None:
+    if not (config.mes and config.mes.products_file):
+        return None
+    return ProductsFile(config.mes.products_file, config.mes, on_unknown, config.station.side)
 
 
 def make_mqtt(config: Settings) -> MqttPublisher | None:

@@ -47,7 +47,6 @@ class PlcState(NamedTuple):
     `acknowledged` is the boot count and tire number of the last result that it read.
     `passages` holds part of the ring, none of it newer than `trigger`; successive polls
     bring every entry that changes, and so far they have brought the ring as of `ring_as_of_s`.
-    `sees_touching` is false for the first revision of the function block.
     """
 
     asked_s: float
@@ -55,7 +54,6 @@ class PlcState(NamedTuple):
     heartbeat: int
     writer: Writer
     simulated: bool
-    sees_touching: bool
     bypass: bool
     test_key: bool
     divert_failed: bool
@@ -78,9 +76,6 @@ class Plc(Protocol):
 
     def send_verdict(self, tire: TireId, judgment: Judgment, simulated: bool) -> None:
         """Say where one tire goes. Safe to repeat, because its number travels with it."""
-
-    def withdraw_verdict(self) -> None:
-        """Empty the block's result, which the PLC applies to any tire that gets its number."""
 
     def send_heartbeat(self, ready: bool, alarm_number: int) -> None: ...
 

@@ -70,6 +70,8 @@ def test_a_barcode_that_lost_its_zeros_fits_no_tire(table):
         ("\n1,P,red", "a color and a shape"),
         ("\n1,P,red star", r"\[mes.shapes\]"),
         ("\n4.82E+11,P,none", "Excel has rounded"),
+        ("\n1,4.82E+11,none", "rounded the product"),
+        (",size,size\n1,P,none,205/55R16,", "twice"),
         ("\n1*2,P,none", "only end"),
         ("\n1,P,none\n1,Q,none", "line 3: line 2 has the same barcode"),
         (",angle\n1,P,red ring + red ring,90", "looks like angle_deg"),
@@ -85,3 +87,17 @@ def test_a_table_gone_bad_diverts_until_it_is_mended(table, rest, words):
         table(HEADER + rest).look_up("1")
     assert raised.value.fault == faults.PRODUCTS_UNUSABLE
     assert table(f"{HEADER}\n1,mended,none").look_up("1").product_code == "mended"
+
+
+@pytest.mark.parametrize("cell", ["6.319E+02", "6,319e2", "631.9\N{NO-BREAK SPACE}mm"])
+def test_a_number_is_read_in_any_format_that_is_not_in_doubt(table, cell):
+    header = f"{HEADER},outer_diameter_mm,rim_diameter_mm,width_mm"
+    assert table(f'{header}\n1,P,none,"{cell}",406,205').look_up("1").size == TireSize(
+        631.9, 406, 205
+    )
+
+
+def test_a_table_far_over_the_limit_is_read_no_further_than_that(table, monkeypatch):
+    monkeypatch.setattr("drivers.mes.products.MAX_ROWS", 3)
+    with pytest.raises(FaultError, match="more than 3 rows"):
+        table(HEADER + "\n1,P,none" * 4 + '\n"a quote that is never closed').look_up("1")
