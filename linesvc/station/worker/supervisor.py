@@ -66,21 +66,28 @@ class Supervisor:
         # A fresh pipe each time: a killed worker may leave half a message in the old one.
         context = multiprocessing.get_context("spawn")
         pipe, far_end = context.Pipe()
-        process = context.Process(target=self._main, args=(far_end,), name="worker", daemon=True)
-        process.start()
-        far_end.close()
+        process = context.Process(target=_await_main, args=(far_end,), name="worker", daemon=True)
+        try:
+            with contextlib.closing(far_end):
+                process.start()
+        except OSError as error:
+            pipe.close()
+            self._lost(f"it cannot be started: {error.strerror}")
+            return False
         with self._replacing:
             orders = self._orders = SimpleQueue()
             if self._standing_order:
                 orders.put(self._standing_order)
-        feeder = threading.Thread(target=_feed, args=(orders, pipe), name="orders", daemon=True)
+        feeder = threading.Thread(
+            target=_feed, args=(self._main, orders, pipe), name="orders", daemon=True
+        )
         feeder.start()
 
         cause = self._listen(pipe)
         started, self._ready = self._ready, False
         orders.put(None)
         if cause:
-            self._post(Health("worker", (FaultError(faults.WORKER_DOWN, cause),)))
+            self._lost(cause)
         elif started:
             process.join(_STOP_LIMIT_S)
         process.kill()
@@ -89,6 +96,9 @@ class Supervisor:
         feeder.join()
         pipe.close()
         return started
+
+    def _lost(self, cause: str) -> None:
+        self._post(Health("worker", (FaultError(faults.WORKER_DOWN, cause),)))
 
     def _listen(self, pipe: Pipe) -> str | None:
         """Relay events until the worker fails, and say how; None if we are closing."""
@@ -118,9 +128,18 @@ class Supervisor:
         return None
 
 
-def _feed(orders: SimpleQueue[Order | None], pipe: Pipe) -> None:
+def _await_main(pipe: Pipe) -> None:
+    """`main` holds a whole model, so it comes through our own pipe.
+
+    `Process.start` would wait for ever to hand that much to a process that has died.
+    """
+    pipe.recv()(pipe)
+
+
+def _feed(main: Callable[[Pipe], None], orders: SimpleQueue[Order | None], pipe: Pipe) -> None:
     """A hung worker stops reading, and then only this thread waits."""
     with contextlib.suppress(OSError):
+        pipe.send(main)
         while (order := orders.get()) is not None:
             pipe.send(order)
         pipe.send(None)
