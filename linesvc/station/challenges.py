@@ -32,7 +32,8 @@ class ChallengeWatch:
         """A new record as it is to be kept and obeyed. `plan` is the one that its tire met."""
         answer, barcode = record.judgment, record.tire.barcode
         if known := plan.tires.get(barcode) or self.plan.tires.get(barcode):
-            challenge = Challenge(Verdict(known.verdict), known.reasons, answer)
+            unlisted = sorted(self._proof(record.simulated).wrong - self.plan.tires.keys())
+            challenge = Challenge(Verdict(known.verdict), known.reasons, answer, tuple(unlisted))
             obstacles = answer.reasons if answer.verdict is Verdict.UNINSPECTED else ()
             reasons = (Reason.CHALLENGE_TIRE, *obstacles)
             diverted = Judgment(Verdict.UNINSPECTED, reasons, describe_challenge(challenge))
@@ -43,28 +44,31 @@ class ChallengeWatch:
         return record
 
     def errors(self, utc_now: Callable[[], datetime], simulated: bool) -> list[FaultError]:
-        if not self.plan.tires:
-            return []
         errors = [stop] if (stop := self._stop(simulated)) else []
-        right_at = (self._simulated if simulated else self._real).right_at
+        if not self.plan.tires:
+            return errors
+        right_at = self._proof(simulated).right_at
         now, valid = utc_now(), timedelta(hours=self.plan.every_h)
         # A time far ahead was written by a wrong clock, and must not excuse a tire until then.
         due = [b for b in self.plan.tires if b not in right_at or abs(now - right_at[b]) > valid]
         return [*errors, FaultError(faults.CHALLENGE_DUE, ", ".join(due))] if due else errors
 
+    def _proof(self, simulated: bool) -> _Proof:
+        return self._simulated if simulated else self._real
+
     def _stop(self, simulated: bool) -> FaultError | None:
         wrong = self._real.wrong | (self._simulated.wrong if simulated else set())
-        if not (wrong and self.plan.tires):
+        if not wrong:
             return None
-        return FaultError(faults.CHALLENGE_FAILED, f"barcode {', '.join(sorted(wrong))}")
+        advice = "" if self.plan.tires else "; list a challenge tire, apply, and send it"
+        return FaultError(faults.CHALLENGE_FAILED, f"barcode {', '.join(sorted(wrong))}{advice}")
 
     def _note(self, record: Record) -> None:
         assert record.challenge
-        proof, barcode = self._simulated if record.simulated else self._real, record.tire.barcode
+        proof, barcode = self._proof(record.simulated), record.tire.barcode
         if record.challenge.outcome is Outcome.WRONG:
             proof.wrong.add(barcode)
         elif record.challenge.outcome is Outcome.RIGHT:
             proof.right_at[barcode] = record.created_at
             # A blind station still passes a good tire, so each must clear its own failure.
-            # Any tire clears that of one which has been taken off the list.
-            proof.wrong &= self.plan.tires.keys() - {barcode}
+            proof.wrong -= {barcode, *record.challenge.stands_in_for}

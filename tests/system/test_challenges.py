@@ -68,6 +68,20 @@ def test_a_failed_tire_that_is_taken_off_the_list_needs_another_to_pass(line):
     assert released(line)
 
 
+def test_neither_an_empty_list_nor_an_earlier_answer_lifts_the_hold(line):
+    line.send("B1", GOOD)
+    line.send("G1", GOOD)
+    for tires in ({}, {"G1": TIRES["G1"]}):
+        line.apply(challenge=plan(tires))
+        assert not released(line)
+        line.restart()
+        assert faults.CHALLENGE_FAILED in line.standing and not released(line)
+    line.send("G1", GOOD)
+    line.apply(challenge=plan())
+    line.restart()
+    assert released(line)
+
+
 def test_a_simulated_answer_does_not_clear_a_real_failure(line):
     failure = line.send("B1", GOOD)
     line.service.store.save([replace(failure, simulated=False)])
