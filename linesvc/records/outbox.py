@@ -20,6 +20,7 @@ REPORTS_SQL = """(SELECT json_group_array(json_array(destination, delivered, ref
 """A column for any query on `records`, to be read by `reports_from`."""
 
 _SLICE = 1000
+_LAST_IN_LINE = 1 << 50  # Turns from here on are those of refused reports that are tried again.
 _ID = "(SELECT id FROM records WHERE result_id = :id)"
 _ROW = f"destination = :to AND record_id = {_ID}"
 
@@ -109,12 +110,24 @@ class Outbox:
             self._db.executemany(f"DELETE FROM outbox WHERE {_ROW} AND route = :route", rows)
 
     def postpone(self, record: Record) -> None:
-        """Move a report to the back, so that one that its receiver chokes on blocks no other."""
+        """Let the others go first, so that a report that its receiver chokes on blocks none.
+
+        It stays ahead of the refused ones. If only they are left, one of them moves up.
+        """
+        waiting = "FROM outbox WHERE destination = :to AND refusal IS NULL"
+        ahead = f"{waiting} AND turn < {_LAST_IN_LINE}"
+        keys = self._keys(record)
         with self._db:
             self._db.execute(
-                f"""UPDATE outbox SET turn = (SELECT max(turn) + 1 FROM outbox
-                    WHERE destination = :to AND refusal IS NULL) WHERE {_ROW}""",
-                self._keys(record),
+                f"UPDATE outbox SET turn = (SELECT ifnull(max(turn), 0) + 1 {ahead}) WHERE {_ROW}",
+                keys,
+            )
+            self._db.execute(
+                f"""UPDATE outbox SET turn = 0 WHERE destination = :to AND record_id =
+                    (SELECT record_id {waiting} AND turn >= {_LAST_IN_LINE} ORDER BY turn LIMIT 1)
+                    AND NOT EXISTS
+                    (SELECT 1 {ahead} AND route IS NOT NULL AND record_id != {_ID})""",
+                keys,
             )
 
     def refused(self, record: Record, words: str) -> None:
@@ -124,12 +137,13 @@ class Outbox:
             )
 
     def resend_refused(self) -> int:
-        """Queue every refused or damaged report again, and return their number."""
+        """Queue every refused or damaged report again, behind all new ones. Returns how many."""
         total = 0
         while True:  # In slices, so that no verdict waits long for the write lock.
             with self._db:
                 changed = self._db.execute(
-                    f"""UPDATE outbox SET refusal = NULL WHERE (record_id, destination) IN
+                    f"""UPDATE outbox SET refusal = NULL, turn = {_LAST_IN_LINE} + record_id
+                        WHERE (record_id, destination) IN
                         (SELECT record_id, destination FROM outbox
                          WHERE destination = ? AND refusal IS NOT NULL LIMIT {_SLICE})""",
                     (self.destination,),

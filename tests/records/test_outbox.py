@@ -99,6 +99,29 @@ def test_one_bad_report_blocks_no_other_and_is_kept(database, plant, status, lef
     assert (len(plant.server.routes), Outbox(database).counts()) == (3, (0, 0))
 
 
+def test_new_reports_go_ahead_of_refused_ones_also_after_an_outage(database):
+    outbox, old, new = Outbox(database), routed(*range(1, 200)), routed(200, 201, 202)
+    Store(database).save(old)
+    for each in old:
+        outbox.refused(each, "no")
+    outbox.resend_refused()
+    for each in new:
+        Store(database).save([each])
+        for _ in range(5):
+            outbox.postpone(*outbox.due(1))
+    assert set(new) < set(outbox.due(4))
+
+
+def test_a_report_that_chokes_the_mes_does_not_hold_back_refused_ones(database, plant):
+    Store(database).save(routed(1, 2, 3))
+    for each in routed(1, 2):
+        Outbox(database).refused(each, "no")
+    answer = plant.server.answer
+    plant.server.answer = lambda *call: (500, {}) if b"result-3" in call[2] else answer(*call)
+    drain(database, plant)
+    assert set(plant.server.routes) == {"result-1", "result-2"}
+
+
 def test_the_pause_that_a_busy_mes_asks_for_is_kept(database, plant):
     Store(database).save(routed(1))
     reporter = Reporter(Outbox(database), plant.mes, lambda _: None)
