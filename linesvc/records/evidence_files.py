@@ -24,10 +24,11 @@ from linesvc.domain.values import Record, Verdict, Versions
 
 BUNDLE_SHELF = "tires"
 NEW_MOLD_SHELF = "frames/new-mold"
+REJECT_SHELF = "frames/reject"
 FRAME_SHELVES = (
     "frames/pass",
     "frames/suspect",
-    "frames/reject",
+    REJECT_SHELF,
     "frames/uninspected",
     NEW_MOLD_SHELF,
 )

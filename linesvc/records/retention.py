@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections import Counter
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -10,12 +11,15 @@ from typing import NamedTuple
 
 from linesvc.config.evidence import EvidenceConfig
 from linesvc.files.atomic import replacing
-from linesvc.records.evidence_files import BUNDLE_SHELF, FRAME_SHELVES, day_and_time
+from linesvc.records.evidence_files import BUNDLE_SHELF, FRAME_SHELVES, REJECT_SHELF, day_and_time
 from linesvc.records.memo import recall
 
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 _MAX_SLACK_BYTES = 100_000_000
 _BLOCK_BYTES = 4096
+# When room runs out, the shelf that is furthest over its share gives way. So neither the bundles
+# of a year nor the frames of one bad day can push out the frames of rejects.
+_SHARES = dict.fromkeys(FRAME_SHELVES, 0.05) | {BUNDLE_SHELF: 0.4, REJECT_SHELF: 0.4}
 
 
 class _Folder(NamedTuple):
@@ -42,7 +46,7 @@ class Archive:
         self._root.mkdir(parents=True, exist_ok=True)
         size_bytes = _on_disk(len(data))
         if self._excess_bytes(size_bytes) > 0:
-            self._make_room(size_bytes, bundles_too=path.is_relative_to(self._root / BUNDLE_SHELF))
+            self._make_room(size_bytes, path.parents[1].relative_to(self._root).as_posix())
         self._write(path, data)
         self._size_bytes += size_bytes
         # A folder's own time of change can be too coarse to show this write.
@@ -68,24 +72,31 @@ class Archive:
         short_of_space = self._config.min_free_gb * 1e9 - shutil.disk_usage(self._root).free
         return incoming_bytes + max(over_budget, short_of_space)
 
-    def _make_room(self, incoming_bytes: int, bundles_too: bool) -> None:
-        """Delete the oldest frames. Only when none is left do old bundles give way to new ones."""
+    def _make_room(self, incoming_bytes: int, incoming_shelf: str) -> None:
         self._take_stock()  # Somebody may have moved files away.
+        budget_bytes = self._config.max_size_gb * 1e9
+        sizes = Counter({incoming_shelf: incoming_bytes})
+        for name, folder in self._folders.items():
+            sizes[name.rpartition("/")[0]] += folder.size_bytes
         # Going a little further spares the next tires this work.
-        slack_bytes = min(self._config.max_size_gb * 1e9 / 50, _MAX_SLACK_BYTES)
-        for shelves in (FRAME_SHELVES, (BUNDLE_SHELF,))[: 1 + bundles_too]:
-            if (excess_bytes := self._excess_bytes(incoming_bytes)) > 0:
-                self._delete_oldest(self._days(*shelves), excess_bytes + slack_bytes)
+        slack_bytes = min(budget_bytes / 50, _MAX_SLACK_BYTES)
+        while incoming_bytes <= budget_bytes and self._excess_bytes(incoming_bytes) > 0 and sizes:
+            shelf = max(sizes, key=lambda each: sizes[each] / _SHARES[each])
+            if freed_bytes := self._delete_oldest(shelf, slack_bytes):
+                sizes[shelf] -= freed_bytes
+            else:
+                del sizes[shelf]
         if self._excess_bytes(incoming_bytes) > 0:
-            what = "pictures" if bundles_too else "whole frames"
-            raise OSError(f"no room for {what} within evidence.max_size_gb and min_free_gb")
+            raise OSError("no room for pictures within evidence.max_size_gb and min_free_gb")
 
-    def _delete_oldest(self, folders: list[Path], wanted_bytes: float) -> None:
-        for day in sorted({folder.name for folder in folders}):
-            files = [file for folder in folders if folder.name == day for file in _files(folder)]
-            wanted_bytes -= self._delete(files, wanted_bytes)
-            if wanted_bytes <= 0:
-                return
+    def _delete_oldest(self, shelf: str, wanted_bytes: float) -> int:
+        """Returns the bytes freed."""
+        freed_bytes = 0
+        for folder in self._days(shelf):
+            freed_bytes += self._delete(_files(folder), wanted_bytes - freed_bytes)
+            if freed_bytes >= wanted_bytes:
+                break
+        return freed_bytes
 
     def _delete(self, files: list[os.DirEntry[str]], wanted_bytes: float) -> int:
         """Delete the oldest of one day's files, and return the bytes freed."""

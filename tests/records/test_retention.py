@@ -28,19 +28,32 @@ def kept(root):
     return sorted(f"{file.parts[-3]} {int(file.parent.name[-2:])}" for file in files)
 
 
-def test_the_oldest_frames_give_way_first_and_bundles_last(tmp_path):
+def test_the_shelf_that_is_furthest_over_its_share_gives_way(tmp_path):
     archive = opened(tmp_path, blocks=4)
     for shelf, day in [("tires", 1), ("frames/reject", 2), ("frames/pass", 3), ("tires", 4)]:
         put(archive, tmp_path, shelf, day)
     put(archive, tmp_path, "tires", 5)
-    assert kept(tmp_path) == ["pass 3", "tires 1", "tires 4", "tires 5"]
-    put(archive, tmp_path, "tires", 6)
-    with pytest.raises(OSError, match="no room for whole frames"):
-        put(archive, tmp_path, "frames/reject", 7)
-    assert kept(tmp_path) == ["tires 1", "tires 4", "tires 5", "tires 6"]
-    put(archive, tmp_path, "tires", 8)
-    assert kept(tmp_path) == ["tires 4", "tires 5", "tires 6", "tires 8"]
-    assert not (tmp_path / "tires" / "2030-01-01").exists()
+    assert kept(tmp_path) == ["reject 2", "tires 1", "tires 4", "tires 5"]
+    put(archive, tmp_path, "frames/reject", 6)
+    assert kept(tmp_path) == ["reject 2", "reject 6", "tires 4", "tires 5"]
+
+
+@pytest.mark.parametrize("flood", ["tires", "frames/uninspected", "frames/pass"])
+def test_no_flood_of_other_pictures_pushes_out_the_frames_of_rejects(tmp_path, flood):
+    archive = opened(tmp_path, blocks=40)
+    for day in range(1, 13):
+        put(archive, tmp_path, "frames/reject", day)
+        for hour in range(12):
+            put(archive, tmp_path, flood, day, hour)
+    assert len(kept(tmp_path)) == 40
+    assert {f"reject {day}" for day in range(1, 13)} < set(kept(tmp_path))
+
+
+def test_a_picture_that_can_never_fit_costs_no_other(tmp_path):
+    put(archive := opened(tmp_path, blocks=2), tmp_path, "tires", 1)
+    with pytest.raises(OSError, match="no room"):
+        archive.put(tmp_path / "frames/reject/2030-01-02/120000000-id.png", 3 * BLOCK)
+    assert kept(tmp_path) == ["tires 1"]
 
 
 def test_pictures_leave_the_reserve_to_the_records(tmp_path, monkeypatch):
