@@ -3,7 +3,7 @@
 import time
 from contextlib import ExitStack
 
-from linesvc.app.changes import others_of
+from linesvc.app.changes import keep_model, others_of
 from linesvc.app.factories.plant import make_products
 from linesvc.app.handover import PATIENCE_S, Reply, Request, Slot, other_tables
 from linesvc.app.lock import only_copy
@@ -32,8 +32,7 @@ def hand_over(
 ) -> Reply:
     """Raises `InputError` if the change was not made. A stopped station will start with it."""
     store = VersionStore(config.station.data_dir)
-    if criteria.model and config.surface.model:
-        store.keep_model(criteria.model, config.surface.model)
+    keep_model(config, criteria.model)
     request = Request(
         criteria=criteria,
         setup=config.setup(),

@@ -1,28 +1,30 @@
 """Backs a running station up into one zip file, and restores a stopped one from it."""
 
-import shutil
 import sqlite3
-import tempfile
 import tomllib
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
-from linesvc.app.lock import only_copy
+from linesvc.app.lock import is_running, only_copy
+from linesvc.app.rewriting import Tell, only_change, rewritten, settle
 from linesvc.config import Settings, load_settings
 from linesvc.domain.errors import InputError
-from linesvc.files.atomic import replacing
+from linesvc.files.atomic import replacing, unused_name
+from linesvc.files.scratch import scratch_folder
 from linesvc.records.damage import find_damage
-from linesvc.records.database import database_path, open_for_reading
-from linesvc.records.live import rebuild
+from linesvc.records.database import database_path, has_records, open_for_reading
+from linesvc.records.live import damage_in, rebuild
+from linesvc.records.merge import merge
+from linesvc.records.replacement import install
 from linesvc.records.reviews import restore_reviews, reviews_path
-from linesvc.records.salvage import unused_name
 from linesvc.records.versions import VersionStore
 
 _CONFIG, _RECORDS, _REVIEWS = "linesvc.toml", "records.sqlite", "reviews.jsonl"
 _VERSIONS = "versions"
+_STOPPED = "service-was-stopped"  # An empty member.
 # Each file that the config names and that decides verdicts, with its table and key.
 _LINKED = {
     "recipe.toml": ("station", "recipe_file"),
@@ -31,31 +33,34 @@ _LINKED = {
 }
 
 
-def back_up(config_path: Path, archive_path: Path) -> list[Path]:
+def back_up(config_path: Path, archive_path: Path, tell: Tell = print) -> list[Path]:
     """Returns the files that went in. Secrets and pictures stay out."""
+    settle(config_path, tell)
     settings = load_settings(config_path)
     data_dir = settings.station.data_dir
+    versions = VersionStore(data_dir)
     sources = {_CONFIG: config_path, **_linked_files(settings)}
     if reviews_path(data_dir).exists():
         sources[_REVIEWS] = reviews_path(data_dir)
-    versions = VersionStore(data_dir).folder
-    kept = [path for pattern in ("*.json", "*.model") for path in sorted(versions.glob(pattern))]
     with (
-        replacing(archive_path) as draft,
+        # Beside the archive, so that a backup to another disk cannot fill the station's.
+        scratch_folder(archive_path.parent) as folder,
+        replacing(archive_path, draft=folder / "draft.zip") as draft,
         zipfile.ZipFile(
             draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
         ) as archive,
     ):
         for name, path in sources.items():
             archive.write(path, name)
-        for path in kept:
-            archive.write(path, f"{_VERSIONS}/{path.name}")
-        if database_path(data_dir).exists():
-            # Beside the archive, so that a backup to another disk cannot fill the station's.
-            with tempfile.TemporaryDirectory(dir=archive_path.parent) as folder:
-                archive.write(_snapshot(data_dir, Path(folder)), _RECORDS)
+        if has_records(data_dir):
+            archive.write(_snapshot(data_dir, folder), _RECORDS)
             sources[_RECORDS] = database_path(data_dir)
-    return [*sources.values(), *[versions] * bool(kept)]
+            with suppress(PermissionError):  # To read the folder is enough for a backup.
+                if not is_running(data_dir):
+                    archive.writestr(_STOPPED, b"")
+        for path in (kept := versions.files()):  # Last, so that every record finds its version.
+            archive.write(path, f"{_VERSIONS}/{path.name}")
+    return [*sources.values(), *[versions.folder] * bool(kept)]
 
 
 def _linked_files(settings: Settings) -> dict[str, Path]:
@@ -85,35 +90,55 @@ def _snapshot(data_dir: Path, folder: Path) -> Path:
     return path
 
 
-def restore(archive_path: Path, config_path: Path) -> Iterator[str]:
+def restore(archive_path: Path, config_path: Path, tell: Tell = print) -> Iterator[str]:
     """Put each file where the backup's config says, and yield what was done.
 
-    Nothing is lost: a file that differs is renamed, and records newer than the backup stay.
+    Records, versions and reviews are only added to. The files come last, all or none, and
+    one that differs is kept. So a restore that is cut short loses nothing, and can be repeated.
     """
-    config_path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=config_path.parent) as name:
-        folder = Path(name)
-        data_dir, targets = _unpack(archive_path, folder, config_path)
-        with only_copy(data_dir):
-            if (folder / _RECORDS).exists():
+    with scratch_folder(config_path.parent) as folder:
+        data_dir, targets, destinations = _unpack(archive_path, folder, config_path)
+        with only_copy(data_dir), only_change(config_path, data_dir, tell):
+            if has_records(folder):
                 open_for_reading(folder, any_version=True).close()  # Refuses a newer format.
-            for member, target in targets.items():
-                yield _put_back((folder / member).read_bytes(), target)
-            if kept := sorted((folder / _VERSIONS).glob("*.*")):
-                versions = VersionStore(data_dir).folder
-                for path in kept:
-                    _put_back(path.read_bytes(), versions / path.name)
-                yield f"{versions}: restored, with any newer versions"
+            if (saved := VersionStore(folder)).files():
+                (versions := VersionStore(data_dir)).take_in(saved)
+                yield f"{versions.folder}: restored, with any newer versions"
+            if has_records(folder):
+                yield from _restore_records(folder, data_dir, destinations)
             if (folder / _REVIEWS).exists():
                 yield restore_reviews(folder / _REVIEWS, data_dir)
-            if (folder / _RECORDS).exists():
-                destinations = load_settings(config_path).destinations
-                outcome = rebuild(data_dir, destinations, source=folder / _RECORDS)
-                yield f"{database_path(data_dir)}: {outcome}"
+            contents = {path: (folder / member).read_bytes() for member, path in targets.items()}
+            with rewritten(config_path, data_dir, contents, unused_name) as changed:
+                pass
+            for path in contents:
+                old = (
+                    f"; the one that was there is now {kept}" if (kept := changed.get(path)) else ""
+                )
+                yield f"{path}: {'restored' if path in changed else 'unchanged'}{old}"
 
 
-def _unpack(archive_path: Path, folder: Path, config_path: Path) -> tuple[Path, dict[str, Path]]:
-    """Returns the data folder, and where each member belongs."""
+def _restore_records(folder: Path, data_dir: Path, destinations: Sequence[str]) -> Iterator[str]:
+    path = database_path(data_dir)
+    install(data_dir)
+    if damage := damage_in(data_dir):
+        yield f"{path}: damaged ({damage}); {rebuild(data_dir, destinations)}"
+    try:
+        added = merge(data_dir, folder, was_stopped=(folder / _STOPPED).exists())
+    except sqlite3.Error as error:
+        raise InputError(f"{path} cannot be restored, and is as it was: {error}") from None
+    if added is None:
+        yield f"{path}: unchanged; it has all of the backup's records"
+    elif aside := install(data_dir):
+        yield f"{path}: {added:,} records added; the file that was there is now {aside}"
+    else:
+        yield f"{path}: {added:,} records restored"
+
+
+def _unpack(
+    archive_path: Path, folder: Path, config_path: Path
+) -> tuple[Path, dict[str, Path], list[str]]:
+    """Returns the data folder, where each member belongs, and who is owed the records."""
     try:
         with zipfile.ZipFile(archive_path) as archive:
             tables = tomllib.loads(archive.read(_CONFIG).decode("utf-8-sig"))
@@ -124,19 +149,10 @@ def _unpack(archive_path: Path, folder: Path, config_path: Path) -> tuple[Path, 
             } | {_CONFIG: config_path}
             kept = (name for name in archive.namelist() if name.startswith(f"{_VERSIONS}/"))
             archive.extractall(
-                folder, {*targets, *kept, _RECORDS, _REVIEWS} & {*archive.namelist()}
+                folder, {*targets, *kept, _RECORDS, _REVIEWS, _STOPPED} & {*archive.namelist()}
             )
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
         raise InputError(f"{archive_path}: damaged, or not written by 'linesvc backup'") from None
-    return config_path.parent / tables.get("station", {}).get("data_dir", "data"), targets
-
-
-def _put_back(content: bytes, target: Path) -> str:
-    words = "restored"
-    if target.exists():
-        if target.read_bytes() == content:
-            return f"{target}: unchanged"
-        words += f"; the one that was there is now {shutil.copy2(target, unused_name(target))}"
-    with replacing(target) as draft:
-        draft.write_bytes(content)
-    return f"{target}: {words}"
+    data_dir = config_path.parent / tables.get("station", {}).get("data_dir", "data")
+    owed = {"mes": tables.get("mes", {}).get("url"), "mqtt": tables.get("mqtt")}
+    return data_dir, targets, [name for name, table in owed.items() if table]

@@ -24,6 +24,7 @@ from linesvc.domain.errors import InputError
 from linesvc.records.versions import PRODUCTS, SETUP, TABLE_SAVED, Change, Others, VersionStore
 from linesvc.station.journal import Journal
 from linesvc.station.messages import Prepare, Prepared
+from linesvc.training.model_file import load_model
 
 _LOOK_EVERY_S = 0.1
 _ASK_AGAIN_S = 1.0  # A worker that is starting hears no order.
@@ -32,6 +33,13 @@ _KEYS_LOGGED = 5
 
 def others_of(config: StationConfig, table: dict[str, Any] | None) -> Others:
     return {SETUP: config.setup(), **({PRODUCTS: table} if table else {})}
+
+
+def keep_model(config: StationConfig, model_id: str | None) -> None:
+    """Raises `InputError` if the config's file no longer holds that model."""
+    if model_id and config.surface.model:
+        store = VersionStore(config.station.data_dir)
+        store.keep_model(model_id, config.surface.model, lambda path: load_model(path).id)
 
 
 def version_at_start(
@@ -47,20 +55,18 @@ def version_at_start(
     """
     store, criteria = VersionStore(config.station.data_dir), config.criteria(model_id)
     store.requests.mkdir(parents=True, exist_ok=True)  # So that it belongs to the service's user.
-    if model_id and config.surface.model:
-        store.keep_model(model_id, config.surface.model)
-    known, changes = store.numbers(), []
+    keep_model(config, model_id)
+    known = store.numbers()
     signed, latest = take_signature(store.requests), store.latest()
     if signed and signed.setup == others[SETUP] and latest and latest.led_to(signed.criteria):
         setup = {SETUP: signed.setup}
-        changes.append(store.record(signed.criteria, setup, signed.by, signed.reason))
+        store.record(signed.criteria, setup, signed.by, signed.reason)
     reason = "unsigned change, found at start-up" if known else "the first version on record"
     reason = "unsigned, at a start with a simulated camera" if trial else reason
-    changes.append(store.record(criteria, others, None, reason, trial))
-    for change in {each.version: each for each in changes}.values():
-        if known and change.version not in known:
-            notice(_announcement(change))
-    return InForce.numbered(criteria, changes[-1].version)
+    version = store.record(criteria, others, None, reason, trial).version
+    for number in range(known[-1] + 1, version + 1) if known else ():
+        notice(_announcement(store.change(number)))
+    return InForce.numbered(criteria, version)
 
 
 class ChangeDesk:

@@ -1,33 +1,50 @@
 """Puts a kept version back into the config's files, so that it outlasts a restart."""
 
 import itertools
-import os
-import sys
 from collections.abc import Iterator, Mapping, MutableMapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from linesvc.app.rewriting import goal_of, rewritten
+from linesvc.config import load_settings
 from linesvc.domain.criteria import Criteria
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.surface import SurfaceMode
-from linesvc.files.atomic import replacing
 from linesvc.records.versions import VersionStore
 
 
 def data_dir_of(config_path: Path) -> Path:
     """Read without checking the rest, which may be what is broken."""
     station = _document(config_path).get("station", {})
+    station = station if isinstance(station, Mapping) else {}
     return config_path.parent / str(station.get("data_dir", "data"))
 
 
-def criteria_of(store: VersionStore, number: int | None) -> Criteria:
+@contextmanager
+def files_as_of(
+    config_path: Path, number: int | None
+) -> Iterator[tuple[Criteria, dict[Path, Path | None]]]:
+    """Yields that version, and the files rewritten with their copies. The block must record it."""
+    store = VersionStore(data_dir := data_dir_of(config_path))
+    criteria = _criteria_of(store, number)
+    files = _files_of(config_path, store, criteria)
+    with rewritten(config_path, data_dir, files, _as_bak, goal_of(criteria)) as changed:
+        yield criteria, changed
+
+
+def _as_bak(path: Path) -> Path:
+    return path.with_name(f"{path.name}.bak")
+
+
+def _criteria_of(store: VersionStore, number: int | None) -> Criteria:
     """Those of a version that the line has had; with no number, of the one before the latest."""
     if number is None:
-        latest, before, *_ = *itertools.islice(store.of_the_line(), 2), None, None
+        made = (change for change in store.of_the_line() if not change.ends_trial)
+        latest, before, *_ = *itertools.islice(made, 2), None, None
         if not (latest and before):
             raise InputError("there is no earlier version to go back to")
         if before.criteria == latest.criteria:
@@ -41,7 +58,7 @@ def criteria_of(store: VersionStore, number: int | None) -> Criteria:
     return store.criteria(number)
 
 
-def files_of(config_path: Path, store: VersionStore, criteria: Criteria) -> dict[Path, bytes]:
+def _files_of(config_path: Path, store: VersionStore, criteria: Criteria) -> dict[Path, bytes]:
     """What each file must hold. Comments and all other tables stay.
 
     So does the list of challenge tires: one that fell off it would be released.
@@ -74,43 +91,12 @@ def files_of(config_path: Path, store: VersionStore, criteria: Criteria) -> dict
     return files | {config_path: tomlkit.dumps(config).encode()}
 
 
-@contextmanager
-def written(files: Mapping[Path, bytes]) -> Iterator[list[Path]]:
-    """Yields the files that changed, each kept as `.bak`. If the block fails, all are put back."""
-    before: dict[Path, bytes | None] = {}
-    try:
-        for path, content in files.items():
-            if (old := path.read_bytes() if path.exists() else None) != content:
-                if old is not None:
-                    _write(path.with_name(f"{path.name}.bak"), old, like=path)
-                _write(path, content, like=path)
-                before[path] = old
-        yield list(before)
-    except BaseException:
-        for path, old in before.items():
-            if old is None:
-                path.unlink()
-            else:
-                _write(path, old, like=path)
-        raise
-
-
-def _write(path: Path, content: bytes, like: Path) -> None:
-    with replacing(path.resolve()) as draft:
-        draft.write_bytes(content)
-        if like.exists():
-            draft.chmod((before := like.stat()).st_mode)
-            if sys.platform != "win32":  # After root has gone back, the service must still read it.
-                with suppress(PermissionError):
-                    os.chown(draft, before.st_uid, before.st_gid)
-
-
 def _document(path: Path) -> Any:
     try:
         return tomlkit.parse(path.read_bytes().decode("utf-8-sig"))
     except (OSError, ValueError, TOMLKitError) as error:
-        cause = getattr(error, "strerror", None) or "not valid TOML; 'linesvc check' says where"
-        raise ConfigError(f"{path}: {cause}") from None
+        load_settings(path)  # It says what is wrong, and where.
+        raise ConfigError(f"{path}: {error}") from None
 
 
 def _set(

@@ -10,3 +10,11 @@ from linesvc.files.lock import exclusive
 def only_copy(data_dir: Path) -> AbstractContextManager[None]:
     refusal = InputError(f"linesvc is already running on {data_dir}; stop that one first")
     return exclusive(data_dir / "service.lock", refusal)
+
+
+def is_running(data_dir: Path) -> bool:
+    try:
+        with only_copy(data_dir):
+            return False
+    except InputError:
+        return True

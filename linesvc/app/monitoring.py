@@ -8,6 +8,7 @@ from threading import Thread
 
 from linesvc.config import Settings
 from linesvc.domain import clock
+from linesvc.domain.criteria import Criteria
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record
@@ -54,8 +55,10 @@ class Monitoring:
         """Call once a tire, when its route is known."""
         self._records.put(record)
 
-    def use(self, recipe: Recipe) -> None:
-        self._records.put(recipe)
+    def use(self, criteria: Criteria) -> None:
+        self._records.put(criteria.recipe)
+        if self._page:
+            self._page.surface_mode = criteria.surface.mode
 
     def close(self) -> None:
         self._stack.close()

@@ -59,12 +59,14 @@ def run_service(
 ) -> None:
     """Run until `stopping` says so. A bug ends the process, for its manager to restart."""
     swaps = swaps or Swaps(config)
-    model, data_dir = admit(config), config.station.data_dir
+    data_dir = config.station.data_dir
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
-    with only_copy(data_dir), open_logs(data_dir, console) as (journal, crashed):
-        status = _run(config, model, journal, lambda: stopping() or crashed.is_set(), swaps)
-        if not crashed.is_set():
-            journal.stopped(status.alarms)
+    with only_copy(data_dir):  # At once, or `apply` would take this station for a stopped one.
+        model = admit(config)
+        with open_logs(data_dir, console) as (journal, crashed):
+            status = _run(config, model, journal, lambda: stopping() or crashed.is_set(), swaps)
+            if not crashed.is_set():
+                journal.stopped(status.alarms)
 
 
 def _run(
@@ -109,7 +111,7 @@ def _run(
 
         def adopt(new: InForce) -> None:
             post(Adopt(new))
-            monitoring.use(new.criteria.recipe)
+            monitoring.use(new.criteria)
 
         def show_route(record: Record, corrected: bool) -> None:
             journal.route(record, corrected)

@@ -1,7 +1,23 @@
 """A tire that would get another verdict, as `replay` and `apply` show it."""
 
+from collections import Counter
+
 from linesvc.quality.record_words import local_time
-from linesvc.quality.replay import Replayed
+from linesvc.quality.replay import Basis, Replayed
+
+_MEANINGS = {
+    Basis.FRAME: "inspected again from the whole frame",
+    Basis.PATCHES: "graded again from the mark patches, with the stored surface score and light",
+    Basis.PATCHES_SURFACE_UNTESTED: "marks only: no frame was kept to try this model on",
+    Basis.STATION_FAULT: "not replayed: uninspected through a fault of the station",
+    Basis.NO_EVIDENCE: "not replayed: the pictures have expired or were never written",
+    Basis.DAMAGED_EVIDENCE: "not replayed: the pictures cannot be read",
+    Basis.NOT_REPLAYABLE: "not replayable: this release cannot judge them as on their day",
+}
+
+
+def describe_bases(bases: Counter[Basis]) -> list[str]:
+    return [f"{bases[basis]:>9,}  {words}" for basis, words in _MEANINGS.items() if bases[basis]]
 
 
 def change_fields(change: Replayed) -> dict[str, object]:

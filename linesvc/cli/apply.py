@@ -1,5 +1,7 @@
 """`linesvc apply`: the running station takes the edited recipe and model."""
 
+from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -7,14 +9,16 @@ import click
 from linesvc.app import going_back
 from linesvc.app.apply import checked, hand_over
 from linesvc.app.handover import Reply
+from linesvc.app.rewriting import goal_of, only_change
 from linesvc.cli import _options
 from linesvc.cli._output import note, print_json
 from linesvc.cli._priority import give_way
-from linesvc.cli._replay import change_fields, describe_change
+from linesvc.cli._replay import change_fields, describe_bases, describe_change
 from linesvc.config import StationConfig, load_station_config
+from linesvc.domain.criteria import Criteria
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.text import printable
-from linesvc.quality.replay import Replayed, Replayer
+from linesvc.quality.replay import Basis, Replayed, Replayer
 from linesvc.records.history import open_history
 from linesvc.records.versions import VersionStore
 from linesvc.vision.surface.model import SurfaceModel
@@ -56,18 +60,18 @@ def command(
     """Hand the edited recipe, model and challenge tires to the station, between two tires."""
     give_way()
     signature = None if dry_run else (_signed("--by", by), _signed("--reason", reason))
-    files = {}
-    if back is not None:
-        if dry_run:
-            raise ConfigError(
-                "--back rewrites files, so it has no --dry-run; see 'linesvc changes'"
-            )
-        store = VersionStore(going_back.data_dir_of(config_path))
-        files = going_back.files_of(config_path, store, going_back.criteria_of(store, back or None))
-    with going_back.written(files) as rewritten:
-        outcome = _apply(load_station_config(config_path), signature, tires, as_json)
-    for path in rewritten:
-        note(printable(f"Rewrote {path}; what it held is in {path.name}.bak."))
+    if dry_run and back is not None:
+        raise ConfigError("--back rewrites files, so it has no --dry-run; see 'linesvc changes'")
+    goal: Criteria | None = None
+    changed: dict[Path, Path | None] = {}
+    with ExitStack() as stack:
+        if not dry_run:
+            stack.enter_context(only_change(config_path, going_back.data_dir_of(config_path), note))
+        if back is not None:
+            goal, changed = stack.enter_context(going_back.files_as_of(config_path, back or None))
+        outcome = _apply(load_station_config(config_path), signature, tires, as_json, goal)
+    for path, kept in changed.items():
+        note(printable(f"Rewrote {path}" + (f"; what it held is in {kept.name}." if kept else ".")))
     if as_json:
         print_json(outcome)
 
@@ -79,12 +83,21 @@ def _signed(option: str, text: str) -> str:
 
 
 def _apply(
-    config: StationConfig, signature: tuple[str, str] | None, tires: int, as_json: bool
+    config: StationConfig,
+    signature: tuple[str, str] | None,
+    tires: int,
+    as_json: bool,
+    goal: Criteria | None,
 ) -> dict[str, object]:
     def say(line: str) -> None:
         click.echo(printable(line), err=as_json)
 
     criteria, model, others = checked(config)
+    if goal and goal_of(goal) != goal_of(criteria):
+        raise InputError(
+            "the files do not give that version: one was edited just now, or its kept model is "
+            "another; nothing changed"
+        )
     store = VersionStore(config.station.data_dir)
     latest = store.latest()
     keys = (*latest.keys_toward(criteria), *latest.keys_to_sign) if latest else ()
@@ -92,10 +105,15 @@ def _apply(
     unchanged = bool(latest and latest.led_to(criteria))
     for key in keys:
         say(str(key))
-    tried = _tried(config, model, tires) if tires and not unchanged else []
-    changed = [each for each in tried if each.changed]
-    if tried:
-        say(f"Tried on {len(tried)} recent tires: {len(changed)} would get another verdict.")
+    recent = _replayed(config, model, tires) if tires and not unchanged else []
+    bases = Counter(each.basis for each in recent)
+    tried = bases.pop(Basis.FRAME, 0) + bases.pop(Basis.PATCHES, 0)
+    changed = [each for each in recent if each.changed]
+    if recent:
+        say(f"Tried on {tried} of the latest {len(recent)} tires.")
+        for line in describe_bases(bases):
+            say(line)
+        say(f"{len(changed)} would get another verdict.")
     for each in changed:
         say(f"  {describe_change(each)}")
 
@@ -115,18 +133,17 @@ def _apply(
         "version": version,
         "in_force": version is not None and reply.running,
         "keys": [vars(key) for key in keys],
-        "replayed": len(tried),
+        "replayed": tried,
         "changed": [change_fields(each) for each in changed],
         "needs_restart": waiting,
     }
 
 
-def _tried(config: StationConfig, model: SurfaceModel | None, tires: int) -> list[Replayed]:
+def _replayed(config: StationConfig, model: SurfaceModel | None, tires: int) -> list[Replayed]:
     try:
         with open_history(config.station.data_dir) as history:
             records = [each.record for each in reversed(history.latest(tires))]
     except InputError as error:
         note(f"Not tried on recent tires: {printable(str(error))}")
         return []
-    replayed = map(Replayer(config, config, model).replay, records)
-    return [each for each in replayed if each.judgment]
+    return list(map(Replayer(config, config, model).replay, records))

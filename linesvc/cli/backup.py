@@ -5,7 +5,7 @@ import click
 from linesvc.app.backup import back_up
 from linesvc.cli import _options
 from linesvc.domain.errors import ConfigError
-from linesvc.records.salvage import unused_name
+from linesvc.files.atomic import unused_name
 
 
 @click.command("backup")

@@ -21,7 +21,9 @@ def command(settings: Settings, period: Period, as_json: bool) -> None:
     changes, troubles = VersionStore(settings.station.data_dir).during(period)
     for change in changes:
         if as_json:
-            print_json(change.model_dump(mode="json", exclude={"criteria", "trial"}))
+            print_json(
+                change.model_dump(mode="json", exclude={"criteria", "trial", "first_number"})
+            )
         else:
             for line in (describe_version(change), *(f"  {key}" for key in change.keys)):
                 click.echo(printable(line))

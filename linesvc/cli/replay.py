@@ -9,23 +9,16 @@ from linesvc.cli._damage import name_damage
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._period import period_options
 from linesvc.cli._priority import give_way
-from linesvc.cli._replay import change_fields, describe_change
+from linesvc.cli._replay import change_fields, describe_bases, describe_change
 from linesvc.config import Settings
+from linesvc.domain.errors import ConfigError
 from linesvc.domain.period import Period
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.text import printable
 from linesvc.quality.proposal import differences, propose
 from linesvc.quality.replay import Basis, Replayed, Replayer
 from linesvc.records.history import open_history
-
-_MEANINGS = {
-    Basis.FRAME: "inspected again from the whole frame",
-    Basis.PATCHES: "graded again from the mark patches, with the stored surface score and light",
-    Basis.PATCHES_SURFACE_UNTESTED: "graded again from the patches; no frame to try this model on",
-    Basis.STATION_FAULT: "not replayed: uninspected through a fault of the station",
-    Basis.NO_EVIDENCE: "not replayed: the pictures have expired or were never written",
-    Basis.DAMAGED_EVIDENCE: "not replayed: the pictures cannot be read",
-}
+from linesvc.vision.surface.model import SurfaceModel
 
 
 @click.command()
@@ -51,7 +44,7 @@ def command(
     bases: Counter[Basis] = Counter()
     changes: list[Replayed] = []
     with open_history(settings.station.data_dir) as history, progress_bars() as progress:
-        replayer = Replayer(settings, proposed, surface_model(proposed or settings))
+        replayer = Replayer(settings, proposed, _model(settings, proposed))
         total = history.count(period)
         for done, attempt in enumerate(history.during(period, product), 1):
             result = replayer.replay(attempt.record)
@@ -66,6 +59,17 @@ def command(
             click.echo(printable(describe_change(change)))
     _print_totals(bases, len(changes), as_json)
     name_damage(history.damage)
+
+
+def _model(current: Settings, proposed: Settings | None) -> SurfaceModel | None:
+    """The tires of a model that this release refuses are counted apart."""
+    try:
+        return surface_model(proposed or current)
+    except ConfigError as error:
+        if proposed:
+            raise
+        note(f"Note: {error}")
+        return None
 
 
 def _proposed(current: Settings, proposal: Path) -> Settings:
@@ -86,6 +90,5 @@ def _print_totals(bases: Counter[Basis], changed: int, as_json: bool) -> None:
         print_json({"replayed": replayed, "changed": changed, "records": bases.total(), **counts})
         return
     click.echo(f"Replayed {replayed:,} of {bases.total():,} tires; {changed:,} changed verdict.")
-    for basis, meaning in _MEANINGS.items():
-        if bases[basis]:
-            click.echo(f"{bases[basis]:>9,}  {meaning}")
+    for line in describe_bases(bases):
+        click.echo(line)

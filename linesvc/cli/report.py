@@ -97,4 +97,8 @@ def _print(comparison: Comparison) -> None:
             f"Left out: {len(comparison.unknown)} barcodes with no record in this period, "
             f"{len(comparison.uninspected)} uninspected"
         )
-    click.echo(comparison.conclusion[1])
+    outcome, sentence = comparison.conclusion
+    if outcome == "biased":
+        click.echo(f"{sentence} Judge every tire of a period, and name it with --from and --to.")
+    else:
+        click.echo(f"{comparison.coverage}.\n{sentence}")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from linesvc.app.rewriting import settle
 from linesvc.app.service import Swaps, run_service
 from linesvc.cli import _options, _simulation
 from linesvc.cli._signals import stop_requested
@@ -54,6 +55,7 @@ def command(
     if (barcode or interval_ms) and "plc" not in devices:
         raise ConfigError("--barcode and --interval-ms go with --simulate plc")
     stopping = stop_requested()
+    settle(config_path, click.echo)
     config = load_station_config(config_path)
     # Unbuffered: Python cannot exit while a thread holds the buffer's lock on a blocked pipe.
     with open(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as console:

@@ -1,8 +1,10 @@
 """Writes a file whole or not at all."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 
@@ -27,3 +29,10 @@ def replacing(path: Path, *, draft: Path | None = None, durable: bool = True) ->
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def unused_name(path: Path, moment: datetime | None = None) -> Path:
+    """The name with the time in it, for a file that must make way and not be lost."""
+    stem = f"{path.stem}-{(moment or datetime.now(UTC)).astimezone():%Y%m%d-%H%M%S}"
+    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(each for each in map(path.with_stem, stems) if not each.exists())

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from linesvc.domain.faults import CATALOGUE, Fault
+from linesvc.domain.faults import CATALOGUE, PLC_BYPASS, PLC_TEST_KEY, Fault
 from linesvc.domain.status import Uptime
 from linesvc.records.history import PastAlarm
 
@@ -28,7 +28,12 @@ class Outage:
 
     @property
     def is_downtime(self) -> bool:
-        return self.fault is None or self.fault.stops_inspection
+        return self.fault is None or (self.fault.stops_inspection and not self.is_under_key)
+
+    @property
+    def is_under_key(self) -> bool:
+        """A key changes where tires go. The station inspects them as always."""
+        return self.fault in (PLC_BYPASS, PLC_TEST_KEY)
 
     @property
     def costs_single_tires(self) -> bool:

@@ -16,7 +16,7 @@ EXCEL_ROWS = 1_048_575
 _COLUMNS = """time barcode verdict reasons summary route product expected_marks found_marks
     lowest_completeness surface surface_score surface_mode latency_ms mes_report simulated
     station software recipe model result_id time_utc defects mqtt_report
-    released_before challenge""".split()  # noqa: SIM905
+    released_before challenge side""".split()  # noqa: SIM905
 _PLAIN_CODE = re.compile(r"[0-9A-Za-z][0-9A-Za-z ./:_-]{0,250}")
 
 
@@ -67,6 +67,7 @@ def _row(attempt: StoredRecord, decimal_mark: str) -> list[str]:
         attempt.report_state("mqtt") or "",
         local_time(record.released_before)[:19] if record.released_before else "",
         record.challenge.outcome if record.challenge else "",
+        record.side or "",
     ]
 
 

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sklearn.metrics import cohen_kappa_score
-
 from linesvc.domain import confidence
 from linesvc.domain.errors import InputError
 from linesvc.domain.period import Period
@@ -24,12 +22,18 @@ Outcome = Literal["proven", "too small", "failed", "biased"]
 
 @dataclass(frozen=True)
 class Rate:
-    """The station's errors among the tires that inspectors called bad, or good."""
+    """The station's errors among the tires that inspectors called bad, or good.
+
+    Tires that nobody judged are no random rest: a miss can only be among the passed ones, which
+    are the ones that people skip. So each `unjudged_against` counts as an error until a target
+    is proven, and each `unjudged_for` as none until it has failed.
+    """
 
     errors: int
     tires: int
     target: float
-    biased: bool = False
+    unjudged_against: int = 0
+    unjudged_for: int = 0
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -37,15 +41,16 @@ class Rate:
 
     @property
     def at_most(self) -> float:
-        return confidence.upper_limit(self.errors, self.tires)
+        more = self.unjudged_against
+        return confidence.upper_limit(self.errors + more, self.tires + more)
 
     @property
     def outcome(self) -> Outcome:
-        if self.biased:
-            return "biased"
         if self.at_most <= self.target:
             return "proven"
-        return "failed" if self.limits[0] > self.target else "too small"
+        if confidence.limits(self.errors, self.tires + self.unjudged_for)[0] > self.target:
+            return "failed"
+        return "biased" if self.unjudged_against else "too small"
 
     @property
     def tires_needed(self) -> int:
@@ -64,8 +69,8 @@ class Rate:
 class Comparison:
     """`pairs` are the judgments that could be compared; the lists hold barcodes.
 
-    `unreviewed` counts the period's inspected tires that a review of frames left out. The station
-    keeps every reject's frame and few others, so a part of them would hide most misses.
+    `inspected` counts the period's tires by the station's verdict, and `judged` those of them on
+    which somebody gave a judgment.
     """
 
     miss_target: float
@@ -76,7 +81,22 @@ class Comparison:
     ambiguous: list[str] = field(default_factory=list)
     zeros_restored: list[str] = field(default_factory=list)
     reviewers: list[str] = field(default_factory=list)
-    unreviewed: int = 0
+    inspected: Counter[Verdict] = field(default_factory=Counter)
+    judged: Counter[Verdict] = field(default_factory=Counter)
+
+    @property
+    def unjudged(self) -> tuple[int, int]:
+        """The passed tires, and the rejected ones."""
+        left = self.inspected - self.judged
+        return left[Verdict.PASS], left[Verdict.REJECT]
+
+    @property
+    def coverage(self) -> str:
+        passed, rejected = (
+            f"{self.judged[verdict]:,} of {self.inspected[verdict]:,}"
+            for verdict in (Verdict.PASS, Verdict.REJECT)
+        )
+        return f"{passed} passed tires and {rejected} rejected ones were judged"
 
     @property
     def table(self) -> Counter[tuple[bool, bool]]:
@@ -87,17 +107,19 @@ class Comparison:
     def misses(self) -> Rate:
         table = self.table
         bad = table[False, True] + table[False, False]
-        return Rate(table[False, True], bad, self.miss_target, self.unreviewed > 0)
+        return Rate(table[False, True], bad, self.miss_target, *self.unjudged)
 
     @property
     def false_rejects(self) -> Rate:
         table = self.table
         good = table[True, False] + table[True, True]
-        return Rate(table[True, False], good, self.false_reject_target, self.unreviewed > 0)
+        return Rate(table[True, False], good, self.false_reject_target, *self.unjudged[::-1])
 
     @property
     def kappa(self) -> float | None:
         """Cohen's kappa, or None if both sides gave one and the same answer throughout."""
+        from sklearn.metrics import cohen_kappa_score  # A second that other reports need not wait.
+
         theirs = [label.good for label, _ in self.pairs]
         ours = [_passed(record) for _, record in self.pairs]
         return float(cohen_kappa_score(theirs, ours)) if len({*theirs, *ours}) > 1 else None
@@ -132,16 +154,13 @@ class Comparison:
     @property
     def conclusion(self) -> tuple[Outcome, str]:
         outcomes = {self.misses.outcome, self.false_rejects.outcome}
-        if self.unreviewed:
-            return "biased", (
-                f"Not proven: {self.unreviewed:,} of the period's inspected tires were not "
-                "reviewed, and the rest are no random sample."
-            )
         if "failed" in outcomes:
             return (
                 "failed",
                 "Not fit to go live: the station errs more often than the target allows.",
             )
+        if "biased" in outcomes:
+            return "biased", f"Not proven: only {self.coverage}."
         if "too small" in outcomes:
             return "too small", "Not proven: the sample is too small to prove the target."
         if self.simulated:
@@ -153,7 +172,7 @@ def compare(
     labels: Sequence[InspectorLabel], history: History, period: Period, targets: tuple[float, float]
 ) -> Comparison:
     """`targets` are the highest acceptable shares of misses and of false rejects."""
-    result = Comparison(*targets)
+    result = Comparison(*targets, inspected=history.verdicts(period))
     by_barcode = defaultdict(list)
     for label in labels:
         barcode = _stored_as(label.barcode, history)
@@ -166,6 +185,7 @@ def compare(
         if not judged:
             (result.uninspected if records else result.unknown).append(barcode)
             continue
+        result.judged.update(each.judgment.verdict for each in judged)
         if len(said) != len(judged) and len(set(map(_passed, judged))) > 1:
             result.ambiguous.append(barcode)
         # The same tire with the same outcome twice is no further proof.
@@ -180,8 +200,7 @@ def compare_reviews(
     choices: Iterable[Choice], history: History, period: Period, targets: tuple[float, float]
 ) -> Comparison:
     """Likewise for the choices of `linesvc review`, each of which is of one attempt."""
-    result, counts = Comparison(*targets), history.verdicts(period)
-    result.unreviewed = counts[Verdict.PASS] + counts[Verdict.REJECT]
+    result = Comparison(*targets, inspected=history.verdicts(period))
     pairs, reviewers = {}, set()
     for choice in choices:
         attempt = history.by_result_id(choice.result_id)
@@ -190,7 +209,7 @@ def compare_reviews(
         if record.judgment.verdict is Verdict.UNINSPECTED:
             result.uninspected.append(record.tire.barcode)
             continue
-        result.unreviewed -= 1
+        result.judged[record.judgment.verdict] += 1
         reviewers.add(choice.by)
         label = Label(choice.condition is Condition.GOOD, level=None)
         pairs[record.tire.barcode, label, _passed(record)] = label, record

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from datetime import datetime
 
 from linesvc.domain.expectation import Expectation
-from linesvc.domain.findings import Mark
+from linesvc.domain.findings import LEVEL_NAMES, Mark
 from linesvc.domain.surface import SurfaceMode, SurfaceState
 from linesvc.domain.surface_wording import describe_coverage, describe_region
 from linesvc.domain.text import printable
 from linesvc.domain.tire_size import bead_ratio_error
 from linesvc.domain.values import Record
-from linesvc.domain.wording import describe_flaws, describe_grade, describe_route, name_of, spoken
+from linesvc.domain.wording import describe_flaws, describe_mark, describe_route, name_of, spoken
 from linesvc.quality.places import describe_place
 from linesvc.records.history import StoredRecord
 from linesvc.records.outbox import Report
@@ -38,9 +38,16 @@ def name_of_link(key: str) -> str:
     return _LINK_NAMES.get(key, key.capitalize())
 
 
+def describe_measures(mark: Mark) -> str:
+    """All but its completeness, which `describe_mark` gives as the verdict and the picture do."""
+    level = f"level {mark.level} ({LEVEL_NAMES[mark.level]})"
+    return f"{level}, {mark.size_mm:.1f} mm, contrast {mark.contrast:.2f}"
+
+
 def describe_version(change: Change) -> str:
     signed = f", by {change.by}" if change.by else ""
-    return f"Version {change.version}, {local_time(change.time)}{signed}: {change.reason}"
+    former = f" (version {change.first_number} before a restore)" if change.first_number else ""
+    return f"Version {change.version}{former}, {local_time(change.time)}{signed}: {change.reason}"
 
 
 FILTERS: dict[str, Callable[..., str]] = {
@@ -60,6 +67,7 @@ def facts(attempt: StoredRecord) -> dict[str, list[str]]:
     record = attempt.record
     versions, latency_ms = record.versions, record.latency_ms
     answered = "" if latency_ms is None else f", answered {latency_ms:.0f} ms after the beam"
+    side = f", {record.side} sidewall" if record.side else ""
     return {
         "Reasons": [", ".join(map(spoken, record.judgment.reasons)) or "none"],
         "Expected": [_expected(record.expectation)],
@@ -67,7 +75,7 @@ def facts(attempt: StoredRecord) -> dict[str, list[str]]:
         "Surface": _surface(record),
         "Route": _route(record),
         **_reports(attempt),
-        "Station": [f"{record.station}, tire number {record.tire.number}{answered}"],
+        "Station": [f"{record.station}{side}, tire number {record.tire.number}{answered}"],
         "Versions": [
             f"linesvc {versions.software}, recipe {versions.recipe}, "
             f"model {versions.model or 'none'}"
@@ -102,7 +110,7 @@ def _found(record: Record) -> list[str]:
 
 def _mark(mark: Mark) -> str:
     flaws = describe_flaws(mark)
-    words = f"{name_of(mark)} {describe_grade(mark)}, at {mark.bearing_deg:.0f} degrees"
+    words = f"{describe_mark(mark)}, {describe_measures(mark)}, at {mark.bearing_deg:.0f} degrees"
     return f"{words}: {flaws}" if flaws else words
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
+from linesvc import __version__
 from linesvc.config import Settings
 from linesvc.domain.criteria import Criteria
 from linesvc.domain.decision import judge
-from linesvc.domain.errors import InputError
+from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.findings import Findings
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfaceMode
@@ -32,6 +33,7 @@ class Basis(StrEnum):
     STATION_FAULT = "station_fault"
     NO_EVIDENCE = "no_evidence"
     DAMAGED_EVIDENCE = "damaged_evidence"
+    NOT_REPLAYABLE = "not_replayable"
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,9 @@ class Replayer:
 
     With `proposed`, all are judged by that and its `model`. Without, each is judged by the version
     of its day or, if that is not kept, by `current` and its `model`.
+
+    A new verdict is believed only if the tire gets its old one when nothing is changed. That is
+    put to the test for the records of another release, and for those whose version is not kept.
     """
 
     def __init__(
@@ -68,15 +73,35 @@ class Replayer:
         findings, expectation = record.findings, record.expectation
         if findings is None or expectation is None or self._failed_beside_picture(record):
             return Replayed(record, Basis.STATION_FAULT)
-        kept = self._store.behind(record) if self._of_its_day else None
-        criteria = (kept[1] if kept else self._given).for_product(record.product_code)
+        kept = self._store.behind(record)
+        of_its_day = kept[1] if kept else self._current.criteria(record.versions.model)
+        criteria = of_its_day if kept and self._of_its_day else self._given
+        result = self._judged(record, criteria)
+        if not result.changed or (kept and record.versions.software == __version__):
+            return result
+        if self._of_its_day:
+            return Replayed(record, Basis.NOT_REPLAYABLE)
+        if result.basis is Basis.FRAME and criteria.model != record.versions.model:
+            return result  # A new model on a whole frame owes nothing to the old one.
+        control = self._judged(record, of_its_day)
+        if control.changed or control.judgment is None:
+            return Replayed(record, Basis.NOT_REPLAYABLE)
+        return result
+
+    def _judged(self, record: Record, criteria: Criteria) -> Replayed:
+        findings, expectation = record.findings, record.expectation
+        assert findings and expectation
+        criteria = criteria.for_product(record.product_code)
         recipe, surface = criteria.recipe, criteria.surface
         try:
             frame_file = find_frame(self._data_dir, record)
             frame, lack = frame_file and read_frame(frame_file), Basis.NO_EVIDENCE
-            model = self._model_of(criteria) if frame else None
         except InputError:
             frame, lack = None, Basis.DAMAGED_EVIDENCE
+        try:
+            model = self._model_of(criteria) if frame else None
+        except (InputError, ConfigError):
+            frame, lack = None, Basis.NOT_REPLAYABLE
         if frame:
             self._inspector.use(recipe, model, surface)
             findings = self._inspector.inspect(frame, expectation.size)

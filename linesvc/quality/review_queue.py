@@ -56,9 +56,6 @@ class ReviewQueue:
         place = self._order.index(result_id) + step
         return self._order[place] if 0 <= place < len(self._order) else None
 
-    def latest_by(self, name: str) -> Choice | None:
-        return next((each for each in reversed(self.reviews.standing()) if each.by == name), None)
-
     def choose(self, record: Record, condition: Condition | None, by: str) -> None:
         """None takes the standing choice back. Raises `OSError`."""
         result_id, barcode, now = record.result_id, record.tire.barcode, datetime.now(UTC)

@@ -104,6 +104,7 @@ _COPIED = (
     "versions",
     "released_before",
     "challenge",
+    "side",
 )
 
 

@@ -1,10 +1,12 @@
 """The SQLite file: its place, schema and version."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import quote
 
 from pydantic import ConfigDict, TypeAdapter
 
@@ -14,7 +16,12 @@ from linesvc.domain.values import Record
 # NNN_name.sql makes schema version NNN. Never edit a released one: add another.
 _SCRIPTS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*.sql"))
 MIGRATIONS = tuple(script.read_text(encoding="utf-8") for script in _SCRIPTS)
-_READABLE_SINCE = 4  # Later schemas add only what the service alone reads.
+# By the schema that brought them: what stands in for tables that a reader of an older file needs.
+_STAND_INS = {
+    2: "CREATE TEMP TABLE runs (started_ms, seen_ms, stopped)",
+    3: """CREATE TEMP TABLE deliveries (record_id, destination, delivered_ms);
+          CREATE TEMP VIEW outbox AS SELECT *, 'mes' AS destination FROM main.outbox""",
+}
 
 CHALLENGE = "CHALLENGE"
 """A challenge tire's value in the verdict column, by which the indexes tell it from production."""
@@ -35,29 +42,72 @@ def database_path(data_dir: Path) -> Path:
     return data_dir / "records.sqlite"
 
 
+def successor_path(data_dir: Path) -> Path:
+    """Where a rebuilt database waits to take the place of the old one."""
+    return data_dir / "records-rebuilt.sqlite"
+
+
+def has_records(data_dir: Path) -> bool:
+    return database_path(data_dir).is_file() or successor_path(data_dir).is_file()
+
+
 def open_for_writing(data_dir: Path, *, create: bool = True) -> sqlite3.Connection:
     """Create or upgrade the database. A commit on this connection survives a power cut."""
+    path = database_path(data_dir)
+    if successor_path(data_dir).exists():
+        raise InputError(f"{path}: it is being rebuilt; if that was cut short, start the service")
     if create:
         data_dir.mkdir(parents=True, exist_ok=True)
-    with _opening(database_path(data_dir), create) as (connection, _):
+    with _opening(path, create) as (connection, _):
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # See `checkpoint`.
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
         migrate(connection, len(MIGRATIONS))
     return connection
 
 
+def checkpoint(connection: sqlite3.Connection, guard: sqlite3.Connection) -> bool:
+    """Copy the write-ahead log into the file. False if a reader kept part of it from that.
+
+    Before SQLite 3.51.3, a checkpoint that meets another connection's commit can lose data
+    ("the WAL-reset bug"). So a second connection, the `guard`, holds the write lock meanwhile.
+    """
+    guard.execute("BEGIN IMMEDIATE")
+    try:
+        busy, logged, copied = connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+    finally:
+        guard.rollback()
+    return bool(not busy and logged == copied)
+
+
 def open_for_reading(data_dir: Path, *, any_version: bool = False) -> sqlite3.Connection:
-    """Open the database without ever blocking the service that writes to it."""
-    path = database_path(data_dir)
-    with _opening(path, create=False) as (connection, version):
+    """Open a database of any release, without changing it or blocking the service.
+
+    It reads as one of today's schema, unless `any_version` asks for its tables as they are.
+    """
+    path = successor_path(data_dir)
+    path = path if path.exists() else database_path(data_dir)
+    with _opening(path, create=False, access=_harmless_access(path)) as (connection, version):
+        if not any_version:
+            if not version:
+                raise InputError(f"{path}: no records here; check station.data_dir")
+            for script in (script for since, script in _STAND_INS.items() if version < since):
+                connection.executescript(script)
         connection.execute("PRAGMA query_only = ON")
-        if version < _READABLE_SINCE and not any_version:
-            raise InputError(f"{path}: an older format; start the service once to upgrade it")
     return connection
 
 
+def _harmless_access(path: Path) -> str:
+    if Path(f"{path}-wal").exists():
+        return "mode=ro"  # Or the last connection to close would move the log into the file.
+    # A read-only connection leaves an empty log behind, and in a read-only folder it cannot open.
+    return "mode=rw" if os.access(path.parent, os.W_OK) else "immutable=1"
+
+
 @contextmanager
-def _opening(path: Path, create: bool) -> Iterator[tuple[sqlite3.Connection, int]]:
+def _opening(
+    path: Path, create: bool, access: str = "mode=rwc"
+) -> Iterator[tuple[sqlite3.Connection, int]]:
     """A connection and its schema version. It stays open unless the block fails."""
     if path in watched and (change := watched[path]()):
         raise InputError(f"{path}: {change}; the service is rebuilding it")
@@ -65,7 +115,9 @@ def _opening(path: Path, create: bool) -> Iterator[tuple[sqlite3.Connection, int
         raise InputError(f"{path}: no records here; check station.data_dir")
     with ExitStack() as on_failure:
         try:
-            connection = sqlite3.connect(path, check_same_thread=False)
+            # Not `as_uri`, which makes a Windows share's server a host name that SQLite refuses.
+            uri = f"file:{quote(os.fsencode(path), safe='')}?{access}"
+            connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
             on_failure.callback(connection.close)
             if (version := schema_version(connection)) > len(MIGRATIONS):
                 raise InputError(

@@ -6,6 +6,7 @@ SQLite itself does not: it goes on committing to a deleted file, which ends with
 import os
 import secrets
 import sqlite3
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -26,11 +27,13 @@ def open_files(path: Path) -> list[BinaryIO]:
 class FileWatch:
     """Any thread may ask for `change`. `files` stay readable even once they are deleted."""
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+    def __init__(
+        self, path: Path, connection: sqlite3.Connection, checkpoint: Callable[[], object]
+    ) -> None:
         with suppress(sqlite3.OperationalError):  # A full disk gets its alarm later.
             if not _application_id(connection):
                 connection.execute(f"PRAGMA application_id = {1 + secrets.randbelow(2**31 - 1)}")
-                connection.execute("PRAGMA wal_checkpoint")
+                checkpoint()
         own_id = _application_id(connection)
         self.files = open_files(path)
         self._own_ids = {own_id, self._id_on_disk()}

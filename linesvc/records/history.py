@@ -16,7 +16,9 @@ from pathlib import Path
 from linesvc.domain.barcode import bare_barcode
 from linesvc.domain.errors import InputError
 from linesvc.domain.period import Period
+from linesvc.domain.ports.plc import RING_LENGTH
 from linesvc.domain.status import Uptime
+from linesvc.domain.tire_count import lead
 from linesvc.domain.values import Record, Route, Verdict
 from linesvc.records.database import (
     database_path,
@@ -29,6 +31,7 @@ from linesvc.records.outbox import REPORTS_SQL, Backlog, Report, backlog, report
 from linesvc.records.tolerant_reads import TolerantReads
 
 _BATCH = 2000
+_REACH = 2 * RING_LENGTH  # The ring, and the tires that come while it is read.
 _ESCAPES = (Route.RELEASED.value, Route.BYPASSED.value, Route.DIVERT_FAILED.value)
 _IN_PERIOD = "created_ms >= :start AND created_ms < :end"
 # SQLite uses an index on an expression only if the query spells it in the same way.
@@ -98,20 +101,22 @@ class History:
         return next(iter(self._select("WHERE result_id = :id", 1, id=_as_text(result_id))), None)
 
     def latest(self, limit: int) -> list[StoredRecord]:
-        """Newest first."""
-        return self._select("ORDER BY id DESC", limit)
+        """The last on the belt first."""
+        return _last_on_the_belt(self._select("ORDER BY id DESC", limit + RING_LENGTH), limit)
 
     def not_passed(self, verdict: Verdict, period: Period, limit: int) -> list[StoredRecord]:
         """Newest first."""
         clause = f"WHERE {_NOT_PASSED} AND verdict = :verdict ORDER BY created_ms DESC"
-        return self._select(clause, limit, verdict=verdict, **_bounds(period))
+        found = self._select(clause, limit + RING_LENGTH, verdict=verdict, **_bounds(period))
+        return _last_on_the_belt(found, limit)
 
     def escaped(
         self, period: Period, limit: int, rejects_first: bool = False
     ) -> list[StoredRecord]:
         """Newest first."""
         clause = f"WHERE {_ESCAPED} ORDER BY {'verdict, ' if rejects_first else ''}created_ms DESC"
-        return self._select(clause, limit, **_bounds(period))
+        found = self._select(clause, limit + RING_LENGTH, **_bounds(period))
+        return found[:limit] if rejects_first else _last_on_the_belt(found, limit)
 
     def count_escaped(self, period: Period) -> int:
         query = f"SELECT count(*) FROM records WHERE {_ESCAPED}"
@@ -210,6 +215,23 @@ class History:
         # A page can also lose rows without a complaint from SQLite.
         self.damage.lost_ids.update(set(ids) - found.keys() - self.damage.barcodes.keys())
         return [found[record_id] for record_id in ids if record_id in found]
+
+
+def _last_on_the_belt(newest_first: Sequence[StoredRecord], limit: int) -> list[StoredRecord]:
+    """Missed tires are recorded in the order in which the PLC's ring is read, after later ones."""
+    ordered: list[StoredRecord] = []
+    for attempt in reversed(newest_first):
+        place = len(ordered)
+        while place and _came_before(attempt.record, ordered[place - 1].record):
+            place -= 1
+        ordered.insert(place, attempt)
+    return ordered[::-1][:limit]
+
+
+def _came_before(record: Record, other: Record) -> bool:
+    if not (record.tire.boot and other.tire.boot):  # Such numbers start over with the service.
+        return False
+    return record.run == other.run and 0 < lead(other.tire.number, record.tire.number) <= _REACH
 
 
 def _bounds(period: Period) -> dict[str, int]:

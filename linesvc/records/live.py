@@ -1,5 +1,6 @@
 """The service's hold on the database, which outlasts damage to the file, and its loss."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -12,16 +13,19 @@ from linesvc.domain.status import Past
 from linesvc.domain.values import Record
 from linesvc.records import database
 from linesvc.records.damage import Damage, find_damage
+from linesvc.records.evidence_files import BUNDLE_SHELF, evidence_root
 from linesvc.records.file_watch import FileWatch, open_files
-from linesvc.records.salvage import Salvaged, install, salvage
+from linesvc.records.replacement import install
+from linesvc.records.salvage import Salvaged, salvage
 from linesvc.records.store import Item, Store
 
 _EXAMINE_S = 0.5
+_LOG_BYTES = 4_000_000  # About what SQLite lets the write-ahead log reach by itself.
 
 
 def damage_in(data_dir: Path, limit_s: float = float("inf")) -> Damage:
     """What is wrong with a station's database, if it has one."""
-    if not database.database_path(data_dir).is_file():
+    if not database.has_records(data_dir):
         return Damage()
     try:
         with closing(database.open_for_reading(data_dir, any_version=True)) as connection:
@@ -32,20 +36,17 @@ def damage_in(data_dir: Path, limit_s: float = float("inf")) -> Damage:
         raise InputError(f"{database.database_path(data_dir)}: {error}") from None
 
 
-def rebuild(data_dir: Path, destinations: Sequence[str], source: Path | None = None) -> str:
-    """Salvage a database that nobody has open, into a copy of `source` if one is given.
-
-    Returns the outcome in words.
-    """
+def rebuild(data_dir: Path, destinations: Sequence[str]) -> str:
+    """Salvage a database that nobody has open. Returns the outcome in words."""
     path = database.database_path(data_dir)
     with ExitStack() as stack:
         files = [stack.enter_context(file) for file in open_files(path)]
         try:
-            connection = stack.enter_context(closing(sqlite3.connect(source or path)))
+            connection = stack.enter_context(closing(sqlite3.connect(path)))
             salvaged = salvage(data_dir, connection, files, destinations)
         except sqlite3.Error as error:
             raise InputError(f"{path} cannot be rebuilt: {error}") from None
-    return _outcome(salvaged, install(salvaged.draft))
+    return _outcome(salvaged, install(data_dir))
 
 
 def _outcome(salvaged: Salvaged, aside: Path | None) -> str:
@@ -63,6 +64,9 @@ class LiveDatabase:
         self._notice = notice
         self._lost: str | None = None
         self._salvaged: Salvaged | None = None
+        install(data_dir)
+        if not self._path.exists() and (evidence_root(data_dir) / BUNDLE_SHELF).exists():
+            notice(f"{self._path} is gone, so the records begin anew. Restore the latest backup.")
         damage = damage_in(data_dir, _EXAMINE_S)
         self.damage = str(damage)
         if damage.pages:  # Writing to a broken tree could spread the damage.
@@ -90,6 +94,7 @@ class LiveDatabase:
             if not (change := self._watch.change()):
                 records = self._store.save(items)
                 if not (change := self._watch.change()):
+                    self._trim_log()
                     return records
         except sqlite3.Error as error:
             if database.is_damage(error):
@@ -103,10 +108,18 @@ class LiveDatabase:
         """Empty the write-ahead log into the file, so that the file alone is whole."""
         if not (self._lost or self._watch.change()):
             with suppress(sqlite3.Error):
-                if self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if not self._checkpoint():
                     self._notice("Another program has the records open: copy them with 'backup'.")
         self._let_go()
         del database.watched[self._path]
+
+    def _checkpoint(self) -> bool:
+        return database.checkpoint(self._connection, self._guard)
+
+    def _trim_log(self) -> None:
+        with suppress(sqlite3.OperationalError):  # The commit stands, and the next one tries again.
+            if os.fstat(self._watch.files[-1].fileno()).st_size > _LOG_BYTES:
+                self._checkpoint()
 
     def _rebuild(self, damage: Damage) -> None:
         self._notice(f"The records file is damaged ({damage}). Rebuilding it.")
@@ -115,11 +128,14 @@ class LiveDatabase:
     def _open(self) -> None:
         database.watched.pop(self._path, None)
         self._connection = database.open_for_writing(self._path.parent)
-        self._watch = FileWatch(self._path, self._connection)
+        self._connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
+        self._guard = database.open_for_writing(self._path.parent)
+        self._watch = FileWatch(self._path, self._connection, self._checkpoint)
         database.watched[self._path] = lambda: self._lost or self._watch.change()
         self._store = Store(self._connection, self._destinations)
 
     def _let_go(self) -> None:
+        self._guard.close()
         self._connection.close()
         self._watch.close()
 
@@ -130,8 +146,8 @@ class LiveDatabase:
                 sources = (self._connection, self._watch.files)
                 self._salvaged = salvage(self._path.parent, *sources, self._destinations)
                 self._let_go()
-            if self._salvaged.draft.exists():
-                outcome = _outcome(self._salvaged, install(self._salvaged.draft))
+            if database.successor_path(self._path.parent).exists():
+                outcome = _outcome(self._salvaged, install(self._path.parent))
                 self._notice(f"The records file is rebuilt: {outcome}.")
             self._lost = None
             self._open()

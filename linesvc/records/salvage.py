@@ -1,36 +1,29 @@
 """Builds a sound database out of whatever can be read of another.
 
 Rows are copied through SQLite as far as it can read them. Records beyond its reach are then
-carved from the file's bytes, which works because a body is JSON and lies within one page.
+carved from the file's bytes.
 """
 
 import itertools
-import json
-import mmap
-import os
-import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from linesvc.domain.values import Route, Verdict
 from linesvc.records import database
+from linesvc.records.carving import carve
 from linesvc.records.database import MIGRATIONS, decode, readable, to_ms
+from linesvc.records.replacement import successor
 from linesvc.records.store import Store
-
-_BODY_START = re.compile(rb'\{"result_id":"([\w.-]{1,64})"')
-_PAGE_BYTES = 4096
 
 
 @dataclass(frozen=True)
 class Salvaged:
     """`unreadable` counts the gaps in the records' IDs, so not any lost after the last one."""
 
-    draft: Path
     records: int
     unreadable: int
 
@@ -45,19 +38,9 @@ def salvage(
     files: Iterable[BinaryIO],
     destinations: Sequence[str],
 ) -> Salvaged:
-    """Write a draft for `install`. Records that only `files` hold are reported again."""
-    data_dir.mkdir(parents=True, exist_ok=True)
-    draft = data_dir / ".salvaged.sqlite"
-    draft.unlink(missing_ok=True)
-    try:
-        with closing(sqlite3.connect(draft)) as target:
-            counts = _fill(target, source, files, destinations)
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-    except BaseException:
-        draft.unlink(missing_ok=True)  # It may be what has filled the disk.
-        raise
-    return Salvaged(draft, *counts)
+    """Prepare a successor for `install`. Records that only `files` hold are reported again."""
+    with successor(data_dir) as target:
+        return _fill(target, source, files, destinations)
 
 
 def _fill(
@@ -65,9 +48,7 @@ def _fill(
     source: sqlite3.Connection,
     files: Iterable[BinaryIO],
     destinations: Sequence[str],
-) -> tuple[int, int]:
-    target.execute("PRAGMA journal_mode = OFF")  # A draft that fails is thrown away.
-    target.execute("PRAGMA synchronous = OFF")
+) -> Salvaged:
     broken = _copy_tables(source, target)
     (last_id,) = target.execute("SELECT ifnull(max(id), 0) FROM records").fetchone()
     _drop_unreadable(target)
@@ -81,28 +62,10 @@ def _fill(
         query = "SELECT body FROM records WHERE id = ?"
         store.save(decode(*target.execute(query, each).fetchone()) for each in unconfirmed)
     _carve(files, target, store)
+    if tire_count := store.tire_count():
+        store.save([replace(tire_count, rebuilt=True)])
     count, top_id = target.execute("SELECT count(*), ifnull(max(id), 0) FROM records").fetchone()
-    return count, max(last_id, top_id) - count
-
-
-def install(draft: Path) -> Path | None:
-    """Put a draft in the database's place. Returns where the file that was there has gone."""
-    path = database.database_path(draft.parent)
-    aside = unused_name(draft.parent / "set-aside" / path.name)
-    Path(f"{path}-shm").unlink(missing_ok=True)
-    for suffix in ("-wal", ""):
-        if Path(f"{path}{suffix}").exists():
-            aside.parent.mkdir(exist_ok=True)
-            Path(f"{path}{suffix}").replace(f"{aside}{suffix}")
-    draft.replace(path)
-    return aside if aside.exists() else None
-
-
-def unused_name(path: Path) -> Path:
-    """The name with the time in it, for a file that must make way and not be lost."""
-    stem = f"{path.stem}-{datetime.now(UTC).astimezone():%Y%m%d-%H%M%S}"
-    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(each for each in map(path.with_stem, stems) if not each.exists())
+    return Salvaged(count, max(last_id, top_id) - count)
 
 
 def _copy_tables(source: sqlite3.Connection, target: sqlite3.Connection) -> set[str]:
@@ -149,7 +112,8 @@ def _drop_unreadable(target: sqlite3.Connection) -> None:
 def _carve(files: Iterable[BinaryIO], target: sqlite3.Connection, store: Store) -> None:
     """Free space holds earlier versions of a record too, so the most advanced one is taken."""
     target.execute("CREATE TEMP TABLE found (result_id, created_ms, progress, body)")
-    for body in itertools.chain.from_iterable(_missing_bodies(file, target) for file in files):
+    routed_here = "SELECT 1 FROM records WHERE result_id = ? AND route IS NOT NULL"
+    for body in carve(files, lambda each: not target.execute(routed_here, (each,)).fetchone()):
         if record := readable(body):
             routed = {None: 0, Route.UNKNOWN: 2}.get(record.route, 4)
             progress = routed + (record.judgment.verdict is Verdict.UNINSPECTED)
@@ -175,16 +139,3 @@ def _carve(files: Iterable[BinaryIO], target: sqlite3.Connection, store: Store) 
             )
         store.save([record])
     target.commit()
-
-
-def _missing_bodies(file: BinaryIO, target: sqlite3.Connection) -> Iterator[str]:
-    """Those of records that the target lacks, or holds without a route."""
-    if not os.fstat(file.fileno()).st_size:
-        return
-    query = "SELECT 1 FROM records WHERE result_id = ? AND route IS NOT NULL"
-    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        for start, result_id in ((m.start(), m[1].decode()) for m in _BODY_START.finditer(data)):
-            if not target.execute(query, (result_id,)).fetchone():
-                text = data[start : start + _PAGE_BYTES].decode(errors="replace")
-                with suppress(ValueError):
-                    yield text[: json.JSONDecoder().raw_decode(text)[1]]

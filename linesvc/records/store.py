@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from linesvc.domain.faults import PLC_WRONG_RELEASE, Fault
 from linesvc.domain.status import Alarm, Past, Uptime
 from linesvc.domain.tire_count import TireCount
-from linesvc.domain.values import Record, Route
+from linesvc.domain.values import Record, Route, Verdict
 from linesvc.records.database import CHALLENGE, encode, from_ms, readable, to_ms
 from linesvc.records.outbox import enqueue
 
@@ -57,14 +57,18 @@ class Store:
         return records
 
     def _noting_repeat(self, record: Record) -> Record:
-        if record.route not in _RELEASES or not record.tire.barcode:
+        # Where the PLC gives no routes, a PASS is all that is known of a release.
+        by_verdict = not record.plc_gives_route
+        passed = record.route is Route.UNKNOWN and record.judgment.verdict is Verdict.PASS
+        if not (record.tire.barcode and (record.route in _RELEASES or (by_verdict and passed))):
             return record
         earlier = self._db.execute(
-            """SELECT created_ms FROM records WHERE barcode = ? AND route IN (?, ?)
+            """SELECT created_ms FROM records WHERE barcode = ?
+               AND (route IN (?, ?) OR (? AND verdict = 'PASS' AND route = 'unknown'))
                AND created_ms BETWEEN 0 AND 1 << 47  -- or it is damaged
                AND id < ifnull((SELECT id FROM records WHERE result_id = ?), 1 << 62)
                ORDER BY id DESC LIMIT 1""",
-            (record.tire.barcode, *_RELEASES, record.result_id),
+            (record.tire.barcode, *_RELEASES, by_verdict, record.result_id),
         ).fetchone()
         return replace(record, released_before=from_ms(earlier[0])) if earlier else record
 
@@ -103,7 +107,7 @@ class Store:
             records=[] if stand_in_plc else self.latest(count),
             wrong_release=self.standing(PLC_WRONG_RELEASE),
             challenges=self._records(_LATEST_CHALLENGES),
-            count=None if stand_in_plc else self._tire_count(),
+            count=None if stand_in_plc else self.tire_count(),
             stand_in_plc=stand_in_plc,
         )
         orphans = self._records(f"route IS NULL AND {_OF_A_STAND_IN}")
@@ -131,7 +135,7 @@ class Store:
         newest = f"SELECT id FROM ({own} ORDER BY id DESC LIMIT {count:d})"
         return self._records(f"id IN ({newest} UNION {own} AND route IS NULL)")
 
-    def _tire_count(self) -> TireCount | None:
+    def tire_count(self) -> TireCount | None:
         for (body,) in self._db.execute("SELECT CAST(body AS BLOB) FROM tire_count"):
             with suppress(ValueError):  # If it is damaged, the records say nearly as much.
                 return _COUNT.validate_json(body)

@@ -1,12 +1,16 @@
 """Every version of the criteria that a station has had: who made it, when, why, and all of it.
 
-Each is a file that is written once, before it judges a tire.
+Each is a file that is written once, before it judges a tire. A large part of one, such as a
+recipe with many products, is a compressed file named by its content, which versions share.
 """
 
 import functools
+import gzip
+import hashlib
 import json
 import shutil
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,7 +23,7 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.period import Period
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record
-from linesvc.files.atomic import replacing
+from linesvc.files.atomic import replacing, unused_name
 
 Others = Mapping[str, Mapping[str, Any]]
 """What bears on a verdict beside the criteria, by kind. A kind that is left out is unchanged."""
@@ -27,11 +31,16 @@ Others = Mapping[str, Mapping[str, Any]]
 SETUP, PRODUCTS = "setup", "products"
 TABLE_SAVED = "unsigned change, found in the table of products"
 
+_TRIAL_ENDED = "the run with a simulated camera is over"
+_PARTS = ("keys", "criteria")
+_LARGE_PART_BYTES = 16_000
+
 
 class Change(BaseModel, frozen=True):
     """`by` is None if it is unsigned. The first version has nothing to differ from, so no keys.
 
     `trial` marks one that a simulator's run made for itself, and that no file ever held.
+    `first_number` is the one that its records give, if a restore needed that for another.
     """
 
     version: int
@@ -43,6 +52,11 @@ class Change(BaseModel, frozen=True):
     model: str | None
     criteria: dict[str, Any]  # Not `Criteria`, so that it still opens when a key is retired.
     trial: bool | None = None
+    first_number: int | None = None
+
+    @property
+    def ends_trial(self) -> bool:
+        return self.reason == _TRIAL_ENDED and not self.by
 
     @property
     def is_trial(self) -> bool:
@@ -69,19 +83,27 @@ class VersionStore:
         self.folder = data_dir / "versions"
         self.requests = self.folder / "requests"
         self._cached = functools.lru_cache(8)(self._version)
+        self._part = functools.lru_cache(2)(self._read_part)
 
     def numbers(self) -> list[int]:
         names = (path.stem for path in self.folder.glob("*.json"))
         return sorted(int(name) for name in names if name.isdecimal())
 
+    def files(self) -> list[Path]:
+        """All that a backup must hold."""
+        kinds = ("*.gz", "*.model", "*.json")
+        return [path for kind in kinds for path in sorted(self.folder.glob(kind))]
+
     def change(self, number: int) -> Change:
         """Raises `InputError` if there is none, or it is damaged."""
         path = self._path(number)
         try:
-            return Change.model_validate_json(path.read_bytes())
+            fields = json.loads(path.read_bytes())
+            parts = {key: self._part(fields[key]) for key in _PARTS if isinstance(fields[key], str)}
+            return Change.model_validate(fields | parts)
         except FileNotFoundError:
             raise InputError(f"there is no version {number}; 'linesvc changes' lists all") from None
-        except ValueError:
+        except (ValueError, KeyError, TypeError):
             raise InputError(f"{path}: damaged; take it from a backup") from None
 
     def during(self, period: Period) -> tuple[list[Change], list[str]]:
@@ -116,11 +138,12 @@ class VersionStore:
         versions = record.versions
         if versions.criteria is None:
             return None
-        with suppress(InputError):
-            change, criteria = self._cached(versions.criteria)
-            # Numbers start over if the folder is lost.
-            if (change.recipe, change.model) == (versions.recipe, versions.model):
-                return change, criteria
+        for number in self._bearers_of(versions.criteria):
+            with suppress(InputError):
+                change, criteria = self._cached(number)
+                # Numbers start over if the folder is lost.
+                if (change.recipe, change.model) == (versions.recipe, versions.model):
+                    return change, criteria
         return None
 
     def recipe_of(self, record: Record, otherwise: Recipe) -> Recipe:
@@ -137,11 +160,22 @@ class VersionStore:
         self, criteria: Criteria, others: Others, by: str | None, reason: str, trial: bool = False
     ) -> Change:
         """Add a version, unless the latest is the same. Keep its model first."""
-        latest = self._newest() if trial else self.latest()
+        newest = self._newest()
+        latest = newest if trial else self.latest()
         keys = (latest.keys_to_sign if by and latest else ()) + self.keys_toward(others)
+        if newest and latest and newest.version != latest.version:  # A trial came between.
+            returned = {
+                "time": datetime.now(UTC),
+                "by": None,
+                "reason": _TRIAL_ENDED,
+                "keys": key_changes(newest.criteria, latest.criteria),
+                "trial": False,
+                "first_number": None,
+            }
+            latest = self._add(latest.model_copy(update=returned))
         if keys or not (latest and latest.led_to(criteria) and latest.is_trial == trial):
-            latest = Change(
-                version=max(self.numbers(), default=0) + 1,
+            change = Change(
+                version=0,
                 time=datetime.now(UTC),
                 by=by,
                 reason=reason,
@@ -151,8 +185,7 @@ class VersionStore:
                 criteria=criteria.model_dump(mode="json"),
                 trial=trial,
             )
-            with replacing(self._path(latest.version)) as draft:
-                draft.write_text(latest.model_dump_json(), encoding="utf-8")
+            latest = self._add(change)
         for kind, now in others.items():
             with suppress(OSError):  # Then the same keys go on record once more.
                 self._note(kind, now)
@@ -161,11 +194,78 @@ class VersionStore:
     def model_path(self, model_id: str) -> Path:
         return self.folder / f"{model_id}.model"
 
-    def keep_model(self, model_id: str, source: Path) -> None:
+    def keep_model(self, model_id: str, source: Path, id_of: Callable[[Path], str]) -> None:
+        """The copy is what gets checked, since somebody may replace the source at any moment."""
         path = self.model_path(model_id)
         if not (path.exists() and path.read_bytes() == source.read_bytes()):
             with replacing(path) as draft:
                 shutil.copyfile(source, draft)
+                with suppress(InputError):
+                    if id_of(draft) == model_id:
+                        return
+                raise InputError(f"{source} was replaced just now, and nothing changed; try again")
+
+    def take_in(self, backup: "VersionStore") -> None:
+        """Add what only a backup has. Safe to repeat.
+
+        A station that ran before its backup came has used the same numbers for other versions.
+        Those move to the end.
+        """
+        own, saved = (store.during(Period())[0] for store in (self, backup))
+        known, end = {change.time for change in own}, max(self.numbers() + backup.numbers() + [0])
+        wanted = {change.version for change in saved if change.time not in known}
+        first_taken = min(wanted & {change.version for change in own}, default=end + 1)
+        saved_times = {change.time for change in saved}
+        moved_times = {change.time for change in own if change.first_number}
+        for change in own:
+            if change.version in wanted or (
+                change.version > first_taken and change.time not in saved_times | moved_times
+            ):
+                if sum(other.time == change.time for other in own) == 1:
+                    moved = {"first_number": change.first_number or change.version}
+                    end = self._add(
+                        self.change(change.version).model_copy(update=moved), end
+                    ).version
+                self._path(change.version).unlink()
+        for source in backup.files():
+            path = self.folder / source.name
+            if path.stem.isdecimal() and int(path.stem) in wanted and path.exists():  # Damaged.
+                path.rename(unused_name(path))
+            if not path.exists():
+                with replacing(path) as draft:
+                    shutil.copyfile(source, draft)
+
+    def _add(self, change: Change, after: int = 0) -> Change:
+        change = change.model_copy(update={"version": max([after, *self.numbers()]) + 1})
+        fields = change.model_dump(mode="json")
+        for key in _PARTS:
+            if len(text := json.dumps(fields[key]).encode()) > _LARGE_PART_BYTES:
+                fields[key] = f"{hashlib.sha256(text).hexdigest()[:24]}.json.gz"
+                with replacing(self.folder / fields[key]) as draft:
+                    draft.write_bytes(gzip.compress(text, compresslevel=6, mtime=0))
+        with replacing(self._path(change.version)) as draft:
+            draft.write_text(
+                json.dumps(fields, ensure_ascii=False, separators=(",", ":")), encoding="utf-8"
+            )
+        return change
+
+    def _read_part(self, name: str) -> Any:
+        try:
+            return json.loads(gzip.decompress((path := self.folder / name).read_bytes()))
+        except (OSError, EOFError, zlib.error):
+            raise InputError(f"{path}: damaged or gone; take it from a backup") from None
+
+    def _bearers_of(self, number: int) -> Iterator[int]:
+        """The version with that number, and then any that had it before a restore."""
+        yield number
+        yield from self._first_numbers.get(number, ())
+
+    @functools.cached_property
+    def _first_numbers(self) -> dict[int | None, list[int]]:
+        moved: dict[int | None, list[int]] = {}
+        for change in self.during(Period())[0]:
+            moved.setdefault(change.first_number, []).append(change.version)
+        return moved
 
     def _newest(self) -> Change | None:
         with suppress(InputError):

@@ -106,6 +106,7 @@ class Journal:
         verdict = record.judgment.verdict
         usual = Route.RELEASED if verdict is Verdict.PASS else Route.DIVERTED
         harmless = verdict is Verdict.PASS and record.route is Route.BYPASSED
+        harmless |= not record.plc_gives_route
         words = {}
         if corrected or (record.route and record.route is not usual and not harmless):
             message = f"{_barcode(record)}  {verdict} tire {describe_route(record.route, verdict)}"

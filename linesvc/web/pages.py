@@ -1,6 +1,6 @@
 """The live page, the health check and the metrics. Every route only reads."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -8,6 +8,7 @@ from flask import Flask, Response, jsonify, render_template
 
 from linesvc.config import Settings
 from linesvc.domain.errors import InputError
+from linesvc.domain.surface import SurfaceMode
 from linesvc.quality.totals import yield_percent
 from linesvc.records.history import open_history
 from linesvc.records.outbox import Backlog
@@ -20,9 +21,11 @@ from linesvc.web.tires import add_tire_routes
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def make_app(settings: Settings, watch: StateWatch, metrics: Metrics) -> Flask:
+def make_app(
+    settings: Settings, watch: StateWatch, metrics: Metrics, surface_mode: Callable[[], SurfaceMode]
+) -> Flask:
     app = make_site(settings)
-    data_dir, surface_notice = settings.station.data_dir, SURFACE_NOTICES.get(settings.surface.mode)
+    data_dir = settings.station.data_dir
     add_tire_routes(app, data_dir)
 
     @app.get("/")
@@ -36,7 +39,8 @@ def make_app(settings: Settings, watch: StateWatch, metrics: Metrics) -> Flask:
             state=state,
             idle=status.links.get("disk", True) and seen.is_idle(settings.web.idle_after_s),
             alarms=worst_first(status),
-            surface_notice=surface_notice,
+            surface_mode=(mode := surface_mode()),
+            surface_notice=SURFACE_NOTICES.get(mode),
             yield_percent=yield_percent(seen.counts),
         )
 
@@ -48,8 +52,8 @@ def make_app(settings: Settings, watch: StateWatch, metrics: Metrics) -> Flask:
             simulated=status.simulated,
             alarms=[alarm.fault.code for alarm in worst_first(status)],
             links=dict(status.links),
-            surface_mode=settings.surface.mode,
-            notices=[surface_notice] if surface_notice else [],
+            surface_mode=(mode := surface_mode()),
+            notices=[SURFACE_NOTICES[mode]] if mode in SURFACE_NOTICES else [],
         )
         return body, 200 if status.ready and state is not State.STALE else 503
 

@@ -10,9 +10,10 @@ from PIL import Image
 
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Reason
-from linesvc.domain.wording import describe_grade, name_of
+from linesvc.domain.wording import describe_mark
 from linesvc.files.pictures import read_frame
 from linesvc.quality.places import describe_place
+from linesvc.quality.record_words import describe_measures
 from linesvc.quality.trace import Traced
 from linesvc.records.evidence_files import close_up_name, patch_name
 from linesvc.records.evidence_overlay import brightened
@@ -50,7 +51,8 @@ def _of_marks(traced: Traced) -> Iterator[CloseUp]:
     for index, mark in enumerate(record.findings.marks if record.findings else ()):
         if name := _kept(traced, patch_name(index)):
             tone = "bad" if name in complaints else "plain"
-            yield CloseUp(name, complaints.get(name, name_of(mark)), describe_grade(mark), tone)
+            title = complaints.get(name, describe_mark(mark))
+            yield CloseUp(name, title, describe_measures(mark), tone)
 
 
 def _kept(traced: Traced, name: str) -> str | None:

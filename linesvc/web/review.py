@@ -1,5 +1,6 @@
 """The review page: one kept frame at a time, and a person's choice on each."""
 
+import secrets
 from collections.abc import Iterable
 from urllib.parse import quote, unquote, urlencode
 
@@ -23,7 +24,7 @@ from linesvc.web.site import make_site
 LONGEST_NAME = 60
 _LISTED = 100
 _NAME_COOKIE = "linesvc-reviewer"
-_WORDS = {
+_WORDS: dict[str | None, str] = {
     Condition.GOOD: "Good",
     Condition.DAMAGED: "Bad: damaged rubber",
     Condition.BAD_MARKS: "Bad: marks or other",
@@ -31,9 +32,10 @@ _WORDS = {
 
 
 def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> Flask:
-    """Serve it from one thread. `name` stands until a browser gives its own."""
+    """Serve it from one thread. `name` stands until a browser gives another to this server."""
     app, data_dir, reviews = make_site(settings), settings.station.data_dir, queue.reviews
     guard_writes(app)
+    start = secrets.token_hex(4)
     app.jinja_env.globals.update(
         layout="review_base.html",
         queue=queue,
@@ -46,14 +48,21 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
 
     @app.before_request
     def name_reviewer() -> None:
-        g.name = unquote(request.cookies.get(_NAME_COOKIE, "")) or name
+        given_to, _, given = unquote(request.cookies.get(_NAME_COOKIE, "")).partition(" ")
+        g.name = given if given and (given_to == start or not name) else name
+
+    def onward(address: str, by: str) -> Response:
+        response = redirect(address, 303)
+        response.set_cookie(_NAME_COOKIE, quote(f"{start} {by}"), httponly=True, samesite="Strict")
+        return response
 
     @app.get("/")
     def first() -> Response:
         with open_history(data_dir) as history:
             queue.refill(history)
         waiting = queue.waiting()
-        return redirect(_link(waiting[0]) if waiting else "waiting")
+        following, chose = waiting[0] if waiting else None, request.args.get("chose")
+        return redirect(_link(following, "tire" if waiting else "waiting", chose))
 
     @app.get("/tire")
     def tire() -> str:
@@ -89,7 +98,7 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
         )
 
     @app.post("/choose")
-    def choose() -> Response:
+    def choose() -> Response | tuple[str, int]:
         by = _reviewer()
         if (condition := request.form.get("condition", "")) not in _WORDS:
             abort(400, "Nothing was stored: choose good or bad.")
@@ -97,9 +106,15 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
             record = _attempt(history).record
         if not find_frame(data_dir, record):
             abort(410, "Nothing was stored: this frame has expired.")
+        other = reviews.of(record.result_id)
+        unseen = other and other.time.isoformat() != request.form.get("seen")
+        if other and unseen and other.by != by and other.condition != condition:
+            words = f"Nothing was stored: {other.by} has just chosen '{_WORDS[other.condition]}'."
+            return _refusal(words, 409, again=_link(record.result_id))
         queue.choose(record, Condition(condition), by)
         waiting = queue.waiting(after=record.result_id)
-        return _onward(_link(waiting[0]) if waiting else "./", by)
+        following = waiting[0] if waiting else None
+        return onward(_link(following, "tire" if waiting else "./", record.result_id), by)
 
     @app.post("/undo")
     def undo() -> Response:
@@ -108,8 +123,11 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
             record = _attempt(history).record
         if (choice := reviews.of(record.result_id)) is None or choice.by != by:
             abort(409, f"Nothing was undone: the latest choice on this tire is not {by}'s.")
+        # Only whoever takes back their latest choice is on the way back through the earlier ones.
+        *earlier, latest = (each.result_id for each in reviews.standing() if each.by == by)
         queue.choose(record, None, by)
-        return _onward(_link(record.result_id), by)
+        chose = earlier[-1] if earlier and latest == record.result_id else None
+        return onward(_link(record.result_id, chose=chose), by)
 
     @app.errorhandler(HTTPException)
     @app.errorhandler(InputError)
@@ -120,7 +138,7 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
             words, status = error.description or error.name, error.code or status
         elif isinstance(error, OSError):
             words = f"{error}. Put that right, then go back and choose again."
-        return render_template("review_refusal.html", refusal=words), status
+        return _refusal(words, status)
 
     return app
 
@@ -141,11 +159,11 @@ def _reviewer() -> str:
     return name
 
 
-def _link(result_id: str, path: str = "tire") -> str:
-    return f"{path}?{urlencode({'attempt': result_id})}"
+def _link(result_id: str | None, path: str = "tire", chose: str | None = None) -> str:
+    """`chose` names the attempt whose choice led there, which U then takes back."""
+    query = {key: value for key, value in (("attempt", result_id), ("chose", chose)) if value}
+    return f"{path}?{urlencode(query)}" if query else path
 
 
-def _onward(address: str, name: str) -> Response:
-    response = redirect(address, 303)
-    response.set_cookie(_NAME_COOKIE, quote(name), httponly=True, samesite="Strict")
-    return response
+def _refusal(words: str, status: int, again: str | None = None) -> tuple[str, int]:
+    return render_template("review_refusal.html", refusal=words, again=again), status

@@ -66,12 +66,13 @@ class Server:
 
 
 class StatusServer(Server):
-    """Raises `ConfigError` for an unreadable password."""
+    """Set `surface_mode` when it changes. Raises `ConfigError` for an unreadable password."""
 
     def __init__(self, settings: Settings, status: Callable[[], Status]) -> None:
         self._metrics = Metrics()
         self._watch = StateWatch(status)
-        app = make_app(settings, self._watch, self._metrics)
+        self.surface_mode = settings.surface.mode
+        app = make_app(settings, self._watch, self._metrics, lambda: self.surface_mode)
         super().__init__(app, settings.web.host, settings.web.port, _THREADS)
 
     def observe(self, record: Record) -> None:

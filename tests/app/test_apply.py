@@ -1,5 +1,6 @@
 """`apply` and `changes` beside a stopped station, and the desk of a running one."""
 
+import itertools
 from contextlib import closing, contextmanager
 from queue import SimpleQueue
 from types import SimpleNamespace
@@ -12,11 +13,14 @@ from linesvc.app.backup import back_up, restore
 from linesvc.app.changes import ChangeDesk, others_of, version_at_start
 from linesvc.app.factories.plant import make_products
 from linesvc.app.lock import only_copy
+from linesvc.app.rewriting import only_change, settle
 from linesvc.config import load_station_config
 from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.errors import InputError
-from linesvc.records.versions import VersionStore
+from linesvc.domain.recipe import Recipe
+from linesvc.records.versions import PRODUCTS, TABLE_SAVED, VersionStore
 from linesvc.station.messages import Prepared
+from tests.killing import killed_at, needs_fork
 from tests.quality.samples import Site
 
 STATION = """\
@@ -48,7 +52,8 @@ def start(site, simulate_camera=False):
     others = others_of(config, file and file.current().as_table())
     if simulate_camera:
         config = config.model_copy(update={"surface": SurfaceConfig(mode="off")})
-    return version_at_start(config, None, others, print, simulate_camera).versions.criteria
+    model = config.surface.model and config.surface.model.read_text()
+    return version_at_start(config, model, others, print, simulate_camera).versions.criteria
 
 
 @contextmanager
@@ -107,7 +112,8 @@ def test_going_back_never_returns_to_what_a_simulated_camera_set(site):
     site.recipe.write_text(RECIPE.replace("91", "93"))
     site.run("apply", *SIGNED)
     assert [start(site, simulate_camera=True) for _ in range(2)] == [3, 3]
-    assert start(site) == 2
+    assert [start(site) for _ in range(2)] == [4, 4]
+    assert keys_of(site.json("changes")[-1]) == {"surface.mode": ("off", "shadow")}
     assert "simulated camera" in site.run("apply", "--back", 3, *SIGNED).stderr
     assert keys_of(*site.json("apply", "--back", *SIGNED)) == {
         "recipe.marks.circle_above": (93, 91)
@@ -171,18 +177,84 @@ def test_going_back_that_fails_leaves_the_files_as_they_were(site):
     assert site.recipe.read_text() == edited
 
 
-def test_a_model_is_kept_and_put_back(site, monkeypatch):
-    def by_content(settings):
-        return SimpleNamespace(id=settings.surface.model.read_text())
+@pytest.fixture
+def model(site, monkeypatch):
+    """A file whose text is its ID. The station has had "first", and has "second"."""
 
-    monkeypatch.setattr("linesvc.app.apply.surface_model", by_content)
+    def load(path):
+        return SimpleNamespace(id=path.read_text())
+
+    monkeypatch.setattr("linesvc.app.apply.surface_model", lambda s: load(s.surface.model))
+    monkeypatch.setattr("linesvc.app.changes.load_model", load)
     site.config.write_text(site.config.read_text() + 'model = "m.model"\n')
     for content in ("first", "second"):
         (site.folder / "m.model").write_text(content)
         assert site.run("apply", *SIGNED).exit_code == 0
+    return site.folder / "m.model"
+
+
+def test_a_model_is_kept_and_put_back(site, model):
     (outcome,) = site.json("apply", "--back", *SIGNED)
     assert outcome["keys"] == [{"key": "surface.model", "old": "second", "new": "first"}]
-    assert (site.folder / "m.model").read_text() == "first"
+    assert model.read_text() == "first"
+
+
+def test_a_model_that_is_replaced_during_apply_spoils_no_kept_one(site, model, monkeypatch):
+    monkeypatch.setattr("linesvc.cli.apply._replayed", lambda *_: model.write_text("third") * [])
+    site.recipe.write_text(RECIPE.replace("91", "93"))
+    assert "replaced just now" in site.run("apply", *SIGNED).stderr
+    assert site.store.model_path("second").read_text() == "second"
+    assert site.store.numbers() == [1, 2, 3]
+
+
+def test_going_back_to_a_kept_model_that_is_another_is_refused(site, model):
+    site.store.model_path("first").write_text("third")
+    assert site.run("apply", "--back", *SIGNED).exit_code == 1
+    assert (model.read_text(), site.store.numbers()) == ("second", [1, 2, 3])
+
+
+@needs_fork
+def test_going_back_is_whole_or_not_at_all_wherever_it_is_killed(site, model):
+    site.recipe.write_text(RECIPE.replace("91", "93"))
+    edit(site.config, "shadow", "enforce")
+    assert site.run("apply", *SIGNED).exit_code == 0
+    outcomes = set()
+    for step in itertools.count():
+        killed = killed_at(step, lambda: site.run("apply", "--back", 2, "--tires", 0, *SIGNED))
+        settle(site.config, print)  # As `run` does.
+        criteria = site.store.criteria(start(site))
+        outcomes.add((criteria.model, criteria.surface.mode, criteria.recipe.marks.circle_above))
+        assert site.store.latest().by == "Zoë", step
+        if not killed:
+            break
+        if criteria.model == "first":
+            assert site.run("apply", "--back", 4, "--tires", 0, *SIGNED).exit_code == 0
+    assert outcomes == {("first", "shadow", 91), ("second", "enforce", 93)}
+
+
+def test_a_second_change_at_the_same_time_is_refused(site, model):
+    with only_change(site.config, site.data_dir, print):
+        result = site.run("apply", "--back", *SIGNED)
+    assert (result.exit_code, "another apply" in result.stderr) == (1, True)
+    assert (model.read_text(), site.store.numbers()) == ("second", [1, 2, 3])
+
+
+def test_versions_share_a_large_recipe_and_compress_a_large_change(site):
+    products = {f"K{n}": {"angle_tolerance_deg": 4} for n in range(300)}
+    criteria = site.settings.model_copy(update={"recipe": Recipe(products=products)}).criteria(None)
+
+    def size_after(marks):
+        table = {f"{n:010}": f"K{n}, {marks}" for n in range(2000)}
+        site.store.record(criteria, {PRODUCTS: table}, None, TABLE_SAVED)
+        return sum(path.stat().st_size for path in site.store.files())
+
+    before = size_after("red circle")
+    assert size_after("red square") - before < 40_000  # Its keys are 180 kB as text.
+    assert len(site.json("changes")[-1]["keys"]) == 2000
+    assert site.store.criteria(3) == criteria
+    back_up(site.config, site.folder / "b.zip")
+    list(restore(site.folder / "b.zip", site.folder / "new" / "linesvc.toml"))
+    assert VersionStore(site.folder / "new" / "data").latest() == site.store.latest()
 
 
 def test_a_model_that_the_worker_cannot_load_changes_nothing(site):
@@ -203,9 +275,3 @@ def test_a_damaged_version_is_named_and_the_rest_are_listed(site):
     result = site.run("changes")
     assert result.exit_code == 1 and "000001.json: damaged" in result.stderr
     assert "Version 2" in result.stdout
-
-
-def test_a_backup_carries_the_versions(site, tmp_path):
-    back_up(site.config, tmp_path / "backup.zip")
-    list(restore(tmp_path / "backup.zip", tmp_path / "new" / "linesvc.toml"))
-    assert VersionStore(tmp_path / "new" / "data").latest() == site.store.latest()

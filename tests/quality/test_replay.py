@@ -3,10 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+from linesvc.app.demo_model import demo_model_path
+from linesvc.config import load_settings
 from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.decision import judge, uninspected
 from linesvc.domain.faults import STROBE_LINK_DOWN, TOO_LATE, FaultError
 from linesvc.domain.period import Period
+from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe, Shape
 from linesvc.domain.surface import Surface, SurfaceMode
 from linesvc.domain.values import Versions
@@ -125,3 +128,38 @@ def test_a_proposal_that_is_no_model_is_refused(tmp_path):
     result = site_with(tmp_path, []).run("replay", "--with", tmp_path / "new.model")
     assert result.exit_code == 2
     assert "new.model" in result.stderr
+
+
+def test_an_earlier_releases_tire_keeps_its_verdict_or_is_counted_apart(tmp_path, tires):
+    """Release 0.1.0 passed tires of which it saw far less than today's limit asks for."""
+    tire, frame = tires[0]
+    site = site_with(tmp_path, [])
+    for coverage in (0.8, 1):
+        old = replace(tire, result_id=str(coverage), surface_mode=SurfaceMode.ENFORCE)
+        site.save(old := with_surface(old, Surface(0.1, 1, coverage, ())))
+        site.photograph(old, frame)
+    site.config.write_text(site.config.read_text().replace("shadow", "enforce"))
+    (totals,) = site.json("replay")
+    assert (totals["replayed"], totals["changed"], totals["not_replayable"]) == (1, 0, 1)
+    settings = load_settings(site.config)
+    stricter = settings.model_copy(update={"recipe": Recipe(mm_per_px=0.32)})
+    with open_history(site.data_dir) as history:
+        replayer = Replayer(settings, stricter, None)
+        results = [replayer.replay(each.record) for each in history.during(Period())]
+    assert [(each.basis, each.changed) for each in results] == [
+        ("not_replayable", False),
+        ("patches", True),
+    ]
+
+
+def test_a_dry_run_says_how_many_tires_a_new_model_really_saw(tmp_path, tires):
+    site = site_with(tmp_path, tires)
+    devices = """
+        camera = { driver = "sim-direct", sim_port = 1 }
+        strobe = { driver = "none" }
+        plc = { host = "127.0.0.1", db = 1 }
+        mes.fixed.marks = []"""
+    model = f"\nsurface.model = '{demo_model_path(silent)}'"
+    site.config.write_text(site.config.read_text() + model + devices)
+    text = site.run("apply", "--dry-run").stdout
+    assert "Tried on 1 of the latest 3 tires" in text and "2  marks only" in text

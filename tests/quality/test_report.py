@@ -178,6 +178,34 @@ def test_only_real_tires_prove_a_target(tmp_path, simulated, sentence):
     assert sentence in report(site, *judgments(site, *rows))
 
 
+@pytest.mark.parametrize(
+    ("passed", "rejected", "sentence"),
+    [
+        (40, 45, "Not proven: only 40 of 300 passed tires and 45 of 45 rejected ones were judged"),
+        (300, 20, "Not proven: only 300 of 300 passed tires and 20 of 45"),
+        (299, 45, "Both targets are proven"),
+    ],
+)
+def test_a_target_is_proven_only_if_the_tires_left_out_cannot_spoil_it(
+    tmp_path, passed, rejected, sentence
+):
+    site = Site(tmp_path)
+    site.save(
+        *(record(f"P{n}") for n in range(300)), *(record(f"R{n}", "REJECT") for n in range(45))
+    )
+    rows = [*(f"P{n},ok" for n in range(passed)), *(f"R{n},bad" for n in range(rejected))]
+    targets = "--max-misses", 14, "--max-false-rejects", 8
+    assert sentence in words(report(site, *judgments(site, *rows), *targets))
+
+
+def test_a_shift_under_the_bypass_key_is_no_downtime(tmp_path):
+    site = Site(tmp_path)
+    site.save(record(), alarm(faults.PLC_BYPASS, 0, 3600), alarm(faults.CAMERA_LINK_DOWN, 0, 60))
+    page = first_hour(site)
+    assert "1 min downtime" in page
+    assert re.search("Under a key, and no downtime .* PLC-08 The bypass key is on 1 1 h", page)
+
+
 def test_a_tire_that_came_round_again_cannot_hide_a_miss_or_swell_the_sample(tmp_path):
     site = Site(tmp_path)
     site.save(record("A", "PASS"), record("A", "REJECT"), record("B", "REJECT"), record("B"))

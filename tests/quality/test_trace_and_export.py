@@ -1,5 +1,9 @@
 import csv
 import math
+import os
+import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,6 +13,7 @@ from linesvc.domain.surface import Region, Surface
 from linesvc.domain.values import Reason, Route
 from linesvc.files.csv_input import read_rows
 from linesvc.records import history
+from linesvc.records.database import database_path, encode, migrate, to_ms
 from tests.quality.samples import HOSTILE, NOON, Site, mark, recent, record, with_surface
 
 
@@ -29,7 +34,7 @@ def test_trace_gives_every_attempt_with_its_delivery_and_pictures(tmp_path):
     copied = sorted(path.name.split("-", 4)[4] for path in (tmp_path / "out").iterdir())
     assert copied == ["frame.png", "mark-1.png", "overlay.jpg"]
     text = site.run("trace", "007").stdout
-    for words in ("attempt 3 of 3", "red circle 70.0%", "refused: HTTP 422"):
+    for words in ("attempt 3 of 3", "red circle 70%", "refused: HTTP 422"):
         assert words in text
 
 
@@ -127,3 +132,35 @@ def test_export_of_a_period_loses_no_record_between_batches(tmp_path, monkeypatc
     rows = exported(site, *period, separator=";")
     assert "".join(row["barcode"] for row in rows) == "cdega"
     assert rows[0]["lowest_completeness"] == "98,00"
+
+
+@pytest.mark.parametrize("schema", [1, 2, 3, 4])
+@pytest.mark.parametrize("kept", ["closed", "with its log", "read-only"])
+def test_an_archived_older_database_opens_and_is_left_unchanged(
+    tmp_path, monkeypatch, schema, kept
+):
+    site, tire = Site(tmp_path), record()
+    shutil.rmtree(site.data_dir)
+    (live := tmp_path / "live").mkdir()
+    with closing(sqlite3.connect(database_path(live))) as old:
+        old.execute("PRAGMA journal_mode = WAL")
+        migrate(old, 1)
+        row = (tire.result_id, to_ms(tire.created_at), encode(tire))
+        old.execute("INSERT INTO records VALUES (1, ?, ?, '007', 'PASS', 'released', NULL, ?)", row)
+        old.execute("INSERT INTO outbox VALUES (1, 1, 'no such order')")
+        old.commit()
+        migrate(old, schema)
+        if kept != "with its log":
+            old.close()
+        shutil.copytree(live, site.data_dir)
+    monkeypatch.setattr(os, "access", lambda _path, mode: kept != "read-only" or mode != os.W_OK)
+
+    def files():
+        return {p.name: p.read_bytes() for p in site.data_dir.iterdir() if "-shm" not in p.name}
+
+    before = files()
+    assert site.json("trace", "007")[0]["mes"]["refusal"] == "no such order"
+    assert site.json("outbox")[0]["refused"] == 1
+    assert "Wrote 1 records" in site.run("export", "--out", tmp_path / "a.csv").stdout
+    assert "on 1 records" in site.run("report", "--out", tmp_path / "a.html").stdout
+    assert files() == before

@@ -1,9 +1,10 @@
 """Damaged databases, and the commands that mend, save and restore one."""
 
 import random
+import shutil
 import sqlite3
 import zipfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import timedelta
 
@@ -15,10 +16,13 @@ from linesvc.cli import main
 from linesvc.domain.values import Route
 from linesvc.records.damage import Damage
 from linesvc.records.database import MIGRATIONS, database_path, encode, open_for_writing
+from linesvc.records.file_watch import open_files
 from linesvc.records.live import LiveDatabase, damage_in, rebuild
 from linesvc.records.outbox import Outbox
+from linesvc.records.replacement import install
+from linesvc.records.salvage import salvage
 from linesvc.records.store import Store
-from tests.samples import record
+from tests.samples import GOOD, record
 
 PAGE = 4096
 CONFIG = """
@@ -94,6 +98,25 @@ def test_damage_that_only_resuming_meets_is_mended_too(tmp_path, monkeypatch):
     with closing(LiveDatabase(tmp_path, ["mes"], lambda _: None)) as database:
         assert database.resume(999).records == RECORDS
         assert "120 records saved" in database.damage
+
+
+@pytest.mark.parametrize("in_log", [False, True])
+def test_records_that_are_longer_than_a_page_are_carved_whole(tmp_path, in_log):
+    rng = random.Random(2)
+    long = [
+        replace(each, findings=replace(GOOD, marks=GOOD.marks * rng.randrange(4, 40)))
+        for each in RECORDS[:40]
+    ]
+    with closing(open_for_writing(tmp_path / "live")) as keeps_the_log:
+        fill(tmp_path / "live", long)
+        if not in_log:
+            keeps_the_log.close()
+        shutil.copytree(tmp_path / "live", data_dir := tmp_path / "copy")
+    with closing(sqlite3.connect(":memory:")) as unreadable, ExitStack() as stack:
+        files = map(stack.enter_context, open_files(database_path(data_dir)))
+        salvage(data_dir, unreadable, files, ["mes"])
+    install(data_dir)
+    assert contents(data_dir)[0] == long
 
 
 def test_a_file_that_was_cut_short_gives_what_is_left(tmp_path):

@@ -2,7 +2,7 @@
 
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -120,3 +120,28 @@ def test_a_damaged_record_is_named_and_the_rest_go_on(tmp_path):
     assert (rig.faults, rig.database.damage) == ({faults.RECORD_DAMAGED}, "record 7")
     rig.stop()
     assert stored(tmp_path)[0] == RECORDS[:6] + RECORDS[7:]
+
+
+def test_no_checkpoint_can_meet_another_connections_commit(tmp_path, monkeypatch):
+    """Together they are what SQLite's WAL-reset bug needs."""
+    monkeypatch.setattr("linesvc.records.live._LOG_BYTES", 100_000)
+    with (
+        closing(LiveDatabase(tmp_path, ["mes"], print)) as database,
+        closing(open_for_writing(tmp_path)) as other,
+    ):
+        other.execute("PRAGMA busy_timeout = 0")
+        could_write = []
+
+        def try_writing(statement):
+            if "wal_checkpoint" in statement:
+                could_write.append(False)
+                with suppress(sqlite3.OperationalError), other:
+                    could_write[-1] = bool(other.execute("DELETE FROM runs"))
+
+        database._connection.set_trace_callback(try_writing)
+        for each in RECORDS:
+            database.save([each])
+        database._connection.set_trace_callback(None)
+        assert could_write and not any(could_write)
+        assert other.execute("PRAGMA wal_autocheckpoint").fetchone() == (0,)
+        assert (tmp_path / "records.sqlite-wal").stat().st_size < 200_000

@@ -83,7 +83,7 @@ class VirtualService:
             utc_now=self._utc_now,
             new_id=lambda: f"{world.rng.getrandbits(96):x}",
         )
-        plc = S7Plc(PlcConfig(host="virtual", db=DB), VirtualS7Link(world))
+        plc = world.plc_driver()
         past = self.store.resume(REMEMBERED_TIRES)
         self.control = Control(settings, version, plc, outputs, past, world.now_s)
         self._later(1.0, self._start_worker)

@@ -102,13 +102,49 @@ def test_undo_goes_back_one_choice_and_only_ones_own(site, monkeypatch, links):
     app = start(site)
     post(app, tire, "damaged", by="A")
     assert (training_folder(site.data_dir) / "good").is_dir()
-    post(app, tire, "good", by="B")
-    post(app, tire, "good", by="B")
+    seen = Reviews(site.data_dir).of(tire.result_id).time.isoformat()
+    post(app, tire, "good", by="B", seen=seen)
+    post(app, tire, "good", by="B", seen=seen)
     assert post(app, tire, by="A").status_code == 409
     post(app, tire, by="B")
     assert (chosen(site), shelves(site, tire)) == ([("007", "damaged", "A")], ["reviewed/bad"])
     post(app, tire, by="A")
     assert (chosen(site), shelves(site, tire)) == ([], ["frames/new-mold"])
+
+
+def test_a_reviewer_is_told_of_another_choice_before_overriding_it(site):
+    (tire,) = keep(site, record())
+    post(app := start(site), tire, "damaged", by="A")
+    reply = post(app, tire, "good", by="B")
+    assert (reply.status_code, "A has just chosen" in reply.text) == (409, True)
+    assert chosen(site) == [("007", "damaged", "A")]
+    page = app.test_client().get(f"/tire?attempt={tire.result_id}").text
+    post(app, tire, "good", by="B", seen=re.search('name="seen" value="(.*?)"', page)[1])
+    assert chosen(site) == [("007", "good", "B")]
+
+
+def test_undo_is_for_the_tire_that_is_shown_or_was_just_judged(site):
+    first, second, third = keep(site, *(record(str(n), at_s=n) for n in range(3)))
+    app = start(site, "QE")
+
+    def undoes(address):
+        page = app.test_client().get(address, follow_redirects=True).text
+        return re.findall(r'formaction="undo\?attempt=(.*?)"', page)
+
+    post(app, first, "good")
+    assert undoes(post(app, second, "good").location) == [second.result_id]
+    assert undoes(f"/tire?attempt={first.result_id}") == [first.result_id]
+    assert undoes(f"/tire?attempt={third.result_id}") == undoes("/reviewed") == []
+    assert undoes(post(app, first).location) == []
+
+
+def test_the_name_given_at_the_start_comes_before_one_that_the_browser_remembers(site):
+    (tire,) = keep(site, record())
+    app = start(site)
+    cookie = {"Cookie": post(app, tire, "good", by="A").headers["Set-Cookie"].partition(";")[0]}
+    for server, name in ((app, "A"), (start(site), "A"), (start(site, "B"), "B")):
+        page = server.test_client(use_cookies=False).get("/waiting", headers=cookie).text
+        assert f'name="by" value="{name}"' in page
 
 
 def test_a_choice_needs_no_lock_on_the_records(site):
@@ -195,7 +231,7 @@ def test_only_a_whole_period_of_choices_proves_a_station_fit(site):
     for n, tire in enumerate(tires):
         post(app, tire, "good" if n % 2 else "bad_marks")
     page = report()
-    assert "Not proven: 1 of the period" in page and "Proven" not in page
+    assert "Not proven: only 6 of 7 passed tires and 6 of 6 rejected ones were judged" in page
     assert "Both targets are proven" in report("--to", missed.created_at.isoformat())
     post(app, missed, "damaged")
     page = report()

@@ -1,19 +1,24 @@
+import re
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
+from linesvc.app.monitoring import Monitoring
 from linesvc.domain import faults
 from linesvc.domain.errors import ConfigError
-from linesvc.domain.surface import Region, Surface
+from linesvc.domain.surface import Region, Surface, SurfacePolicy
 from linesvc.domain.values import Route
 from linesvc.records.database import database_path
+from linesvc.records.evidence_overlay import callouts
 from linesvc.web.server import StatusServer
-from tests.quality.samples import Site, recent, record, with_surface, words
+from tests.quality.samples import Site, mark, recent, record, with_surface, words
 from tests.web.station import Loop, on_port_of
 
 
@@ -188,3 +193,22 @@ def test_the_main_process_is_spared_the_heavy_libraries():
     script = "import sys, linesvc.web.server, linesvc.quality.drift; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"scipy", "numba", "matplotlib", "sklearn", "linesvc.vision"} & set(loaded)
+
+
+def test_the_page_gives_the_surface_check_that_is_in_force(site):
+    journal = SimpleNamespace(notice=(notices := []).append)
+    with closing(Monitoring(site.settings, [], print, journal)) as monitoring:
+        server = SimpleNamespace(url=notices[0].split()[-1])
+        criteria = site.settings.criteria(None)
+        monitoring.use(criteria.model_copy(update={"surface": SurfacePolicy(mode="off")}))
+        assert "SURFACE: OFF" in get(server).data.decode()
+        assert get(server, "healthz").json()["surface_mode"] == "off"
+
+
+def test_a_mark_has_one_figure_in_the_picture_and_beside_it(site):
+    site.save(tire := recent(marks=(mark(91.96),)))
+    site.photograph(tire)
+    with StatusServer(site.settings, Loop()) as server:
+        page = words(get(server, "tire?barcode=007").data.decode())
+    (in_the_picture,) = callouts(tire, [])
+    assert set(re.findall(r"[\d.]+%", page)) == {in_the_picture.text.split()[-1]}

@@ -1,0 +1,153 @@
+"""A restore only adds to the records, wherever it is cut short."""
+
+import itertools
+import shutil
+from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from linesvc.app.backup import back_up, restore
+from linesvc.app.lock import only_copy
+from linesvc.app.rewriting import settle
+from linesvc.domain import faults
+from linesvc.domain.period import Period
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.status import Alarm, Uptime
+from linesvc.domain.values import Route, Versions
+from linesvc.records.database import database_path, open_for_reading
+from linesvc.records.history import open_history
+from linesvc.records.live import LiveDatabase
+from linesvc.records.outbox import Outbox
+from linesvc.records.versions import VersionStore
+from tests.killing import killed_at, needs_fork
+from tests.quality.samples import NOON, Site, mark, record
+
+MES = 'mes = { url = "http://127.0.0.1:1", token_file = "token.txt" }\n'
+OLD = [record(f"old{n}", at_s=n) for n in range(5)]
+NEW = [record(f"new{n}", at_s=100 + n, marks=(mark(),) * 30) for n in range(5)]
+
+
+def station(folder, *items):
+    folder.mkdir()
+    (folder / "recipe.toml").write_text("recipe.mm_per_px = 0.5")
+    site = Site(folder, MES + "station.recipe_file = 'recipe.toml'")
+    site.save(*items)
+    return site
+
+
+@pytest.fixture
+def archive(tmp_path):
+    site = station(tmp_path / "first", *OLD, Uptime(NOON, NOON + timedelta(seconds=5)))
+    site.deliver(*OLD[:3])
+    back_up(site.config, tmp_path / "usb" / "b.zip")
+    return tmp_path / "usb" / "b.zip"
+
+
+def started(data_dir):
+    with closing(LiveDatabase(data_dir, ["mes"], print)) as database:
+        return database.resume(99)
+
+
+def owed(data_dir):
+    with closing(open_for_reading(data_dir)) as connection:
+        return Outbox(connection).due(99)
+
+
+@pytest.mark.parametrize("own", [OLD, [], OLD[1::2]], ids=["same PC", "new PC", "with gaps"])
+def test_newer_records_alarms_and_runs_stay_with_their_receipts(archive, tmp_path, own):
+    later = NOON + timedelta(seconds=100)
+    wrong_release = Alarm(faults.PLC_WRONG_RELEASE, "barcode 7", later)
+    outage = Alarm(faults.CAMERA_LINK_DOWN, "", later, later + timedelta(seconds=9))
+    run = Uptime(later, later + timedelta(seconds=60), stopped=True)
+    site = station(tmp_path / "now", *own, *NEW, wrong_release, outage, run)
+    site.deliver(*own, NEW[0])
+    assert site.run("restore", archive).exit_code == 0
+    assert "records.sqlite: unchanged" in site.run("restore", archive).stdout
+    assert owed(site.data_dir) == [each for each in OLD[3:] if each not in own] + NEW[1:]
+    with open_history(site.data_dir) as history:
+        assert {each.code for each in history.alarms(Period())} == {"PLC-12", "CAM-01"}
+        assert history.runs()[1:] == [run]
+    past = started(site.data_dir)
+    assert (past.records, past.wrong_release) == (OLD + NEW, "barcode 7")
+
+
+def test_a_destroyed_file_gives_up_its_newer_records_however_long(archive, tmp_path):
+    site = station(tmp_path / "now", *OLD, *NEW)
+    with database_path(site.data_dir).open("rb+") as file:
+        file.write(bytes(4096))
+    assert "damaged" in site.run("restore", archive).stdout
+    assert started(site.data_dir).records == OLD + NEW
+
+
+def test_a_tire_on_its_way_is_left_to_the_station_that_ran_on(tmp_path):
+    """Its report must not replace one with the true route, nor be lost if none was made."""
+    first = station(tmp_path / "first", tire := record(route=None), Uptime(NOON, NOON))
+    with only_copy(first.data_dir):
+        back_up(first.config, tmp_path / "running.zip")
+    back_up(first.config, tmp_path / "dead.zip")
+    config, data_dir = tmp_path / "new" / "a.toml", tmp_path / "new" / "data"
+    list(restore(tmp_path / "running.zip", config))
+    assert started(data_dir).records == [replace(tire, route=Route.UNKNOWN)]
+    assert owed(data_dir) == []
+    list(restore(tmp_path / "dead.zip", config))
+    assert started(data_dir).records == [tire]  # The next start takes it up, and reports it.
+
+
+def test_versions_that_a_new_pc_made_before_its_restore_move_to_the_end(tmp_path):
+    sites, tires = [station(tmp_path / name) for name in ("old", "new")], []
+    for site, scales in zip(sites, ((0.31, 0.32), (0.41, 0.42, 0.43)), strict=True):
+        for scale in scales:
+            criteria = site.settings.model_copy(update={"recipe": Recipe(mm_per_px=scale)})
+            change = VersionStore(site.data_dir).record(criteria.criteria(None), {}, "A", "why")
+            tires.append(record(versions=Versions("1", change.recipe, None, change.version)))
+    back_up(sites[0].config, tmp_path / "b.zip")
+    for _ in range(2):
+        list(restore(tmp_path / "b.zip", sites[1].config))
+    store = VersionStore(sites[1].data_dir)
+    scales = [0.31, 0.32, 0.41, 0.42, 0.43]
+    assert [store.criteria(number).recipe.mm_per_px for number in store.numbers()] == scales
+    assert [store.behind(tire)[1].recipe.mm_per_px for tire in tires] == scales
+
+
+@needs_fork
+@pytest.mark.parametrize("command", ["restore", "salvage"])
+def test_a_kill_at_any_step_loses_nothing_and_mixes_no_files(archive, tmp_path, command):
+    model = station(tmp_path / "model", *NEW, spoiled := record(at_s=200))
+    model.sql("UPDATE records SET body = '{' WHERE result_id = ?", spoiled.result_id)
+    model.config.write_text(model.config.read_text() + "\n# Newer.")
+    (model.folder / "recipe.toml").write_text("recipe.mm_per_px = 0.6  # Newer.")
+    for step in itertools.count():
+        shutil.copytree(model.folder, folder := tmp_path / str(step))
+        model.config, arguments = folder / "linesvc.toml", [archive] * (command == "restore")
+        killed = killed_at(step, lambda: model.run(command, *arguments))  # noqa: B023
+        with open_history(folder / "data") as history:
+            assert {each.record for each in history.latest(99)} >= set(NEW), step
+        settle(model.config, print)
+        files = [(folder / name).read_text() for name in ("linesvc.toml", "recipe.toml")]
+        assert len({"Newer" in text for text in files}) == 1, step
+        assert started(folder / "data").records in (NEW, OLD + NEW), step
+        if not killed:
+            break
+    assert step > 4
+
+
+@needs_fork
+def test_the_next_backup_clears_what_a_killed_one_left(archive, tmp_path):
+    config = tmp_path / "first" / "linesvc.toml"
+    for step in itertools.count():
+        if not killed_at(step, lambda: back_up(config, archive)):
+            break
+        back_up(config, archive)
+        assert [
+            path for path in archive.parent.rglob("*.*") if path.suffix in (".zip", ".sqlite")
+        ] == [archive]
+
+
+def test_a_start_says_so_if_the_records_are_gone(tmp_path):
+    site, notices = station(tmp_path / "station", *OLD), []
+    site.photograph(OLD[0])
+    database_path(site.data_dir).unlink()
+    LiveDatabase(site.data_dir, [], notices.append).close()
+    assert "Restore the latest backup" in notices[0]
