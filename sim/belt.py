@@ -12,7 +12,10 @@ from typing import Generic, Protocol, TypeVar
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.values import TireId
 from sim.faults import SimFault, Switches
+from sim.plc.memory import Areas, Memory
+from sim.plc.plant_program import PlantProgram
 from sim.plc.program import Exit, Geometry, Program, Tracked
+from sim.plc.wirings import FUNCTION_BLOCK, Wiring
 
 SPEED_MM_S = 500.0
 GEOMETRY = Geometry(gate_mm=750, gate_tolerance_mm=15, lane_mm=45)
@@ -67,8 +70,15 @@ class Belt(Generic[_P]):
         interval_s: float,
         delay_s: float,
         boot: int,
+        wiring: Wiring = FUNCTION_BLOCK,
     ) -> None:
-        self.plc = Program(GEOMETRY, boot)
+        self.plc: Program
+        self.memory: Areas
+        if wiring.wires:
+            self.plc = self.memory = PlantProgram(GEOMETRY, boot, wiring, faults)
+        else:
+            self.plc = Program(GEOMETRY, boot)
+            self.memory = Memory(self.plc.block, faults)
         self.to_feed = 0.0
         self.fed = 0
         self.on_beam: Callable[[float], None] = lambda _at_s: None
@@ -177,9 +187,8 @@ class Belt(Generic[_P]):
             del self._booked[next(iter(self._booked))]
         text, read = self._read(barcode)
         if behind is None:
-            tracked = self._break_beam(at_s, text)
-        else:
-            tracked = self.plc.beam(at_s, self._mm, text, True)
+            self.on_beam(at_s)
+        tracked = self.plc.beam(at_s, self._mm, text, touching=behind is not None)
         tire_id = TireId(tracked.boot, tracked.number, read)
         present = behind is not None or SimFault.NO_TIRE not in self._faults
         shift_mm = _OUT_OF_FRAME_MM * (SimFault.TIRE_OUT_OF_FRAME in self._faults)
@@ -209,12 +218,9 @@ class Belt(Generic[_P]):
             self._deck = self._rng.sample(self._products, len(self._products))
         return self._deck.pop()
 
-    def _break_beam(self, at_s: float, barcode: str) -> Tracked:
-        self.on_beam(at_s)
-        return self.plc.beam(at_s, self._mm, barcode)
-
     def _bounce(self, at_s: float) -> None:
-        self._break_beam(at_s, "")
+        self.on_beam(at_s)
+        self.plc.bounce(at_s, self._mm)
 
     def _reach_gate(self, tire: BeltTire[_P], behind: BeltTire[_P] | None, _at_s: float) -> None:
         tire.exit = self.plc.gate(self._mm, touching=behind is not None)

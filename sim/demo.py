@@ -14,7 +14,8 @@ from linesvc.records.outbox import Outbox
 from sim.belt import BeltTire
 from sim.fault_injection import injections
 from sim.folder import SimFolder
-from sim.line import Line, Pace, Ports
+from sim.line import Equipment, Line, Pace, Ports
+from sim.plc.wirings import FUNCTION_BLOCK, Wiring
 from sim.pool import PoolTire
 from sim.products import recipe_tables
 from sim.score import Score, score
@@ -54,7 +55,8 @@ class Demo:
         """One fault after another, with a calm stretch between, until the last tire is fed."""
         belt, rng = self.line.belt, random.Random(seed)
         database = database_path(self.data_dir)
-        for name, injected in injections(seed, self.line.faults, self.service, database):
+        deck = injections(seed, self.line.faults, self.service, database, self.line.wiring)
+        for name, injected in deck:
             self.wait(lambda: belt.plc.station_ready, _SETTLE_LIMIT_S)
             self._let_pass(_CALM_TIRES if self.faults_injected else 3)
             if belt.to_feed <= 0 or self._stopping():
@@ -78,7 +80,7 @@ class Demo:
 
             self.wait(lambda: False, 0.5)  # For the last route to be read.
             self.wait(settled, _SETTLE_LIMIT_S)
-        return score(self.tires, self.records(), self.line.mes.routes)
+        return score(self.tires, self.records(), self.line.mes.routes, not self.line.wiring.wires)
 
     def records(self) -> list[Record]:
         """Those of this run."""
@@ -112,11 +114,12 @@ def running_demo(
     camera: str,
     echo: Callable[[str], None],
     stopping: Callable[[], bool] = lambda: False,
+    wiring: Wiring = FUNCTION_BLOCK,
 ) -> Iterator[Demo]:
     """The line and the service, ready for the first tire."""
-    with Line(tires, pace, seed, folder.token(), Ports()) as line:
+    with Line(tires, pace, seed, folder.token(), Ports(), Equipment(wiring=wiring)) as line:
         tables = recipe_tables({tire.expectation.product_code for tire in tires})
-        folder.write_config(line.ports, pace, camera, model, tables=tables)
+        folder.write_config(line.ports, pace, camera, model, tables=tables, wiring=wiring)
         with ServiceProcess(folder.config, echo) as service:
             demo = Demo(line, service, folder.path / "data", stopping)
             demo.await_ready()

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from sim.faults import SimFault, Switches
+from sim.plc.wirings import Wiring
 from sim.service_process import ServiceProcess
 
 Injection = Callable[[], AbstractContextManager[None]]
@@ -26,7 +27,7 @@ _LEFT_OUT = {
 
 
 def injections(
-    seed: int, faults: Switches, service: ServiceProcess, database: Path
+    seed: int, faults: Switches, service: ServiceProcess, database: Path, wiring: Wiring
 ) -> Iterator[tuple[str, Injection]]:
     """Endless. Every fault comes once before any comes again."""
     deck: list[tuple[str, Injection]] = [
@@ -37,7 +38,8 @@ def injections(
     ]
     if sys.platform != "win32":  # Windows refuses to delete an open file.
         deck.append(("records-deleted", partial(_deleted, database)))
-    deck += [(each, partial(_switched, faults, each)) for each in SimFault if each not in _LEFT_OUT]
+    kinds = [each for each in SimFault if each not in _LEFT_OUT and wiring.can_have(each)]
+    deck += [(each, partial(_switched, faults, each)) for each in kinds]
     rng = random.Random(seed)
     while True:
         yield from rng.sample(deck, len(deck))

@@ -28,6 +28,9 @@ class SimFault(StrEnum):
     BARCODE_NOREAD_TEXT = "barcode-noread-text"
     BARCODE_FRAMED = "barcode-framed"
     BARCODE_REPEATED = "barcode-repeated"
+    PHOTO_EYE_DOWN = "photo-eye-down"
+    READER_DOWN = "reader-down"
+    READER_LATE = "reader-late"
     STAMP_WEAR = "stamp-wear"
 
     PLC_LINK_DOWN = "plc-link-down"

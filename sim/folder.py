@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import tomlkit
+
 from linesvc.domain.errors import ConfigError
 from linesvc.files.lock import exclusive
 from sim import pool
@@ -16,6 +18,7 @@ from sim.faults import SimFault
 from sim.lights import LIGHTS, LightModel
 from sim.line import Pace, Ports
 from sim.plc.memory import DB
+from sim.plc.wirings import FUNCTION_BLOCK, Wiring
 
 _CONFIG = """\
 # Written by linesvc for its simulated line. Once edited, it is never overwritten.
@@ -37,11 +40,7 @@ sim_port = {ports.camera}
 
 [strobe]
 {strobe}
-[plc]
-host = "127.0.0.1"
-port = {ports.plc}
-db = {db}
-
+{plc}
 [mes]
 url = "http://127.0.0.1:{ports.mes}"
 token_file = "sim-mes-token.txt"
@@ -122,11 +121,15 @@ class SimFolder:
         model: Path | None,
         light: LightModel = LIGHTS["standard"],
         tables: str = "",
+        wiring: Wiring = FUNCTION_BLOCK,
     ) -> None:
         places = "".join(f"{key} = {address}\n" for key, address in light.places.items())
         strobe = _CONTROLLER.format(port=ports.strobe) + places if places else 'driver = "none"\n'
+        keys = wiring.keys(ports.photo_eye, ports.reader, pace.delay_ms)
+        address = {"host": "127.0.0.1", "port": ports.plc}
+        plc = tomlkit.dumps({"plc": address | (keys if wiring.wires else {"db": DB})})
         text = _CONFIG.format(
-            ports=ports, pace=pace, camera=camera, strobe=strobe, db=DB, web_port=self._web_port()
+            ports=ports, pace=pace, camera=camera, strobe=strobe, plc=plc, web_port=self._web_port()
         )
         if model:
             shutil.copyfile(model, self.path / "sim-surface.model")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from threading import Event, RLock, Thread
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -23,9 +23,11 @@ from sim.faults import SimFault, Switches
 from sim.lights import LIGHTS, LightModel
 from sim.mes import MesServer
 from sim.plc.cpus import CPUS, Cpu
-from sim.plc.memory import Memory
+from sim.plc.plant_program import PlantProgram
 from sim.plc.server import PlcServer
+from sim.plc.wirings import FUNCTION_BLOCK, Wiring
 from sim.pool import PoolTire
+from sim.sensors import PhotoEyeServer, ReaderServer
 from sim.strobe import StrobeServer
 
 STAND_IN_PREFIX = "SIM"
@@ -49,6 +51,8 @@ class Ports:
     camera: int = 0
     mes: int = 0
     mqtt: int = 0
+    photo_eye: int = 0
+    reader: int = 0
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Equipment:
     camera: CameraModel = CAMERAS["standard"]
     light: LightModel = LIGHTS["standard"]
     cpu: Cpu = CPUS["s7-1200"]
+    wiring: Wiring = FUNCTION_BLOCK
 
 
 @dataclass(frozen=True)
@@ -88,10 +93,11 @@ class Line:
         equipment: Equipment = Equipment(),
     ) -> None:
         self.faults: Switches = set()
+        self.wiring = equipment.wiring
         # Not seeded: a PLC never repeats its boot count, and records may outlive this one.
         boot = random.randrange(1, 60_000)
         timing_s = (pace.interval_ms / 1000, pace.delay_ms / 1000)
-        self.belt = Belt(tires, self.faults, random.Random(seed), *timing_s, boot)
+        self.belt = Belt(tires, self.faults, random.Random(seed), *timing_s, boot, self.wiring)
         self._tires = tires
         self._posed = tires[0]
         self._delay_s = pace.delay_ms / 1000
@@ -100,7 +106,6 @@ class Line:
         self._token = token
         self._asked_ports = ports
         self._noise = np.random.default_rng(seed)
-        self._memory = Memory(self.belt.plc.block, self.faults)
         self._began_at: dict[SimFault, int] = {}
         self._lock = RLock()
         self._closing = Event()
@@ -110,15 +115,19 @@ class Line:
         pool.expose(None, 0, 1, self._noise)  # The first exposure is slow: it renders the belt.
         with ExitStack() as stack:
             enter = stack.enter_context
-            plc = enter(PlcServer(self._memory, self._between_scans, faults, asked.plc, has.cpu))
+            memory = self.belt.memory
+            plc = enter(PlcServer(memory, self._between_scans, faults, asked.plc, has.cpu))
             self._camera = enter(CameraServer(self._expose, faults, asked.camera, model=has.camera))
             sensor = self._camera.sensor
             light = StrobeServer(faults, asked.strobe, has.light, lambda: sensor.fires_light)
             self._strobe = enter(light)
             self.mes = enter(MesServer(self._expectation_of, self._token, faults, asked.mes))
             self.broker = enter(Broker(faults, asked.mqtt))
-            servers = (plc, light, self._camera, self.mes, self.broker)
-            self.ports = Ports(*(server.port for server in servers))
+            ports = [each.port for each in (plc, light, self._camera, self.mes, self.broker)]
+            if self.wiring.has_sensors:
+                ports.append(enter(PhotoEyeServer(self._eye_covered, faults, asked.photo_eye)).port)
+                ports.append(enter(ReaderServer(self._codes_due, faults, asked.reader)).port)
+            self.ports = Ports(*ports)
             self.belt.on_beam = self._pulse_camera
             self._stack = stack.pop_all()
         Thread(target=self._scan, daemon=True).start()
@@ -138,6 +147,14 @@ class Line:
     def _between_scans(self) -> AbstractContextManager[None]:
         self._plc_asked_s = clock.now_s()
         return self.paused()
+
+    def _eye_covered(self) -> bool:
+        with self.paused():
+            return cast(PlantProgram, self.belt.plc).eye_covered
+
+    def _codes_due(self) -> bytes:
+        with self.paused():
+            return cast(PlantProgram, self.belt.plc).codes_due()
 
     def _pulse_camera(self, beam_s: float) -> None:
         """The PLC makes the delay for a camera that cannot."""

@@ -12,8 +12,8 @@ from linesvc.domain.expectation import Expectation
 from sim.belt import Belt
 from sim.faults import Switches
 from sim.line import STAND_IN_PREFIX
-from sim.plc.memory import Memory
 from sim.plc.server import PlcServer
+from sim.plc.wirings import Wiring
 
 _SCAN_S = 0.01
 _BOOT = 0  # No PLC counts its starts from 0, so these tires are told from the line's own.
@@ -25,10 +25,10 @@ class _AnyTire(NamedTuple):
 
 
 @contextmanager
-def lone_plc(interval_s: float, barcodes: Sequence[str]) -> Iterator[int]:
+def lone_plc(interval_s: float, barcodes: Sequence[str], wiring: Wiring) -> Iterator[int]:
     """Gives its port. The tires carry `barcodes` in turn, or else invented ones."""
     faults: Switches = set()
-    belt = Belt([_AnyTire()], faults, random.Random(), interval_s, 0, _BOOT)
+    belt = Belt([_AnyTire()], faults, random.Random(), interval_s, 0, _BOOT, wiring)
     serials = itertools.count(random.randrange(10**6))
     invented = (f"{STAND_IN_PREFIX}{serial:07}" for serial in serials)
     belt.barcodes = itertools.cycle(barcodes) if barcodes else invented
@@ -48,7 +48,7 @@ def lone_plc(interval_s: float, barcodes: Sequence[str]) -> Iterator[int]:
 
     Thread(target=scan, daemon=True).start()
     try:
-        with PlcServer(Memory(belt.plc.block, faults), between_scans, faults) as server:
+        with PlcServer(belt.memory, between_scans, faults) as server:
             yield server.port
     finally:
         closing.set()

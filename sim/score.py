@@ -53,10 +53,16 @@ class Score:
 
 
 def score(
-    tires: Sequence[BeltTire[Any]], records: Sequence[Record], mes_routes: Mapping[str, str]
+    tires: Sequence[BeltTire[Any]],
+    records: Sequence[Record],
+    mes_routes: Mapping[str, str],
+    numbered: bool = True,
 ) -> Score:
-    """A release is wrong if the tire was bad, or if no well-lit picture ever showed it."""
-    by_tire = _matched(tires, records)
+    """A release is wrong if the tire was bad, or if no well-lit picture ever showed it.
+
+    Unless the records are `numbered` as the PLC numbers its tires, they go by their barcodes.
+    """
+    by_tire = _matched(tires, records) if numbered else _matched_by_barcode(tires, records)
     verdicts = {tire: record.judgment.verdict for tire, record in by_tire.items()}
     released = [tire for tire in tires if tire.exit is Exit.RELEASED]
     reported = {tire: mes_routes.get(by_tire[tire].result_id) for tire in verdicts}
@@ -80,7 +86,7 @@ def score(
         diverted_without_record=sum(
             tire.exit is not Exit.RELEASED and tire not in verdicts for tire in tires
         ),
-        recorded_twice=_recorded_twice(tires, records),
+        recorded_twice=(_recorded_twice if numbered else _surplus_of_barcodes)(tires, records),
         not_flagged_simulated=sum(not record.simulated for record in records),
         mes_missing=sum(record.result_id not in mes_routes for record in records),
         mes_wrong_route=sum(_misreported(tire, route) for tire, route in reported.items()),
@@ -106,6 +112,32 @@ def _matched(
             )
             left.remove(matched[tire])
     return matched
+
+
+def _matched_by_barcode(
+    tires: Sequence[BeltTire[Any]], records: Sequence[Record]
+) -> dict[BeltTire[Any], Record]:
+    """Of a barcode's passes, each release takes a PASS. The rest go by route, or stay unmatched."""
+    namesakes: dict[str, list[Record]] = defaultdict(list)
+    for record in sorted(records, key=lambda each: each.judgment.verdict is not Verdict.PASS):
+        if record.tire.barcode:
+            namesakes[record.tire.barcode].append(record)
+    passes, matched = Counter(tire.id.barcode for tire in tires), {}
+    for tire in sorted(tires, key=lambda each: each.exit is not Exit.RELEASED):
+        left, alone = namesakes[tire.id.barcode], passes[tire.id.barcode] == 1
+        for record in left:
+            if alone or not _misreported(tire, record.route):
+                matched[tire] = record
+                left.remove(record)
+                break
+    return matched
+
+
+def _surplus_of_barcodes(tires: Sequence[BeltTire[Any]], records: Sequence[Record]) -> int:
+    passes = Counter(tire.id.barcode for tire in tires)
+    counts = Counter(record.tire.barcode for record in records)
+    # What broke the beam with no tire under it has a record too.
+    return sum(max(count - max(passes[code], 1), 0) for code, count in counts.items() if code)
 
 
 def _recorded_twice(tires: Sequence[BeltTire[Any]], records: Sequence[Record]) -> int:

@@ -128,7 +128,11 @@ def pack_heartbeat(count: int, ready: bool, alarm_number: int) -> bytes:
     return HEARTBEAT.pack(LAYOUT_VERSION, count, ready, alarm_number)
 
 
+def reason_code(judgment: Judgment) -> int:
+    return REASON_CODES[judgment.reasons[0]] if judgment.reasons else 0
+
+
 def pack_result(tire: TireId, judgment: Judgment, simulated: bool) -> bytes:
     verdict = VERDICT_CODES[judgment.verdict]
-    reason = REASON_CODES[judgment.reasons[0]] if judgment.reasons else 0
+    reason = reason_code(judgment)
     return RESULT.pack(tire.number, tire.boot, verdict, simulated, reason, tire.boot, tire.number)

@@ -1,16 +1,21 @@
-"""One S7 connection to one data block, with every call bounded in time."""
+"""One S7 connection, with every call bounded in time."""
 
 import asyncio
 import contextlib
 import re
+import socket
 import struct
+import sys
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from snap7.async_client import AsyncClient, AsyncISOTCPConnection
+from snap7.datatypes import S7Area, S7WordLen
 from snap7.error import S7ConnectionError, S7Error, S7ProtocolError
+from snap7.type import Area
 
 from linesvc.config.plc import PlcConfig
+from linesvc.config.s7_address import Address
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
 
@@ -23,6 +28,8 @@ _NO_ACCESS = (0x8104, 0x8703, 0xD241)
 _NO_WRITING = 0x8304
 _PAST_ANY_BLOCK = 0xFFFF
 _END_OF_REPLY = 0x80
+_AREAS = {"DB": Area.DB, "M": Area.MK, "I": Area.PE, "Q": Area.PA}
+_NO_LINGERING = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
 _LINK_ERRORS = (S7Error, OSError, struct.error)
 
 # snap7 tells these apart by its words alone.
@@ -33,6 +40,12 @@ _ITEM_REFUSED = re.compile("operation failed|truncated")
 
 class _Connection(AsyncISOTCPConnection):
     """RFC 1006 lets a reply come in pieces, some of them empty. snap7 takes each for a whole."""
+
+    def drop_unsent_on_close(self) -> None:
+        """Or the system would go on sending a write that timed out, whenever the link returns."""
+        assert self._writer
+        link = self._writer.get_extra_info("socket")
+        link.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGERING)
 
     async def receive_data(self) -> bytes:
         reply = b""
@@ -53,6 +66,7 @@ class S7Link:
 
     def __init__(self, config: PlcConfig) -> None:
         self._config = config
+        self._db = config.db or 0
         self._client = AsyncClient()
         self._loop = asyncio.new_event_loop()
 
@@ -70,25 +84,33 @@ class S7Link:
         raise FaultError(faults.PLC_WRONG_SLOT, detail)
 
     def read(self, start: int, size: int) -> bytes:
+        """From the function block's data."""
+        return self.read_at(Address("DB", self._db, start, size))
+
+    def write(self, start: int, data: bytes) -> None:
+        self.write_at(Address("DB", self._db, start, len(data)), data)
+
+    def read_at(self, place: Address) -> bytes:
+        request = self._client.read_area(_AREAS[place.area], place.db, place.byte, place.size)
         try:
-            return bytes(self._run(self._client.db_read(self._config.db, start, size)))
+            return bytes(self._run(request))
         except _LINK_ERRORS as error:
             raise self._named(error) from None
 
-    def write(self, start: int, data: bytes) -> None:
+    def write_at(self, place: Address, data: bytes) -> None:
         try:
-            self._run(self._client.db_write(self._config.db, start, bytearray(data)))
+            self._run(self._write(place, data))
         except _LINK_ERRORS as error:
             if code := _header_error(error):
                 raise FaultError(faults.PLC_READ_ONLY, f"S7 error 16#{code:04X}") from None
             if _ITEM_REFUSED.search(str(error)):
-                raise FaultError(faults.PLC_READ_ONLY, f"DB{self._config.db}") from None
+                raise FaultError(faults.PLC_READ_ONLY, f"{place.area}{place.db or ''}") from None
             raise self._named(error) from None
 
     def probe_writing(self) -> None:
         """Write where no block has a byte. Only a refusal of writing as such counts."""
         try:
-            self._run(self._client.db_write(self._config.db, _PAST_ANY_BLOCK, bytearray(1)))
+            self._run(self._client.db_write(self._db, _PAST_ANY_BLOCK, bytearray(1)))
         except _LINK_ERRORS as error:
             if (code := _header_error(error)) in (*_NO_ACCESS, _NO_WRITING):
                 raise FaultError(faults.PLC_READ_ONLY, f"S7 error 16#{code:04X}") from None
@@ -107,10 +129,21 @@ class S7Link:
     async def _connect_as(self, connection_type: int) -> None:
         config, client = self._config, self._client
         tsap = connection_type << 8 | config.rack << 5 | config.slot
-        client.connection = _Connection(config.host, config.port, remote_tsap=tsap)
-        await client.connection.connect()
+        client.connection = connection = _Connection(config.host, config.port, remote_tsap=tsap)
+        await connection.connect()
+        connection.drop_unsent_on_close()
         await client._setup_communication()
         client.connected = True
+
+    async def _write(self, place: Address, data: bytes) -> None:
+        """snap7's own calls write a bit's whole byte, and could undo a neighbor's change."""
+        client, area = self._client, S7Area(_AREAS[place.area])
+        if place.bit is None:
+            kind, start = S7WordLen.BYTE, place.byte
+        else:
+            kind, start = S7WordLen.BIT, 8 * place.byte + place.bit
+        request = client.protocol.build_write_request(area, place.db, start, kind, data)
+        client.protocol.check_write_response(await client._send_receive(request))
 
     def _run(self, request: Coroutine[Any, Any, _T]) -> _T:
         async def bounded() -> _T:

@@ -1,4 +1,4 @@
-"""The PC's side of the handshake with a Siemens PLC."""
+"""The PC's side of the conversation with our function block."""
 
 import math
 from collections import deque
@@ -34,6 +34,9 @@ class S7Plc:
         self._page_reads = 0
         self._page_times_s = deque([-math.inf] * _PAGES, _PAGES)  # When each was last asked for.
 
+    def count_from(self, last: TireId) -> None:
+        """The function block numbers the tires itself."""
+
     def poll(self) -> PlcState:
         with self._closing_on_fault():
             if not self._connected:
@@ -57,6 +60,9 @@ class S7Plc:
     def probe_writing(self) -> None:
         with self._closing_on_fault():
             self._link.probe_writing()
+
+    def readings(self) -> dict[str, str]:
+        return {}
 
     def close(self) -> None:
         self._link.close()

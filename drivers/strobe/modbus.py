@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Timer
 
-from drivers.strobe.link import ModbusLink, NoReplyError, Place
+from drivers.modbus import ModbusLink, NoReplyError, Place
 from linesvc.config.strobe import StrobeConfig
 from linesvc.domain.faults import STROBE_LINK_DOWN, STROBE_REFUSES, FaultError
 

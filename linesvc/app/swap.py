@@ -23,6 +23,7 @@ from sim.lights import LIGHTS
 from sim.lone_plc import lone_plc
 from sim.mes import MesServer
 from sim.plc.memory import DB
+from sim.plc.wirings import FUNCTION_BLOCK, WIRINGS
 from sim.posed_tire import LookUp, PosedTires
 from sim.strobe import StrobeServer
 
@@ -117,9 +118,16 @@ class Swap(ExitStack):
         self._replace(mes=MesConfig(**keys))
 
     def _swap_plc(self, barcodes: Sequence[str], interval_s: float) -> None:
-        port = self.enter_context(lone_plc(interval_s, barcodes))
-        self._replace(plc=PlcConfig(host=_HERE, port=port, db=DB))
+        real, wiring = self.config.plc, FUNCTION_BLOCK
+        keys: dict[str, Any] = {"db": DB}
+        if real.signals:
+            wiring = WIRINGS["handshake-full" if real.gives_route else "handshake"]
+            keys = wiring.keys(0, 0, 0)
+        port = self.enter_context(lone_plc(interval_s, barcodes, wiring))
+        self._replace(plc=PlcConfig(host=_HERE, port=port, **keys))
         note = f"The PLC reports a tire every {interval_s:g} s."
+        if real.photo_eye or real.reader:
+            note += " It stands in for the photo-eye and the reader too."
         if "camera" not in self._devices:
             note += " Lay one under the camera."
         if not barcodes:

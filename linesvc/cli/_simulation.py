@@ -9,6 +9,7 @@ from linesvc.domain.errors import ConfigError
 from linesvc.domain.expectation import ExpectedMark
 from linesvc.domain.recipe import Shape
 from sim.camera.shim import genicam_available
+from sim.plc.wirings import WIRINGS
 
 POOL_SIZE = 30
 INTERVAL_MS = _options.FiniteRange(100, 60_000)
@@ -20,6 +21,14 @@ camera = click.option(
     "--camera",
     type=click.Choice(["genicam", "direct"]),
     help="The simulated camera's face. Default: genicam if there is a C compiler.",
+)
+wiring = click.option(
+    "--wiring",
+    type=click.Choice(list(WIRINGS), case_sensitive=False),
+    default="function-block",
+    show_default=True,
+    callback=lambda _context, _option, name: WIRINGS[name],
+    help="How the station is wired to the PLC.",
 )
 expect = click.option(
     "--expect",

@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Try every link, and list all that is wrong with its remedy.
 
-    It changes nothing in the PLC: it tests write access at an address past the block's end.
+    It changes nothing in the PLC.
     """
     config = load_station_config(config_path)
     if picture:

@@ -14,6 +14,7 @@ from sim.camera.server import TRANSFER_S
 from sim.demo import running_demo
 from sim.folder import SimFolder
 from sim.line import Pace
+from sim.plc.wirings import Wiring
 from sim.pool import render_pool
 from sim.products import PRODUCTS
 from sim.score import Score
@@ -27,24 +28,29 @@ _CAMERA_WORDS = {
 @click.command("demo")
 @click.option("--tires", type=click.IntRange(1, 100_000), default=60, show_default=True)
 @_simulation.seed
-@click.option("--interval-ms", type=_simulation.INTERVAL_MS, default=400, show_default=True)
+@click.option(
+    "--interval-ms", type=_simulation.INTERVAL_MS, help="Default: 400; 800 for a handshake."
+)
 @click.option("--faults", is_flag=True, help="Inject a seeded mix of faults.")
 @click.option("--data-dir", type=_options.PATH, default="linesvc-demo", show_default=True)
 @_simulation.camera
+@_simulation.wiring
 @click.option("--keep-running", is_flag=True, help="Feed tires until Ctrl+C, then score.")
 @_options.as_json
 def command(
     tires: int,
     seed: int,
-    interval_ms: float,
+    interval_ms: float | None,
     faults: bool,
     data_dir: Path,
     camera: str | None,
+    wiring: Wiring,
     keep_running: bool,
     as_json: bool,
 ) -> None:
     """Run the service against a simulated line, and score it."""
-    folder, pace = SimFolder(data_dir), Pace(interval_ms)
+    # A handshake ends with one tire before it can begin with the next.
+    folder, pace = SimFolder(data_dir), Pace(interval_ms or (800 if wiring.wires else 400))
     if folder.config_edited:
         raise ConfigError(f"{folder.config} would be overwritten; choose another --data-dir")
     echo = note if as_json else click.echo
@@ -54,7 +60,8 @@ def command(
             model = demo_model_path(progress)
             pool = render_pool(seed, min(tires, _simulation.POOL_SIZE), progress, tuple(PRODUCTS))
         echo(_CAMERA_WORDS[camera])
-        with running_demo(folder, pool, model, pace, seed, camera, echo, stop_requested()) as demo:
+        stopping = stop_requested()
+        with running_demo(folder, pool, model, pace, seed, camera, echo, stopping, wiring) as demo:
             demo.feed(float("inf") if keep_running else tires)
             if faults:
                 demo.inject_faults(seed, lambda name: echo(f"-------- simulator: {name}"))

@@ -18,6 +18,7 @@ from sim.folder import SimFolder
 from sim.lights import LIGHTS
 from sim.line import Equipment, Line, Pace
 from sim.plc.cpus import CPUS
+from sim.plc.wirings import Wiring
 from sim.pool import PoolTire, folder_pool, render_pool
 
 _MODELS: dict[str, Mapping[str, Any]] = {"camera": CAMERAS, "light": LIGHTS, "plc": CPUS}
@@ -39,6 +40,7 @@ def _model_option(kind: str) -> Callable[[Callable[..., None]], Callable[..., No
 @_simulation.seed
 @click.option("--interval-ms", type=_simulation.INTERVAL_MS, default=2000, show_default=True)
 @_simulation.camera
+@_simulation.wiring
 @click.option("--pictures", type=_options.PATH, help="Play this folder instead of rendered tires.")
 @_simulation.expect
 @_model_option("camera")
@@ -50,6 +52,7 @@ def command(
     seed: int,
     interval_ms: float,
     camera: str | None,
+    wiring: Wiring,
     pictures: Path | None,
     expect: tuple[tuple[str, str], ...],
     camera_model: str,
@@ -64,7 +67,7 @@ def command(
             for name, each in models.items():
                 click.echo(f"  {name:<17} {each.about.rstrip('.')}")
         return
-    equipment = Equipment(CAMERAS[camera_model], LIGHTS[light_model], CPUS[plc_model])
+    equipment = Equipment(CAMERAS[camera_model], LIGHTS[light_model], CPUS[plc_model], wiring)
     if expect and not pictures:
         raise ConfigError("--expect goes with --pictures; rendered tires bring their own marks")
     if pictures and not expect:
@@ -87,7 +90,7 @@ def command(
                 click.echo(f"Keeping your edits to {folder.config}.")
             else:
                 face = _simulation.pick_camera(camera)
-                folder.write_config(line.ports, pace, face, model, equipment.light)
+                folder.write_config(line.ports, pace, face, model, equipment.light, wiring=wiring)
             click.echo(f"The line is running. Start: linesvc run --config {folder.config}")
             click.echo(f"Switch faults with: linesvc fault --data-dir {data_dir}. Ctrl+C stops.")
             _run(line, folder, knows_truth=not pictures)

@@ -4,10 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from linesvc.config.fields import Host, Port
+from linesvc.config.modbus import ModbusUnit, Word
 from linesvc.domain.section import Section
 
-Word = Annotated[int, Field(ge=0, le=65535)]
 Scale = Annotated[float, Field(gt=0, le=1_000_000)]
 
 
@@ -60,25 +59,9 @@ class StrobeRegisters(Section):
         return self
 
 
-class StrobeConfig(Section):
+class StrobeConfig(ModbusUnit):
     driver: Literal["modbus-tcp", "modbus-rtu", "none"] = "modbus-tcp"
     """none is a light that is wired to the camera, or always on."""
-    host: Host | None = None
-    """For modbus-tcp: the controller, or the serial server in front of it."""
-    port: Port = 502
-    """For modbus-tcp."""
-    serial_port: Annotated[str, Field(min_length=1)] | None = None
-    """For modbus-rtu, such as COM3 or /dev/ttyUSB0."""
-    baud: Annotated[int, Field(ge=1200, le=921_600)] = 19200
-    """For modbus-rtu, with 8 data bits."""
-    parity: Literal["even", "odd", "none"] = "even"
-    """For modbus-rtu."""
-    stop_bits: Literal[1, 2] = 1
-    """For modbus-rtu."""
-    unit: Annotated[int, Field(ge=0, le=255)] = 1
-    """The Modbus unit ID."""
-    timeout_ms: Annotated[float, Field(ge=20, le=1000)] = 250
-    """For each request."""
     pulse_ms: Annotated[float, Field(gt=0, le=1000)] = 20
     """Within the light's rating. It must outlast the trigger and the exposure."""
     intensity_percent: Annotated[float, Field(gt=0, le=100)] = 80
@@ -103,15 +86,6 @@ class StrobeConfig(Section):
             return line0
         can_fire = registers.fire is not None or registers.fire_coil is not None
         return not can_fire or (line0 and registers.mode is not None)
-
-    @model_validator(mode="after")
-    def _driver_has_its_address(self) -> Self:
-        key = {"modbus-tcp": "host", "modbus-rtu": "serial_port"}.get(self.driver)
-        if key and getattr(self, key) is None:
-            raise ValueError(f'driver = "{self.driver}" needs the key {key}')
-        if self.driver == "modbus-rtu" and not 1 <= self.unit <= 247:
-            raise ValueError("on a serial line, unit must be from 1 to 247")
-        return self
 
     @model_validator(mode="after")
     def _settings_fit_their_registers(self) -> Self:

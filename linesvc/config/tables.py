@@ -81,6 +81,7 @@ _SETUP = {
     "timing": {"delay_ms", "window_ms", "deadline_ms"},
     "camera": set(CameraConfig.model_fields) - {"producer", "folder", "sim_port"},
     "strobe": {"driver", "pulse_ms", "intensity_percent", "registers"},
+    "plc": {"signals", "photo_eye", "reader"},
     "mes": {
         "url",
         "lookup_timeout_ms",
@@ -116,6 +117,12 @@ class Settings(Section):
     def _side_is_known_where_it_is_used(self) -> Self:
         if self.mes and self.mes.uses_side and not self.station.side:
             raise ValueError("[mes] speaks of sides, so station.side must say which one this sees")
+        return self
+
+    @model_validator(mode="after")
+    def _barcode_comes_before_picture(self) -> Self:
+        if self.plc and self.plc.reader and self.plc.reader.after_ms > self.timing.delay_ms:
+            raise ValueError("plc.reader.after_ms must not be more than timing.delay_ms")
         return self
 
     def criteria(self, model_id: str | None) -> Criteria:

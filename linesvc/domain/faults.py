@@ -91,8 +91,8 @@ PLC_WRONG_SLOT = Fault(
     "PLC-06",
     "The PLC refuses the connection",
     _DIVERTED,
-    "Check plc.rack and plc.slot (usually 0 and 1), then that the CPU has a connection free."
-    + _RESTART,
+    "Check plc.rack and plc.slot (0 and 1; 0 and 2 for an S7-300), then that the CPU has a "
+    "connection free." + _RESTART,
 )
 PLC_BLOCK_SHORT = Fault(
     "PLC-07",
@@ -157,6 +157,30 @@ PLC_BLOCK_TOO_OLD = Fault(
     _DIVERTED,
     "Generate both blocks from the PLC sources of this release, set longestTireMm, and download "
     "them with the belt empty.",
+)
+PLC_BAD_SIGNAL = Fault(
+    "PLC-17",
+    "A signal's address cannot be used",
+    _DIVERTED,
+    "Compare [plc.signals] with the PLC's program. A data block must not be optimized." + _RESTART,
+)
+PLC_SIGNAL_OVERWRITTEN = Fault(
+    "PLC-18",
+    "Something else sets one of the station's signals",
+    "No tire is answered, so every tire is diverted.",
+    "Stop the other station or test service, or give the signal an address that is free.",
+)
+PHOTO_EYE_DOWN = Fault(
+    "PLC-19",
+    "The photo-eye cannot be read",
+    "Tires are diverted uninspected, and get no record.",
+    "Check its I/O module's power and cable, then [plc.photo_eye]." + _RESTART,
+)
+READER_DOWN = Fault(
+    "PLC-20",
+    "The barcode reader's codes do not arrive",
+    _DIVERTED,
+    "Check the reader's power and network cable, then [plc.reader]." + _RESTART,
 )
 
 CAMERA_LINK_DOWN = Fault(
@@ -330,6 +354,15 @@ BELT_UPSIDE_DOWN = Fault(
     _THIS_TIRE,
     "Turn it over and send it round again. If it repeats, check the flipper.",
     Reason.UPSIDE_DOWN,
+    one_tire=True,
+)
+BELT_UNANSWERED = Fault(
+    "BLT-12",
+    "The PLC stopped waiting for a tire's verdict",
+    _THIS_TIRE,
+    "Send it round again. Unless the belt stopped or tires were close, "
+    "have the PLC hold its trigger past timing.deadline_ms.",
+    Reason.TOO_LATE,
     one_tire=True,
 )
 

@@ -19,10 +19,12 @@ def doubt(
     """Why no picture of a new tire can be trusted. `before` is the poll ahead of `state`."""
     if trigger.touching:
         return FaultError(faults.BELT_TIRES_TOUCH)
+    if trigger.doubt:
+        return trigger.doubt
     if before is None:
         return FaultError(faults.BELT_MISSED, "it was there before the PLC link was")
     last_number = before.trigger.tire.number if before.trigger else 0
-    if trigger.tire.number != following(last_number):
+    if state.has_ring and trigger.tire.number != following(last_number):
         detail = f"the counter went from {last_number} to {trigger.tire.number}"
         return FaultError(faults.BELT_MISSED, detail)
     if before.trigger:
@@ -61,7 +63,7 @@ class Attempt:
         """A trial that makes no record needs no `version`."""
         version = version or InForce.numbered(settings.criteria(None), 0)
         timing = settings.timing
-        earliest_s = state.asked_s - trigger.since_beam_s
+        earliest_s = state.asked_s - trigger.since_beam_s - trigger.sooner_s
         latest_s = state.answered_s - trigger.since_beam_s
         # A wired camera fires by itself, so its window lies around the delay, not after it.
         wired = settings.camera is not None and settings.camera.trigger == "line0"
@@ -82,6 +84,8 @@ class Attempt:
             self.disturbance = FaultError(faults.BELT_TOO_CLOSE) if crowded else unwatched
             if trigger.touching:
                 self.disturbance = FaultError(faults.BELT_TIRES_TOUCH)
+        elif trigger.doubt:
+            self.disturbance = trigger.doubt
         elif not trigger.belt_ran:
             self.disturbance = FaultError(faults.BELT_STOPPED)
         else:

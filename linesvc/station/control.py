@@ -49,6 +49,9 @@ class Control:
             tell=lambda error: self._alarms.report_gap(error, self._now_s),
             save=(lambda _count: None) if past.stand_in_plc else outputs.save,
         )
+        last = self._numbering.last
+        # The boot count 0 tells a stand-in's tires from the line's own.
+        plc.count_from(last if last and last.number else TireId(int(not past.stand_in_plc), 0, ""))
         self._rejects = RejectWatch(settings.alarms)
         self._challenges = ChallengeWatch(version.criteria.challenge, past.challenges)
         timeout_s = settings.timing.route_timeout_s
@@ -116,6 +119,9 @@ class Control:
         else:
             self._alarms.report("rejects", self._rejects.observe(record.judgment), self._now_s)
 
+    def on_unanswered(self) -> None:
+        self._alarms.report_tire([FaultError(faults.BELT_UNANSWERED)], self._now_s)
+
     def on_route(self, record: Record, corrected: bool) -> None:
         self._outputs.show_route(record, corrected)
         self._panel.routed(record, self._plc.state)
@@ -173,7 +179,7 @@ class Control:
             attempt.inspected = attempt.inspected or error
 
     def _follow(self, state: PlcState) -> None:
-        self._simulated |= state.simulated
+        self._simulated |= state.simulated or state.simulated_sensor
         self._alarms.bypassed = state.bypass
         self._panel.read(state)
         self._ledger.acknowledge(state)
@@ -244,12 +250,12 @@ class Control:
         findings = sight.findings if sight else None
         record = self._record(attempt.tire, attempt.version, judgment, expectation, findings)
         self._ledger.open(record, attempt.beam_s, attempt.deadline_s)
-        if passage := self._early_routes.pop(attempt.tire, None):
-            self._ledger.passed(passage)
         link_faults = (faults.MES_LOOKUP_DOWN, faults.MES_TOKEN_REFUSED)
         if (link_errors := [e for e in errors if e.fault in link_faults]) or expectation:
             self._alarms.report("mes", link_errors, self._now_s)
         self._alarms.report_tire(errors, self._now_s)
+        if passage := self._early_routes.pop(attempt.tire, None):
+            self._ledger.passed(passage)
 
     def _record_missed(self, passage: Passage) -> None:
         errors = [FaultError(faults.BELT_MISSED)]
@@ -282,5 +288,6 @@ class Control:
             route=route,
             run=self._numbering.recorded(tire.number),
             side=self._settings.station.side,
+            plc_gives_route=self._settings.plc is None or self._settings.plc.gives_route,
         )
         return self._challenges.review(record, version.criteria.challenge)

@@ -28,11 +28,15 @@ class _Delivery:
     may_send: bool = False
     sent_s: float = float("-inf")
     route: Route | None = None
+    is_awaited: bool = True
 
 
 class Listener(Protocol):
     def on_verdict(self, record: Record, overruled: Verdict | None) -> None:
         """A verdict is final, or takes the place of one that was thought to be."""
+
+    def on_unanswered(self) -> None:
+        """A PASS has fallen, because the PLC stopped asking before it came."""
 
     def on_route(self, record: Record, corrected: bool) -> None: ...
 
@@ -90,7 +94,8 @@ class Ledger:
                     judgment = decision.uninspected(errors[-1:])
                     delivery.record = replace(delivery.record, judgment=judgment)
                     self._outputs.save(delivery.record)
-            if now_s >= delivery.deadline_s + SEND_PAST_DEADLINE_S:
+            in_vain = delivery.may_send and not delivery.is_awaited
+            if in_vain or now_s >= delivery.deadline_s + SEND_PAST_DEADLINE_S:
                 self._close(delivery, now_s, latency_ms=None)
         for tire, due_s in tuple(self._route_due_s.items()):
             if now_s >= due_s:
@@ -114,16 +119,29 @@ class Ledger:
     def passed(self, passage: Passage) -> bool:
         """Take in a tire's route, even after the timeout. False for a tire that is not known."""
         if self._deliveries and (delivery := self._deliveries.get(passage.tire)):
-            delivery.record, delivery.route = _heeding(passage, delivery.record), passage.route
+            delivery.record, delivery.route = self._heeding(passage, delivery.record), passage.route
+            delivery.is_awaited = not (passage.route or passage.unanswered)
             return True
         if (before := self._records.get(passage.tire)) is None:
             return False
-        record = _heeding(passage, before)
+        record = self._heeding(passage, before)
         if passage.route not in (None, before.route) and before.route in (None, Route.UNKNOWN):
             record = replace(record, route=passage.route)
         if record is not before:
             self._amend(before, record)
         return True
+
+    def _heeding(self, passage: Passage, record: Record) -> Record:
+        """What the PLC finds out after a verdict can make that fall."""
+        verdict = record.judgment.verdict
+        if passage.touching and verdict is not Verdict.UNINSPECTED:
+            fault = faults.BELT_TIRES_TOUCH
+        elif passage.unanswered and verdict is Verdict.PASS:
+            fault = faults.BELT_UNANSWERED
+            self._listener.on_unanswered()
+        else:
+            return record
+        return replace(record, judgment=decision.uninspected([FaultError(fault)]))
 
     def _amend(self, before: Record, record: Record) -> None:
         self._records[record.tire] = record
@@ -163,10 +181,3 @@ class Ledger:
             oldest = next(iter(self._records))
             self.passed(Passage(oldest, Route.UNKNOWN))
             del self._records[oldest]
-
-
-def _heeding(passage: Passage, record: Record) -> Record:
-    """The PLC can find that a tire touched another only after its verdict, which then falls."""
-    if passage.touching and record.judgment.verdict is not Verdict.UNINSPECTED:
-        return replace(record, judgment=decision.uninspected([FaultError(faults.BELT_TIRES_TOUCH)]))
-    return record

@@ -42,7 +42,7 @@ class Numbering:
         self._tell = tell
         self._save = save
         self._trigger: Trigger | None = None
-        self._lapsed = False
+        self._lapsed = self._lapsed_since_last = False
         self._ring: set[TireId] = set()
         self._reading_since_s: float | None = None
 
@@ -51,6 +51,7 @@ class Numbering:
         self._lapsed = before is None or state.answered_s - before.asked_s > LAPSE_S
         if self._lapsed and self.last and self.last.number:
             self._landmarks.add(self.last)
+            self._lapsed_since_last = True
         if before is None or (self._lapsed and self._reading_since_s is None):
             self._read_ring_from(state)
 
@@ -80,8 +81,11 @@ class Numbering:
         if self.last != before:
             number = self.last.number
             passed = lead(number, before.number) if before else 1
-            if passed < 1 or (passed > _MOST_TIRES_BETWEEN_POLLS and not self._lapsed):
+            # A PLC with no ring shows how far it has counted only with its next tire.
+            unwatched = self._lapsed if state.has_ring else self._lapsed_since_last
+            if passed < 1 or (passed > _MOST_TIRES_BETWEEN_POLLS and not unwatched):
                 passed = 1
+            self._lapsed_since_last = False
             if number:
                 self._owed += (Span(following(number, 1 - passed), passed),)
             if passed > 1:

@@ -72,7 +72,7 @@ class PlcWatch:
         if self.previous is None or self.scanned_after_s is not None:
             self._scanned_s = state.answered_s
         stopped = state.asked_s - self._scanned_s > STOPPED_AFTER_S
-        self._error = FaultError(faults.PLC_STOPPED) if stopped else None
+        self._error = FaultError(faults.PLC_STOPPED) if stopped else state.trouble
         return self.state
 
     def beat_is_due(self, now_s: float) -> bool:

@@ -15,6 +15,7 @@ class Cpu:
     fragment_size: int | None = None
     reply_s: float = 0.0
     write_error: int = 0
+    slot: int = 1
 
 
 CPUS = {

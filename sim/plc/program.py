@@ -1,4 +1,4 @@
-"""The PLC's side of the handshake. It follows the state table in docs/plc.md.
+"""Our function block. It follows the state table in docs/plc.md.
 
 The offsets are stated here again, not imported, so that a mistake in the driver fails a test.
 """
@@ -118,6 +118,9 @@ class Program:
             Tracked(self._boot, self.number, self._slot, now_s, belt_mm, touching=touching)
         )
         return self._tracked[-1]
+
+    def bounce(self, now_s: float, belt_mm: float) -> None:
+        self.beam(now_s, belt_mm, "")
 
     def gate(self, belt_mm: float, touching: bool = False) -> Exit:
         """A tire is at the gate: say which way it goes. Tires are known by place, not order."""

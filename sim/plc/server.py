@@ -1,4 +1,4 @@
-"""Just enough of S7 over ISO-on-TCP to read and write one data block."""
+"""Just enough of S7 over ISO-on-TCP to read and write bytes, and to write bits."""
 
 import contextlib
 import random
@@ -12,17 +12,20 @@ from threading import Timer
 from sim.faults import SimFault, Switches
 from sim.listener import Listener
 from sim.plc.cpus import CPUS, Cpu
-from sim.plc.memory import NO_SUCH_OBJECT, OUT_OF_RANGE, PUT_GET_REFUSED, Memory, RefusedError
-from sim.plc.program import RESULT_AT
+from sim.plc.memory import NO_SUCH_OBJECT, OUT_OF_RANGE, PUT_GET_REFUSED, Areas, RefusedError
 
-RACK, SLOT = 0, 1
+RACK = 0
 LATE_WRITE_S = 0.8
 
 _CONNECT, _CONFIRM, _DATA = 0xE0, 0xD0, 0xF0
 _CALLED_TSAP = 0xC2
 _SETUP, _READ, _WRITE = 0xF0, 0x04, 0x05
 _DB_AREA = 0x84
+_AREAS = {0x81: "I", 0x82: "Q", 0x83: "M"}
+_BIT = 0x01
 _SUCCESS = 0xFF
+
+_Write = tuple[int | str, int, bytes, int | None]
 
 
 class PlcServer(Listener):
@@ -33,7 +36,7 @@ class PlcServer(Listener):
 
     def __init__(
         self,
-        memory: Memory,
+        memory: Areas,
         between_scans: Callable[[], AbstractContextManager[object]],
         faults: Switches,
         port: int = 0,
@@ -70,7 +73,10 @@ class PlcServer(Listener):
         while request[at] != _CALLED_TSAP:
             at += 2 + request[at + 1]
         kind, place = request[at + 2 : at + 4]
-        if admitted := kind in self._cpu.connection_types and divmod(place, 32) == (RACK, SLOT):
+        if admitted := kind in self._cpu.connection_types and divmod(place, 32) == (
+            RACK,
+            self._cpu.slot,
+        ):
             self.connection_types.append(kind)
         return admitted
 
@@ -102,31 +108,33 @@ class PlcServer(Listener):
             return reply(error=PUT_GET_REFUSED)
         if function == _WRITE and self._cpu.write_error:
             return reply(error=self._cpu.write_error)
-        size, db, address = struct.unpack_from(">HHI", parameters, 6)
-        start = (address & 0xFFFFFF) // 8
+        kind, size, db, address = struct.unpack_from(">BHHI", parameters, 5)
+        block = db if address >> 24 == _DB_AREA else _AREAS.get(address >> 24)
+        start, bit = divmod(address & 0xFFFFFF, 8)
         try:
-            if address >> 24 != _DB_AREA:
+            if block is None:
                 raise RefusedError(NO_SUCH_OBJECT)
             if size + 18 > self._cpu.pdu_size:
                 raise RefusedError(OUT_OF_RANGE)
             if function == _READ:
                 with self._between_scans():
-                    content = self._memory.read(db, start, size)
+                    content = self._memory.read(block, start, size)
                 return reply(parameters[:2], struct.pack(">BBH", _SUCCESS, 4, size * 8) + content)
-            if start == RESULT_AT and SimFault.PLC_LATE_WRITE in self._faults:
-                Timer(LATE_WRITE_S, self._write_late, (db, start, data[4 : 4 + size])).start()
+            write = (block, start, data[4 : 4 + size], bit if kind == _BIT else None)
+            if SimFault.PLC_LATE_WRITE in self._faults and self._memory.is_answer(*write):
+                Timer(LATE_WRITE_S, self._write_late, (write,)).start()
                 return None
-            self._write(db, start, data[4 : 4 + size])
+            self._write(write)
             return reply(parameters[:2], bytes([_SUCCESS]))
         except RefusedError as refusal:
             if refusal.code == PUT_GET_REFUSED:
                 return reply(error=refusal.code)
             return reply(parameters[:2], bytes([refusal.code]) + bytes(3 * (function == _READ)))
 
-    def _write(self, db: int, start: int, content: bytes) -> None:
+    def _write(self, write: _Write) -> None:
         with self._between_scans():
-            self._memory.write(db, start, content)
+            self._memory.write(*write)
 
-    def _write_late(self, db: int, start: int, content: bytes) -> None:
+    def _write_late(self, write: _Write) -> None:
         with contextlib.suppress(RefusedError):
-            self._write(db, start, content)
+            self._write(write)

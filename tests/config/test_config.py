@@ -48,7 +48,7 @@ def complaint(tmp_path):
         ('[camera]\ndriver = "genicam"\nserial = 123', "camera.serial: must be text in quotes"),
         ('[camera]\ndriver = "genicam"', 'camera: driver = "genicam" needs the key serial'),
         (CAMERA + "features = [{ A = [1] }]", "camera.features[1].A: must be true or false or a"),
-        ('[plc]\nhost = "h"', "plc.db: missing; it must be a whole number (at least 1 and"),
+        ('[plc]\nhost = "h"', "plc: db is missing; it must be the number of the block"),
         ("[[plc]]", "plc: must be a table"),
         ('[mes]\nurl = "mes"', "mes.url: must be an address that starts with http://"),
         ("[recipe]\ninks = { red = [300, 0, 0] }", "recipe.inks.red[1]: must be a whole number"),
@@ -83,7 +83,7 @@ def test_every_problem_is_listed_at_once(complaint, tmp_path):
     text = '[station]\nrecipe_file = "recipe.toml"\n[timing]\npoll_ms = 0\nx = 1\n' + CAMERA
     message = complaint(text, load_station_config)
     assert message.startswith("6 problems")
-    assert "plc: missing; add the table, with host, db" in message
+    assert "plc: missing; add the table, with host" in message
     assert "recipe.toml: recipe.mm_per_pix: unknown key; did you mean mm_per_px?" in message
 
 

@@ -13,6 +13,7 @@ SIZES = {"USInt": 1, "Word": 2, "UInt": 2, "Int": 2, "UDInt": 4, "DInt": 4, "Str
 _REWRITES = (
     (r"16#", "0x"),
     (r"UDINT#", ""),
+    (r"T#(\d+)ms", r"\1"),
     (r"T#(\d+)s", r"\g<1>000"),
     (r"T#(\d+)d", r"\1 * 86_400_000"),
     (r'"LineSvcData"', "db"),
@@ -33,7 +34,17 @@ _REWRITES = (
 
 
 def _lines(path):
-    text = path.read_text(encoding="ascii")
+    return _statements(path.read_text(encoding="ascii"))
+
+
+def from_manual(page):
+    """The one listing of SCL on a page, compiled."""
+    text = (FOLDER.parents[1] / "docs" / page).read_text(encoding="utf-8")
+    (listing,) = re.findall("```pascal\n(.*?)```", text, re.DOTALL)
+    return compile("\n".join(_translate(_statements(listing))), page, "exec")
+
+
+def _statements(text):
     return list(filter(None, (line.partition("//")[0].strip() for line in text.splitlines())))
 
 

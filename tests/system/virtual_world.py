@@ -3,19 +3,22 @@
 import heapq
 import itertools
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from drivers.plc.s7 import S7Plc
 from linesvc.config.plc import PlcConfig
+from linesvc.config.s7_address import Address
 from linesvc.domain import faults
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
 from sim.belt import Belt
 from sim.faults import SimFault
-from sim.plc import memory, program
+from sim.plc import memory
 from sim.plc.server import LATE_WRITE_S
+from sim.plc.wirings import FUNCTION_BLOCK
 from tests import samples
 
 INTERVAL_S, DELAY_S, WINDOW_S = 0.4, 0.1, 0.15
@@ -67,12 +70,12 @@ def _products():
 class World:
     """Time moves only in `wait`, which also runs whatever was scheduled for meanwhile."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, wiring=FUNCTION_BLOCK, interval_s=INTERVAL_S):
         self.rng = rng
         self.now_s = 0.0
         self.faults = set()
-        self.belt = Belt(_products(), self.faults, rng, INTERVAL_S, DELAY_S, boot=1)
-        self.memory = memory.Memory(self.belt.plc.block, self.faults)
+        self.belt = Belt(_products(), self.faults, rng, interval_s, DELAY_S, 1, wiring)
+        self.memory = self.belt.memory
         self.simulated_camera = True
         self.mes_routes = {}
         self._agenda = []
@@ -131,13 +134,24 @@ class VirtualS7Link:
         return self._request(lambda: self._world.memory.read(memory.DB, start, size))
 
     def write(self, start, data):
-        world = self._world
+        self.write_at(Address("DB", memory.DB, start), data)
+
+    def read_at(self, place):
+        areas = self._world.memory
+        return self._request(lambda: areas.read(place.db or place.area, place.byte, place.size))
+
+    def write_at(self, place, data):
+        world, write = self._world, (place.db or place.area, place.byte, data, place.bit)
         self.writes += 1
-        if start == program.RESULT_AT and world.any_of(SimFault.PLC_LATE_WRITE):
-            block = world.belt.plc.block
-            world.later(LATE_WRITE_S, lambda: block.__setitem__(slice(start, start + 16), data))
+
+        def land():
+            with suppress(memory.RefusedError):
+                world.memory.write(*write)
+
+        if world.any_of(SimFault.PLC_LATE_WRITE) and world.memory.is_answer(*write):
+            world.later(LATE_WRITE_S, land)
             self._time_out()
-        self._request(lambda: world.memory.write(memory.DB, start, data))
+        self._request(lambda: world.memory.write(*write))
 
     def disconnect(self):
         pass

@@ -22,8 +22,11 @@ def check_plc(config: StationConfig, service_running: bool = False) -> Item:
             while state is before or state.writer is Writer.UNKNOWN:
                 time.sleep(_HEARTBEAT_WAIT_S)
                 state = plc.poll()
-            if state.writer is Writer.THIS_STATION:
+            if state.trouble:
+                raise state.trouble
+            if state.writer is Writer.THIS_STATION and not service_running:
                 plc.probe_writing()
+            readings = plc.readings()
     except FaultError as error:
         return failed("plc", error)
     rival = state.writer is Writer.ANOTHER
@@ -39,9 +42,14 @@ def check_plc(config: StationConfig, service_running: bool = False) -> Item:
         if stands:
             return failed("plc", FaultError(fault), state.simulated)
     reply_ms = 1000 * min(each.answered_s - each.asked_s for each in (before, state))
-    message = f"DB{config.plc.db} at {config.plc.host} is running; a read takes {reply_ms:.1f} ms."
+    host, signals = config.plc.host, config.plc.signals
+    message = f"{host} answers" if signals else f"DB{config.plc.db} at {host} is running"
+    message += f"; a read takes {reply_ms:.1f} ms."
+    for name, shown in readings.items():
+        message += f"\n{name:<13} {getattr(signals, name, ''):<14} {shown}"
+    simulated = state.simulated or state.simulated_sensor
     # The beam's time is uncertain by one read, and the window loses that much.
     if reply_ms >= config.timing.window_ms / 2:
         remedy = "That uses up timing.window_ms; raise the CPU's communication load, or the window."
-        return Item("plc", False, f"{message} {remedy}", state.simulated)
-    return Item("plc", True, message, state.simulated)
+        return Item("plc", False, f"{message}\n{remedy}", simulated)
+    return Item("plc", True, message, simulated)

@@ -17,6 +17,7 @@ class Controller:
         self.coils = defaultdict(bool)
         self.functions = {1, 3, 5, 6, 15, 16}
         self.requests = []
+        self.signs_as = b""  # The unit ID in its replies over TCP, if not the one asked for.
         self.spoil = lambda request, reply: reply
 
     def answer(self, request):
@@ -54,7 +55,9 @@ def over_tcp(controller):
                         return
                     if reply := controller.answer(request):
                         length = (len(reply) + 1).to_bytes(2)
-                        self.wfile.write(header[:4] + length + header[6:] + reply)
+                        self.wfile.write(
+                            header[:4] + length + (controller.signs_as or header[6:]) + reply
+                        )
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         server.daemon_threads = True

@@ -13,6 +13,7 @@ from linesvc.domain import faults
 from linesvc.domain.clock import now_s
 from sim.faults import SimFault
 from sim.lights import LIGHTS
+from sim.listener import Listener
 from sim.strobe import StrobeServer
 from tests.drivers.camera.rig import raises
 from tests.drivers.strobe.controller import Controller, over_serial, over_tcp
@@ -277,3 +278,28 @@ def test_mbpoll_reads_what_the_driver_wrote_and_fires_the_light(server):
         mbpoll("-r", "4", write=["1"])
         assert not server.lit(before_s)
         assert any(server.lit(before_s + step / 10) for step in range(100))
+
+
+@pytest.mark.parametrize("unit", [0, 255])
+def test_a_controller_that_signs_every_reply_as_another_unit_works(unit):
+    controller = Controller()
+    controller.signs_as = bytes([unit])
+    with over_tcp(controller) as address, strobe_at(address) as strobe:
+        strobe.open()
+        strobe.fire()
+    assert FIRE in controller.requests
+
+
+def test_a_reply_that_fits_no_request_is_shown():
+    def serve(connection):
+        while connection.recv(260):
+            connection.sendall(bytes.fromhex("7777 0000 0005 01 03 02 0000"))
+
+    with Listener(0, serve, lambda: False) as server:
+        address = {"host": "127.0.0.1", "port": server.port}
+        with (
+            strobe_at(address, timeout_ms=60) as strobe,
+            pytest.raises(faults.FaultError) as raised,
+        ):
+            strobe.open()
+    assert "the reply 77 77 00" in raised.value.detail

@@ -10,12 +10,14 @@ from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 from pymodbus.exceptions import ModbusException
 from pymodbus.pdu import ModbusPDU
 
-from linesvc.config.strobe import StrobeConfig
+from linesvc.config.modbus import ModbusUnit
 from linesvc.domain.faults import STROBE_LINK_DOWN, STROBE_REFUSES, FaultError
 
 _NO_SUCH = {1: "function", 2: "address", 3: "value"}  # The exception codes that are a plain no.
+_UNIT_AT = 6  # In a frame of Modbus TCP.
 _REQUESTS = {
     1: "read_coils",
+    2: "read_discrete_inputs",
     3: "read_holding_registers",
     5: "write_coil",
     6: "write_register",
@@ -37,27 +39,32 @@ class NoReplyError(FaultError):
 
 @dataclass(frozen=True)
 class Place:
-    """A holding register or a coil."""
+    """A holding register, a coil or a discrete input."""
 
     address: int
     is_coil: bool = False
+    is_input: bool = False
 
     def __str__(self) -> str:
-        return f"{'coil' if self.is_coil else 'register'} {self.address}"
+        kind = "input" if self.is_input else "coil" if self.is_coil else "register"
+        return f"{kind} {self.address}"
 
 
 class ModbusLink:
     """After any bad or missing reply it disconnects, so that a late one is never taken for the
-    next. The next request connects again."""
+    next. The next request connects again.
 
-    def __init__(self, config: StrobeConfig) -> None:
+    Its faults are the light's, and any other user renames them.
+    """
+
+    def __init__(self, config: ModbusUnit) -> None:
         self.rtu = config.driver == "modbus-rtu"
         self.echoes = False
         self.answers_reads = False
         self.last_setting: tuple[Place, Sequence[int]] | None = None
         self._config = config
         self._client: _Client | None = None
-        self._sent = b""
+        self._sent = self._heard = b""
         self._sent_is_read = False
         self._works: dict[int, bool] = {}
 
@@ -83,7 +90,9 @@ class ModbusLink:
 
     def read(self, place: Place, count: int) -> list[int] | None:
         """None if the unit refuses."""
-        reply = self._ask(1 if place.is_coil else 3, place.address, count=count)
+        reply = self._ask(
+            2 if place.is_input else 1 if place.is_coil else 3, place.address, count=count
+        )
         values = _values(reply, place, count)
         if reply.isError():
             return None
@@ -145,26 +154,36 @@ class ModbusLink:
         """The reply to this very function: its data, or a plain no."""
         client, unit = self._client or self._connect(), self._config.unit
         skips_echo = client.transaction.comm_params.handle_local_echo = self.echoes
-        self._sent_is_read = function in (1, 3)
+        self._sent_is_read = function in (1, 2, 3)
         try:
             request = getattr(client, _REQUESTS[function])
             reply: ModbusPDU | None = request(*arguments, device_id=unit, **options)
         except (ModbusException, OSError):
             reply = None
         if reply is None or self.echoes != skips_echo:
-            raise NoReplyError(STROBE_LINK_DOWN, self._lost(f"no reply from unit {unit}").detail)
+            cause = f"no reply from unit {unit}"
+            if self._heard and not self._heard.startswith(self._sent):
+                cause = (
+                    f"the reply {self._heard[:16].hex(' ')} does not fit a request to unit {unit}"
+                )
+            raise NoReplyError(STROBE_LINK_DOWN, self._lost(cause).detail)
         self.answers_reads |= self._sent_is_read
         if reply.function_code & 0x7F != function:
             raise self._lost(f"function {function} was answered as {reply.function_code}")
         if reply.isError() and reply.exception_code not in _NO_SUCH:
-            raise self._lost(f"Modbus exception {reply.exception_code}; is strobe.unit right?")
+            raise self._lost(f"Modbus exception {reply.exception_code}; is its unit right?")
         return reply
 
-    def _listen_for_echo(self, sending: bool, packet: bytes) -> bytes:
+    def _overhear(self, sending: bool, packet: bytes) -> bytes:
         if sending:
-            self._sent = packet
-        elif self._sent_is_read and not self.answers_reads and packet.startswith(self._sent):
+            self._sent, self._heard = packet, b""
+            return packet
+        self._heard = packet
+        if self._sent_is_read and not self.answers_reads and packet.startswith(self._sent):
             self.echoes = True
+        if not self.rtu and len(packet) > _UNIT_AT:
+            # Many units sign each reply as 0 or 255. Over TCP its transaction ID identifies it.
+            return packet[:_UNIT_AT] + bytes([self._config.unit]) + packet[_UNIT_AT + 1 :]
         return packet
 
     def _connect(self) -> _Client:
@@ -178,7 +197,7 @@ class ModbusLink:
                 port=config.port,
                 timeout=timeout_s,
                 retries=0,
-                trace_packet=self._listen_for_echo,
+                trace_packet=self._overhear,
             )
         else:
             self._client = ModbusSerialClient(
@@ -188,7 +207,7 @@ class ModbusLink:
                 stopbits=config.stop_bits,
                 timeout=timeout_s,
                 retries=0,
-                trace_packet=self._listen_for_echo,
+                trace_packet=self._overhear,
             )
         if not self._client.connect():
             raise self._lost("cannot connect")
@@ -204,4 +223,5 @@ class ModbusLink:
 
 
 def _values(reply: ModbusPDU, place: Place, count: int) -> list[int]:
-    return [int(bit) for bit in reply.bits[:count]] if place.is_coil else [*reply.registers]
+    is_bit = place.is_coil or place.is_input
+    return [int(bit) for bit in reply.bits[:count]] if is_bit else [*reply.registers]
