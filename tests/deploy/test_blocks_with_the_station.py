@@ -34,7 +34,7 @@ class SclProgram:
         self._inputs |= {"beltMm": belt_mm, "beltRunning": belt_running}
         self._cycle()
 
-    def beam(self, now_s, belt_mm, barcode):
+    def beam(self, now_s, belt_mm, barcode, touching):
         self._cycle(beam=True, barcode=barcode)
         current = self._cpu.db.current
         return Tracked(current.boot, current.tireNumber, 0, now_s, belt_mm)
