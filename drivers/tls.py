@@ -9,7 +9,9 @@ from linesvc.domain.errors import ConfigError
 def client_context(table: str, login: ClientLogin) -> ssl.SSLContext:
     """Verifies the server, and shows the station's certificate if it has one."""
     try:
-        context = ssl.create_default_context(cafile=login.ca_file)
+        context = ssl.create_default_context()
+        if login.ca_file:  # Beside the system's, which a public token issuer needs.
+            context.load_verify_locations(login.ca_file)
     except OSError as error:
         cause = "no certificate in PEM form" if isinstance(error, ssl.SSLError) else error.strerror
         raise ConfigError(f"{table}.ca_file: {login.ca_file}: {cause}") from None
@@ -17,6 +19,7 @@ def client_context(table: str, login: ClientLogin) -> ssl.SSLContext:
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     # A plant often hands out only its issuing authority, without the root above it.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.post_handshake_auth = True  # IIS and Apache may ask for the certificate only then.
     load_own_certificate(table, login, context)
     return context
 

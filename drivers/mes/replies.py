@@ -5,6 +5,7 @@ from typing import Any
 
 import jmespath
 
+from drivers.mes.tracing import Trace
 from linesvc.config.mes import MesConfig
 from linesvc.domain.expectation import Side, StatedExpectation, StatedSize
 from linesvc.domain.plant_words import NONE, near_miss, sort_fields, spelling
@@ -21,6 +22,10 @@ class _Null(dict[str, Any]):
         return self
 
 
+class NoSuchTireError(ValueError):
+    """The reply is an empty list of tires, or a null in a tire's place."""
+
+
 class ReplyReader:
     def __init__(self, config: MesConfig, side: Side | None = None) -> None:
         self._words = config.vocabulary(side)
@@ -30,6 +35,7 @@ class ReplyReader:
 
     def read(self, reply: Any, barcode: str) -> tuple[StatedExpectation, list[str]]:
         """The expectation, and the names of the fields that the default API does not have."""
+        self._check_rows(reply)
         if not (isinstance(reply, dict) or self._mapped):
             raise ValueError("not a JSON object; map its fields in [mes.lookup]")
         fields, others = self._by_name(reply if isinstance(reply, dict) else {})
@@ -52,6 +58,33 @@ class ReplyReader:
         product = fields.pop("product_id")
         fields["product_code"] = str(product) if type(product) is int else product
         return self._words.stated(fields), unknown
+
+    def repeats_barcode(self, reply: Any) -> bool:
+        """Whether `read` can tell from this reply alone that it is for the tire asked about."""
+        by_name = self._by_name(reply)[0] if isinstance(reply, dict) else {}
+        return "part_id" in self._mapped or "part_id" in by_name
+
+    def _check_rows(self, reply: Any) -> None:
+        """Many APIs answer with a list of the tires that fit: here none, or all that there are."""
+        if "marks" not in self._mapped:
+            table = reply if isinstance(reply, dict) else {"": reply or []}
+            if not self._by_name(table)[0] and (not table or [] in table.values()):
+                raise NoSuchTireError
+            return
+        traces = {name: _trace(name, text, reply) for name, text in self._mapped.items()}
+        marks, barcode, product = (traces.get(name) for name in ("marks", "part_id", "product_id"))
+        assert marks
+        identity = barcode or product or marks
+        if identity.met_nothing and not identity.found and not marks.found:
+            raise NoSuchTireError
+        rows = marks.picked
+        if barcode:  # A mapping may also take a tire's own marks by their places.
+            rows = (rows & product.picked if product else set()) - barcode.picked
+        if rows:
+            raise ValueError(
+                f"it lists several rows, and {_key('marks')} takes one unseen; check the filter "
+                f"in {_key('path')}, and set {_key('part_id')} to the barcode in that row"
+            )
 
     def _by_name(self, reply: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         heeded = {key: each for key, each in reply.items() if spelling(key) not in self._ignored}
@@ -94,8 +127,12 @@ class ReplyReader:
 
 
 def _search(name: str, expression: str, reply: Any) -> Any:
+    return _trace(name, expression, reply).found
+
+
+def _trace(name: str, expression: str, reply: Any) -> Trace:
     try:
-        return jmespath.search(expression, reply)
+        return Trace(expression, reply)
     except (jmespath.exceptions.JMESPathError, TypeError, RecursionError) as error:
         raise ValueError(f"{_key(name)} does not fit the reply: {error}") from None
 

@@ -1,199 +1,217 @@
 """HTTP calls that end by their deadline, whatever the name server or the peer does."""
 
+import asyncio
 import contextlib
-import http.client
-import json
-import socket
 import ssl
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from email.message import Message
-from typing import Any
+from collections.abc import Mapping
+from urllib.parse import quote, urlsplit
 
-import urllib3
-from urllib3.connection import HTTPConnection, HTTPSConnection
+import aiohttp
+from multidict import CIMultiDict
+from yarl import URL
 
+from drivers.lockout import LockedOutError, Lockout
+from drivers.mes.proxy import Hop, proxy_for
+from drivers.mes.reply import MAX_REPLY_BYTES, Reply
 from drivers.tls import client_context, tls_remedy
-from linesvc.config.login import ClientLogin
+from linesvc.config.mes import MesConfig
 from linesvc.domain import clock
 from linesvc.domain.errors import ConfigError
 
-MAX_REPLY_BYTES = 64 * 1024
-_MAX_CALLS = 32  # Only a name server that hangs can keep that many alive.
+# Closed before a firewall would forget it, and swallow the first look-up after a break.
+_IDLE_CONNECTION_S = 30
+_LONGEST_HEADER = 64 * 1024
+_AS_TYPED = "%/:?&=$,'()*+;@!~[]"
 
 
 class NoReplyError(Exception):
     """Its text names the cause."""
 
 
-@dataclass(frozen=True)
-class Reply:
-    """`body` is cut off just past the size limit."""
-
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-    @property
-    def text(self) -> str:
-        return self.body.decode(errors="replace")
-
-    @property
-    def is_page(self) -> bool:
-        return "html" in self.headers.get("Content-Type", "") or "<html" in self.text.lower()
-
-    def json(self) -> Any:
-        """Raises `ValueError`."""
-        if len(self.body) > MAX_REPLY_BYTES:
-            raise ValueError(f"longer than {MAX_REPLY_BYTES} bytes")
-        header = Message()
-        header["Content-Type"] = self.headers.get("Content-Type", "")
-        charset = header.get_content_charset()
-        try:
-            return json.loads(self.body.decode(charset).encode() if charset else self.body)
-        except (ValueError, LookupError, RecursionError):
-            raise ValueError("a web page, not JSON" if self.is_page else "not JSON") from None
+class _Response(aiohttp.ClientResponse):
+    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
+        """A 408 is a server's farewell. aiohttp would keep the connection for the next call."""
+        link = connection.transport
+        await super().start(connection)
+        if link and self.status == 408:
+            link.close()
+        return self
 
 
 class Transport:
-    """Any thread may call it. It follows no redirect, which could leak a secret."""
+    """Any thread may call it. It keeps cookies, and follows no redirect, which could leak a secret.
 
-    def __init__(self, login: ClientLogin) -> None:
-        self._login = login
-        self._pools = self._new_pools()
-        self._room = threading.Semaphore(_MAX_CALLS)
+    Only an asynchronous client can bound a whole call, so the first call starts a thread for one.
+    """
+
+    def __init__(self, config: MesConfig) -> None:
+        self._config = config
+        self._tls = client_context("mes", config)
+        self._proxy_lockout = Lockout(config.proxy.password_file if config.proxy else None)
+        self._lock = threading.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._session: aiohttp.ClientSession | None = None
+        self._have_answered: set[str] = set()
+        proxy_for(str(config.url), config.proxy)  # An unreadable password is a wrong config.
 
     def call(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, until_s: float
     ) -> Reply:
         """Every call must be safe to repeat. Raises `NoReplyError`."""
-
-        def exchange() -> Reply:
-            # A server may close an idle connection just as it is used, with a 408 or no word.
-            with contextlib.suppress(urllib3.exceptions.ProtocolError):
-                if (reply := self._exchange(method, url, headers, body, until_s)).status != 408:
-                    return reply
-            self._pools.clear()
-            return self._exchange(method, url, headers, body, until_s)
-
-        if clock.now_s() >= until_s or not self._room.acquire(blocking=False):
-            raise NoReplyError("no reply in time")
+        hop, server = None, urlsplit(url).netloc
         try:
-            return _Call(exchange, self._room.release).outcome(until_s)
-        except (urllib3.exceptions.HTTPError, OSError) as error:
-            if tls := next((arg for arg in error.args if isinstance(arg, ssl.SSLError)), None):
-                with contextlib.suppress(ConfigError):  # The files may have been renewed.
-                    self._pools = self._new_pools()
-                raise NoReplyError(tls_remedy("mes", tls)) from None
-            raise NoReplyError(_cause(error)) from None
+            hop = proxy_for(url, self._config.proxy)
+            if hop and hop.login:
+                self._proxy_lockout.admit(hop.login)
+            with self._lock:
+                exchange = self._bounded(method, url, headers, body, hop, until_s)
+                outcome = asyncio.run_coroutine_threadsafe(exchange, self._running_loop())
+            reply = outcome.result(max(until_s - clock.now_s(), 0))
+        except (ConfigError, LockedOutError) as error:
+            raise NoReplyError(str(error)) from None
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            through = f", through the proxy {hop.url} of {hop.source}" if hop else ""
+            is_new_tls = url.startswith("https:") and server not in self._have_answered
+            raise NoReplyError(self._cause(error, is_new_tls) + through) from None
+        self._have_answered.add(server)
+        if hop:
+            self._heed_proxy(hop, reply)
+        return reply
 
     def close(self) -> None:
-        self._pools.clear()
+        with self._lock:
+            if loop := self._loop:
+                asyncio.run_coroutine_threadsafe(self._close_session(), loop).result()
+                loop.call_soon_threadsafe(loop.stop)
+            self._loop = None
 
-    def _exchange(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, until_s: float
+    def _running_loop(self) -> asyncio.AbstractEventLoop:
+        if self._loop is None:
+            self._loop = loop = asyncio.SelectorEventLoop()
+            loop.set_exception_handler(lambda *_: None)  # Each caller is told its own error.
+            threading.Thread(target=_serve, args=(loop,), name="mes calls", daemon=True).start()
+        return self._loop
+
+    async def _bounded(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        hop: Hop | None,
+        until_s: float,
     ) -> Reply:
-        if (left_s := until_s - clock.now_s()) <= 0:
-            raise TimeoutError
-        response = self._pools.request(
-            method,
-            url,
-            body,
-            headers=headers,
-            timeout=left_s,
-            redirect=False,
-            preload_content=False,
-        )
+        request = (method, URL(quote(url, _AS_TYPED), encoded=True), headers, body, hop)
+        async with asyncio.timeout(until_s - clock.now_s()):
+            # A server may close an idle connection just as it is used, with a 408 or no word.
+            try:
+                if (reply := await self._exchange(*request)).status != 408:
+                    return reply
+            except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError) as error:
+                if isinstance(error, aiohttp.ClientConnectorError):
+                    raise
+            return await self._exchange(*request)
+
+    async def _exchange(
+        self, method: str, url: URL, headers: Mapping[str, str], body: bytes | None, hop: Hop | None
+    ) -> Reply:
+        login = {"Proxy-Authorization": hop.login} if hop and hop.login else {}
+        tunneled = url.scheme == "https"
         try:
-            return Reply(response.status, response.headers, response.read(MAX_REPLY_BYTES + 1))
-        finally:
-            response.close()
-            response.release_conn()
+            response = await self._open_session().request(
+                method,
+                url,
+                data=body,
+                headers={**headers, **({} if tunneled else login)},
+                proxy=hop.url if hop else None,
+                proxy_headers=login if tunneled else None,
+                ssl=self._tls,
+                allow_redirects=False,
+            )
+        except aiohttp.ClientHttpProxyError as error:
+            if error.status != 407:
+                raise
+            return Reply(error.status, _joined(error.headers or {}), b"")
+        async with response:
+            try:
+                content = await response.content.readexactly(MAX_REPLY_BYTES + 1)
+            except asyncio.IncompleteReadError as shorter:
+                content = shorter.partial
+        if response.status == 401:  # Or a session that has ended would be shown for ever.
+            self._open_session().cookie_jar.clear()
+        return Reply(response.status, _joined(response.headers), content)
 
-    def _new_pools(self) -> urllib3.PoolManager:
-        pools = urllib3.PoolManager(
-            maxsize=8,
-            retries=False,
-            socket_options=_socket_options(),
-            ssl_context=client_context("mes", self._login),
+    def _open_session(self) -> aiohttp.ClientSession:
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(keepalive_timeout=_IDLE_CONNECTION_S),
+            # "Unsafe" is a cookie from a server that is known by its IP address.
+            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
+            timeout=aiohttp.ClientTimeout(),
+            response_class=_Response,
+            max_field_size=_LONGEST_HEADER,
         )
-        pools.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
-        return pools
+        return self._session
+
+    async def _close_session(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            await session.close()
+
+    def _heed_proxy(self, hop: Hop, reply: Reply) -> None:
+        if reply.status != 407:
+            self._proxy_lockout.accepted()
+            return
+        asked = reply.headers.get("Proxy-Authenticate", "")[:100]
+        words = f"the proxy {hop.url} says HTTP 407 {asked}; set user and password in [mes.proxy]"
+        raise NoReplyError(self._proxy_lockout.refused(hop.login, words) if hop.login else words)
+
+    def _cause(self, error: Exception, is_new_tls: bool) -> str:
+        if tls := _tls_error(error):
+            self._reload_certificates()
+            return tls_remedy("mes", tls)
+        match error:
+            case TimeoutError():
+                return "no reply in time"
+            case aiohttp.ClientHttpProxyError():
+                return f"HTTP {error.status} {error.message[:100]} instead of a tunnel"
+            case aiohttp.ClientConnectorDNSError():
+                return f"the name server does not know {error.host}"
+            case aiohttp.ClientConnectorError():
+                return f"no connection to {error.host}:{error.port}"
+            case aiohttp.ClientResponseError():
+                return "its reply is not HTTP"
+            case aiohttp.ClientPayloadError():
+                return "its reply is cut short, or not compressed as it says"
+            case ValueError():
+                return "the address cannot be used"
+        # Under TLS 1.3, the server's hanging up can overtake its refusal of our certificate.
+        self._reload_certificates()
+        doubt = "; the server may want another certificate in mes.cert_file"
+        return "connection lost" + doubt * is_new_tls
+
+    def _reload_certificates(self) -> None:
+        """Their files may have been renewed."""
+        if self._config.cert_file or self._config.ca_file:
+            with contextlib.suppress(ConfigError):
+                self._tls = client_context("mes", self._config)
 
 
-class _Call(threading.Thread):
-    """Socket timeouts bound each read, not their sum, and nothing bounds a name's look-up."""
-
-    def __init__(self, exchange: Callable[[], Reply], on_end: Callable[[], None]) -> None:
-        super().__init__(name="mes call", daemon=True)
-        self.reading: socket.socket | None = None
-        self._exchange = exchange
-        self._on_end = on_end
-        self._outcome: Reply | Exception = TimeoutError()
-
-    def run(self) -> None:
-        try:
-            self._outcome = self._exchange()
-        except Exception as error:
-            self._outcome = error
-        finally:
-            self.reading = None
-            self._on_end()
-
-    def outcome(self, until_s: float) -> Reply:
-        self.start()
-        self.join(until_s - clock.now_s())
-        outcome = self._outcome
-        if reading := self.reading:
-            with contextlib.suppress(OSError):
-                socket.socket.shutdown(reading, socket.SHUT_RDWR)
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+def _joined(headers: Mapping[str, str]) -> Mapping[str, str]:
+    """A header may come several times, as one for each way to log in does."""
+    joined: CIMultiDict[str] = CIMultiDict()
+    for name, value in headers.items():
+        joined[name] = f"{joined[name]}, {value}" if name in joined else value
+    return joined
 
 
-class _Response(http.client.HTTPResponse):
-    def __init__(self, sock: socket.socket, *args: Any, **named: Any) -> None:
-        super().__init__(sock, *args, **named)
-        if isinstance(call := threading.current_thread(), _Call):
-            call.reading = sock
-
-    def _read_status(self) -> tuple[str, int, str]:
-        # http.client reads past a 100 only. After a proxy's 102 or 103 it would leave the true
-        # reply on the connection, for the next tire to get.
-        version, status, reason = super()._read_status()  # type: ignore[misc]
-        return version, 100 if 101 < status < 200 else status, reason
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    with contextlib.closing(loop):
+        loop.run_forever()
 
 
-class _HttpPool(urllib3.HTTPConnectionPool):
-    class ConnectionCls(HTTPConnection):
-        response_class = _Response
-
-
-class _HttpsPool(urllib3.HTTPSConnectionPool):
-    class ConnectionCls(HTTPSConnection):
-        response_class = _Response
-
-
-def _socket_options() -> list[tuple[int, int, int | bytes]]:
-    """Keep-alives, or a firewall forgets the link during a break and swallows the next look-up."""
-    options = [*HTTPConnection.default_socket_options, (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)]
-    # Windows 10 before version 1709 cannot set their pace, and would fail every connection.
-    with contextlib.suppress(AttributeError, OSError), socket.socket() as trial:
-        trial.setsockopt(*(pace := (socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 20)))
-        options.append(pace)
-    return options
-
-
-def _cause(error: Exception) -> str:
-    match error:
-        case urllib3.exceptions.NameResolutionError():
-            return "its name is not known to the name server"
-        case urllib3.exceptions.NewConnectionError():
-            return "no connection"
-        case TimeoutError() | urllib3.exceptions.TimeoutError():
-            return "no reply in time"
-        case urllib3.exceptions.DecodeError():
-            return "its reply is not compressed as it says"
-    return "connection lost"
+def _tls_error(error: BaseException | None) -> ssl.SSLError | None:
+    """OpenSSL's own, from under aiohttp's wrapping."""
+    while error and (isinstance(error, aiohttp.ClientError) or not isinstance(error, ssl.SSLError)):
+        error = error.__cause__
+    return error if isinstance(error, ssl.SSLError) else None

@@ -4,7 +4,7 @@ import contextlib
 import socket
 import ssl
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion
@@ -19,6 +19,9 @@ from linesvc.domain.faults import FaultError
 _KEEPALIVE_S = 10  # The broker publishes the will after one and a half of these.
 _SIMULATED_PROPERTY = "linesvc-simulated"
 _CONNECT = -1  # In place of a message's ID.
+_NOBODY_SUBSCRIBES = "No matching subscribers"
+_LOGIN_REFUSALS = ("Bad user name or password", "Not authorized")
+_PACKET_OVERHEAD_BYTES = 10
 _REMEDIES = {
     "Unsupported protocol version": 'set mqtt.version to the other of "5" and "3.1.1"',
     "Bad user name or password": "check mqtt.user and its password",
@@ -27,12 +30,35 @@ _REMEDIES = {
 }
 
 
-class Connection:
-    """Calls raise `FaultError`. It never reconnects, so only the outbox repeats a report."""
+class BrokerError(FaultError):
+    def __init__(self, detail: str) -> None:
+        super().__init__(faults.MQTT_REPORTS_WAITING, detail)
 
-    def __init__(self, config: MqttConfig, client_id: str, will: tuple[str, bytes] | None) -> None:
+
+class UnreachableError(BrokerError):
+    """No broker answered, so there is no point in asking it for less."""
+
+
+class LoginRefusedError(BrokerError):
+    """Some brokers say the same of a last will that they do not allow."""
+
+
+class Will(NamedTuple):
+    topic: str
+    payload: bytes
+    retain: bool
+
+
+class Connection:
+    """Calls raise `BrokerError`. It never reconnects, so only the outbox repeats a report."""
+
+    def __init__(
+        self, config: MqttConfig, client_id: str, password: str | None, will: Will | None
+    ) -> None:
         self.simulated = False
+        self.will = will
         self.lost: str | None = None
+        self._limits: object = None
         self._config = config
         self._answers: dict[int, ReasonCode] = {}
         self._changed = threading.Condition()
@@ -48,25 +74,31 @@ class Connection:
         client.on_socket_open = _send_at_once
         client.connect_timeout = config.timeout_ms / 1000
         if will:
-            client.will_set(*will, qos=1, retain=True)
+            client.will_set(will.topic, will.payload, qos=1, retain=will.retain)
         try:
             if config.user:
-                client.username_pw_set(config.user, config.password("mqtt"))
+                client.username_pw_set(config.user, password)
             if config.tls:
                 client.tls_set_context(client_context("mqtt", config))
             client.connect(*config.address, _KEEPALIVE_S)
         except (OSError, ConfigError, UnicodeError) as error:
-            raise _waiting(self._cause(error)) from None
+            raise UnreachableError(self._cause(error)) from None
         client.loop_start()
         try:
             self._await(_CONNECT)
+            if getattr(self._limits, "MaximumQoS", 1) == 0:
+                raise BrokerError("it allows only QoS 0, which confirms nothing; have it allow 1")
         except FaultError:
             self.close()
             raise
 
-    def publish(self, topic: str, payload: bytes, retain: bool = False) -> None:
-        """Return once the broker has taken it."""
-        self._await(self._client.publish(topic, payload, qos=1, retain=retain).mid)
+    def publish(self, topic: str, payload: bytes, retain: bool = False) -> bool:
+        """Returns once the broker has taken it: false if it says that nobody subscribes."""
+        size = len(topic.encode()) + len(payload) + _PACKET_OVERHEAD_BYTES
+        if size > (most := getattr(self._limits, "MaximumPacketSize", size)):
+            raise BrokerError(f"a message has {size:,} bytes, and it allows only {most:,}")
+        message = self._client.publish(topic, payload, qos=1, retain=retain)
+        return self._await(message.mid) != _NOBODY_SUBSCRIBES
 
     def close(self) -> None:
         """A connection that is in doubt is cut, so that the broker publishes the will."""
@@ -79,24 +111,30 @@ class Connection:
         # They hold this object, and paho closes its own sockets only when it is collected.
         self._client.on_connect = self._client.on_publish = self._client.on_disconnect = None
 
-    def _await(self, mid: int) -> None:
+    def _await(self, mid: int) -> str:
+        """The broker's word for its answer."""
+        connecting = mid == _CONNECT
         with self._changed:
-            self._changed.wait_for(
+            answered = self._changed.wait_for(
                 lambda: mid in self._answers or self.lost, self._config.timeout_ms / 1000
             )
             reason = self._answers.pop(mid, None)
             if reason is None:
                 self.lost = self.lost or "no reply in time"
-                hint = "; check mqtt.port, tls, version and cert_file" * (mid == _CONNECT)
-                raise _waiting(self.lost + hint)
+                detail = self.lost + "; check mqtt.port, tls, version and cert_file" * connecting
+                raise (UnreachableError if connecting and not answered else BrokerError)(detail)
+        word = str(reason)
         if reason.is_failure:
-            remedy = _REMEDIES.get(str(reason))
-            raise _waiting(f"it says '{reason}'" + (f"; {remedy}" if remedy else ""))
+            detail = "; ".join(filter(None, (f"it says '{word}'", _REMEDIES.get(word))))
+            is_login = connecting and word in _LOGIN_REFUSALS
+            raise (LoginRefusedError if is_login else BrokerError)(detail)
+        return word
 
     def _on_connect(
         self, _client: object, _data: object, _flags: object, reason: ReasonCode, more: object
     ) -> None:
         self.simulated = _SIMULATED_PROPERTY in dict(getattr(more, "UserProperty", ()))
+        self._limits = more
         self._answer(_CONNECT, reason)
 
     def _on_disconnect(
@@ -129,7 +167,3 @@ class Connection:
 
 def _send_at_once(_client: object, _data: object, link: Any) -> None:
     link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-
-
-def _waiting(detail: str) -> FaultError:
-    return FaultError(faults.MQTT_REPORTS_WAITING, detail)

@@ -36,4 +36,4 @@ class Login(Section):
 
 class ClientLogin(Login):
     ca_file: ConfigPath | None = None
-    """The plant's certificate authority, as PEM; without it, the system's"""
+    """The plant's certificate authority, as PEM. The system's are trusted too"""

@@ -39,7 +39,15 @@ def _path_with(*names: str) -> AfterValidator:
 
 def _holds_no_secret(url: HttpUrl) -> HttpUrl:
     if url.username or url.password or url.query:
-        raise ValueError("must hold no user, password or query; use token_file")
+        raise ValueError(
+            "must hold no user, password or query; a secret goes in a file, a query in a path"
+        )
+    return url
+
+
+def _query_holds_no_secret(url: HttpUrl) -> HttpUrl:
+    if url.username or url.password or re.search("secret|password", url.query or "", re.IGNORECASE):
+        raise ValueError("must hold no user, password or secret; use client_secret_file")
     return url
 
 
@@ -58,7 +66,7 @@ _Timeout = Annotated[float, Field(ge=1, le=600_000)]
 class OAuth2(Section):
     """The client credentials grant."""
 
-    token_url: _Url
+    token_url: Annotated[HttpUrl, AfterValidator(_query_holds_no_secret)]
     """Where tokens are issued"""
     client_id: Annotated[str, Field(min_length=1)]
     """The station's name there"""
@@ -70,6 +78,8 @@ class OAuth2(Section):
     """The scopes to ask for, with spaces between"""
     audience: str | None = None
     """The API to ask for, where the issuer wants one"""
+    resource: str | None = None
+    """The same, for an issuer that calls it so, as AD FS does"""
 
     @model_validator(mode="after")
     def _secret_has_one_home(self) -> Self:
@@ -80,6 +90,30 @@ class OAuth2(Section):
     def client_secret(self) -> str:
         key = "mes.oauth2.client_secret"
         return read_secret(key, self.client_secret_file, self.client_secret_env) or ""
+
+
+class Proxy(Section):
+    """Without it, the variables HTTP_PROXY, HTTPS_PROXY and NO_PROXY count."""
+
+    url: _Url
+    """The proxy for the MES and for its token's issuer"""
+    bypass: tuple[str, ...] = ()
+    """Hosts or domains that are reached without it"""
+    user: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    """The name for its Basic login"""
+    password_file: ConfigPath | None = None
+    """A file that holds the password"""
+    password_env: str | None = None
+    """Or an environment variable that holds it"""
+
+    @model_validator(mode="after")
+    def _login_is_whole(self) -> Self:
+        if bool(self.user) != bool(self.password_file) + bool(self.password_env):
+            raise ValueError("user goes together with one of password_file and password_env")
+        return self
+
+    def password(self) -> str:
+        return read_secret("mes.proxy.password", self.password_file, self.password_env) or ""
 
 
 class LookUp(Section):
@@ -144,7 +178,7 @@ class MesConfig(ClientLogin):
     report_timeout_ms: _Timeout = 5000
     """The longest that a whole report may take"""
     receipt: Literal["id", "status"] = "id"
-    """What confirms a report: a reply that repeats its ID, or any 2xx"""
+    """What confirms a report: a reply that repeats its ID, or any 2xx but an error or a page"""
     products_file: ConfigPath | None = None
     """A CSV table that gives the expectations, in place of look-ups"""
     colors: dict[str, InkName] = Field(default={})
@@ -158,6 +192,7 @@ class MesConfig(ClientLogin):
     fixed: StatedExpectation | None = None
     """What every tire carries, in place of look-ups"""
     oauth2: OAuth2 | None = None
+    proxy: Proxy | None = None
     lookup: LookUp = LookUp()
     report: Report = Report()
 

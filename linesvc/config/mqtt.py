@@ -23,6 +23,8 @@ class MqttConfig(ClientLogin):
     """What the three topics start with; by default `linesvc/` and the station's name"""
     client_id: _Name | None = None
     """By default one made from the names of the station and the PC"""
+    needs_subscriber: bool = True
+    """A report waits while the broker says that nobody subscribes to it"""
     timeout_ms: Annotated[float, Field(ge=100, le=60_000)] = 5000
     """How long the broker may take to answer"""
 

@@ -377,8 +377,8 @@ MES_TOKEN_REFUSED = Fault(
     "MES-02",
     "The MES refuses the station's login",
     "Tires that need a look-up are diverted uninspected. Reports wait on this PC.",
-    "Ask the MES's support for a valid token or password, and put it in its file. "
-    "One in an environment variable needs a restart.",
+    "Give this message to the MES's support. Put a new token or password in its file; "
+    "one in an environment variable needs a restart.",
     Reason.NO_EXPECTATION,
 )
 MES_UNKNOWN_BARCODE = Fault(

@@ -38,25 +38,29 @@ def check_mes(config: StationConfig, barcode: str | None) -> Item:
     mes = make_mes(config, unknown.append)
     assert mes
     with closing(mes):
-        asked, sent = barcode or NO_SUCH_BARCODE, ""
+        asked, message, sent = barcode or NO_SUCH_BARCODE, "", ""
         try:
             mes.log_in()
             asked_s = clock.now_s()
             reply = mes.ask(asked)
             message = f"{config.mes.url} answers in {1000 * (clock.now_s() - asked_s):.0f} ms."
+            if (hop := mes.proxy) and not config.mes.proxy:
+                message += f" It goes through {hop.url}, by {hop.source}. A service lacks your"
+                message += " login's variables, so name it in [mes.proxy]."
             if barcode:
                 text = " ".join(mes.quote(reply.text, _REPLY_SHOWN).split())
                 sent = f"\nIts reply: HTTP {reply.status} {text}"
             if _has_own_products(config) and reply.status in (*_NO_LOOK_UPS, *range(200, 300)):
                 message += " It only gets reports, and none was tried."
                 message += " It sent a web page: this may be the wrong URL." * reply.is_page
-            elif not barcode and reply.status in (204, 404) and not reply.is_page:
-                message += " A wrong URL can too: add --barcode with a real one to prove it."
             else:
                 expectation = mes.understand(reply, asked)
                 _check_recipe(config, [expectation])
                 message += f"\n{_understood(config, expectation, asked)}{_unchecked(unknown)}"
         except FaultError as error:
+            if not barcode and error.fault is faults.MES_UNKNOWN_BARCODE and not error.detail:
+                message += " A wrong URL can too: add --barcode with a real one to prove it."
+                return Item("mes", True, message, mes.simulated)
             message = failed("mes", error).message
             if not barcode and error.fault is faults.MES_UNKNOWN_BARCODE:
                 message = f"{config.mes.url} answers, but {error.detail}."
@@ -91,10 +95,14 @@ def check_mqtt(config: StationConfig, station_runs: bool) -> Item:
     assert mqtt and config.mqtt
     host, port = config.mqtt.address
     try:
-        mqtt.try_login(station_runs)
+        will = mqtt.try_login(station_runs)
     except FaultError as error:
         return failed("mqtt", error)
     message = f"{host}:{port} takes the login. Results will go to {mqtt.topic}/result."
+    if will is None:
+        message += " It refuses a last will, so state and alarms are left out."
+    elif not will.retain:
+        message += " It retains no message, so a new subscriber must wait for the next state."
     return Item("mqtt", True, message, mqtt.simulated)
 
 

@@ -16,7 +16,7 @@ def reply(status, body=b"", *headers):
 
 
 @contextmanager
-def answering(answer, **keys):
+def answering(answer, host="127.0.0.1", **keys):
     """`answer` is the bytes of every reply, or takes the socket and the request's number on it."""
 
     def serve(connection):
@@ -28,7 +28,7 @@ def answering(answer, **keys):
                 answer(connection, number) if callable(answer) else connection.sendall(answer)
 
     with Listener(0, serve, lambda: False) as server:
-        keys = {"url": f"http://127.0.0.1:{server.port}", "lookup_timeout_ms": 10_000} | keys
+        keys = {"url": f"http://{host}:{server.port}", "lookup_timeout_ms": 10_000} | keys
         with closing(HttpMes(MesConfig(**keys))) as mes:
             mes.config = MesConfig(**keys)
             yield mes

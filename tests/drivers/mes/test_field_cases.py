@@ -7,7 +7,7 @@ import ssl
 import subprocess
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from email.utils import formatdate
 
@@ -24,7 +24,6 @@ from linesvc.domain.ports.mes import MesBusyError
 from sim.mes import MesServer
 from tests.drivers.mes.raw import answering, reply
 from tests.samples import EXPECTATION, record
-from tests.waiting import eventually
 
 ID = "0f8fad5b-d9cb-469f-a165-70867728950e"
 RECORD = replace(record(), result_id=ID)
@@ -137,23 +136,27 @@ def test_a_connection_closed_while_idle_costs_no_tire(farewell):
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nX: ", reply(200, b" " * 9999)[:-9999]])
-def test_the_timeout_bounds_a_reply_that_trickles_and_frees_its_thread(start):
+def test_the_timeout_bounds_a_reply_that_trickles_and_hangs_up(start):
+    hung_up = threading.Event()
+
     def trickle(connection, _):
         connection.sendall(start)
-        for _ in range(9999):
-            connection.sendall(b" ")
-            time.sleep(0.02)
+        with suppress(OSError):
+            for _ in range(9999):
+                connection.sendall(b" ")
+                time.sleep(0.02)
+        hung_up.set()
 
     with answering(trickle, lookup_timeout_ms=100) as mes:
         with pytest.raises(FaultError, match="no reply in time"):
             mes.look_up("1")
-        eventually(lambda: "mes call" not in [each.name for each in threading.enumerate()], 20)
+        assert hung_up.wait(20)
 
 
 def test_the_timeout_bounds_a_slow_name_server(monkeypatch):
     answered, resolve = threading.Event(), socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda *name: answered.wait(30) and resolve(*name))
-    with answering(reply(200, TIRE.encode()), lookup_timeout_ms=100) as mes:
+    with answering(reply(200, TIRE.encode()), host="localhost", lookup_timeout_ms=100) as mes:
         with pytest.raises(FaultError, match="no reply in time"):
             mes.look_up("1")
         answered.set()
@@ -181,8 +184,8 @@ def test_an_authority_made_by_plain_openssl_is_trusted(tmp_path, monkeypatch):
     def openssl(command):
         subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
 
-    def strict(*, cafile, create=ssl.create_default_context):  # As Python 3.13 makes it.
-        context = create(cafile=cafile)
+    def strict(create=ssl.create_default_context):  # As Python 3.13 makes it.
+        context = create()
         context.verify_flags |= ssl.VERIFY_X509_STRICT
         return context
 

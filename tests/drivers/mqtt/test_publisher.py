@@ -18,6 +18,8 @@ from linesvc.domain.ports.mes import SimulatorError
 from linesvc.domain.status import Alarm, Status
 from linesvc.domain.values import Route, Verdict
 from sim.broker import Broker
+from sim.listener import Listener
+from tests.drivers.camera.rig import raises
 from tests.drivers.mqtt.mosquitto import PROGRAM, Mosquitto
 from tests.samples import record
 from tests.waiting import eventually
@@ -36,6 +38,7 @@ def config_for(broker, **keys):
 
 
 def publisher(broker, **keys):
+    keys = {"needs_subscriber": False} | keys
     return closing(MqttPublisher(config_for(broker, **keys), "line #4"))
 
 
@@ -136,6 +139,80 @@ def test_tls_a_login_and_access_rules_each_with_its_remedy(tmp_path):
                 pytest.raises(FaultError, match=words),
             ):
                 mqtt.report(REAL)
+
+
+@peer
+def test_a_report_that_nobody_hears_waits_and_so_does_one_in_doubt(tmp_path):
+    with (
+        Mosquitto(tmp_path) as broker,
+        closing(MqttPublisher(config_for(broker), "line")) as mqtt,
+    ):
+        with raises(faults.MQTT_REPORTS_WAITING, "nobody subscribes.*needs_subscriber = false"):
+            mqtt.report(REAL)
+        with broker.subscribed():
+            mqtt.report(REAL)
+        broker.kill()
+        eventually(lambda: mqtt._connection.lost)
+        broker.start()
+        with pytest.raises(FaultError, match="nobody subscribes"):
+            mqtt.attend(STATUS, "RUNNING")
+        with broker.subscribed() as heard:
+            mqtt.attend(STATUS, "RUNNING")
+            eventually(lambda: ("result", result_of(REAL)) in heard)
+
+
+@peer
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+@pytest.mark.parametrize("retains", [False, True])
+def test_results_get_past_a_broker_that_retains_nothing_or_allows_only_them(
+    tmp_path, version, retains
+):
+    (tmp_path / "rules").write_text("topic write linesvc/+/result\n")
+    settings = "allow_anonymous true" + f"\nacl_file {tmp_path / 'rules'}" * retains
+    with (
+        Mosquitto(tmp_path, settings, f"retain_available {str(retains).lower()}") as broker,
+        broker.subscribed() as heard,
+        publisher(broker, version=version) as mqtt,
+    ):
+        item = check_mqtt(Settings(mqtt=config_for(broker, version=version)), False)
+        for state in ("RUNNING", "FAULT"):
+            mqtt.attend(STATUS, state)
+        mqtt.report(REAL)
+        eventually(lambda: "result" in dict(heard))
+        states = [message["state"] for name, message in heard if name == "state"]
+    assert states == ([] if retains else ["RUNNING", "FAULT"])
+    assert (item.ok, "retains no message" in item.message) == (True, not retains)
+
+
+@peer
+def test_a_broker_whose_limits_let_no_report_through_is_named(tmp_path):
+    with Mosquitto(tmp_path, "allow_anonymous true\nmax_qos 0") as broker:
+        item = check_mqtt(Settings(mqtt=config_for(broker)), False)
+    assert (item.ok, "only QoS 0" in item.message) == (False, True)
+    with (
+        Mosquitto(tmp_path, general="max_packet_size 300") as broker,
+        publisher(broker) as mqtt,
+        pytest.raises(FaultError, match="allows only 300"),
+    ):
+        mqtt.report(REAL)
+
+
+def test_a_refused_password_is_not_tried_again_at_once(tmp_path):
+    (tmp_path / "password").write_text("old")
+    logins = []
+
+    def refuse(connection):
+        logins.append(connection.recv(999))
+        connection.sendall(b"\x20\x03\x00\x87\x00")  # CONNACK: not authorized.
+
+    with (
+        Listener(0, refuse, lambda: False) as broker,
+        publisher(broker, user="line", password_file=tmp_path / "password") as mqtt,
+    ):
+        for _ in range(5):
+            with pytest.raises(FaultError, match=r"Not authorized.*spare the account"):
+                mqtt.attend(STATUS, "RUNNING")
+    assert [b"OFFLINE" in each for each in logins] == [True, False]
 
 
 def test_a_simulated_broker_takes_no_real_report():
