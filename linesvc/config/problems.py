@@ -4,6 +4,7 @@ Only a number is ever quoted back, so that a message cannot give a secret away.
 """
 
 import difflib
+import functools
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -40,11 +41,16 @@ _LIMITS = {
 }
 
 
+@functools.cache
+def _schema_of(kind: type[Section]) -> dict[str, Any]:
+    return kind.model_json_schema()
+
+
 class Explainer:
     """Takes what each key allows from the model's JSON schema, so it cannot fall out of date."""
 
     def __init__(self, kind: type[Section]) -> None:
-        self._root = kind.model_json_schema()
+        self._root = _schema_of(kind)
 
     def explain(self, error: ErrorDetails) -> tuple[str, str]:
         """The key that one of pydantic's errors is about, and what to tell the user."""

@@ -9,6 +9,7 @@ from linesvc.config import Settings
 from linesvc.domain import faults
 from linesvc.domain.period import Period
 from linesvc.domain.progress import Progress, silent
+from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Verdict
 from linesvc.domain.wording import describe_verdict, name_of_stamp
 from linesvc.quality.charts import bar_chart, line_chart, span_boxes
@@ -28,6 +29,7 @@ _NAMING_TIRES = {
     for fault in (
         faults.BELT_GAP,
         faults.BELT_COUNT_RESET,
+        faults.BELT_JUDGED_ELSEWHERE,
         faults.PLC_WRONG_RELEASE,
         faults.PLC_DIVERT_FAILED,
     )
@@ -53,7 +55,10 @@ def render_report(
     totals = _add_up(history, start, end, product, progress)
     alarms = history.alarms(Period(start, end))
     found = outages(alarms, history.runs(), (start, end), now)
-    changes, unreadable = VersionStore(settings.station.data_dir).during(Period(start, end))
+    versions = VersionStore(settings.station.data_dir)
+    changes, unreadable = versions.during(Period(start, end))
+    kept = versions.behind(totals.last) if totals.last else None
+    criteria = kept[1] if kept else settings.criteria(None)
     page = _template().render(
         station=settings.station.name,
         version=__version__,
@@ -73,8 +78,9 @@ def render_report(
         damage=history.damage.lines() + unreadable,
         product=product,
         changes=changes,
-        challenge_tires=settings.challenge.tires,
-        **_charts(totals, settings, product),
+        challenge_tires=criteria.challenge.tires,
+        limits_version=kept[0].version if kept else None,
+        **_charts(totals, criteria.recipe.for_product(product or ""), settings.timing.deadline_ms),
     )
     return page, totals.verdicts.total()
 
@@ -98,15 +104,14 @@ def _postdated(history: History, period: Period, now: datetime) -> int:
     return history.count(Period(now + _WHILE_READING, period.end))
 
 
-def _charts(totals: Totals, settings: Settings, product: str | None) -> dict[str, object]:
+def _charts(totals: Totals, recipe: Recipe, deadline_ms: float) -> dict[str, object]:
     timeline, steps = totals.timeline, totals.verdicts_by_step
     yields = {step: y for step in steps if (y := yield_percent(steps[step])) is not None}
     counts = {v.value: {step: steps[step][v] for step in steps} for v in reversed(Verdict)}
     latencies = {"tail": totals.latency_ms.trend(99), "main": totals.latency_ms.trend(50)}
-    deadline_ms = settings.timing.deadline_ms
     stamps = []
     for (color, shape), series in sorted(totals.completeness.items()):
-        limit = settings.recipe.for_product(product or "").qualified_above(shape)
+        limit = recipe.qualified_above(shape)
         lines = {"tail": series.trend(10), "main": series.trend(50)}
         # A spoiled mark in a quiet step must not flatten the trend, so the axis has a floor.
         floor = (limit - 5) // 10 * 10

@@ -30,6 +30,9 @@ class Spread:
         if math.isfinite(value):
             self._counts[round(value / self._grain)] += 1
 
+    def include(self, other: "Spread") -> None:
+        self._counts += other._counts
+
     def percentile(self, percent: float) -> float:
         """By nearest rank. NaN if there is no value."""
         remaining = percent * len(self) / 100
@@ -44,12 +47,18 @@ class Series:
     """A measurement's spread over the whole period, and in each step of it."""
 
     def __init__(self, grain: float) -> None:
-        self.overall = Spread(grain)
+        self._grain = grain
         self.steps: defaultdict[int, Spread] = defaultdict(lambda: Spread(grain))
 
     def add(self, step: int, value: float) -> None:
-        self.overall.add(value)
         self.steps[step].add(value)
+
+    @property
+    def overall(self) -> Spread:
+        spread = Spread(self._grain)
+        for each in self.steps.values():
+            spread.include(each)
+        return spread
 
     def trend(self, percent: float) -> dict[int, float]:
         return {step: each.percentile(percent) for step, each in self.steps.items() if len(each)}
@@ -78,10 +87,11 @@ class Totals:
         self.product_reasons: defaultdict[str, Counter[Reason]] = defaultdict(Counter)
         self.challenges: list[Record] = []
         self.escapes: list[Record] = []
+        self.last: Record | None = None
         self.escaped = self.simulated = self.surface_not_enforced = self.passed_with_defect = 0
 
     def add(self, attempt: StoredRecord) -> None:
-        record = attempt.record
+        record = self.last = attempt.record
         if attempt.escaped:
             self.escaped += 1
             self.escapes = [*self.escapes, record][:_ESCAPES_NAMED]

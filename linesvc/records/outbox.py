@@ -60,13 +60,15 @@ def enqueue(
 
 def reports_from(column: str) -> dict[str, Report]:
     """By destination. One to which the record was never owed is absent."""
-    rows = json.loads(column)
-    times = {name: from_ms(ms) for name, ms, _ in sorted(rows, key=lambda row: row[1] or 0) if ms}
-    reports = {name: Report("delivered", moment) for name, moment in times.items()}
-    for name, ms, refusal in rows:
-        if not ms:
-            state = "waiting" if refusal is None else "refused"
-            reports[name] = Report(state, times.get(name), refusal)
+    reports: dict[str, Report] = {}
+    for name, ms, refusal in json.loads(column):  # Deliveries come first, the latest last.
+        if ms:
+            reports[name] = Report("delivered", from_ms(ms))
+        else:
+            delivered_at = reports[name].delivered_at if name in reports else None
+            reports[name] = Report(
+                "waiting" if refusal is None else "refused", delivered_at, refusal
+            )
     return reports
 
 

@@ -8,10 +8,11 @@ from linesvc.domain import faults
 from linesvc.domain.decision import uninspected
 from linesvc.domain.faults import FaultError
 from linesvc.domain.status import Alarm
-from linesvc.domain.values import Route
+from linesvc.domain.values import Route, Versions
 from linesvc.quality.golive import Rate
 from linesvc.quality.totals import Spread
 from linesvc.records.database import to_ms
+from linesvc.records.versions import VersionStore
 from tests.quality.samples import HOSTILE, NOON, Site, recent, record, words
 
 
@@ -196,6 +197,16 @@ def test_a_target_is_proven_only_if_the_tires_left_out_cannot_spoil_it(
     rows = [*(f"P{n},ok" for n in range(passed)), *(f"R{n},bad" for n in range(rejected))]
     targets = "--max-misses", 14, "--max-false-rejects", 8
     assert sentence in words(report(site, *judgments(site, *rows), *targets))
+
+
+def test_limits_are_those_that_judged_the_tires_and_not_an_edit_since(tmp_path):
+    site = Site(tmp_path, "challenge.tires.77.verdict = 'PASS'\n")
+    change = VersionStore(site.data_dir).record(site.settings.criteria(None), {}, "QE", "why")
+    site.save(record(versions=Versions("1", change.recipe, None, change.version)))
+    before = first_hour(site)
+    site.config.write_text("recipe.marks.circle_above = 60")
+    assert "in version 1, which judged" in before and "77 PASS" in before
+    assert first_hour(site).partition("tires")[2] == before.partition("tires")[2]
 
 
 def test_a_shift_under_the_bypass_key_is_no_downtime(tmp_path):
