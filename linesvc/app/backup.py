@@ -20,6 +20,7 @@ from linesvc.records.live import damage_in, rebuild
 from linesvc.records.merge import merge
 from linesvc.records.replacement import install
 from linesvc.records.reviews import restore_reviews, reviews_path
+from linesvc.records.version_merge import merge_versions
 from linesvc.records.versions import VersionStore
 
 _CONFIG, _RECORDS, _REVIEWS = "linesvc.toml", "records.sqlite", "reviews.jsonl"
@@ -102,7 +103,7 @@ def restore(archive_path: Path, config_path: Path, tell: Tell = print) -> Iterat
             if has_records(folder):
                 open_for_reading(folder, any_version=True).close()  # Refuses a newer format.
             if (saved := VersionStore(folder)).files():
-                (versions := VersionStore(data_dir)).take_in(saved)
+                merge_versions(versions := VersionStore(data_dir), saved)
                 yield f"{versions.folder}: restored, with any newer versions"
             if has_records(folder):
                 yield from _restore_records(folder, data_dir, destinations)
@@ -112,10 +113,10 @@ def restore(archive_path: Path, config_path: Path, tell: Tell = print) -> Iterat
             with rewritten(config_path, data_dir, contents, unused_name) as changed:
                 pass
             for path in contents:
-                old = (
-                    f"; the one that was there is now {kept}" if (kept := changed.get(path)) else ""
-                )
-                yield f"{path}: {'restored' if path in changed else 'unchanged'}{old}"
+                if kept := changed.get(path):
+                    yield f"{path}: restored; the one that was there is now {kept}"
+                else:
+                    yield f"{path}: {'restored' if path in changed else 'unchanged'}"
 
 
 def _restore_records(folder: Path, data_dir: Path, destinations: Sequence[str]) -> Iterator[str]:

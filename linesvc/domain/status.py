@@ -42,11 +42,15 @@ class Alarm:
 
 @dataclass(frozen=True)
 class Uptime:
-    """One run of the service, as far as it has got. `stopped` is false after a crash."""
+    """One run of the service, as far as it has got. `stopped` is false after a crash.
+
+    `ran_on` says that it is known only from a backup that was made while it ran.
+    """
 
     started_at: datetime
     seen_at: datetime
     stopped: bool = False
+    ran_on: bool = False
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ Span = tuple[datetime, datetime]
 
 STOPPED = "The service was stopped"
 CRASHED = "The service crashed, or the PC lost power"
+NOT_ON_RECORD = "Not on record: the time after the backup that was restored"
 _DEAD_AFTER = timedelta(seconds=20)  # Several heartbeats.
 
 
@@ -28,7 +29,9 @@ class Outage:
 
     @property
     def is_downtime(self) -> bool:
-        return self.fault is None or (self.fault.stops_inspection and not self.is_under_key)
+        if self.fault is None:
+            return self.summary != NOT_ON_RECORD
+        return self.fault.stops_inspection and not self.is_under_key
 
     @property
     def is_under_key(self) -> bool:
@@ -88,7 +91,8 @@ def _absences(runs: Sequence[Uptime], now: datetime) -> Iterator[tuple[str, Span
         back_at = following.started_at if following else now
         still_runs = not following and not run.stopped and now - run.seen_at < _DEAD_AFTER
         if not still_runs and run.started_at <= run.seen_at < back_at:
-            yield STOPPED if run.stopped else CRASHED, (run.seen_at, back_at)
+            cause = NOT_ON_RECORD if run.ran_on else STOPPED if run.stopped else CRASHED
+            yield cause, (run.seen_at, back_at)
 
 
 def _within(spans: Iterable[Span], period: Span) -> Iterator[Span]:

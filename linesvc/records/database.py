@@ -26,6 +26,9 @@ _STAND_INS = {
 CHALLENGE = "CHALLENGE"
 """A challenge tire's value in the verdict column, by which the indexes tell it from production."""
 
+RAN_ON = 2
+"""In the column `runs.stopped`, beside 0 and 1: see `Uptime.ran_on`."""
+
 _RECORD = TypeAdapter(list[Record], config=ConfigDict(ser_json_inf_nan="strings"))
 
 

@@ -21,6 +21,7 @@ from linesvc.domain.status import Uptime
 from linesvc.domain.tire_count import lead
 from linesvc.domain.values import Record, Route, Verdict
 from linesvc.records.database import (
+    RAN_ON,
     database_path,
     decode,
     from_ms,
@@ -30,8 +31,7 @@ from linesvc.records.database import (
 from linesvc.records.outbox import REPORTS_SQL, Backlog, Report, backlog, reports_from
 from linesvc.records.tolerant_reads import TolerantReads
 
-_BATCH = 2000
-_REACH = 2 * RING_LENGTH  # The ring, and the tires that come while it is read.
+_BATCH = 100  # Few enough that the garbage collector finds them gone.
 _ESCAPES = (Route.RELEASED.value, Route.BYPASSED.value, Route.DIVERT_FAILED.value)
 _IN_PERIOD = "created_ms >= :start AND created_ms < :end"
 # SQLite uses an index on an expression only if the query spells it in the same way.
@@ -185,7 +185,10 @@ class History:
         """Oldest first."""
         query = "SELECT started_ms, seen_ms, stopped FROM runs ORDER BY started_ms"
         rows = self._read.rows("the service's runs", query, {})
-        return [Uptime(from_ms(start), from_ms(seen), bool(stop)) for start, seen, stop in rows]
+        return [
+            Uptime(from_ms(start), from_ms(seen), stopped == 1, stopped == RAN_ON)
+            for start, seen, stopped in rows
+        ]
 
     def backlog(self) -> Mapping[str, Backlog]:
         """The reports that each destination has yet to take."""
@@ -231,7 +234,7 @@ def _last_on_the_belt(newest_first: Sequence[StoredRecord], limit: int) -> list[
 def _came_before(record: Record, other: Record) -> bool:
     if not (record.tire.boot and other.tire.boot):  # Such numbers start over with the service.
         return False
-    return record.run == other.run and 0 < lead(other.tire.number, record.tire.number) <= _REACH
+    return record.run == other.run and lead(other.tire.number, record.tire.number) > 0
 
 
 def _bounds(period: Period) -> dict[str, int]:

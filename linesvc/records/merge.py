@@ -13,20 +13,25 @@ from linesvc.records import database
 from linesvc.records.replacement import successor
 from linesvc.records.store import Store
 
-# The backup's copy of a record is taken if there is no other, or if it knows more of the route.
-# Or if the tire was left to the backup's station, which now turns out not to have reported it.
-_KNOWS = "ifnull({0}.route != 'unknown', -1)"
-_TAKEN = f"""(o.id IS NULL OR {_KNOWS.format("s")} > {_KNOWS.format("o")}
-    OR (NOT :ran_on AND o.route = 'unknown' AND o.delivered_ms IS NULL
-        AND s.id IN (SELECT record_id FROM saved.outbox)
-        AND o.id NOT IN (SELECT record_id FROM own.outbox)
-        AND NOT EXISTS (SELECT 1 FROM own.deliveries WHERE record_id = o.id)))"""
+# How far one copy of a record has come. Lowest is one that is left to another station to report:
+# see `_leave_open_tires_to_their_station`.
+_PROGRESS = """CASE
+    WHEN {copy}.route != 'unknown' THEN 3
+    WHEN {copy}.delivered_ms IS NULL
+        AND NOT EXISTS (SELECT 1 FROM {db}.outbox WHERE record_id = {copy}.id)
+        AND NOT EXISTS (SELECT 1 FROM {db}.deliveries WHERE record_id = {copy}.id) THEN 0
+    WHEN {copy}.route IS NULL THEN {on_its_way}
+    ELSE 2 END"""
+_SAVED_PROGRESS = _PROGRESS.format(db="saved", copy="s", on_its_way="iif(:ran_on, 0, 1)")
+_OWN_PROGRESS = _PROGRESS.format(db="own", copy="o", on_its_way=1)
+_TAKEN = f"(o.id IS NULL OR {_SAVED_PROGRESS} > {_OWN_PROGRESS})"  # The backup's copy, that is.
 _PAIRS = "saved.records s LEFT JOIN own.records o USING (result_id)"
 
 _ADDS_ANYTHING = f"""SELECT EXISTS (SELECT 1 FROM {_PAIRS} WHERE {_TAKEN})
     OR EXISTS (SELECT raised_ms, code FROM saved.alarms
                EXCEPT SELECT raised_ms, code FROM own.alarms)
-    OR EXISTS (SELECT started_ms FROM saved.runs EXCEPT SELECT started_ms FROM own.runs)"""
+    OR EXISTS (SELECT 1 FROM saved.runs s LEFT JOIN own.runs o USING (started_ms)
+               WHERE s.seen_ms > ifnull(o.seen_ms, -1))"""
 
 _COPY = """
     INSERT INTO main.records
@@ -57,16 +62,19 @@ def merge(data_dir: Path, backup_dir: Path, was_stopped: bool) -> int | None:
     counts = {name: _upgraded_count(folder) for name, folder in folders.items()}
     with closing(sqlite3.connect(":memory:")) as probe:
         _attach(probe, folders)
-        last_run = probe.execute("SELECT stopped FROM saved.runs ORDER BY started_ms DESC LIMIT 1")
-        ran_on = last_run.fetchone() == (0,) and not was_stopped
+        stopped = probe.execute("SELECT stopped FROM saved.runs ORDER BY started_ms DESC LIMIT 1")
+        ran_on = stopped.fetchone() == (0,) and not was_stopped
         if has_own and not probe.execute(_ADDS_ANYTHING, {"ran_on": ran_on}).fetchone()[0]:
             return None
     with successor(data_dir) as db:
         database.migrate(db, len(database.MIGRATIONS))
         _attach(db, folders)
         _place_records(db, ran_on)
-        for name in folders:
-            db.executescript(_COPY.format(name))
+        db.executescript(_COPY.format("saved"))
+        if ran_on:
+            last_run = "started_ms = (SELECT max(started_ms) FROM main.runs)"
+            db.execute(f"UPDATE main.runs SET stopped = {database.RAN_ON} WHERE {last_run}")
+        db.executescript(_COPY.format("own"))
         if ran_on:
             _leave_open_tires_to_their_station(db)
         if count := _later_count(db, counts):
@@ -95,6 +103,7 @@ def _size(db: sqlite3.Connection, name: str) -> int:
 
 def _place_records(db: sqlite3.Connection, ran_on: bool) -> None:
     """IDs give the order. The station's records keep theirs, and the rest join in by time."""
+    db.execute("CREATE TABLE temp.places (place INTEGER PRIMARY KEY, source, old_id)")
     own = db.execute(
         f"""SELECT o.created_ms, iif({_TAKEN}, 'saved', 'own'), iif({_TAKEN}, s.id, o.id)
             FROM own.records o LEFT JOIN saved.records s USING (result_id) ORDER BY o.id""",
@@ -104,7 +113,6 @@ def _place_records(db: sqlite3.Connection, ran_on: bool) -> None:
         f"SELECT s.created_ms, 'saved', s.id FROM {_PAIRS} WHERE o.id IS NULL ORDER BY s.id"
     )
     rows = heapq.merge(added, own, key=lambda row: row[0])
-    db.execute("CREATE TABLE temp.places (place INTEGER PRIMARY KEY, source, old_id)")
     db.executemany("INSERT INTO places VALUES (NULL, ?, ?)", (row[1:] for row in rows))
 
 
@@ -122,14 +130,13 @@ def _leave_open_tires_to_their_station(db: sqlite3.Connection) -> None:
 
 
 def _later_count(db: sqlite3.Connection, counts: dict[str, TireCount | None]) -> TireCount | None:
-    """That of the database which was in use last, in a run beyond all of the other's."""
+    """That of the database which saw a tire last, in a run beyond all of the other's."""
 
-    def last_used_ms(name: str) -> int:
-        query = f"""SELECT max(ifnull((SELECT max(seen_ms) FROM {name}.runs), 0), ifnull(
-                    (SELECT created_ms FROM {name}.records ORDER BY id DESC LIMIT 1), 0))"""
-        return int(db.execute(query).fetchone()[0])
+    def last_tire_ms(name: str) -> int:
+        latest = f"SELECT created_ms FROM {name}.records ORDER BY id DESC LIMIT {RING_LENGTH}"
+        return int(db.execute(f"SELECT ifnull(max(created_ms), 0) FROM ({latest})").fetchone()[0])
 
-    known = [count for name in sorted(counts, key=last_used_ms) if (count := counts[name])]
+    known = [count for name in sorted(counts, key=last_tire_ms) if (count := counts[name])]
     if not known:
         return None
     *others, count = known

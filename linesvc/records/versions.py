@@ -23,7 +23,7 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.period import Period
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record
-from linesvc.files.atomic import replacing, unused_name
+from linesvc.files.atomic import replacing
 
 Others = Mapping[str, Mapping[str, Any]]
 """What bears on a verdict beside the criteria, by kind. A kind that is left out is unchanged."""
@@ -96,7 +96,7 @@ class VersionStore:
 
     def change(self, number: int) -> Change:
         """Raises `InputError` if there is none, or it is damaged."""
-        path = self._path(number)
+        path = self.path(number)
         try:
             fields = json.loads(path.read_bytes())
             parts = {key: self._part(fields[key]) for key in _PARTS if isinstance(fields[key], str)}
@@ -205,35 +205,14 @@ class VersionStore:
                         return
                 raise InputError(f"{source} was replaced just now, and nothing changed; try again")
 
-    def take_in(self, backup: "VersionStore") -> None:
-        """Add what only a backup has. Safe to repeat.
+    def renumber(self, number: int, after: int) -> None:
+        """Give a version a number at the end, and beyond `after`. Its records still find it."""
+        change = self.change(number)
+        self._add(change.model_copy(update={"first_number": change.first_number or number}), after)
+        self.path(number).unlink()
 
-        A station that ran before its backup came has used the same numbers for other versions.
-        Those move to the end.
-        """
-        own, saved = (store.during(Period())[0] for store in (self, backup))
-        known, end = {change.time for change in own}, max(self.numbers() + backup.numbers() + [0])
-        wanted = {change.version for change in saved if change.time not in known}
-        first_taken = min(wanted & {change.version for change in own}, default=end + 1)
-        saved_times = {change.time for change in saved}
-        moved_times = {change.time for change in own if change.first_number}
-        for change in own:
-            if change.version in wanted or (
-                change.version > first_taken and change.time not in saved_times | moved_times
-            ):
-                if sum(other.time == change.time for other in own) == 1:
-                    moved = {"first_number": change.first_number or change.version}
-                    end = self._add(
-                        self.change(change.version).model_copy(update=moved), end
-                    ).version
-                self._path(change.version).unlink()
-        for source in backup.files():
-            path = self.folder / source.name
-            if path.stem.isdecimal() and int(path.stem) in wanted and path.exists():  # Damaged.
-                path.rename(unused_name(path))
-            if not path.exists():
-                with replacing(path) as draft:
-                    shutil.copyfile(source, draft)
+    def path(self, number: int) -> Path:
+        return self.folder / f"{number:06}.json"
 
     def _add(self, change: Change, after: int = 0) -> Change:
         change = change.model_copy(update={"version": max([after, *self.numbers()]) + 1})
@@ -243,7 +222,7 @@ class VersionStore:
                 fields[key] = f"{hashlib.sha256(text).hexdigest()[:24]}.json.gz"
                 with replacing(self.folder / fields[key]) as draft:
                     draft.write_bytes(gzip.compress(text, compresslevel=6, mtime=0))
-        with replacing(self._path(change.version)) as draft:
+        with replacing(self.path(change.version)) as draft:
             draft.write_text(
                 json.dumps(fields, ensure_ascii=False, separators=(",", ":")), encoding="utf-8"
             )
@@ -287,9 +266,6 @@ class VersionStore:
                 draft.write_text(json.dumps(now), encoding="utf-8")
             for path in self._states(kind)[:-1]:
                 path.unlink()
-
-    def _path(self, number: int) -> Path:
-        return self.folder / f"{number:06}.json"
 
     def _version(self, number: int) -> tuple[Change, Criteria]:
         change = self.change(number)

@@ -135,7 +135,7 @@ class Journal:
             self._log.info("cleared", label="CLEARED", message=message, code=fault.code)
         else:
             detail = f" ({alarm.detail})" if alarm.detail else ""
-            message = f"{fault.code} {fault.summary}{detail}. {alarm.effect} {fault.action}"
+            message = f"{fault.code} {fault.summary}{detail}. {alarm.effect} {alarm.action}"
             self._log.warning("alarm", label="ALARM", message=message, code=fault.code)
 
     def close(self) -> None:

@@ -59,6 +59,8 @@ class Ledger:
         for record in history:
             # Release 0.1.0 kept a reader's framing, and the ring may still hold those tires.
             tire = replace(record.tire, barcode=bare_barcode(record.tire.barcode))
+            # Two PCs may each have recorded it. Only the later record will learn the route.
+            self.passed(Passage(tire, Route.UNKNOWN))
             self._remember(replace(record, tire=tire), now_s)
 
     def __contains__(self, tire: TireId) -> bool:

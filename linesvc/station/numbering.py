@@ -38,7 +38,9 @@ class Numbering:
         self._owed = count.owed if count else ()
         self._landmarks = set(count.landmarks if count else ())
         self._may_lack_records = past.count is None or past.count.rebuilt
+        self._on_record = {(record.tire.boot, record.tire.number) for record in past.records}
         self._answered_to = count.answered_to if count else 0
+        self._records_made = 0
         self._tell = tell
         self._save = save
         self._trigger: Trigger | None = None
@@ -69,7 +71,6 @@ class Numbering:
     def begin_run(self, trigger: Trigger | None) -> None:
         self._write_off(self._owed, reset_after=self._landmarks)
         self.run, self.last, self._owed = self.run + 1, NO_TIRE_YET, ()
-        self._answered_to = 0
         self._landmarks.clear()
         if trigger is None:
             self._save_count()
@@ -99,8 +100,10 @@ class Numbering:
 
     def answered_elsewhere(self, tire: TireId) -> bool:
         """Whether a tire that has no record here must not get one."""
-        owed = any(span.holds(tire.number) for span in self._owed)
-        return bool(self._answered_to) and lead(tire.number, self._answered_to) <= 0 and not owed
+        if not self._answered_to or any(span.holds(tire.number) for span in self._owed):
+            return False
+        runs_later = self._run_of(tire.number) - self._run_of(self._answered_to)
+        return (runs_later or lead(tire.number, self._answered_to)) <= 0
 
     def unrecorded(self, state: PlcState) -> Iterator[TireId]:
         """Those of this poll's tires that this run has numbered, and that have no record yet."""
@@ -111,9 +114,12 @@ class Numbering:
                         yield tire
 
     def recorded(self, number: int) -> int:
-        """Returns its run. A ring entry ahead of the counter was left there by the run before."""
+        """Returns its run."""
         self._owed = without(self._owed, [number])
-        return self.run - (lead(number, self.last.number if self.last else 0) > 0)
+        self._records_made += 1
+        if self._records_made > RING_LENGTH:  # The ring holds no tire from before this start.
+            self._answered_to = 0
+        return self._run_of(number)
 
     def settle(self, state: PlcState, undecided: Collection[TireId]) -> None:
         """Once the whole ring has been read and recorded, tell of what it no longer held."""
@@ -131,14 +137,21 @@ class Numbering:
 
     def _leave_out_answered(self, state: PlcState, counted: bool) -> None:
         """At the first poll. Unless there was a count to go on from, their number is not known."""
-        self._may_lack_records, (_, number) = False, state.acknowledged
-        if number and state.trigger and lead(number, state.trigger.tire.number) <= 0:
-            self._answered_to = number
-            answered, self._owed = split(self._owed, number)
-            if answered or not counted:
-                words = _in_words(answered) if counted else f"up to number {number}"
+        self._may_lack_records = False
+        _boot, self._answered_to = state.acknowledged
+        if (number := self._answered_to) and state.acknowledged not in self._on_record:
+            words = f"up to number {number}"
+            if self._run_of(number) == self.run:
+                answered, self._owed = split(self._owed, number)
+                if counted:
+                    words = _in_words(answered) if answered else ""
+            if words:
                 self._tell(FaultError(faults.BELT_JUDGED_ELSEWHERE, words))
         self._save_count()
+
+    def _run_of(self, number: int) -> int:
+        """A number ahead of the counter was left in the PLC by the run before."""
+        return self.run - (lead(number, self.last.number if self.last else 0) > 0)
 
     def _read_ring_from(self, state: PlcState) -> None:
         self._reading_since_s, self._ring = state.asked_s, set()

@@ -1,6 +1,7 @@
 """A restore only adds to the records, wherever it is cut short."""
 
 import itertools
+import re
 import shutil
 from contextlib import closing
 from dataclasses import replace
@@ -22,7 +23,7 @@ from linesvc.records.live import LiveDatabase
 from linesvc.records.outbox import Outbox
 from linesvc.records.versions import VersionStore
 from tests.killing import killed_at, needs_fork
-from tests.quality.samples import NOON, Site, mark, record
+from tests.quality.samples import NOON, Site, mark, record, words
 
 MES = 'mes = { url = "http://127.0.0.1:1", token_file = "token.txt" }\n'
 OLD = [record(f"old{n}", at_s=n) for n in range(5)]
@@ -93,6 +94,36 @@ def test_a_tire_on_its_way_is_left_to_the_station_that_ran_on(tmp_path):
     assert owed(data_dir) == []
     list(restore(tmp_path / "dead.zip", config))
     assert started(data_dir).records == [tire]  # The next start takes it up, and reports it.
+
+
+def test_a_report_that_is_owed_outlasts_a_backup_that_left_it_to_this_station(tmp_path):
+    first = station(tmp_path / "first", tire := record(route=None), Uptime(NOON, NOON))
+    with only_copy(first.data_dir):
+        back_up(first.config, tmp_path / "running.zip")
+    list(restore(tmp_path / "running.zip", spare := tmp_path / "spare" / "a.toml"))
+    back_up(spare, tmp_path / "spare.zip")
+    list(restore(tmp_path / "spare.zip", first.config))
+    assert started(first.data_dir).records == [tire]
+
+
+def test_the_time_after_a_backup_is_no_downtime_on_a_new_pc(tmp_path):
+    def at(minutes):
+        return NOON + timedelta(minutes=minutes)
+
+    def first_hour(site):
+        site.run("report", "--out", tmp_path / "r.html", "--last", "1h", "--to", at(60).isoformat())
+        return words((tmp_path / "r.html").read_text("utf-8"))
+
+    old, new = station(tmp_path / "old", Uptime(NOON, at(10))), station(tmp_path / "new")
+    with only_copy(old.data_dir):
+        back_up(old.config, tmp_path / "running.zip")
+    new.run("restore", tmp_path / "running.zip")
+    new.save(Uptime(at(40), at(70)))
+    assert re.search("0 s downtime .* Not on record: .* restored 1 30 min", first_hour(new))
+    old.save(Uptime(NOON, at(35)))
+    back_up(old.config, tmp_path / "last.zip")
+    new.run("restore", tmp_path / "last.zip")
+    assert "5 min downtime" in first_hour(new) and "Not on record" not in first_hour(new)
 
 
 def test_versions_that_a_new_pc_made_before_its_restore_move_to_the_end(tmp_path):
