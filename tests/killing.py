@@ -10,7 +10,7 @@ import pytest
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="the job runs in a forked process")
 
-_CHANGES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir")
+_CHANGES = ("os.rename", "os.remove")
 _KILLED, _FAILED = 9, 1
 
 

@@ -22,11 +22,11 @@ class GapAudit:
         self.alarms = []
         self._resets = []
         self._last_counted = None
-        self._first_commits = {}
+        self.first_commits = {}
 
     def committed(self, item, now_s):
         if isinstance(item, Record):
-            self._first_commits.setdefault(item.result_id, (item.tire, now_s))
+            self.first_commits.setdefault(item.result_id, (item.tire, now_s))
         elif isinstance(item, TireCount):
             self._last_counted = item.last
         elif isinstance(item, Alarm) and item.fault in _GAPS and not item.cleared_at:
@@ -48,7 +48,7 @@ class GapAudit:
         for tire in tires:
             if tire.tracked:
                 namesakes[tire.id].append(tire)
-        for name, committed_s in self._first_commits.values():
+        for name, committed_s in self.first_commits.values():
             yield from [tire for tire in namesakes[name] if tire.tracked.beam_s <= committed_s][-1:]
 
     def _told(self, tire, releases_s):

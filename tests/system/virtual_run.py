@@ -12,6 +12,7 @@ import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from unittest import mock
 
 from linesvc.domain.criteria import InForce
@@ -28,7 +29,6 @@ from tests.system.virtual_service import SETTINGS, SecondStation, VirtualService
 from tests.system.virtual_world import PcFault, World
 
 _CALM_TIRES = 20
-_TIRES_A_SEED = 25_000  # All of a seed's tires and records stay in memory for its audit.
 
 # The rest are the drivers' own to handle, and reach the logic as one of these.
 _ELSEWHERE = {
@@ -41,7 +41,7 @@ _ELSEWHERE = {
     SimFault.MES_HUGE_REPLY,
     SimFault.MQTT_DOWN,
 }
-_SETS_THE_COUNTER = (SimFault.PLC_DOWNLOAD, SimFault.PLC_COUNTER_WRAP, SimFault.PLC_COUNTER_JUMP)
+SETS_THE_COUNTER = (SimFault.PLC_DOWNLOAD, SimFault.PLC_COUNTER_WRAP, SimFault.PLC_COUNTER_JUMP)
 _DEAD = {PcFault.KILLED, PcFault.AWAY}
 _NOT_STEPPING = {*_DEAD, PcFault.STALLED}
 # A PLC that ignores verdicts breaks the promises by itself; the other two are no faults.
@@ -101,6 +101,8 @@ class Audit:
 
 
 class Run:
+    tires_a_seed = 25_000  # All of a seed's tires and records stay in memory for its audit.
+
     def __init__(self, seed, kinds=ALL_FAULTS, poll_s=0.02):
         self.world = World(random.Random(seed))
         self.audit = Audit()
@@ -110,6 +112,7 @@ class Run:
         self.database.executescript("".join(MIGRATIONS))
         self.service = None
         self.faults_injected = 0
+        self.done = Counter()  # Whatever else is worth a figure.
         self.settings = SETTINGS
         self.second_station = None
         self._kinds = kinds
@@ -123,12 +126,11 @@ class Run:
             world.belt.to_feed = tires - _CALM_TIRES
             world.later(1, self._next_fault)
             self.live(lambda: world.belt.to_feed <= 0)
+            self._kinds = []  # Or one that is already due would strike among the calm tires.
             self.settle()
             world.belt.to_feed = _CALM_TIRES
             self.settle()
-        self.records = [
-            decode(body) for (body,) in self.database.execute("SELECT body FROM records")
-        ]
+        self.records = self.stored_records()
         result = score(self.audit.tires, self.records, world.mes_routes)
         if result.broken_promises:
             raise BrokenPromiseError(f"{result.broken_promises}: {result}")
@@ -138,13 +140,16 @@ class Run:
         self._check_recovery()
         return result
 
+    def stored_records(self):
+        return [decode(body) for (body,) in self.database.execute("SELECT body FROM records")]
+
     def settle(self):
         self.live(lambda: self.world.belt.empty and not self.world.faults)
         with self.database:
             mend = "UPDATE records SET body = ltrim(body, '?') WHERE body < '{' RETURNING route"
             if (None,) in self.database.execute(mend).fetchall():
                 # Only a start takes up a record with no route, and `salvage` too ends in one.
-                self.service.alive, self.service = False, None
+                self.kill()
         Outbox(self.database).resend_refused()
         self.pause(8)
         # A tire that the PLC has forgotten is reported once its route is overdue.
@@ -161,6 +166,15 @@ class Run:
         if self.service:
             self.service.adopt(versions[-1])
 
+    def new_service(self):
+        if not self.audit.versions:
+            self.apply()
+        version = self.audit.versions[-1]
+        return VirtualService(self.world, self.database, self.audit, self.settings, version)
+
+    def kill(self):
+        self.service.alive, self.service = False, None
+
     def pause(self, duration_s):
         until_s = self.world.now_s + duration_s
         self.live(lambda: self.world.now_s > until_s)
@@ -169,13 +183,9 @@ class Run:
         world = self.world
         while not done():
             if self.service and not world.faults.isdisjoint(_DEAD):
-                self.service.alive, self.service = False, None
+                self.kill()
             if world.faults.isdisjoint(_NOT_STEPPING):
-                if not self.audit.versions:
-                    self.apply()
-                self.service = self.service or VirtualService(
-                    world, self.database, self.audit, self.settings, self.audit.versions[-1]
-                )
+                self.service = self.service or self.new_service()
                 self.service.step()
             if PcFault.SECOND_STATION in world.faults:
                 self.second_station.step()
@@ -189,16 +199,19 @@ class Run:
         fault = world.rng.choice(self._kinds)
         longest_s = 20 if fault is PcFault.AWAY else world.rng.choice((0.1, 1, 4))
         self.inject(fault, longest_s * world.rng.random())
+        self.change_something()
+        world.later(world.rng.expovariate(1 / 2.5), self._next_fault)
+
+    def change_something(self):
         if self.faults_injected % 4 == 0:  # A limit that shows in the words of a reject.
             limits = MarkLimits(circle_above=80 + self.faults_injected % 11)
             self.apply(recipe=Recipe(marks=limits))
-        world.later(world.rng.expovariate(1 / 2.5), self._next_fault)
 
     def inject(self, fault, duration_s):
         self.faults_injected += 1
         self.world.faults.add(fault)
         self.world.later(duration_s, lambda: self.world.faults.discard(fault))
-        if fault in _SETS_THE_COUNTER:
+        if fault in SETS_THE_COUNTER:
             self.audit.gaps.counter_set(self.world.now_s)
         elif fault is PcFault.SECOND_STATION:
             self.second_station = SecondStation(self.world)
@@ -222,15 +235,16 @@ class Run:
             raise BrokenPromiseError(f"{stuck} never cleared")
 
 
-def _tally(seed, tires, poll_s):
+def _tally(kind, seed, tires, poll_s):
     gc.set_threshold(100_000)  # Nearly everything lives until the audit at the end.
-    run = Run(seed, poll_s=poll_s)
+    run = kind(seed, poll_s=poll_s)
     try:
         result = run.run(tires)
     except BrokenPromiseError as error:
         return f"BROKEN: {error}", Counter({"seeds that broke a promise": 1})
     tally = Counter(tires=result.tires, faults=run.faults_injected, released=result.released)
     tally.update({f"with no record, {way}": count for way, count in run.unrecorded.items()})
+    tally.update(run.done)
     return _words(tally), tally
 
 
@@ -238,18 +252,22 @@ def _words(tally):
     return "; ".join(f"{count:,} {name}" for name, count in tally.items())
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tires", type=int, default=100_000, help=f"{_TIRES_A_SEED} to a seed.")
+def main(kind=Run, description=__doc__):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--tires", type=int, default=100_000, help=f"{kind.tires_a_seed} to a seed."
+    )
     parser.add_argument("--seed", type=int, default=1, help="The first. Each replays the same run.")
     parser.add_argument("--poll-ms", type=float, default=20, help="50 runs twice as fast.")
     parser.add_argument("--jobs", type=int, default=1, help="Seeds to run side by side.")
     options = parser.parse_args()
-    starts = range(0, options.tires, _TIRES_A_SEED)
-    sizes = [min(_TIRES_A_SEED, options.tires - start) for start in starts]
+    starts = range(0, options.tires, kind.tires_a_seed)
+    sizes = [min(kind.tires_a_seed, options.tires - start) for start in starts]
     seeds, total = range(options.seed, options.seed + len(sizes)), Counter()
     with ProcessPoolExecutor(options.jobs, max_tasks_per_child=1) as pool:
-        outcomes = pool.map(_tally, seeds, sizes, itertools.repeat(options.poll_ms / 1000))
+        outcomes = pool.map(
+            partial(_tally, kind), seeds, sizes, itertools.repeat(options.poll_ms / 1000)
+        )
         for seed, (words, tally) in zip(seeds, outcomes, strict=True):
             print(f"seed {seed}: {words}", flush=True)
             total += tally

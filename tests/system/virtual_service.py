@@ -58,7 +58,7 @@ class SecondStation:
 
 
 class VirtualService:
-    def __init__(self, world, database, audit, settings, version):
+    def __init__(self, world, database, audit, settings, version, journal=None):
         self.alive = True
         self.alarms, self.verdicts, self.repeats, self.notices = [], [], [], []
         self.routes = []
@@ -80,9 +80,11 @@ class VirtualService:
             show_repeat=self.repeats.append,
             show_notice=self.notices.append,
             show_alarm=self.alarms.append,
-            utc_now=self._utc_now,
+            utc_now=self.utc_now,
             new_id=lambda: f"{world.rng.getrandbits(96):x}",
         )
+        if journal:
+            outputs = replace(outputs, show_verdict=journal.verdict, show_route=journal.route)
         plc = world.plc_driver()
         past = self.store.resume(REMEMBERED_TIRES)
         self.control = Control(settings, version, plc, outputs, past, world.now_s)
@@ -103,7 +105,7 @@ class VirtualService:
         slow = self._world.any_of(slow_under)
         return self._world.rng.uniform(0, slow_s if slow else usual_s)
 
-    def _utc_now(self):
+    def utc_now(self):
         step_s = -86_400 * self._world.any_of(PcFault.CLOCK_STEPPED)
         return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=self._world.now_s + step_s)
 
