@@ -54,6 +54,9 @@ class Device(Protocol):
 
     def execute(self, feature: str) -> None: ...
 
+    def stream_features(self) -> list[str]:
+        """Those of the PC's end of the stream. From now on, they count among the camera's."""
+
     def start(self) -> list[str]:
         """Begin a stream that holds no frame exposed before this call. Returns any remarks."""
 

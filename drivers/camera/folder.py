@@ -33,6 +33,9 @@ class FolderCamera:
         if not self._paths or not self._folder.is_dir():
             raise FaultError(CAMERA_SETUP, f"{self._folder} cannot be read")
 
+    def link_remarks(self) -> list[str]:
+        return []
+
     def capture(
         self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None
     ) -> tuple[Frame, float]:

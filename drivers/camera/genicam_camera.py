@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from drivers.camera.device import Device, Shot, Value
+from drivers.camera.packets import describe_packets
 from drivers.camera.pixel_formats import frame_format
 from drivers.camera.settings import apply_settings
 from drivers.camera.setup import Setup
@@ -86,6 +87,9 @@ class GenicamCamera:
             if (found := self._device.get(feature)) != value:
                 raise FaultError(CAMERA_SETUP, f"{feature} has changed from {value} to {found}")
         self._collect()
+
+    def link_remarks(self) -> list[str]:
+        return describe_packets(self._device) if self._settings else []
 
     def capture(
         self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None

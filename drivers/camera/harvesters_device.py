@@ -16,7 +16,14 @@ from harvesters.core import Callback, Device, ParameterKey, ParameterSet
 from harvesters.util.pfnc import dict_by_ints
 
 from drivers.camera.device import Offer, Shot, Value, no_such_camera
-from drivers.camera.leniency import LIBRARY_ERRORS, Complaints, cause_of, make_lenient, optional
+from drivers.camera.leniency import (
+    LIBRARY_ERRORS,
+    Complaints,
+    cause_of,
+    make_lenient,
+    node_map_of,
+    optional,
+)
 from drivers.camera.pixel_formats import unpack
 from drivers.camera.producers import find_producers, look_for_cameras, usb_memory_remarks
 from drivers.camera.setup import unless_refused
@@ -48,6 +55,7 @@ class HarvestersDevice:
         self._harvester: Any = None
         self._claim: Any = None
         self._acquirer: Any = None
+        self._stream_nodes: Any = None
         self._incomplete = _IncompleteFlag()
         self._layout: tuple[str, int, int] | None = None
 
@@ -89,7 +97,9 @@ class HarvestersDevice:
 
     def get(self, feature: str) -> Value:
         with self._translated(f"reading {feature}"):
-            value: Value = self._node(feature).get_value(ignore_cache=True)
+            if isinstance(node := self._node(feature), genapi.ICommand | genapi.ICategory):
+                raise FaultError(CAMERA_SETUP, f"{feature} has no value")
+            value: Value = node.get_value(ignore_cache=True)
             return value
 
     def set(self, feature: str, value: Value) -> None:
@@ -107,6 +117,11 @@ class HarvestersDevice:
     def execute(self, feature: str) -> None:
         with self._translated(feature):
             self._node(feature).execute()
+
+    def stream_features(self) -> list[str]:
+        if self._stream_nodes is None:
+            self._stream_nodes = node_map_of(self._acquirer.data_streams[0])
+        return [each.node.name for each in optional(self._stream_nodes, "nodes") or ()]
 
     def start(self) -> list[str]:
         remarks = []
@@ -202,7 +217,7 @@ class HarvestersDevice:
 
     def _close_camera(self) -> None:
         acquirer, claim = self._acquirer, self._claim
-        self._acquirer = self._claim = self._layout = None
+        self._stream_nodes = self._acquirer = self._claim = self._layout = None
         # After an unplug each step may raise once, and must not keep the next from running.
         steps = [acquirer.stop, acquirer.destroy, acquirer.destroy] if acquirer else []
         for step in [*steps, claim.close] if claim else []:
@@ -221,10 +236,10 @@ class HarvestersDevice:
         return Shot(frame, optional(buffer, "timestamp") or optional(buffer, "timestamp_ns"))
 
     def _node(self, feature: str) -> Any:
-        nodes = self._acquirer.remote_device.node_map
-        if not nodes.has_node(feature):
-            raise FaultError(CAMERA_SETUP, f"it has no feature {feature}")
-        return nodes.get_node(feature)
+        for nodes in (self._acquirer.remote_device.node_map, self._stream_nodes):
+            if nodes is not None and nodes.has_node(feature):
+                return nodes.get_node(feature)
+        raise FaultError(CAMERA_SETUP, f"it has no feature {feature}")
 
     @contextmanager
     def _translated(self, doing: str) -> Iterator[None]:

@@ -38,6 +38,14 @@ def optional(module: Any, name: str) -> Any:
         return None
 
 
+def node_map_of(module: Any) -> Any:
+    """The features of one of the producer's own modules, or None if it describes none."""
+    try:
+        return core.Module._create_node_map(module, port=module.port)
+    except Exception:  # harvesters raises several built-in kinds too.
+        return None
+
+
 def cause_of(error: Exception) -> str:
     """The gist of a library's error, without its boilerplate and source lines."""
     if isinstance(error, UnicodeDecodeError):

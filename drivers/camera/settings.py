@@ -1,6 +1,7 @@
 """Turns the config into GenICam features."""
 
 import math
+from dataclasses import replace
 
 from drivers.camera.device import Offer, Value
 from drivers.camera.pixel_formats import COLOR_FORMATS, standard_name
@@ -34,9 +35,8 @@ _PLAIN: tuple[dict[str, Value], ...] = (
     {"ReverseY": False},
     {"CenterX": False, "OffsetAutoCenter": "Off"},
     {"CenterY": False},
-    {"OffsetX": 0},
-    {"OffsetY": 0},
 )
+_OFFSETS = {"Width": "OffsetX", "Height": "OffsetY"}
 # A reset shows in these; reading every feature twice a second would only load the link.
 _WATCHED = ("Exposure", "Gain", "Trigger")
 
@@ -48,12 +48,8 @@ def apply_settings(setup: Setup, delay_ms: float, fires_light: bool) -> dict[str
         device.execute("AcquisitionStop")
     _make_plain(setup)
     _set_format(setup)
-    for feature, size_px in (("Width", config.width_px), ("Height", config.height_px)):
-        whole_px = (device.offer(feature) or Offer()).nearest(math.inf)
-        if size_px:
-            setup.require(feature, size_px, f"{feature.lower()}_px")
-        elif math.isfinite(whole_px):
-            setup.prefer(feature, whole_px)
+    _set_size(setup, "Width", config.width_px)
+    _set_size(setup, "Height", config.height_px)
     _set_level(setup, "exposure_us", ("ExposureTime", "ExposureTimeAbs"), "ExposureTimeRaw")
     setup.prefer("GainSelector", "All")
     _set_level(setup, "gain_db", ("Gain", "GainAbs"), "GainRaw")
@@ -61,10 +57,11 @@ def apply_settings(setup: Setup, delay_ms: float, fires_light: bool) -> dict[str
     trigger_line = set_trigger(setup, selection, delay_ms)
     if fires_light:
         set_flash_output(setup, trigger_line)
+    if not all(map(device.offer, setup.overridden)):
+        device.stream_features()
     for table in config.features:
         for feature, value in table.items():
-            device.set(feature, value)
-            setup.written.append(feature)
+            setup.write(feature, value)
     if selection:  # The software trigger goes to whichever trigger is selected.
         device.set("TriggerSelector", selection)
 
@@ -73,7 +70,9 @@ def apply_settings(setup: Setup, delay_ms: float, fires_light: bool) -> dict[str
         offered = ", ".join(setup.choices("PixelFormat"))
         detail = f"{watched['PixelFormat']} is not 8-bit color, which marks need"
         raise FaultError(CAMERA_SETUP, f"{detail}; it offers {offered}")
-    for feature in dict.fromkeys(setup.written):
+    for feature, value in setup.written.items():
+        if feature.startswith("ExposureTime"):  # A later frame rate may have cut it short.
+            setup.confirm(feature, value)
         if feature.startswith(_WATCHED):
             with unless_refused():
                 watched[feature] = device.get(feature)
@@ -86,9 +85,12 @@ def _make_plain(setup: Setup) -> None:
         if offered and setup.overridden.isdisjoint(switches):
             done = [setup.prefer(feature, switches[feature]) for feature in offered]
             if not any(done):
-                with unless_refused():
-                    found = setup.device.get(offered[0])
-                    setup.remarks.append(f"{offered[0]} is {found}, and cannot be changed.")
+                _name_stuck(setup, offered[0])
+
+
+def _name_stuck(setup: Setup, feature: str) -> None:
+    with unless_refused():
+        setup.remarks.append(f"{feature} is {setup.device.get(feature)}, and cannot be changed.")
 
 
 def _set_format(setup: Setup) -> None:
@@ -97,6 +99,20 @@ def _set_format(setup: Setup) -> None:
     wanted = [standard_name(asked)] if asked else COLOR_FORMATS
     if name := next((offered[each] for each in wanted if each in offered), asked):
         setup.require("PixelFormat", name, "pixel_format")
+
+
+def _set_size(setup: Setup, feature: str, size_px: int | None) -> None:
+    """Unless it is given, the size is whatever the offset in `features` leaves of the sensor."""
+    offset = _OFFSETS[feature]
+    if setup.device.offer(offset) and not setup.prefer(offset, 0):
+        _name_stuck(setup, offset)
+    offer = setup.device.offer(feature) or Offer()
+    if size_px:
+        setup.require(feature, size_px, f"{feature.lower()}_px")
+    elif math.isfinite(offer.high):
+        asked = (table.get(offset) for table in setup.config.features)
+        offset_px = max((each for each in asked if isinstance(each, int | float)), default=0)
+        setup.prefer(feature, replace(offer, high=offer.high - offset_px).nearest(math.inf))
 
 
 def _set_level(setup: Setup, key: str, names: tuple[str, ...], raw_name: str) -> None:

@@ -1,11 +1,17 @@
 """Writes a camera's features, knowing that makers differ in which they have, and their names."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from drivers.camera.device import Device, Offer, Value
 from linesvc.config.camera import CameraConfig
 from linesvc.domain.faults import CAMERA_SETUP, FaultError
+
+# A camera rounds a number to its sensor's steps, without saying so. By how much it may: a share
+# of the number or, where that is more, an amount in the feature's own unit.
+_ROUNDING_SHARE = 0.05
+_ROUNDING = {"ExposureTime": 30.0, "TriggerDelay": 100.0, "Gain": 0.5}
 
 
 @contextmanager
@@ -25,7 +31,7 @@ class Setup:
         self.device = device
         self.config = config
         self.overridden = {feature for table in config.features for feature in table}
-        self.written: list[str] = []
+        self.written: dict[str, Value] = {}
         self.remarks: list[str] = []
 
     def find(self, *names: str) -> tuple[str, Offer] | None:
@@ -39,17 +45,28 @@ class Setup:
         choices = self.choices(feature)
         return next((each for each in wanted if each in choices), None)
 
+    def write(self, feature: str, value: Value) -> None:
+        """Set it, and fail if the camera takes the value but keeps another."""
+        self.device.set(feature, value)
+        self.confirm(feature, value)
+        self.written[feature] = value
+
+    def confirm(self, feature: str, value: Value) -> None:
+        kept = value
+        with unless_refused():  # Some can only be written.
+            kept = self.device.get(feature)
+        if _differs(feature, value, kept):
+            raise FaultError(CAMERA_SETUP, f"it took {feature} = {value}, but keeps {kept}")
+
     def require(self, feature: str, value: Value, key: str = "features") -> None:
         """Set it or fail, naming the key to change. One that `features` sets may be refused."""
         try:
-            self.device.set(feature, value)
+            self.write(feature, value)
         except FaultError as error:
             if error.fault is not CAMERA_SETUP:
                 raise
             if feature not in self.overridden or feature.endswith("Selector"):
                 raise FaultError(CAMERA_SETUP, f"{error.detail}; set camera.{key}") from None
-        else:
-            self.written.append(feature)
 
     def prefer(self, feature: str, value: Value) -> bool:
         """Set it if the camera can, and say whether it did."""
@@ -60,5 +77,15 @@ class Setup:
                 value = next((each for each in offer.choices if each.endswith(str(value))), value)
             with unless_refused():
                 self.device.set(feature, value)
+                self.confirm(feature, value)
                 return True
         return False
+
+
+def _differs(feature: str, asked: Value, kept: Value) -> bool:
+    if isinstance(asked, str) and isinstance(kept, str):
+        return asked not in (kept, "Once")  # An automatic that runs once switches itself off.
+    if isinstance(asked, str) or isinstance(kept, str):
+        return False
+    amount = _ROUNDING.get(feature.removesuffix("Abs"), 0.0)
+    return not math.isclose(asked, kept, rel_tol=_ROUNDING_SHARE, abs_tol=amount)

@@ -36,6 +36,9 @@ class DirectDevice:
         return None
 
     def get(self, feature: str) -> Value:
+        assert self._control
+        if (found := self._control.features.get(feature)) and found.kind == "Command":
+            raise FaultError(CAMERA_SETUP, f"{feature} has no value")
         value: Value = self._ask("get", feature)
         return value
 
@@ -44,6 +47,10 @@ class DirectDevice:
 
     def execute(self, feature: str) -> None:
         self.set(feature, 1)
+
+    def stream_features(self) -> list[str]:
+        assert self._control
+        return [name for name, each in self._control.features.items() if each.of_stream]
 
     def start(self) -> list[str]:
         with self._translated():

@@ -27,7 +27,8 @@ class Feature:
     """`plays` is the standard feature whose job it does, and `scale` turns it into that one's unit.
 
     With a `selector` it has a value for each selection, and may be writable `only_for` some.
-    `defaults` are those selections that do not start at `default`.
+    `defaults` are those selections that do not start at `default`. One that `ignores_writes`
+    takes any value that is in range, and keeps its own. One `of_stream` is the producer's.
     """
 
     kind: Literal["Integer", "Float", "Boolean", "Enumeration", "Command", "String"]
@@ -42,6 +43,8 @@ class Feature:
     selector: str = ""
     only_for: tuple[str, ...] = ()
     defaults: Mapping[str, Value] = field(default_factory=dict)
+    ignores_writes: bool = False
+    of_stream: bool = False
 
     def refusal(self, value: Value) -> str | None:
         """Why the feature cannot take this value."""
@@ -100,6 +103,8 @@ def _standard_features(width_px: int, height_px: int) -> dict[str, Feature]:
         "HeightMax": Feature("Integer", height_px, writable=False),
         "Width": Feature("Integer", width_px, 16, width_px, step=2),
         "Height": Feature("Integer", height_px, 16, height_px, step=2),
+        "OffsetX": Feature("Integer", 0, 0, width_px, step=2),
+        "OffsetY": Feature("Integer", 0, 0, height_px, step=2),
         "PayloadSize": Feature("Integer", writable=False),
         "PixelFormat": one_of("Mono8", "BayerGR8", "BayerRG8", "BayerGB8", "BayerBG8"),
         "ExposureAuto": one_of("Continuous", "Off"),

@@ -38,6 +38,9 @@ CAMERAS = {
         | {
             "Gain": None,
             "GainRaw": Feature("Integer", 0, 0, 240, plays="Gain", scale=0.1),
+            "GevSCPSPacketSize": Feature("Integer", 1500, 220, 16404, step=4),
+            "Statistic_Failed_Packet_Count": Feature("Integer", writable=False, of_stream=True),
+            "ReceiveWindowSize": Feature("Integer", 16, 0, 255, of_stream=True),
             "GevTimestampTickFrequency": Feature("Integer", 125_000_000, writable=False),
             "PixelFormat": one_of("Mono8", "BayerBG8"),
             "TriggerSource": one_of("Line1", "Software", selector=_TRIGGER),

@@ -19,12 +19,14 @@ _DOCUMENT = """<?xml version="1.0" encoding="utf-8"?>
 </RegisterDescription>"""
 
 
-def describe(features: Mapping[str, Feature]) -> bytes:
-    """The XML file. A feature's register is at its position in the table."""
-    listed = "".join(f"<pFeature>{name}</pFeature>" for name in features)
+def describe(features: Mapping[str, Feature], of_stream: bool = False) -> bytes:
+    """The camera's XML file, or the stream's. A register is at its position in the table."""
+    own = [name for name, feature in features.items() if feature.of_stream == of_stream]
+    listed = "".join(f"<pFeature>{name}</pFeature>" for name in own)
     nodes = "".join(
         _node(name, feature) + _register(name, feature, index * REGISTER_BYTES)
         for index, (name, feature) in enumerate(features.items())
+        if name in own
     )
     return _DOCUMENT.format(listed=listed, nodes=nodes).encode()
 

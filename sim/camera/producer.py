@@ -173,6 +173,8 @@ class Producer:
             self.stream.has_chunks = bool(self._camera().ask("get", "ChunkModeActive"))
 
     def _xml(self, port: int) -> bytes:
+        if port == _STREAM:
+            return node_map.describe(self._features, of_stream=True)
         return node_map.describe(self._features if port == _CAMERA else {})
 
     def _feature_at(self, address: int) -> tuple[str, Feature]:

@@ -11,6 +11,7 @@ from sim.camera.wire import RefusedError
 # How far each pattern lies from the sensor's own, which has red at row 0, column 0.
 _SHIFTS = {"BayerGR8": (0, 1), "BayerGB8": (1, 0), "BayerBG8": (1, 1)}
 _LOCKED_WHILE_STREAMING = ("Width", "Height", "PixelFormat")
+_SPANS = (("OffsetX", "Width"), ("OffsetY", "Height"))
 _EXPOSURE_SIGNALS = ("ExposureActive", "ExposureStartActive", "Exposing", "Strobe")
 
 
@@ -55,9 +56,13 @@ class Sensor:
             raise RefusedError(f"{name} {refusal}")
         if streaming and name in _LOCKED_WHILE_STREAMING:
             raise RefusedError(f"{name} is locked while the stream runs")
+        for offset, size in _SPANS:
+            after = self.values | {name: value}
+            if int(after.get(offset, 0)) + int(after[size]) > self.features[size].high:
+                raise RefusedError(f"{offset} and {size} together pass the sensor's edge")
         if name == self._players.get("TimestampLatch"):
             self.values[self._players["TimestampLatchValue"]] = self.ticks(now_s())
-        elif feature.kind != "Command":
+        elif feature.kind != "Command" and not feature.ignores_writes:
             self.values[f"{name} {selection}".strip()] = value
 
     @property
@@ -110,7 +115,10 @@ class Sensor:
             rgba = np.asarray(cv2.cvtColor(mosaic, cv2.COLOR_BayerRGGB2RGBA), np.uint8)
             rows = rgba[..., ["RGBA".index(each) for each in name[: self.depth]]]
         down, across = (round(self.level(f"Binning{way}", 1)) for way in ("Vertical", "Horizontal"))
-        rows = rows[::down, ::across][: int(self.values["Height"]), : int(self.values["Width"])]
+        top, left = (round(self.level(offset, 0)) for offset in ("OffsetY", "OffsetX"))
+        rows = rows[top::down, left::across][
+            : int(self.values["Height"]), : int(self.values["Width"])
+        ]
         rows = rows.reshape(len(rows), -1)
         exposure = self.level("ExposureTime", NOMINAL_EXPOSURE_US) / NOMINAL_EXPOSURE_US
         gain = exposure * 10 ** (self.level("Gain", 0) / 20)

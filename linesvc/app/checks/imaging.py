@@ -90,7 +90,7 @@ def _try_camera(camera: Camera, config: StationConfig) -> Item:
         item = failed("camera", error, camera.simulated)
     else:
         item = Item("camera", True, message, camera.simulated)
-    return replace(item, message=" ".join([item.message, *camera.remarks]))
+    return replace(item, message=" ".join([item.message, *camera.remarks, *camera.link_remarks()]))
 
 
 def _trial_frame(camera: Camera) -> str:

@@ -26,6 +26,9 @@ class Camera(Protocol):
     def check(self) -> None:
         """Between tires: prove that the camera is still there, with its settings."""
 
+    def link_remarks(self) -> list[str]:
+        """The size of its packets and how many were lost so far, where it can tell."""
+
     def capture(
         self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None
     ) -> tuple[Frame, float]:

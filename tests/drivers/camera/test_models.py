@@ -1,13 +1,17 @@
 """The one driver against cameras that differ as the makers' do."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from linesvc.app.checks.imaging import _try_camera
 from linesvc.domain import faults
 from linesvc.domain.clock import now_s
 from sim.camera.features import Feature, one_of, switch
 from sim.camera.models import CAMERAS
-from tests.drivers.camera.rig import DELAY_S, camera_rig, raises
+from tests.drivers.camera.rig import DELAY_S, camera_rig, raises, station
 
 BOTH_FACES = pytest.mark.parametrize("driver", ["sim-genicam", "sim-direct"])
 NO_CONTROLLER = {"driver": "none"}
@@ -145,6 +149,58 @@ def test_what_cannot_be_switched_off_is_reported(driver):
     traits = changed(Gamma=Feature("Float", 0.7, writable=False))
     with camera_rig(driver, traits=traits) as rig:
         assert rig.camera.remarks == ["Gamma is 0.7, and cannot be changed."]
+
+
+@BOTH_FACES
+@pytest.mark.parametrize(
+    ("feature", "stubborn", "keys", "words"),
+    [
+        ("ExposureTime", Feature("Float", 3000.0), {}, "ExposureTime = 500.*keeps 3000"),
+        ("Gain", Feature("Float", 0.0), {"gain_db": 6}, "Gain = 6.*keeps 0.*gain_db"),
+        ("TriggerMode", one_of("Off", "On"), {}, "TriggerMode = On, but keeps Off"),
+        ("Hue", Feature("Integer", 9), {"features": [{"Hue": 0}]}, "Hue = 0, but keeps 9"),
+    ],
+)
+def test_a_value_that_is_taken_but_not_kept_is_named(driver, feature, stubborn, keys, words):
+    traits = changed(**{feature: replace(stubborn, ignores_writes=True)})
+    with (
+        camera_rig(driver, traits=traits, opened=False, **keys) as rig,
+        raises(faults.CAMERA_SETUP, words),
+    ):
+        rig.camera.open()
+
+
+@BOTH_FACES
+def test_rounding_a_command_and_an_automatic_that_runs_once_are_no_faults(driver):
+    traits = changed(
+        ExposureTime=Feature("Float", 512.0, ignores_writes=True),
+        BalanceWhiteAuto=replace(one_of("Off", "Once"), ignores_writes=True),
+        Gamma=Feature("Float", 0.7, ignores_writes=True),
+        CounterReset=Feature("Command"),
+    )
+    features = [{"BalanceWhiteAuto": "Once", "CounterReset": True}]
+    with camera_rig(driver, traits=traits, features=features) as rig:
+        assert rig.camera.remarks == ["Gamma is 0.7, and cannot be changed."]
+
+
+@BOTH_FACES
+def test_an_offset_takes_its_room_from_the_width_at_each_opening(driver):
+    with camera_rig(driver, features=[{"OffsetX": 16, "OffsetY": 2}]) as rig:
+        rig.camera.open()
+        assert rig.shoot()[0].pixels.shape == (46, 48)
+
+
+@BOTH_FACES
+def test_packets_are_described_and_the_streams_own_features_can_be_set(driver):
+    features = [{"GevSCPSPacketSize": 8192, "ReceiveWindowSize": 64}]
+    with camera_rig(driver, model="basler-ace", features=features) as rig:
+        assert rig.server.sensor.values["ReceiveWindowSize"] == 64
+        assert re.search(
+            "8192 bytes.*jumbo.*None was lost", _try_camera(rig.camera, station()).message
+        )
+    with camera_rig(driver, model="basler-ace") as rig:
+        rig.server.sensor.values["Statistic_Failed_Packet_Count"] = 7
+        assert "1500 bytes. 7 were lost" in _try_camera(rig.camera, station()).message
 
 
 def test_an_input_is_turned_into_an_output_only_with_line0_or_by_name():
