@@ -1,5 +1,6 @@
 """What OPC UA clients see. Names follow OPC 40100 where it has one; the types are plain ones."""
 
+import copy
 import json
 from collections import deque
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from asyncua import ua
 from asyncua.common.node import Node
 from asyncua.server.event_generator import EventGenerator
 from asyncua.server.server import Server
+from asyncua.ua.object_ids import ObjectIds
 from asyncua.ua.status_codes import StatusCodes
 
 NAMESPACE = "urn:linesvc:1"
@@ -75,10 +77,13 @@ class Nodes:
         event_type = await base.add_object_type(*named("ResultReadyEventType"))
         for name, kind in _RESULT.items():
             empty = ua.Variant(ua.get_default_value(kind), kind)
-            await event_type.add_property(*named(f"ResultReadyEventType.{name}"), empty)
+            field = await event_type.add_property(*named(f"ResultReadyEventType.{name}"), empty)
+            await field.set_modelling_rule(True)  # Or clients take it for the type's own.
         events = await server.get_event_generator(event_type)
         events.event.SourceNode = nodes["VisionSystem"].nodeid
         events.event.SourceName = "VisionSystem"
+        await nodes["VisionSystem"].set_event_notifier([ua.EventNotifier.SubscribeToEvents])
+        await server.nodes.server.add_reference(nodes["VisionSystem"], ObjectIds.HasNotifier)
         return cls(nodes, events)
 
     async def show_state(self, state: dict[str, Any], alarms: list[dict[str, str]]) -> None:
@@ -116,6 +121,10 @@ class Nodes:
         for name, value in values.items():
             setattr(self._events.event, name, value)
         await self._events.trigger(message=f"{result['verdict']} {result['partId']}")
+        # A client may listen at the source instead of at the server. It is the same event.
+        at_source = copy.copy(self._events.event)
+        at_source.emitting_node = at_source.SourceNode
+        await self._events.isession.subscription_service.trigger_event(at_source)
 
     async def _write(self, parent: str, values: Mapping[str, object]) -> None:
         for name, value in values.items():

@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import ipaddress
 import socket
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -10,26 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from asyncua import ua
-from asyncua.crypto import cert_gen
 from asyncua.crypto.permission_rules import User, UserRole
 from asyncua.server.server import Server
 from asyncua.server.user_managers import UserManager
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
-from cryptography.x509.oid import ExtendedKeyUsageOID
 
+from drivers.opcua.certificate import keep_fitting, uri_in
+from drivers.opcua.filters import mend_event_filters
 from drivers.opcua.nodes import Nodes
 from linesvc import __version__
 from linesvc.config.opcua import OpcUaConfig
 from linesvc.domain.errors import ConfigError
-from linesvc.files.atomic import replacing
 
 _ENCRYPTED = [
     ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt,
     ua.SecurityPolicyType.Aes128Sha256RsaOaep_SignAndEncrypt,
     ua.SecurityPolicyType.Aes256Sha256RsaPss_SignAndEncrypt,
 ]
-_CERTIFICATE_DAYS = 20 * 365  # Each new one has to be trusted again, by hand, at every client.
 
 
 class _Readers(UserManager):
@@ -62,6 +57,7 @@ async def serve(
     config: OpcUaConfig, station: str, data_dir: Path, receive: Callable[[], Any]
 ) -> None:
     """Show what `receive` gives, until it raises."""
+    mend_event_filters()
     server = Server(user_manager=_Readers(config))
     await server.init()
     server.set_endpoint(config.url)
@@ -74,11 +70,11 @@ async def serve(
     if config.user:
         cert_file = config.cert_file or data_dir / "opcua-cert.pem"
         key_file = config.key_file or data_dir / "opcua-key.pem"
-        if not (config.cert_file or (cert_file.exists() and key_file.exists())):
-            _make_certificate(cert_file, key_file, uri, config.host)
+        if not config.cert_file:
+            keep_fitting(cert_file, key_file, uri, config.host)
         await server.load_certificate(cert_file.read_bytes(), "pem")
         await server.load_private_key(key_file.read_bytes(), format="pem")
-        uri = _uri_in(cert_file) or uri  # Clients refuse a server that has another.
+        uri = uri_in(cert_file) or uri  # Clients refuse a server that has another.
         server.set_security_policy(_ENCRYPTED)
         server.set_identity_tokens([ua.UserNameIdentityToken])
     else:
@@ -92,30 +88,3 @@ async def serve(
         await nodes.show_state(state, alarms)
         if result:
             await nodes.show_result(result)
-
-
-def _make_certificate(cert_file: Path, key_file: Path, uri: str, host: str) -> None:
-    names: list[x509.GeneralName] = [x509.UniformResourceIdentifier(uri)]
-    names.append(x509.DNSName(socket.gethostname()))
-    try:
-        names.append(x509.IPAddress(ipaddress.ip_address(host)))
-    except ValueError:
-        names.append(x509.DNSName(host))
-    key = cert_gen.generate_private_key()
-    uses = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
-    certificate = cert_gen.generate_self_signed_app_certificate(
-        key, "linesvc", {}, names, uses, _CERTIFICATE_DAYS
-    )
-    with replacing(key_file) as draft:
-        draft.touch()
-        draft.chmod(0o600)
-        draft.write_bytes(cert_gen.dump_private_key_as_pem(key))
-    with replacing(cert_file) as draft:
-        draft.write_bytes(certificate.public_bytes(Encoding.PEM))
-
-
-def _uri_in(cert_file: Path) -> str | None:
-    for extension in x509.load_pem_x509_certificate(cert_file.read_bytes()).extensions:
-        if isinstance(names := extension.value, x509.SubjectAlternativeName):
-            return next(iter(names.get_values_for_type(x509.UniformResourceIdentifier)), None)
-    return None

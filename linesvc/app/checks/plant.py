@@ -18,6 +18,7 @@ from linesvc.domain.wording import name_of
 
 _REPLY_SHOWN = 4000
 _NO_LOOK_UPS = (400, 404, 405, 501)
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # Windows cannot connect to "any".
 
 
 def plant_checks(
@@ -114,7 +115,8 @@ def check_opcua(config: StationConfig, service_runs: bool) -> Item:
     family = socket.AF_INET6 if ":" in opcua.host else socket.AF_INET
     try:
         if service_runs:
-            socket.create_connection((opcua.host, opcua.port), timeout=3).close()
+            host = _LOOPBACK_OF.get(opcua.host, opcua.host)
+            socket.create_connection((host, opcua.port), timeout=3).close()
         else:
             socket.create_server((opcua.host, opcua.port), family=family).close()
     except (OSError, UnicodeError) as error:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import socket
 import subprocess
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,8 +13,10 @@ import psutil
 import pytest
 from asyncua import Client, ua
 from asyncua.crypto.security_policies import SecurityPolicyBasic256Sha256
+from cryptography import x509
 
 from drivers.opcua import process
+from drivers.opcua.certificate import keep_fitting, uri_in
 from drivers.plant_messages import result_of
 from linesvc.app.checks.plant import check_opcua
 from linesvc.config import Settings
@@ -116,6 +119,71 @@ def test_a_session_needs_both_the_login_and_encryption(
     assert asyncio.run(attempt("scada", "s3cret", True)) == "FAULT"
     with pytest.raises(ua.UaError, match=r"BadUserAccessDenied|BadIdentityTokenRejected"):
         asyncio.run(attempt(user, password, encrypted))
+
+
+def where(operator, *operands):
+    return ua.ContentFilter([ua.ContentFilterElement(operator, list(operands))])
+
+
+def of_type(number):
+    return where(ua.FilterOperator.OfType, ua.LiteralOperand(ua.Variant(ua.NodeId(number))))
+
+
+def test_events_pass_the_filters_of_clients_and_each_field_is_declared(guarded):
+    barcode = ua.SimpleAttributeOperand(ua.NodeId(2041), [ua.QualifiedName("PartId", 2)], 13)
+    like = where(ua.FilterOperator.Like, barcode, ua.LiteralOperand(ua.Variant("0_7%")))
+    listeners = {
+        "base type": ("i=2253", of_type(ua.ObjectIds.BaseEventType)),
+        "other type": ("i=2253", of_type(ua.ObjectIds.AuditEventType)),
+        "like": ("i=2253", like),
+        "source": ("ns=2;s=VisionSystem", ua.ContentFilter()),
+    }
+
+    async def listen():
+        client, heard, names = Client(guarded.config.url, timeout=30), [], {}
+        client.set_user("scada")
+        client.set_password("s3cret")
+        files = (str(guarded.folder / f"opcua-{part}.pem") for part in ("cert", "key"))
+        await client.set_security(SecurityPolicyBasic256Sha256, *files)
+        async with client, asyncio.timeout(30):
+            handler = SimpleNamespace(event_notification=heard.append)
+            subscription = await client.create_subscription(20, handler)
+            for name, (node, clause) in listeners.items():
+                wanted = ua.EventFilter([barcode], clause)
+                names[await subscription.subscribe_events(node, evfilter=wanted)] = name
+            for code in ("123", "0071"):
+                guarded.server.observe(record(int(code), Route.RELEASED, barcode=code))
+            while len(heard) < 5:
+                await asyncio.sleep(0.02)
+            fields = await client.get_node("ns=2;s=ResultReadyEventType").get_properties()
+            rules = [await each.get_references(ua.ObjectIds.HasModellingRule) for each in fields]
+        assert {len(each) for each in rules} == {1}
+        return sorted((each.PartId, names[each.server_handle]) for each in heard)
+
+    assert asyncio.run(listen()) == [
+        *(("0071", name) for name in ("base type", "like", "source")),
+        *(("123", name) for name in ("base type", "source")),
+    ]
+
+
+def test_the_certificate_names_each_address_and_changes_only_when_it_must(tmp_path, monkeypatch):
+    cert_file, key_file = tmp_path / "cert.pem", tmp_path / "key.pem"
+    monkeypatch.setattr(socket, "getfqdn", lambda: "line4.plant.example")
+
+    def start_with(*addresses):
+        card = [SimpleNamespace(family=socket.AF_INET, address=each) for each in addresses]
+        monkeypatch.setattr(psutil, "net_if_addrs", lambda: {"eth0": card})
+        keep_fitting(cert_file, key_file, "urn:line4", "0.0.0.0")
+        return x509.load_pem_x509_certificate(cert_file.read_bytes())
+
+    first = start_with("192.0.2.1")
+    assert start_with("169.254.3.4") == first
+    moved = start_with("192.0.2.2")
+    names = moved.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    assert [*map(str, names.get_values_for_type(x509.IPAddress))] == ["192.0.2.1", "192.0.2.2"]
+    assert "line4.plant.example" in names.get_values_for_type(x509.DNSName)
+    key_file.write_text("cut sh")
+    assert (start_with("192.0.2.2") != moved, uri_in(cert_file)) == (True, "urn:line4")
 
 
 def test_the_last_result_stays_the_last_and_a_dead_server_is_replaced(tmp_path, monkeypatch):
