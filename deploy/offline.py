@@ -16,6 +16,7 @@ import tempfile
 import venv
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import metadata
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -27,6 +28,20 @@ PLATFORM_TAGS = {
     "windows": ["win_amd64"],
     "linux": ["manylinux2014_x86_64", *(f"manylinux_2_{n}_x86_64" for n in range(17, 29))],
 }
+MARKERS = {
+    "windows": {
+        "os_name": "nt",
+        "sys_platform": "win32",
+        "platform_system": "Windows",
+        "platform_machine": "AMD64",
+    },
+    "linux": {
+        "os_name": "posix",
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+        "platform_machine": "x86_64",
+    },
+}
 # Not "python pip.whl/pip": on Windows, a program of that name refuses to install pip.
 RUN_PIP = (
     "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); "
@@ -35,24 +50,26 @@ RUN_PIP = (
 
 
 def pack(system: str, python: str, out: Path, opcua: bool) -> None:
-    constraints = HERE / "constraints.txt"
     if not (HERE.parent / "pyproject.toml").is_file():
         sys.exit("pack runs from the source tree: python3 deploy/offline.py pack")
     if out.exists() and any(out.iterdir()):
         sys.exit(f"{out} is not empty. Remove it, or name another folder with --out.")
-    # pip judges "only on Windows" by the machine that it runs on, so ask for those by name.
-    lines = constraints.read_text(encoding="utf-8").splitlines()
-    extras = [line.partition(";")[0] for line in lines if "win32" in line and system == "windows"]
     with tempfile.TemporaryDirectory() as scratch:
-        wheels = Path(scratch, "wheels")
+        wheels, pins = Path(scratch, "wheels"), Path(scratch, "pins.txt")
+        lines = (HERE / "constraints.txt").read_text(encoding="utf-8").splitlines()
+        pins.write_text("\n".join(line.partition(";")[0] for line in lines), encoding="utf-8")
         pip("wheel", "--no-deps", "--wheel-dir", str(wheels), str(HERE.parent))
-        (ours,) = wheels.iterdir()
-        pip(
-            "download",
-            *("--dest", str(wheels), "--only-binary", ":all:", "--python-version", python),
-            *(f"--platform={tag}" for tag in PLATFORM_TAGS[system]),
-            *("--constraint", str(constraints), str(ours) + "[opcua]" * opcua, "pip", *extras),
-        )
+        # pip judges "only on Windows" and "only before Python 3.12" by the machine that it runs
+        # on. So it is asked for each package by name, until the wheels need no more.
+        asked: set[str] = set()
+        while wanted := {"pip", *needs(wheels, system, python, opcua)} - asked:
+            pip(
+                "download",
+                *("--no-deps", "--only-binary", ":all:", "--python-version", python),
+                *(f"--platform={tag}" for tag in PLATFORM_TAGS[system]),
+                *("--dest", str(wheels), "--constraint", str(pins), *sorted(wanted)),
+            )
+            asked |= wanted
         shutil.copytree(wheels, out / "wheels")
     for folder in ("deploy", "docs"):
         shutil.copytree(HERE.parent / folder, out / folder, ignore=shutil.ignore_patterns("__*"))
@@ -62,6 +79,26 @@ def pack(system: str, python: str, out: Path, opcua: bool) -> None:
     (out / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
     print(f"Packed {len(sums)} wheels for Python {python} on {system} (x86-64) into {out}.")
     print("Copy that folder to the line PC, and run there: python offline.py install FOLDER")
+
+
+def needs(wheels: Path, system: str, python: str, opcua: bool) -> set[str]:
+    """What the wheels in this folder require on the line PC."""
+    from pip._vendor.packaging.requirements import Requirement  # Only packing has pip.
+    from pip._vendor.packaging.utils import canonicalize_name
+
+    line_pc = {**MARKERS[system], "python_version": python, "python_full_version": f"{python}.0"}
+    requires = {}
+    for wheel in wheels.glob("*.whl"):
+        (package,) = metadata.distributions(path=[str(wheel)])
+        requires[canonicalize_name(package.name)] = list(map(Requirement, package.requires or ()))
+    parts = [(name, "") for name in requires] + [(canonicalize_name("linesvc"), "opcua")] * opcua
+    needed = set()
+    for name, extra in parts:  # It grows by each extra that is asked for.
+        for each in requires.get(name, ()):
+            if each.marker is None or each.marker.evaluate({**line_pc, "extra": extra}):
+                needed.add(f"{canonicalize_name(each.name)}{each.specifier}")
+                parts += {(canonicalize_name(each.name), one) for one in each.extras} - set(parts)
+    return needed
 
 
 def install(target: Path) -> None:

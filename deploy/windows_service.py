@@ -2,7 +2,7 @@
 
 C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py install CONFIG
 C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py remove
-C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py firewall
+C:\\linesvc\\venv\\Scripts\\python C:\\linesvc\\deploy\\windows_service.py firewall [CONFIG]
 """
 
 import argparse
@@ -146,13 +146,28 @@ def install_commands(config: Path) -> list[list[str]]:
     ]
 
 
-def firewall_command() -> list[str]:
-    """Lets a GigE camera's stream in. The venv's python.exe only launches the one that listens."""
-    return [
-        *("netsh.exe", "advfirewall", "firewall", "add", "rule", f"name={NAME}", "dir=in"),
-        *("action=allow", "protocol=udp", "remoteip=localsubnet"),
-        f"program={Path(sys.base_prefix, 'python.exe')}",
-    ]
+def firewall_commands(config: Path | None) -> list[list[str]]:
+    """Let in a GigE camera's stream, and each port that the config serves to other PCs."""
+    # Not at the top: the service manager gives the host only seconds to start.
+    from linesvc.config import load_settings
+    from linesvc.config.web import is_loopback
+    from linesvc.domain.errors import ConfigError
+
+    try:
+        settings = load_settings(config)
+    except ConfigError as error:
+        sys.exit(str(error))
+    rules = [["protocol=udp", "remoteip=localsubnet"]]
+    for server in (settings.web, settings.opcua):
+        if server.enabled and server.port and not is_loopback(server.host):
+            rules.append(["protocol=tcp", f"localport={server.port}"])
+    # The venv's python.exe only launches the one that listens.
+    program = f"program={Path(sys.base_prefix, 'python.exe')}"
+    return [[*_rule("add"), "dir=in", "action=allow", *rule, program] for rule in rules]
+
+
+def _rule(verb: str) -> list[str]:
+    return ["netsh.exe", "advfirewall", "firewall", verb, "rule", f"name={NAME}"]
 
 
 def main() -> None:
@@ -163,7 +178,7 @@ def main() -> None:
     for action in ("install", "host"):
         actions.add_parser(action).add_argument("config", type=Path)
     actions.add_parser("remove")
-    actions.add_parser("firewall")
+    actions.add_parser("firewall").add_argument("config", type=Path, nargs="?")
     options = parser.parse_args()
     if os.name != "nt":
         parser.error("this is for Windows; on Linux, use linesvc.service")
@@ -173,12 +188,11 @@ def main() -> None:
     if options.action == "remove":
         subprocess.call(["net.exe", "stop", NAME])  # It may be stopped already.
         commands = [["sc.exe", "delete", NAME]]
-    elif options.action == "firewall":
-        commands = [firewall_command()]
-    elif options.config.is_file():
-        commands = install_commands(options.config.resolve())
     else:
-        parser.error(f"{options.config}: no such file")
+        commands = firewall_commands(options.config)
+    if options.action == "install":
+        commands += install_commands(options.config.resolve())
+    subprocess.call(_rule("delete"), stdout=subprocess.DEVNULL)  # There may be none.
     for command in commands:
         if subprocess.call(command) != 0:
             sys.exit(

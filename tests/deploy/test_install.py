@@ -65,14 +65,31 @@ def test_a_bad_wheelhouse_leaves_the_installed_program_alone(tmp_path, change, m
     assert message in result.stderr
 
 
-def _wheel(folder, name, files):
+def _wheel(folder, name, files, requires=()):
     path, about = folder / f"{name}-1-py3-none-any.whl", f"{name}-1.dist-info"
     with zipfile.ZipFile(path, "w") as wheel:
-        wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+        fields = ["Metadata-Version: 2.1", f"Name: {name}", "Version: 1"]
+        fields += [f"Requires-Dist: {each}" for each in requires]
+        wheel.writestr(f"{about}/METADATA", "\n".join(fields) + "\n")
         wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
         wheel.writestr(f"{about}/RECORD", "")
         for member, text in files.items():
             wheel.writestr(member, text)
+
+
+@pytest.mark.parametrize(
+    ("line_pc", "needed"),
+    [
+        (("windows", "3.11", False), {"web>=2", "tls", "colors", "backport"}),
+        (("linux", "3.13", True), {"web>=2", "tls", "signals", "ua"}),
+    ],
+)
+def test_what_is_packed_depends_on_the_line_pc_and_not_on_this_one(tmp_path, line_pc, needed):
+    ours = ["Web[secure]>=2", "colors; sys_platform == 'win32'", "ua; extra == 'opcua'"]
+    _wheel(tmp_path, "linesvc", {}, [*ours, "lint; extra == 'dev'"])
+    theirs = ["backport; python_version < '3.12'", "signals; os_name == 'posix'"]
+    _wheel(tmp_path, "web", {}, [*theirs, "tls; extra == 'secure'"])
+    assert offline.needs(tmp_path, *line_pc) == needed
 
 
 def _install(tmp_path, program_text):

@@ -90,8 +90,24 @@ time.sleep(200)
 
 @pytest.mark.skipif(os.name != "nt", reason="only there is a venv's Python a launcher")
 def test_the_firewall_rule_names_the_python_that_runs_and_not_its_launcher():
-    program = Path(windows_service.firewall_command()[-1].removeprefix("program="))
+    program = Path(windows_service.firewall_commands(None)[0][-1].removeprefix("program="))
     assert program.samefile(sys._base_executable)
+
+
+def test_the_firewall_opens_the_ports_that_the_config_serves_to_other_pcs(tmp_path):
+    def opened(text):
+        (tmp_path / "linesvc.toml").write_text(text)
+        commands = windows_service.firewall_commands(tmp_path / "linesvc.toml")
+        return [" ".join(command[8:10]) for command in commands]
+
+    stream = "protocol=udp remoteip=localsubnet"
+    assert opened("[opcua]\nenabled = true") == [stream]
+    everyone = 'enabled = true\nhost = "0.0.0.0"\npassword_env = "SECRET"\n'
+    assert opened(f'[web]\n{everyone}port = 81\n[opcua]\n{everyone}user = "scada"') == [
+        stream,
+        "protocol=tcp localport=81",
+        "protocol=tcp localport=4840",
+    ]
 
 
 def test_the_unit_loads_the_drivers_of_the_serial_adapters_that_it_allows():
