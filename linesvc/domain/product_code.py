@@ -5,7 +5,7 @@ Such a code matches no table of the recipe, so the line's own limits would apply
 
 import re
 import unicodedata
-from decimal import Decimal
+from decimal import ROUND_DOWN, Context, Decimal
 from functools import lru_cache
 
 from linesvc.domain import faults
@@ -13,6 +13,7 @@ from linesvc.domain.faults import FaultError
 from linesvc.domain.recipe import Recipe
 
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?(e[+-]?[0-9]{1,3})?")
+_SPREADSHEET = Context(prec=15, rounding=ROUND_DOWN)  # Excel turns all later digits to 0.
 
 
 def misspelling(code: str, recipe: Recipe) -> FaultError | None:
@@ -34,5 +35,5 @@ def _gist(code: str) -> str:
     """What is left without case, spaces, punctuation, leading zeros and a number's format."""
     text = unicodedata.normalize("NFKC", code).casefold().strip()
     if _NUMBER.fullmatch(text):
-        text = f"{Decimal(text.replace(',', '.')).normalize():f}"
+        text = f"{Decimal(text.replace(',', '.')).normalize(_SPREADSHEET):f}"
     return re.sub(r"[\W_]", "", text).lstrip("0")

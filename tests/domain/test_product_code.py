@@ -3,7 +3,8 @@ import pytest
 from linesvc.domain.product_code import misspelling
 from linesvc.domain.recipe import Recipe
 
-RECIPE = Recipe(products={code: {} for code in ("0017", "K 410", "12E3", "205.50", "Größe-1")})
+CODES = ("0017", "K 410", "12E3", "205.50", "Größe-1", "123456789012345678")
+RECIPE = Recipe(products={code: {} for code in CODES})
 
 
 @pytest.mark.parametrize(
@@ -17,6 +18,7 @@ RECIPE = Recipe(products={code: {} for code in ("0017", "K 410", "12E3", "205.50
         "k410",
         "1.20E+04",
         "205,5",
+        "123456789012345000",
         "GRÖSSE\u20131",
     ],
 )
