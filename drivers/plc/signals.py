@@ -48,12 +48,7 @@ class PlcSignals:
             return ""
         data = self._read(self._text.address, "barcode")
         if self._text.is_string:
-            room, length = data[:2]
-            if 0 < room < length:
-                return ""
-            if length > len(data) - 2:  # Its room was not yet set when we connected.
-                data = self._read(self._text.address._replace(size=2 + length), "barcode")
-            data = data[2 : 2 + length]
+            data = self._characters_of(data, self._text.address)
         else:
             data = data.partition(b"\0")[0]
         return bare_barcode(data.decode("latin-1"))
@@ -70,6 +65,22 @@ class PlcSignals:
 
     def close(self) -> None:
         self._link.close()
+
+    def _characters_of(self, string: bytes, place: Address) -> bytes:
+        """A STRING is its room, its length, and then its characters."""
+        room, length = string[:2]
+        is_overfull = 0 < room < length
+        if length > len(string) - 2 and not is_overfull:  # Its room was not set when we connected.
+            string = self._read(place._replace(size=2 + length), "barcode")
+        characters = string[2 : 2 + length]
+        # Read as a STRING, an array would give a code that lacks its first two characters.
+        if string[:2].isalnum() and (is_overfull or b"\0" in characters):
+            detail = (
+                f"barcode ({self._config.barcode}) is no STRING; "
+                "write an array of characters with its length, as in P#DB7.DBX12.0 BYTE 20"
+            )
+            raise FaultError(faults.PLC_BAD_SIGNAL, detail)
+        return b"" if is_overfull else characters
 
     def _connect(self) -> None:
         with self._closing_on_fault():

@@ -105,6 +105,14 @@ def test_check_names_an_address_that_cannot_be_used(signals, words):
     assert (item.code, words in item.message) == ("PLC-17", True)
 
 
+@pytest.mark.parametrize("code", ["0048213977", "1948213977"])
+def test_an_array_of_characters_is_read_whole_or_named_but_never_taken_for_a_string(code):
+    with serving("handshake") as line:
+        line.program.areas[BLOCK][12:22] = code.encode()
+        assert "is no STRING" in check_plc(station(line.keys)).message
+        assert f"'{code}'" in check_plc(station(line.keys, barcode="P#DB7.DBX12.0 BYTE 20")).message
+
+
 def test_check_names_a_cpu_that_refuses_writes_and_a_sensor_that_fails():
     with serving("handshake", Cpu("", write_error=0x8304)) as line:
         assert check_plc(station(line.keys)).code == "PLC-14"
