@@ -34,9 +34,19 @@ def complaint(reply: Reply, sent: bytes | None = None) -> str | None:
             return str(error)
         return reply.words if _FAILURE_AS_TEXT.search(reply.text) else None
     ours = list(_fields(json.loads(sent))) if sent else []
-    if any(_says_no(*field) for field in fields if field not in ours):
+    if any(says_no(*field) for field in fields if field not in ours):
         return reply.words
     return None
+
+
+def says_no(key: str, value: Any) -> bool:
+    """Whether one field, under the `spelling` of its key, reports a failure."""
+    word = "" if isinstance(value, dict | list) else spelling(str(value))
+    if _ERROR_KEY.fullmatch(key):
+        return bool(value) and (not word or word not in _NO_ERROR)
+    if _SUCCESS_KEY.fullmatch(key) and word == "false":
+        return True
+    return bool(_STATUS_KEY.fullmatch(key) and _FAILURE.fullmatch(word))
 
 
 def names(reply: Reply, result_id: str, expression: str | None) -> bool:
@@ -73,15 +83,6 @@ def _fields(value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
     elif depth < _DEEPEST and isinstance(value, list):
         for each in value:
             yield from _fields(each, depth + 1)
-
-
-def _says_no(key: str, value: Any) -> bool:
-    word = "" if isinstance(value, dict | list) else spelling(str(value))
-    if _ERROR_KEY.fullmatch(key):
-        return bool(value) and (not word or word not in _NO_ERROR)
-    if _SUCCESS_KEY.fullmatch(key) and word == "false":
-        return True
-    return bool(_STATUS_KEY.fullmatch(key) and _FAILURE.fullmatch(word))
 
 
 def _plain_id(text: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import jmespath
 
+from drivers.mes.receipts import says_no
 from drivers.mes.tracing import Trace
 from linesvc.config.mes import MesConfig
 from linesvc.domain.expectation import Side, StatedExpectation, StatedSize
@@ -35,6 +36,7 @@ class ReplyReader:
 
     def read(self, reply: Any, barcode: str) -> tuple[StatedExpectation, list[str]]:
         """The expectation, and the names of the fields that the default API does not have."""
+        self._check_success(reply)
         self._check_rows(reply)
         if not (isinstance(reply, dict) or self._mapped):
             raise ValueError("not a JSON object; map its fields in [mes.lookup]")
@@ -63,6 +65,14 @@ class ReplyReader:
         """Whether `read` can tell from this reply alone that it is for the tire asked about."""
         by_name = self._by_name(reply)[0] if isinstance(reply, dict) else {}
         return "part_id" in self._mapped or "part_id" in by_name
+
+    def _check_success(self, reply: Any) -> None:
+        """Beside an error, as in GraphQL, a null stands for whatever could not be found out."""
+        for key, value in reply.items() if isinstance(reply, dict) else ():
+            name = spelling(key)
+            if name in {"error", "errors", "success"} - self._ignored and says_no(name, value):
+                remedy = f"if it means something else, list it in {_key('ignore')}"
+                raise ValueError(f"'{key}' reports a failure; {remedy}")
 
     def _check_rows(self, reply: Any) -> None:
         """Many APIs answer with a list of the tires that fit: here none, or all that there are."""

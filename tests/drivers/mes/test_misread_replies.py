@@ -122,6 +122,8 @@ def test_an_empty_answer_is_an_unknown_tire(body, lookup):
         ({"values": [ROW], "notes": []}, "finds nothing"),
         ({"value": [ROW | {"dots": []}]}, "unmarked"),
         ({"value": None, "errors": ["no license"]}, "no license"),
+        ({"value": [ROW], "errors": [{"message": "size unknown"}]}, "size unknown"),
+        ({"value": [ROW], "success": False}, "'success' reports a failure"),
         (json.dumps({"value": [ROW]}).replace("]}", '], "dots": []}', 1).encode(), "twice"),
     ],
 )

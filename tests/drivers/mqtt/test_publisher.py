@@ -197,6 +197,20 @@ def test_a_broker_whose_limits_let_no_report_through_is_named(tmp_path):
         mqtt.report(REAL)
 
 
+def test_results_get_past_a_broker_that_hangs_up_on_any_other_topic():
+    class Strict(Broker):
+        def _take(self, packet):
+            if b"/result" not in packet:
+                raise ConnectionAbortedError
+            return super()._take(packet)
+
+    with Strict(set()) as broker, publisher(broker) as mqtt:
+        for state in ("RUNNING", "FAULT"):
+            mqtt.attend(STATUS, state)
+        mqtt.report(record(2, Route.DIVERTED))
+    assert broker.routes == {"result-2": "diverted"}
+
+
 def test_a_refused_password_is_not_tried_again_at_once(tmp_path):
     (tmp_path / "password").write_text("old")
     logins = []
