@@ -81,6 +81,7 @@ class Belt(Generic[_P]):
             self.memory = Memory(self.plc.block, faults)
         self.to_feed = 0.0
         self.fed = 0
+        self.stray_codes: list[str] = []
         self.on_beam: Callable[[float], None] = lambda _at_s: None
         self.on_exit: Callable[[BeltTire[_P]], None] = lambda _tire: None
         self._products = products
@@ -200,6 +201,8 @@ class Belt(Generic[_P]):
             self.fed += 1
             self.to_feed -= 1
             self._at(GEOMETRY.gate_mm, partial(self._reach_gate, tire, behind))
+        else:
+            self.stray_codes.append(read)
         return tire
 
     def _read(self, barcode: str) -> tuple[str, str]:

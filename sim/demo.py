@@ -80,7 +80,8 @@ class Demo:
 
             self.wait(lambda: False, 0.5)  # For the last route to be read.
             self.wait(settled, _SETTLE_LIMIT_S)
-        return score(self.tires, self.records(), self.line.mes.routes, not self.line.wiring.wires)
+        line, numbered = self.line, not self.line.wiring.wires
+        return score(self.tires, self.records(), line.mes.routes, numbered, line.belt.stray_codes)
 
     def records(self) -> list[Record]:
         """Those of this run."""

@@ -57,10 +57,12 @@ def score(
     records: Sequence[Record],
     mes_routes: Mapping[str, str],
     numbered: bool = True,
+    stray_codes: Sequence[str] = (),
 ) -> Score:
     """A release is wrong if the tire was bad, or if no well-lit picture ever showed it.
 
     Unless the records are `numbered` as the PLC numbers its tires, they go by their barcodes.
+    Then `stray_codes` are those that were read with no tire under them. Each has a record too.
     """
     by_tire = _matched(tires, records) if numbered else _matched_by_barcode(tires, records)
     verdicts = {tire: record.judgment.verdict for tire, record in by_tire.items()}
@@ -86,7 +88,11 @@ def score(
         diverted_without_record=sum(
             tire.exit is not Exit.RELEASED and tire not in verdicts for tire in tires
         ),
-        recorded_twice=(_recorded_twice if numbered else _surplus_of_barcodes)(tires, records),
+        recorded_twice=(
+            _recorded_twice(tires, records)
+            if numbered
+            else _surplus_of_barcodes(tires, records, stray_codes)
+        ),
         not_flagged_simulated=sum(not record.simulated for record in records),
         mes_missing=sum(record.result_id not in mes_routes for record in records),
         mes_wrong_route=sum(_misreported(tire, route) for tire, route in reported.items()),
@@ -133,11 +139,12 @@ def _matched_by_barcode(
     return matched
 
 
-def _surplus_of_barcodes(tires: Sequence[BeltTire[Any]], records: Sequence[Record]) -> int:
-    passes = Counter(tire.id.barcode for tire in tires)
-    counts = Counter(record.tire.barcode for record in records)
-    # What broke the beam with no tire under it has a record too.
-    return sum(max(count - max(passes[code], 1), 0) for code, count in counts.items() if code)
+def _surplus_of_barcodes(
+    tires: Sequence[BeltTire[Any]], records: Sequence[Record], stray_codes: Sequence[str]
+) -> int:
+    passes = Counter([*(tire.id.barcode for tire in tires), *stray_codes])
+    counts = Counter(record.tire.barcode for record in records if record.tire.barcode)
+    return (counts - passes).total()
 
 
 def _recorded_twice(tires: Sequence[BeltTire[Any]], records: Sequence[Record]) -> int:

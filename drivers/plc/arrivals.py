@@ -71,6 +71,8 @@ class Arrivals:
             self._reader.read()
             if asked_s >= current.latest_s + self._reader.after_s or not self._reader.after_s:
                 self._name()
+            if self._eye and current.tire.barcode and current.answered_s is None:
+                self._look_for_hidden_tire(self._eye, self._reader)
 
     def close(self) -> None:
         if (current := self.current).is_open:
@@ -114,6 +116,14 @@ class Arrivals:
             self._open(self._signals.barcode(), None, since_s, seen_s, None)
         elif None in (eye.broken, was_broken) or (answered_s and seen_s > answered_s + eye.hold_s):
             self.close()
+
+    def _look_for_hidden_tire(self, eye: ModbusEye, reader: TcpReader) -> None:
+        """The beam cannot tell two tires with no gap from one, but their codes can."""
+        if self.current.is_open and reader.has_stray_code(eye.next_tire_s):
+            touching = FaultError(
+                faults.BELT_TIRES_TOUCH, "two codes came for one break of the beam"
+            )
+            self.current.doubt = self.current.doubt or touching
 
     def _open(
         self,

@@ -11,14 +11,15 @@ from contextlib import suppress
 
 from drivers.plc.arrivals import Arrival, Arrivals
 from drivers.plc.claim import Claim
-from drivers.plc.layout import ROUTES, VERDICT_CODES, reason_code
+from drivers.plc.layout import VERDICT_CODES, reason_code
 from drivers.plc.photo_eye import ModbusEye
 from drivers.plc.reader import TcpReader
+from drivers.plc.routes import Routes
 from drivers.plc.signals import PlcSignals
 from linesvc.domain import clock, faults
 from linesvc.domain.faults import FaultError
-from linesvc.domain.ports.plc import RING_LENGTH, Passage, PlcState, Trigger, Writer
-from linesvc.domain.values import Judgment, Reason, Route, TireId, Verdict
+from linesvc.domain.ports.plc import PlcState, Trigger, Writer
+from linesvc.domain.values import Judgment, Reason, TireId, Verdict
 
 SILENT_FOR_S = 5.0
 """No tire is answered for this long, once `ok` could rise without this station meaning it."""
@@ -52,8 +53,7 @@ class HandshakePlc:
         self._may_be_up = {"ok": True, "done": True}  # By our own doing, in this run or the last.
         self._silence: FaultError | None = None
         self._silent_until_s = -math.inf
-        self._awaiting_route: dict[int | None, Passage] = {}
-        self._route_read = self._route_taken = (0, 0)
+        self._routes = Routes(signals)
 
     def count_from(self, last: TireId) -> None:
         self._arrivals = Arrivals(self._signals, self._eye, self._reader, last)
@@ -198,7 +198,10 @@ class HandshakePlc:
         trigger = Trigger(named.tire, since_s, True, sooner_s=sooner_s, doubt=named.doubt)
         silence = self._silence if answered_s < self._silent_until_s else None
         troubles = (refusal, silence, *(each.error for each in self._sensors))
-        is_ours = self._claim.writer is Writer.THIS_STATION
+        passages = []
+        if self._claim.writer is Writer.THIS_STATION:
+            gone, self._arrivals.gone = self._arrivals.gone, []
+            passages = self._routes.passages(gone, named, asked_s)
         return PlcState(
             asked_s=asked_s,
             answered_s=answered_s,
@@ -211,41 +214,9 @@ class HandshakePlc:
             alarm_reset=bool(values.get("reset")),
             acknowledged=self._acknowledged,
             trigger=trigger if named.tire.number else None,
-            passages=(*self._closed(), *self._routed()) if is_ours else (),
+            passages=tuple(passages),
             ring_as_of_s=asked_s,
             has_ring=False,
             simulated_sensor=any(each.simulated for each in self._sensors),
             trouble=next(filter(None, troubles), None),
         )
-
-    def _closed(self) -> list[Passage]:
-        route = None if "route" in self._signals.addresses else Route.UNKNOWN
-        passages = []
-        while self._arrivals.gone:
-            gone = self._arrivals.gone.pop(0)
-            passages.append(Passage(gone.tire, route, unanswered=not gone.delivered))
-            if route is None:
-                self._await_route(gone.counter, passages[-1])
-        return passages
-
-    def _await_route(self, counter: int | None, passage: Passage) -> None:
-        """A counter that has started over will name other tires."""
-        earlier = [
-            (key, each)
-            for key, each in self._awaiting_route.items()
-            if each.tire.number < passage.tire.number
-        ]
-        self._awaiting_route = dict([*earlier[-RING_LENGTH:], (counter, passage)])
-
-    def _routed(self) -> list[Passage]:
-        """Read alike twice, so that the route and its counter are known to be one tire's."""
-        values, current = self._signals.values, self._arrivals.named
-        before = self._route_read
-        self._route_read = code, counter = values.get("route", 0), values.get("route_counter", 0)
-        if self._route_read != before or before == self._route_taken or not code:
-            return []
-        self._route_taken = before
-        # A PLC may hold the trigger until the tire has left.
-        held = Passage(current.tire, None) if current.counter == counter else None
-        passage = self._awaiting_route.pop(counter, held)
-        return [passage._replace(route=ROUTES.get(code, Route.UNKNOWN))] if passage else []

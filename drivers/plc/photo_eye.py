@@ -28,6 +28,11 @@ class ModbusEye:
         self._clear_since_s = math.inf
         self._retry_s = -math.inf
 
+    @property
+    def next_tire_s(self) -> float:
+        """The earliest time at which another tire can count."""
+        return min(self._clear_since_s, clock.now_s()) + self._config.debounce_ms / 1000
+
     def read(self) -> None:
         if clock.now_s() < self._retry_s:
             return

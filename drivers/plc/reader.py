@@ -90,6 +90,12 @@ class TcpReader:
         self._tire_before = _Code(text, earliest_s, latest_s)
         return "" if text == before.text and latest_s - before.to_s < _SAME_LABEL_S else text
 
+    def has_stray_code(self, next_tire_s: float) -> bool:
+        """Whether a code is neither the last tire's, nor late enough to be the next one's."""
+        latest_s = next_tire_s - self._config.before_ms / 1000
+        own = ("", self._tire_before.text)
+        return any(code.text not in own and code.to_s <= latest_s for code in self._codes)
+
     def close(self) -> None:
         if self._socket:
             self._socket.close()

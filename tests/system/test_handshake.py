@@ -178,6 +178,34 @@ def test_a_route_against_the_verdict_is_a_wrong_release(line):
     assert faults.PLC_WRONG_RELEASE in line.standing
 
 
+def test_a_route_is_not_given_to_the_namesake_from_before_an_unseen_download(line):
+    line = line("handshake-full")
+    line.world.belt.to_feed = 2
+    line.live(lambda: len(line.stored) == 2)
+    line.pause(0.2)
+    line.faults.add(SimFault.PLC_LINK_DOWN)
+    line.live(lambda: line.world.belt.empty)
+    line.plc.download()
+    line.world.belt.to_feed = 2
+    line.live(lambda: line.world.belt.empty)
+    line.faults.clear()
+    line.pause(line.settings.timing.route_timeout_s + 1)
+    assert [route for *_, route in line.outcomes()] == [Route.UNKNOWN] * 2
+
+
+@pytest.mark.parametrize("is_another", [True, False])
+def test_a_second_code_shows_a_tire_that_the_photo_eye_took_for_part_of_the_first(line, is_another):
+    line = line("photo-eye")
+    line.feed(1)
+    line.world.belt.to_feed = 1
+    line.live(lambda: line.service.control._attempts)
+    (tire,) = line.service.control._attempts
+    line.plc._codes.append((line.world.now_s, "OTHER" if is_another else tire.barcode))
+    line.pause(3)
+    touching = (Verdict.UNINSPECTED, (Reason.TIRES_TOO_CLOSE,), Route.UNKNOWN)
+    assert line.outcomes() == [PASSED, touching if is_another else PASSED]
+
+
 def test_a_bounce_of_the_photo_eye_is_not_a_second_tire(line):
     line = line("photo-eye")
     assert exits(line.feed(3, SimFault.BEAM_BOUNCE)) == [True] * 3

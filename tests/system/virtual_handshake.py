@@ -10,7 +10,6 @@ import random
 import sys
 from collections import Counter
 from dataclasses import replace
-from unittest import mock
 
 from drivers.plc.handshake import HandshakePlc
 from drivers.plc.photo_eye import ModbusEye
@@ -20,7 +19,6 @@ from linesvc.config.plc import PlcConfig
 from linesvc.domain import decision, faults
 from linesvc.domain.faults import FaultError
 from linesvc.domain.values import Verdict
-from linesvc.records.database import decode
 from linesvc.station.plc_watch import PlcWatch
 from sim.faults import SimFault
 from sim.plc.wirings import WIRINGS
@@ -34,7 +32,6 @@ from tests.system.virtual_world import DELAY_S, PcFault, VirtualS7Link, World
 HANDSHAKES = [name for name, wiring in WIRINGS.items() if wiring.wires]
 
 _INTERVAL_S = 0.7
-_CALM_TIRES = 20
 _TIRES_A_SEED = 10_000
 
 
@@ -170,18 +167,9 @@ class HandshakeRun(OnAHandshake, Run):
 
     def run(self, tires):
         """Returns the score, or raises `BrokenPromiseError`."""
-        world = self.world
-        with mock.patch("linesvc.domain.clock.now_s", lambda: world.now_s):
-            self.live(lambda: world.belt.plc.station_ready)
-            world.belt.to_feed = tires - _CALM_TIRES
-            world.later(1, self._next_fault)
-            self.live(lambda: world.belt.to_feed <= 0)
-            self.settle()
-            world.belt.to_feed = _CALM_TIRES
-            self.settle()
-        bodies = self.database.execute("SELECT body FROM records")
-        self.records = [decode(body) for (body,) in bodies]
-        result = score(self.audit.tires, self.records, world.mes_routes, numbered=False)
+        self.play(tires)
+        routes, strays = self.world.mes_routes, self.world.belt.stray_codes
+        result = score(self.audit.tires, self.records, routes, numbered=False, stray_codes=strays)
         if result.broken_promises:
             raise BrokenPromiseError(f"{result.broken_promises}: {result}")
         if result.wrongly_diverted:

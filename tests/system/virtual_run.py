@@ -118,8 +118,8 @@ class Run:
         self._kinds = kinds
         self.poll_s = poll_s
 
-    def run(self, tires):
-        """Returns the score, or raises `BrokenPromiseError`."""
+    def play(self, tires):
+        """Feed them under faults, and the last few in calm."""
         world = self.world
         with mock.patch("linesvc.domain.clock.now_s", lambda: world.now_s):
             self.live(lambda: world.belt.plc.station_ready)
@@ -131,7 +131,11 @@ class Run:
             world.belt.to_feed = _CALM_TIRES
             self.settle()
         self.records = self.stored_records()
-        result = score(self.audit.tires, self.records, world.mes_routes)
+
+    def run(self, tires):
+        """Returns the score, or raises `BrokenPromiseError`."""
+        self.play(tires)
+        result = score(self.audit.tires, self.records, self.world.mes_routes)
         if result.broken_promises:
             raise BrokenPromiseError(f"{result.broken_promises}: {result}")
         self.unrecorded = self.audit.gaps.sort(self.audit.tires)
