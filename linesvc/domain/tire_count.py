@@ -65,7 +65,7 @@ class TireCount:
     the counter was reset meanwhile, though it may have passed that number again.
 
     `rebuilt` says that a restore or a salvage made these records, so the latest may be missing.
-    Tires up to the number `answered_to` were judged, whether or not they have a record here.
+    Tires up to `answered_to`, a boot count and a number, were judged even if they have no record.
     """
 
     run: int
@@ -73,4 +73,4 @@ class TireCount:
     owed: tuple[Span, ...] = ()
     landmarks: frozenset[TireId] = frozenset()
     rebuilt: bool = False
-    answered_to: int = 0
+    answered_to: tuple[int, int] | None = None

@@ -39,7 +39,7 @@ class Numbering:
         self._landmarks = set(count.landmarks if count else ())
         self._may_lack_records = past.count is None or past.count.rebuilt
         self._on_record = {(record.tire.boot, record.tire.number) for record in past.records}
-        self._answered_to = count.answered_to if count else 0
+        self._answered_to = count.answered_to if count else None
         self._records_made = 0
         self._tell = tell
         self._save = save
@@ -100,10 +100,13 @@ class Numbering:
 
     def answered_elsewhere(self, tire: TireId) -> bool:
         """Whether a tire that has no record here must not get one."""
-        if not self._answered_to or any(span.holds(tire.number) for span in self._owed):
+        if not (self._answered_to and self.last):
             return False
-        runs_later = self._run_of(tire.number) - self._run_of(self._answered_to)
-        return (runs_later or lead(tire.number, self._answered_to)) <= 0
+        if tire.boot == self.last.boot and any(span.holds(tire.number) for span in self._owed):
+            return False
+        boot, number = self._answered_to
+        runs_later = self._run_of(tire.number) - self._run_of(number)
+        return (tire.boot - boot, runs_later, lead(tire.number, number)) <= (0, 0, 0)
 
     def unrecorded(self, state: PlcState) -> Iterator[TireId]:
         """Those of this poll's tires that this run has numbered, and that have no record yet."""
@@ -117,8 +120,9 @@ class Numbering:
         """Returns its run."""
         self._owed = without(self._owed, [number])
         self._records_made += 1
-        if self._records_made > RING_LENGTH:  # The ring holds no tire from before this start.
-            self._answered_to = 0
+        # One ring of tires that were found at the start, and one that has taken their place.
+        if self._records_made > 2 * RING_LENGTH:
+            self._answered_to = None
         return self._run_of(number)
 
     def settle(self, state: PlcState, undecided: Collection[TireId]) -> None:
@@ -138,8 +142,9 @@ class Numbering:
     def _leave_out_answered(self, state: PlcState, counted: bool) -> None:
         """At the first poll. Unless there was a count to go on from, their number is not known."""
         self._may_lack_records = False
-        _boot, self._answered_to = state.acknowledged
-        if (number := self._answered_to) and state.acknowledged not in self._on_record:
+        _boot, number = state.acknowledged
+        self._answered_to = state.acknowledged if number else None
+        if number and state.acknowledged not in self._on_record:
             words = f"up to number {number}"
             if self._run_of(number) == self.run:
                 answered, self._owed = split(self._owed, number)

@@ -31,7 +31,7 @@ def restore_in_place(line, backup):
 @pytest.mark.parametrize("counter_set", ["never", "before the move", "during the move"])
 def test_a_new_pc_reports_only_the_tires_that_the_old_one_never_judged(monkeypatch, counter_set):
     line = VirtualLine(monkeypatch).start()
-    line.feed(20)
+    line.feed(3)
     line.database.backup(backup := sqlite3.connect(":memory:"))
     line.feed(6)
     line.feed(6, *[SimFault.PLC_COUNTER_WRAP] * (counter_set == "before the move"))
