@@ -20,13 +20,15 @@ def merge_versions(store: VersionStore, backup: VersionStore) -> None:
     for change in _in_the_way(own, saved, lacking):
         if copies[change.time] > 1:  # A merge that was cut short has made its new file.
             store.path(change.version).unlink()
+            copies[change.time] -= 1
         else:
             store.renumber(change.version, after=max(backup.numbers()))
     for path in map(store.path, lacking):
         if path.exists():  # It could not be read, or it would have moved.
             path.rename(unused_name(path))
+    known = {backup.path(change.version) for change in saved if change.time in copies}
     for source in backup.files():
-        if not (path := store.folder / source.name).exists():
+        if source not in known and not (path := store.folder / source.name).exists():
             with replacing(path) as draft:
                 shutil.copyfile(source, draft)
 

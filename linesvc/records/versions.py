@@ -40,7 +40,7 @@ class Change(BaseModel, frozen=True):
     """`by` is None if it is unsigned. The first version has nothing to differ from, so no keys.
 
     `trial` marks one that a simulator's run made for itself, and that no file ever held.
-    `first_number` is the one that its records give, if a restore needed that for another.
+    `first_number` is the one that it was made with, if a restore needed that for another.
     """
 
     version: int
@@ -138,7 +138,7 @@ class VersionStore:
         versions = record.versions
         if versions.criteria is None:
             return None
-        for number in self._bearers_of(versions.criteria):
+        for number in self._candidates(versions.criteria, record):
             with suppress(InputError):
                 change, criteria = self._cached(number)
                 # Numbers start over if the folder is lost.
@@ -234,17 +234,17 @@ class VersionStore:
         except (OSError, EOFError, zlib.error):
             raise InputError(f"{path}: damaged or gone; take it from a backup") from None
 
-    def _bearers_of(self, number: int) -> Iterator[int]:
-        """The version with that number, and then any that had it before a restore."""
+    def _candidates(self, number: int, record: Record) -> Iterator[int]:
+        """The number that a record names. A restore may have changed it, so then by time."""
         yield number
-        yield from self._first_numbers.get(number, ())
+        moment, names = record.created_at, (record.versions.recipe, record.versions.model)
+        alike = [each for each in self._all if (each.recipe, each.model) == names]
+        alike.sort(key=lambda each: (each.time > moment, abs(each.time - moment)))
+        yield from (each.version for each in alike)
 
     @functools.cached_property
-    def _first_numbers(self) -> dict[int | None, list[int]]:
-        moved: dict[int | None, list[int]] = {}
-        for change in self.during(Period())[0]:
-            moved.setdefault(change.first_number, []).append(change.version)
-        return moved
+    def _all(self) -> list[Change]:
+        return self.during(Period())[0]
 
     def _newest(self) -> Change | None:
         with suppress(InputError):

@@ -1,6 +1,7 @@
 """A restore only adds to the records, wherever it is cut short."""
 
 import itertools
+import random
 import re
 import shutil
 from contextlib import closing
@@ -21,6 +22,7 @@ from linesvc.records.database import database_path, open_for_reading
 from linesvc.records.history import open_history
 from linesvc.records.live import LiveDatabase
 from linesvc.records.outbox import Outbox
+from linesvc.records.version_merge import merge_versions
 from linesvc.records.versions import VersionStore
 from tests.killing import killed_at, needs_fork
 from tests.quality.samples import NOON, Site, mark, record, words
@@ -126,20 +128,43 @@ def test_the_time_after_a_backup_is_no_downtime_on_a_new_pc(tmp_path):
     assert "5 min downtime" in first_hour(new) and "Not on record" not in first_hour(new)
 
 
+def judged_by_a_new_version(site, scale):
+    criteria = site.settings.model_copy(update={"recipe": Recipe(mm_per_px=scale)}).criteria(None)
+    change = VersionStore(site.data_dir).record(criteria, {}, "A", "why")
+    return record(versions=Versions("1", change.recipe, None, change.version))
+
+
 def test_versions_that_a_new_pc_made_before_its_restore_move_to_the_end(tmp_path):
-    sites, tires = [station(tmp_path / name) for name in ("old", "new")], []
-    for site, scales in zip(sites, ((0.31, 0.32), (0.41, 0.42, 0.43)), strict=True):
-        for scale in scales:
-            criteria = site.settings.model_copy(update={"recipe": Recipe(mm_per_px=scale)})
-            change = VersionStore(site.data_dir).record(criteria.criteria(None), {}, "A", "why")
-            tires.append(record(versions=Versions("1", change.recipe, None, change.version)))
-    back_up(sites[0].config, tmp_path / "b.zip")
-    for _ in range(2):
-        list(restore(tmp_path / "b.zip", sites[1].config))
-    store = VersionStore(sites[1].data_dir)
+    old, new = station(tmp_path / "old"), station(tmp_path / "new")
     scales = [0.31, 0.32, 0.41, 0.42, 0.43]
+    tires = [judged_by_a_new_version(old if scale < 0.4 else new, scale) for scale in scales]
+    back_up(old.config, tmp_path / "b.zip")
+    for _ in range(2):
+        list(restore(tmp_path / "b.zip", new.config))
+    store = VersionStore(new.data_dir)
     assert [store.criteria(number).recipe.mm_per_px for number in store.numbers()] == scales
     assert [store.behind(tire)[1].recipe.mm_per_px for tire in tires] == scales
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_version_is_kept_once_and_found_however_pcs_exchange_backups(tmp_path, seed):
+    rng, sites, tires = random.Random(seed), [station(tmp_path / name) for name in "abc"], {}
+
+    def hand_over(source, target):
+        merge_versions(VersionStore(target.data_dir), VersionStore(source.data_dir))
+
+    for scale in (0.3 + step / 100 for step in range(10)):
+        judged_by_a_new_version(rng.choice(sites), scale)
+        source, target = rng.sample(sites, 2)
+        hand_over(source, target)
+        for site in sites:
+            if latest := VersionStore(site.data_dir).latest():
+                tires[record(versions=Versions("1", latest.recipe, None, latest.version))] = latest
+    for site in sites[1:]:
+        hand_over(site, sites[0])
+    store = VersionStore(sites[0].data_dir)
+    assert len(store.numbers()) == 10
+    assert all(store.behind(tire)[0].time == change.time for tire, change in tires.items())
 
 
 @needs_fork
