@@ -103,7 +103,9 @@ class Arrivals:
             self.close()
             return
         elif barcode or counter != self.current.counter or self.current.answered_s is None:
-            doubt = FaultError(faults.BELT_MISSED, "the trigger did not drop before this tire")
+            doubt = FaultError(
+                faults.BELT_MISSED, "the trigger was not seen to drop before this tire"
+            )
             self._open(barcode, counter, seen_s, seen_s, doubt)
         self._shown = shown
 
