@@ -12,6 +12,7 @@ from linesvc.station.numbering import LAPSE_S
 from sim.plc.program import Exit
 
 BY_NUMBER, AS_A_RESET, UNKNOWABLE, UNTOLD = "by number", "as a reset", "unknowable", "untold"
+AS_JUDGED = "as judged before a restore"
 
 _GAPS = (faults.BELT_GAP, faults.BELT_COUNT_RESET)
 _RELEASES_TO_CATCH_UP = 10
@@ -20,6 +21,7 @@ _RELEASES_TO_CATCH_UP = 10
 class GapAudit:
     def __init__(self):
         self.alarms = []
+        self._judged = []
         self._resets = []
         self._last_counted = None
         self.first_commits = {}
@@ -30,7 +32,9 @@ class GapAudit:
         elif isinstance(item, TireCount):
             self._last_counted = item.last
         elif isinstance(item, Alarm) and item.fault in _GAPS and not item.cleared_at:
-            self.alarms.append((now_s, _spans(item)))
+            self.alarms.append((now_s, _spans(item) if item.fault == faults.BELT_GAP else []))
+        elif isinstance(item, Alarm) and item.fault == faults.BELT_JUDGED_ELSEWHERE:
+            self._judged.append((now_s, _spans(item)))
 
     def counter_set(self, now_s):
         self._resets.append((now_s, self._last_counted))
@@ -58,8 +62,11 @@ class GapAudit:
         from_s = releases_s[at - 1] if at else 0
         until_s = next(iter(releases_s[at + _RELEASES_TO_CATCH_UP :]), float("inf"))
         alarms = _between(self.alarms, beam_s, until_s)
-        if any(span.holds(tire.id.number) for _, spans in alarms for span in spans):
+        if _names(alarms, tire):
             return BY_NUMBER
+        # That alarm is true only of a tire whose verdict reached the PLC, ahead of a slow disk.
+        if tire.tracked.verdict_s and _names(_between(self._judged, beam_s, until_s), tire):
+            return AS_JUDGED
         resets = _between(self._resets, from_s, until_s)
         if resets and alarms:
             return AS_A_RESET
@@ -74,8 +81,10 @@ def _between(events, from_s, until_s):
     return events[start:end]
 
 
+def _names(alarms, tire):
+    return any(span.holds(tire.id.number) for _, spans in alarms for span in spans)
+
+
 def _spans(alarm):
-    if alarm.fault != faults.BELT_GAP:
-        return []
     named = re.findall(r"(\d+)(?: to (\d+))?", alarm.detail.partition("number")[2])
     return [Span(int(first), lead(int(last or first), int(first)) + 1) for first, last in named]
