@@ -13,6 +13,7 @@ from linesvc.domain.findings import Findings
 from linesvc.domain.ports.plc import Passage, Plc, PlcState, Trigger
 from linesvc.domain.product_code import misspelling
 from linesvc.domain.status import Past, Status
+from linesvc.domain.tire_count import TireCount
 from linesvc.domain.values import Judgment, Record, Route, TireId, Verdict
 from linesvc.station import messages
 from linesvc.station.alarms import Alarms
@@ -47,7 +48,7 @@ class Control:
         self._numbering = Numbering(
             past,
             tell=lambda error: self._alarms.report_gap(error, self._now_s),
-            save=(lambda _count: None) if past.stand_in_plc else outputs.save,
+            save=outputs.save,
         )
         last = self._numbering.last
         # The boot count 0 tells a stand-in's tires from the line's own.
@@ -71,7 +72,7 @@ class Control:
             self._hear(event)
         if self._plc.beat_is_due(now_s):
             self._plc.beat(now_s, self.ready, self._alarms.number)
-        if record := self._ledger.due_to_send(now_s):
+        if record := self._ledger.due_to_send(now_s, self._in_turn):
             self._plc.send(now_s, record)
         if state := self._plc.poll(now_s):
             self._follow(state)
@@ -127,6 +128,11 @@ class Control:
         self._panel.routed(record, self._plc.state)
         self._alarms.routed(record)
 
+    def _in_turn(self, record: Record) -> bool:
+        """A plain handshake keeps no acknowledgement that another PC could read."""
+        state = self._plc.state
+        return not (state and state.has_ring) or self._numbering.may_answer(record, state)
+
     def _abandon(self, cause: str) -> None:
         for attempt in tuple(self._attempts.values()):
             attempt.errors.append(FaultError(faults.BELT_MISSED, cause))
@@ -148,7 +154,10 @@ class Control:
                 self._attempts[tire].inspected = sight
             case messages.LookedUp(tire, outcome) if tire in self._attempts:
                 self._looked_up(self._attempts[tire], outcome)
-            case messages.Committed(record):
+            case messages.Committed(TireCount() as count):
+                self._numbering.count_committed(count)
+            case messages.Committed(Record() as record):
+                self._numbering.record_committed(record)
                 self._ledger.committed(record)
                 if record.released_before:
                     self._outputs.show_repeat(record)

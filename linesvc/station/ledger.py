@@ -1,6 +1,6 @@
 """A record's way from the verdict to the route: commit, tell the PLC, learn what it did."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -104,9 +104,10 @@ class Ledger:
                 self.passed(Passage(tire, Route.UNKNOWN))
         return errors
 
-    def due_to_send(self, now_s: float) -> Record | None:
+    def due_to_send(self, now_s: float, in_turn: Callable[[Record], bool]) -> Record | None:
         """The PLC has room for one result, so the oldest holds it until acknowledged."""
-        delivery = next((each for each in self._deliveries.values() if each.may_send), None)
+        ready = (each for each in self._deliveries.values() if each.may_send)
+        delivery = next((each for each in ready if in_turn(each.record)), None)
         if delivery is None or now_s - delivery.sent_s < RESEND_AFTER_S:
             return None
         delivery.sent_s = now_s

@@ -6,6 +6,7 @@ from linesvc.domain.criteria import Criteria, InForce
 from linesvc.domain.expectation import Expectation, TireSize
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
+from linesvc.domain.tire_count import TireCount
 from linesvc.domain.values import Record, TireId
 
 
@@ -79,7 +80,7 @@ class LookedUp:
 
 @dataclass(frozen=True)
 class Committed:
-    record: Record
+    item: Record | TireCount
 
 
 @dataclass(frozen=True)

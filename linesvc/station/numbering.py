@@ -6,6 +6,7 @@ calls for, so a kill at any moment leaves the debt to the next start.
 
 New, restored or salvaged records may lack tires that were judged and reported. To call those
 missed would contradict the true reports. The PLC's last acknowledgement says where they end.
+So no verdict may overtake a tire that has neither a verdict in the PLC nor a trace on the disk.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -17,7 +18,7 @@ from linesvc.domain.faults import FaultError
 from linesvc.domain.ports.plc import RING_LENGTH, PlcState, Trigger
 from linesvc.domain.status import Past
 from linesvc.domain.tire_count import NO_TIRE_YET, Span, TireCount, following, lead, split, without
-from linesvc.domain.values import TireId
+from linesvc.domain.values import Record, TireId
 
 LAPSE_S = 0.2
 """Polls that are further apart than this may have a whole tire between them."""
@@ -42,7 +43,9 @@ class Numbering:
         self._answered_to = count.answered_to if count else None
         self._records_made = 0
         self._tell = tell
-        self._save = save
+        # A stand-in's count must not take the place of the line's own.
+        self._save = self.count_committed if past.stand_in_plc else save
+        self._committed = count
         self._trigger: Trigger | None = None
         self._lapsed = self._lapsed_since_last = False
         self._ring: set[TireId] = set()
@@ -124,6 +127,23 @@ class Numbering:
         if self._records_made > 2 * RING_LENGTH:
             self._answered_to = None
         return self._run_of(number)
+
+    def count_committed(self, count: TireCount) -> None:
+        self._committed = count
+
+    def record_committed(self, record: Record) -> None:
+        if (count := self._committed) and count.run == record.run:
+            self._committed = replace(count, owed=without(count.owed, [record.tire.number]))
+
+    def may_answer(self, record: Record, state: PlcState) -> bool:
+        """Whether each earlier tire is answered, or is on the disk as a record or in an alarm."""
+        count, before = self._committed, following(record.tire.number, -1)
+        if lead(record.tire.number, state.acknowledged[1]) == 1:
+            return True
+        if count is None or count.run != record.run or lead(before, count.last.number) > 0:
+            return False
+        earlier, _later = split(count.owed, before)
+        return not earlier
 
     def settle(self, state: PlcState, undecided: Collection[TireId]) -> None:
         """Once the whole ring has been read and recorded, tell of what it no longer held."""

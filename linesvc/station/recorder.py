@@ -76,6 +76,9 @@ class Recorder:
 
     def _confirm(self, batch: dict[object, Item], records: list[Record]) -> bool:
         """Returns whether the work is done for good."""
+        # The count comes first, because it may still owe the records that came with it.
+        if isinstance(count := batch.get(TireCount), TireCount):
+            self._post(Committed(count))
         for record in records:
             self._post(Committed(record))
         if any(record.route for record in records):

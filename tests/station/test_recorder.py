@@ -8,6 +8,7 @@ import pytest
 
 from linesvc.domain import faults
 from linesvc.domain.errors import InputError
+from linesvc.domain.tire_count import Span, TireCount
 from linesvc.domain.values import Route
 from linesvc.records.database import database_path, open_for_reading, open_for_writing
 from linesvc.records.live import LiveDatabase
@@ -58,6 +59,14 @@ def test_records_wait_out_a_full_disk_and_none_is_confirmed_meanwhile(tmp_path):
     eventually(lambda: Committed(RECORDS[-1]) in rig.events)
     rig.stop()
     assert stored(tmp_path) == (RECORDS, 30)
+
+
+def test_a_count_is_confirmed_ahead_of_the_records_that_it_owes(tmp_path):
+    rig, tire = Rig(tmp_path), RECORDS[0].tire
+    count = TireCount(0, tire, (Span(tire.number, 1),))
+    rig.commit([count, RECORDS[0]])
+    rig.stop()
+    assert [each.item for each in rig.events if isinstance(each, Committed)] == [count, RECORDS[0]]
 
 
 def another_database(path):

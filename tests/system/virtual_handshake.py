@@ -22,7 +22,6 @@ from linesvc.domain.values import Verdict
 from linesvc.station.plc_watch import PlcWatch
 from sim.faults import SimFault
 from sim.plc.wirings import WIRINGS
-from sim.score import score
 from tests import samples
 from tests.system.virtual_line import VirtualLine
 from tests.system.virtual_run import ALL_FAULTS, Audit, BrokenPromiseError, Run
@@ -165,17 +164,12 @@ class HandshakeRun(OnAHandshake, Run):
         super().__init__(seed, [each for each in kinds if WIRINGS[wiring].can_have(each)], poll_s)
         self.rewire(seed, wiring)
 
-    def run(self, tires):
-        """Returns the score, or raises `BrokenPromiseError`."""
-        self.play(tires)
-        routes, strays = self.world.mes_routes, self.world.belt.stray_codes
-        result = score(self.audit.tires, self.records, routes, numbered=False, stray_codes=strays)
-        if result.broken_promises:
-            raise BrokenPromiseError(f"{result.broken_promises}: {result}")
+    def score(self):
+        return super().score(numbered=False, stray_codes=self.world.belt.stray_codes)
+
+    def check_tires(self, result):
         if result.wrongly_diverted:
             raise BrokenPromiseError(f"a good tire was blamed for another's picture: {result}")
-        self._check_recovery()
-        return result
 
 
 def _tally(seed, wiring, tires, poll_s):

@@ -135,14 +135,21 @@ class Run:
     def run(self, tires):
         """Returns the score, or raises `BrokenPromiseError`."""
         self.play(tires)
-        result = score(self.audit.tires, self.records, self.world.mes_routes)
+        result = self.score()
         if result.broken_promises:
             raise BrokenPromiseError(f"{result.broken_promises}: {result}")
+        self.check_tires(result)
+        self._check_recovery()
+        return result
+
+    def score(self, **how):
+        return score(self.audit.tires, self.records, self.world.mes_routes, **how)
+
+    def check_tires(self, _result):
+        """What this kind of PLC lets the station promise besides."""
         self.unrecorded = self.audit.gaps.sort(self.audit.tires)
         if untold := self.unrecorded[UNTOLD]:
             raise BrokenPromiseError(f"{untold} tires left neither a record nor an alarm")
-        self._check_recovery()
-        return result
 
     def stored_records(self):
         return [decode(body) for (body,) in self.database.execute("SELECT body FROM records")]

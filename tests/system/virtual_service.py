@@ -13,6 +13,7 @@ from linesvc.config.plc import PlcConfig
 from linesvc.config.tables import Timing
 from linesvc.domain import decision, faults
 from linesvc.domain.faults import FaultError
+from linesvc.domain.tire_count import TireCount
 from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
 from linesvc.station import messages
@@ -137,6 +138,8 @@ class VirtualService:
         self._inbox.append(messages.Health("disk"))
         for item in batch:
             self._audit.gaps.committed(item, self._world.now_s)
+            if isinstance(item, TireCount):
+                self._inbox.append(messages.Committed(item))
         for record in records:
             self._audit.committed(record)
             self._inbox.append(messages.Committed(record))
