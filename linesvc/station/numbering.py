@@ -151,7 +151,8 @@ class Numbering:
             return
         numbers = {tire.number for tire in self._ring}
         unseen = without(self._owed, (tire.number for tire in undecided))
-        replaced = [each for each in self._landmarks - self._ring if each.number in numbers]
+        gone = self._landmarks - self._ring
+        replaced = [each for each in gone if each.number in numbers or _just_wrapped(each, state)]
         self._write_off([span for span in unseen if not _jumped(span, numbers)], replaced)
         self._owed = tuple(Span(each.number, 1) for each in undecided)
         self._reading_since_s = None
@@ -201,6 +202,14 @@ def _in_words(spans: Collection[Span]) -> str:
 def _jumped(span: Span, in_ring: Collection[int]) -> bool:
     """That many tires would have pushed the one before them out of the ring."""
     return span.size >= RING_LENGTH and following(span.first, -1) in in_ring
+
+
+def _just_wrapped(tire: TireId, state: PlcState) -> bool:
+    """A wrap and a download both count from 1 again. Only a wrap leaves this tire in the ring."""
+    if not (state.has_ring and state.trigger):
+        return False
+    number = state.trigger.tire.number
+    return number < tire.number and 0 < lead(number, tire.number) < RING_LENGTH
 
 
 def _taken_over(past: Past) -> TireCount | None:

@@ -303,3 +303,16 @@ def test_a_slow_cpu_is_left_idle_most_of_the_time(line, monkeypatch, reply_ms):
     line.feed(10)
     assert len(requests) * reply_ms / 1000 / (line.world.now_s - start_s) < 1 / 3
     assert line.outcomes() == [RELEASED] * 10
+
+
+@pytest.mark.parametrize("downloaded", [False, True])
+def test_a_download_unseen_at_the_last_number_is_not_taken_for_a_wrap(monkeypatch, downloaded):
+    line = VirtualLine(monkeypatch).start()
+    line.plc.number = 0xFFFFFFFF - 1
+    line.feed(1)
+    line.faults.add(SimFault.PLC_LINK_DOWN)
+    line.feed(2)
+    if downloaded:
+        line.plc.download()
+    line.feed(1, SimFault.PLC_LINK_DOWN)
+    assert len(line.raised(faults.BELT_COUNT_RESET)) == downloaded
