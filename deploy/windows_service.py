@@ -42,12 +42,7 @@ def keep_running(command: list[str], errors: Path, stop: threading.Event) -> int
             socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as watchdog,
         ):
             watchdog.bind(("127.0.0.1", 0))
-            environment = {
-                # The service's account may write to the station's folder, and nowhere else.
-                "NUMBA_CACHE_DIR": str(errors.with_name("cache")),
-                **os.environ,
-                "LINESVC_WATCHDOG_PORT": str(watchdog.getsockname()[1]),
-            }
+            environment = os.environ | {"LINESVC_WATCHDOG_PORT": str(watchdog.getsockname()[1])}
             # Its standard output only repeats the operator's log.
             program = subprocess.Popen(
                 command,

@@ -140,7 +140,7 @@ components:
                   width: {type: integer}
                   height: {type: integer}
                   score: {type: number}
-                  kind: {enum: [crack, crack_field, hole, missing_rubber, foreign_matter, blister, strange_relief]}
+                  kind: {enum: [crack, crack_field, hole, missing_rubber, foreign_matter, blister, strange_relief, strange_ink]}
                   sizeMm: {type: [number, "null"], description: Its length}
                   bearingDeg: {type: [number, "null"], description: "0 to the right, 90 downward"}
                   clock: {type: [integer, "null"], minimum: 1, maximum: 12}

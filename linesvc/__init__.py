@@ -1,3 +1,3 @@
-"""In-line inspection of tire marking points and sidewall cracks."""
+"""In-line inspection of tire marking points and sidewall damage."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

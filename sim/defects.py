@@ -19,7 +19,8 @@ DEFECTS = (
     Reason.MARK_WRONG_ANGLE,
     Reason.SURFACE_DEFECT,
 )
-_DAMAGE = [kind for kind in Damage if kind is not Damage.PAPER]  # That is no fault of the tire.
+# Paper is no fault of the tire, and under the line's diffuse light the other two hardly show.
+_DAMAGE = [kind for kind in Damage if kind not in (Damage.PAPER, Damage.BLISTER, Damage.BARE_SPOT)]
 
 
 def expectation_of(scene: Scene) -> Expectation:

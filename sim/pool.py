@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,9 +18,9 @@ from linesvc.files.pictures import pictures_in, read_frame
 from sim.defects import DEFECTS, expectation_of, spoiled
 from sim.products import stamped_as
 from sim.render.ground import draw_ground
-from sim.render.paint import Points
+from sim.render.paint import Field, Points
 from sim.render.picture import draw_unmarked, render, view_of
-from sim.render.presets import LINE_CAMERA, LINE_CONVEYOR, line_scene
+from sim.render.presets import LINE_CAMERA, LINE_CONVEYOR, LINE_MOLDS, line_scene
 from sim.render.scene import Scene
 from sim.render.sensor import mosaic, through_lens
 from sim.render.stamp import Impression, paint_mark
@@ -33,6 +34,7 @@ WEARING_COLOR = "red"
 MAX_FOLDER_PICTURES = 200
 
 _BAD_SHARE = 0.3
+_THREADS = 2
 _HEIGHT_PX, _WIDTH_PX = LINE_CAMERA.height_px, LINE_CAMERA.width_px
 _PATCH_PX = 64
 _BLUR_MARGIN_PX = 6
@@ -43,6 +45,7 @@ class _Spot:
     """The bare rubber under a mark, kept so that the mark can be stamped again."""
 
     bare: Pixels
+    light: Field
     left_px: int
     top_px: int
     at_px: Points
@@ -71,9 +74,8 @@ def render_pool(
     rng = np.random.default_rng([seed, 4])
     bad = set(rng.permutation(count)[: round(count * _BAD_SHARE)].tolist())
     defects = itertools.cycle(rng.permutation(len(DEFECTS)))
-    pool = []
+    orders = []
     for index in range(count):
-        progress("Rendering tires", index, count)
         # Odd seeds here and even ones in `good_frames`: a model never meets a tire that it knows.
         scenes = (line_scene(2 * int(rng.integers(2**40)) + 1) for _ in itertools.count())
         if index in bad:
@@ -87,8 +89,12 @@ def render_pool(
         if products:
             code = products[index % len(products)]
             made, expectation = stamped_as(code, made), replace(expectation, product_code=code)
-        pool.append(_pool_tire(made, expectation, reason))
-    progress("Rendering tires", count, count)
+        orders.append((made, expectation, reason))
+    pool = []
+    with ThreadPoolExecutor(_THREADS) as studio:
+        for tire in studio.map(lambda order: _pool_tire(*order), orders):
+            pool.append(tire)
+            progress("Rendering tires", len(pool), count)
     return pool
 
 
@@ -109,9 +115,11 @@ def folder_pool(
 
 
 def good_frames(seed: int, count: int) -> Iterator[Frame]:
-    """Good tires of the same line, none of which is in any pool."""
-    for number in np.random.default_rng([seed, 5]).integers(2**40, size=count):
-        yield render(line_scene(2 * int(number)))[0]
+    """Good tires of each of the line's molds in turn, none of which is in any pool."""
+    numbers = np.random.default_rng([seed, 5]).integers(2**40, size=count).tolist()
+    scenes = [line_scene(2 * number, index % LINE_MOLDS) for index, number in enumerate(numbers)]
+    with ThreadPoolExecutor(_THREADS) as studio:
+        yield from (frame for frame, _ in studio.map(render, scenes))
 
 
 def expose(
@@ -143,17 +151,19 @@ def expose(
 
 
 def _pool_tire(made: Scene, expectation: Expectation, defect: str) -> PoolTire:
-    picture, _ = draw_unmarked(made)
-    view = view_of(made)
+    drawn, view = draw_unmarked(made), view_of(made)
     wearing = []
     for mark in made.marks:
         at_px, px_per_mm = view.spot(mark.bearing_deg, mark.across)
         if mark.impression.color == WEARING_COLOR:
             left, top = (2 * round((middle - _PATCH_PX / 2) / 2) for middle in at_px)
-            bare = picture[top : top + _PATCH_PX, left : left + _PATCH_PX].copy()
-            wearing.append(_Spot(bare, left, top, at_px - (left, top), px_per_mm, mark.impression))
-        paint_mark(picture, mark.impression, at_px[0], at_px[1], px_per_mm)
-    raw = through_lens(picture, LINE_CAMERA)
+            box = np.s_[top : top + _PATCH_PX, left : left + _PATCH_PX]
+            bare, light = drawn.picture[box].copy(), drawn.light[box].copy()
+            wearing.append(
+                _Spot(bare, light, left, top, at_px - (left, top), px_per_mm, mark.impression)
+            )
+        paint_mark(drawn.picture, mark.impression, at_px[0], at_px[1], px_per_mm, drawn.light)
+    raw = through_lens(drawn.picture, LINE_CAMERA)
     return PoolTire(expectation, not defect, defect, raw, tuple(wearing))
 
 
@@ -165,7 +175,7 @@ def _worn(tire: PoolTire, wear_points: float) -> Pixels:
     for spot in tire.wearing:
         patch = spot.bare.copy()
         worn = replace(spot.impression, inked=max(spot.impression.inked - wear_points, 0))
-        paint_mark(patch, worn, spot.at_px[0], spot.at_px[1], spot.px_per_mm)
+        paint_mark(patch, worn, spot.at_px[0], spot.at_px[1], spot.px_per_mm, spot.light)
         place = raw[spot.top_px :, spot.left_px :][:_PATCH_PX, :_PATCH_PX]
         place[inner] = through_lens(patch, LINE_CAMERA, spot.left_px, spot.top_px)[inner]
     return raw

@@ -92,7 +92,7 @@ class PosedTires:
             marks=(),
             clutter=frozenset(),
         )
-        return scene, draw_unmarked(scene)[0]
+        return scene, draw_unmarked(scene).picture
 
 
 def _levels(light: LightLimits) -> tuple[float, float]:

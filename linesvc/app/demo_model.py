@@ -1,8 +1,6 @@
 """The surface model of the simulated line: trained once, then kept in the user's cache."""
 
 import hashlib
-import multiprocessing
-import signal
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -15,13 +13,12 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.sources import fingerprint
 from linesvc.files.cache import cache_folder
 from linesvc.training.model_file import load_model, save_model
-from linesvc.vision import marks, tire
+from linesvc.vision.network import weights_id
 from sim.pool import good_frames
 
-_TIRES = 60
+_TIRES = 40
 _SEED = 0
-_COMPILING = "Compiling the inspection"
-_LIBRARIES = ("numba", "numpy", "opencv-python-headless", "pillow", "scikit-learn", "scipy")
+_LIBRARIES = ("onnxruntime", "numpy", "opencv-python-headless", "pillow", "scikit-learn", "scipy")
 
 
 def demo_model_path(progress: Progress) -> Path:
@@ -35,7 +32,6 @@ def demo_model_path(progress: Progress) -> Path:
             # Imported here, since scikit-learn takes a second to load.
             from linesvc.training.tire_training import train_from_good_frames
 
-            _compile_kernels(progress)
             frames = good_frames(_SEED, _TIRES)
             model = train_from_good_frames(frames, _TIRES, Recipe(), progress)
             save_model(model, path)
@@ -45,22 +41,6 @@ def demo_model_path(progress: Progress) -> Path:
     return path
 
 
-def _compile_kernels(progress: Progress) -> None:
-    """On a first run, let a second core fill numba's cache for the marks meanwhile."""
-    progress(_COMPILING, 0, 2)
-    helper = multiprocessing.get_context("spawn").Process(target=_compile_marks, daemon=True)
-    helper.start()
-    tire.warm_up()
-    progress(_COMPILING, 1, 2)
-    helper.join()
-    progress(_COMPILING, 2, 2)
-
-
-def _compile_marks() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends this process.
-    marks.warm_up()
-
-
 def _fingerprint() -> str:
-    parts = [fingerprint(Path(__file__)), *map(metadata.version, _LIBRARIES)]
+    parts = [fingerprint(Path(__file__)), weights_id(), *map(metadata.version, _LIBRARIES)]
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:12]

@@ -1,23 +1,19 @@
 """What a process must ask of Windows, and gets elsewhere without asking."""
 
 import ctypes
-import os
 import statistics
 import sys
 import threading
 
 from linesvc.domain import clock
-from linesvc.files.cache import cache_folder
 
 _POWER_THROTTLING = 4
 _EXECUTION_SPEED, _IGNORE_TIMER_RESOLUTION = 1, 4
 
 
 def prepare_process() -> None:
-    """Call it in each process, before numba is imported."""
+    """Call it in each process."""
     if sys.platform == "win32":
-        # numba tries the program's own folder first, and may try for ever if that is read-only.
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
         # Waits end on a tick of 15.6 ms unless the process itself asks for less.
         ctypes.WinDLL("winmm").timeBeginPeriod(1)
         # Windows 11 ignores that, and slows the process too, while it shows no window.

@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import pkgutil
 import sys
 from typing import Any
 
@@ -12,18 +11,61 @@ from linesvc import __version__
 from linesvc.app.windows import prepare_process
 from linesvc.domain.errors import ConfigError, InputError
 
+# Written out here, so that the help needs no command's imports.
+COMMANDS = {
+    "Try it": {
+        "demo": "Run a simulated line, and score the station on it.",
+        "sim": "Run the simulated devices for a station of your own.",
+        "fault": "Switch a simulated fault on or off.",
+        "render": "Write pictures of simulated tires.",
+        "bench": "Time the inspection on this PC.",
+    },
+    "Set it up": {
+        "check": "Test the config and every link.",
+        "teach": "Measure the recipe from pictures of good tires.",
+        "train": "Learn the molds from pictures of good tires.",
+        "evaluate": "Score a surface model on sorted pictures.",
+        "inspect": "Find marks and damage in pictures of whole tires.",
+        "grade": "Grade pictures of single marks.",
+    },
+    "Run the line": {
+        "run": "Run the station.",
+        "apply": "Put a changed recipe or model in force.",
+        "changes": "List who changed what, and when.",
+        "outbox": "Show the reports that wait to be sent.",
+    },
+    "Assure quality": {
+        "trace": "Show all that is known of one tire.",
+        "report": "Write the report of a shift or a period.",
+        "export": "Write records to a CSV file.",
+        "review": "Let an inspector judge stored tires in a browser.",
+        "replay": "Judge stored tires again, with other settings.",
+        "repeatability": "Measure how well results repeat.",
+    },
+    "Keep the data safe": {
+        "backup": "Copy the records and settings.",
+        "restore": "Bring a backup back.",
+        "salvage": "Rebuild a damaged database.",
+    },
+}
+
 
 class _Commands(click.Group):
     """Imports only the command that is called, since some take a second to load."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        names = (module.name for module in pkgutil.iter_modules(__path__))
-        return sorted(name for name in names if not name.startswith("_"))
+        return [name for group in COMMANDS.values() for name in group]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for job, group in COMMANDS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), words) for name, words in group.items()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        prepare_process()  # Ahead of the command's imports.
         if cmd_name not in self.list_commands(ctx):
             return None
+        prepare_process()  # Ahead of the command's imports.
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 

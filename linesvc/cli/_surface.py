@@ -14,7 +14,7 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.text import printable
 from linesvc.training.closeups.model import Kind
 from linesvc.training.datasets import Picture
-from linesvc.training.shelf import show_whole_tires
+from linesvc.training.good_tires import show_whole_tires
 
 preset = click.option(
     "--preset",

@@ -9,13 +9,14 @@ from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._surface import tell
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.recipe import Recipe
+from linesvc.files.scratch import scratch_folder
 from linesvc.training.closeups.model import CloseUpModel, Kind
 from linesvc.training.datasets import Picture, sorted_pictures
 from linesvc.training.evaluation.metrics import Errors, Metrics
 from linesvc.training.evaluation.page import write_page
+from linesvc.training.good_tires import show_whole_tires
 from linesvc.training.jobs import CloseUps, WholeTires, cross_validate
 from linesvc.training.model_file import load_any_model
-from linesvc.training.shelf import show_whole_tires, temporary_shelf
 from linesvc.vision.surface.model import HOW_TO_TRAIN, SurfaceModel
 
 
@@ -62,9 +63,9 @@ def command(
         _surface.prepare_output(out)
 
     kind = _surface.kind_for(pictures, preset, recipe) if model is None else _kind_of(model)
-    with temporary_shelf(recipe) as shelf, progress_bars() as progress:
+    with scratch_folder() as scratch, progress_bars() as progress:
         if kind is Kind.WHOLE_TIRE:
-            tires = WholeTires.read(pictures, shelf, progress, tell)
+            tires = WholeTires.read(pictures, recipe, scratch, progress, tell)
             scored = (
                 tires.score(model, progress)
                 if isinstance(model, SurfaceModel)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 import cv2
-from rich.console import Console
 from threadpoolctl import threadpool_limits
 
 from linesvc.cli import _options
@@ -20,7 +19,7 @@ from linesvc.cli._pictures import (
     with_folders_opened,
 )
 from linesvc.config import Settings, load_settings
-from linesvc.domain.decision import light_fault
+from linesvc.domain.decision import focus_fault, light_fault
 from linesvc.domain.findings import Findings
 from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import Recipe
@@ -31,7 +30,7 @@ from linesvc.files.pictures import write_frame
 from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.overlay import draw_overlay
-from linesvc.vision.surface.model import SurfaceModel
+from linesvc.vision.surface.model import HOW_TO_TRAIN, SurfaceModel
 from linesvc.vision.tire.scale import has_plausible_size
 
 
@@ -67,8 +66,7 @@ def command(
     inspector = Inspector(recipe, model, settings.surface, guess_scale=not scale_is_given)
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    with Console(stderr=True).status("Starting; the first run compiles for up to a minute"):
-        inspector.warm_up()
+    inspector.warm_up()
 
     for path, frame in readable_frames(paths, as_json):
         findings = inspector.inspect(frame)
@@ -83,7 +81,7 @@ def command(
         else:
             click.echo(f"{printable(str(path))}: {_describe(findings, applied, elapsed_ms)}")
         if names:
-            drawing = draw_overlay(frame.rgb(), findings, applied, model)
+            drawing = draw_overlay(frame.rgb(), findings, applied, inspector.examination)
             write_frame(names.path_for(path), Frame(drawing, simulated=frame.simulated))
 
 
@@ -104,7 +102,9 @@ def _set_up(
 
 def _picture_warnings(frame: Frame, findings: Findings, recipe: Recipe) -> list[str]:
     warnings = []
-    if error := light_fault(findings.light, recipe.light, findings.tire is not None):
+    tire = findings.tire
+    error = light_fault(findings.light, recipe.light, tire is not None)
+    if error := error or (focus_fault(tire) if tire else None):
         warnings.append(f"{error}. A station would leave this tire uninspected.")
     sample = frame.pixels[::8, ::8]
     if frame.pixel_format == "RGB8" and (sample == sample[..., :1]).all():
@@ -133,6 +133,10 @@ def _scale_warnings(
         warnings.append(f"{size}. Is that scale right?")
     if model and (misfit := model.misfit(applied.mm_per_px, camera_simulated=True)):
         warnings.append(f"the model may find a defect here, but cannot rule one out: {misfit}.")
+    if model and model.outdated:
+        warnings.append(
+            f"the model is from an older release, and cannot rule a defect out: {HOW_TO_TRAIN}."
+        )
     if model and model.origin.simulated and not frame.simulated:
         warnings.append("the model knows simulated tires only; do not rely on its surface score.")
     return warnings
@@ -146,6 +150,8 @@ def _fields(findings: Findings, recipe: Recipe, scale_guessed: bool) -> dict[str
             mark_fields(mark, recipe) | {"bearing_deg": round(mark.bearing_deg, 1)}
             for mark in findings.marks
         ],
+        "other_ink": [asdict(ink) for ink in findings.other_ink],
+        "unread_ink": findings.unread_ink,
         "surface": surface and _surface_fields(surface),
         "tire": findings.tire and asdict(findings.tire),
         "scale_guessed": scale_guessed,
@@ -160,8 +166,15 @@ def _describe(findings: Findings, recipe: Recipe, elapsed_ms: float) -> str:
     across_mm = 2 * tire.outer.semi_major_px * tire.mm_per_px
     clipped = ", cut off by the edge of the picture" if tire.clipped else ""
     marks = [f"at ({m.x:.0f}, {m.y:.0f}) {describe(m, recipe)}" for m in findings.marks]
+    others = [
+        f"at ({ink.x:.0f}, {ink.y:.0f}) other ink: {ink.color}, {ink.size_mm:.0f} mm"
+        for ink in findings.other_ink
+        if not ink.usual
+    ]
     heading = f"tire {across_mm:.0f} mm across{clipped} ({elapsed_ms:.0f} ms)"
-    return "\n  ".join([heading, *(marks or ["no marks"]), *_describe_surface(findings.surface)])
+    return "\n  ".join(
+        [heading, *(marks or ["no marks"]), *others, *_describe_surface(findings.surface)]
+    )
 
 
 def _surface_fields(surface: Surface) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """`linesvc train`: a surface model from pictures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
@@ -11,25 +11,30 @@ from linesvc.cli._surface import tell
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.text import printable
+from linesvc.files.scratch import scratch_folder
 from linesvc.training import datasets
 from linesvc.training.closeups.model import CloseUpModel, Kind
 from linesvc.training.closeups.relief import as_decal
 from linesvc.training.datasets import Picture
+from linesvc.training.good_tires import KeptTire
 from linesvc.training.jobs import CloseUps, WholeTires
-from linesvc.training.model_file import load_model, save_model
-from linesvc.training.molds.survey import evenly
-from linesvc.training.shelf import temporary_shelf
+from linesvc.training.model_file import load_model, save_model, unpack_tires
+from linesvc.training.molds.clustering import MIN_TIRES
+from linesvc.training.molds.learning import evenly
 from linesvc.training.synthetic.decal import Decal
 from linesvc.training.tire_training import (
-    MIN_GOOD_TIRES,
     Training,
     add_molds,
     require_enough,
     train_on_tires,
+    with_names_kept,
 )
 from linesvc.vision.surface.model import SurfaceModel
+from linesvc.vision.surface.recognition import MoldLibrary
 
 _MOST_CLOSE_UPS = 600
+_KEPT_A_MOLD = 12
+_KEPT_AT_LEAST = 60  # In all, so that a model of few molds can be made as well again.
 
 
 @dataclass(frozen=True)
@@ -42,12 +47,38 @@ class _Outcome:
     lines: list[str]
 
 
+@dataclass(frozen=True)
+class _Base:
+    """A model to build on, without the molds that are to go. With `anew`, only its tires count."""
+
+    path: Path
+    model: SurfaceModel
+    anew: bool
+
+    @classmethod
+    def read(cls, path: Path, without: tuple[str, ...], anew: bool) -> "_Base":
+        model = load_model(path)
+        if model.outdated:
+            raise ConfigError(
+                f"{path}: a model of an older release keeps no tires; train a new one"
+            )
+        names = [mold.name for mold in model.library.molds]
+        if unknown := [name for name in without if name not in names]:
+            raise ConfigError(f"{path}: it has no mold {unknown[0]}, only {', '.join(names)}")
+        molds = tuple(mold for mold in model.library.molds if mold.name not in without)
+        return cls(path, replace(model, library=MoldLibrary(molds)), anew)
+
+    def tires(self, folder: Path) -> dict[str, list[KeptTire]]:
+        kept = unpack_tires(self.path, folder)
+        return {mold.name: kept.get(mold.name, []) for mold in self.model.library.molds}
+
+
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False, type=_options.PATH)
 @click.option(
     "--good-frames",
     type=_options.PATH,
-    help=f"Whole good tires of any molds, {MIN_GOOD_TIRES} or more.",
+    help=f"Whole good tires, {MIN_TIRES} or more of each mold, unsorted.",
 )
 @click.option("--defective-frames", type=_options.PATH, help="Whole damaged tires, if any.")
 @click.option(
@@ -61,6 +92,18 @@ class _Outcome:
     metavar="MODEL",
     help="Add the molds of --good-frames to this model.",
 )
+@click.option(
+    "--again",
+    type=_options.PATH,
+    metavar="MODEL",
+    help="Train anew on the tires that this model keeps, and on --good-frames if given.",
+)
+@click.option(
+    "--without",
+    multiple=True,
+    metavar="MOLD",
+    help="With --again or --add-to: leave this mold of the model out.",
+)
 @click.option("--out", type=_options.PATH, required=True, help="The model file to write.")
 @_surface.preset
 @_surface.groups
@@ -73,6 +116,8 @@ def command(
     defective_frames: Path | None,
     close_ups: Path | None,
     add_to: Path | None,
+    again: Path | None,
+    without: tuple[str, ...],
     out: Path,
     preset: str | None,
     groups_file: Path | None,
@@ -86,26 +131,31 @@ def command(
     Or give DIR, with good pictures in a subfolder named good, ok or normal, and defective ones in
     any other.
     """
-    source = folder or good_frames
-    if source is None or (folder and good_frames):
-        raise click.UsageError("give either DIR or --good-frames DIR")
-    if good_frames and (preset == "paper" or groups_file):
+    older = add_to or again
+    source = folder or good_frames or again
+    if source is None or (folder and (good_frames or again)):
+        raise click.UsageError("give either DIR, or --good-frames DIR, or --again MODEL")
+    if not folder and (preset == "paper" or groups_file):
         raise click.UsageError("--preset paper and --groups go with DIR, not with --good-frames")
     if folder and (defective_frames or close_ups or add_to):
         raise click.UsageError("--defective-frames, --close-ups and --add-to go with --good-frames")
-    if add_to and (defective_frames or close_ups):
-        raise click.UsageError("--add-to learns molds only; train anew to add defects or close-ups")
-    base = load_model(add_to) if add_to else None
-    recipe = _surface.load_recipe(config_path, mm_per_px, base.origin.mm_per_px if base else None)
-    if base and base.finds_only_cracks:
-        raise ConfigError(f"{add_to}: a model of release 0.1.0 holds no molds; train a new one")
-    if base and (misfit := base.misfit(recipe.mm_per_px, camera_simulated=True)):
-        raise ConfigError(f"{add_to}: {misfit}")
+    if add_to and (defective_frames or close_ups or again):
+        raise click.UsageError(
+            "--add-to learns molds only; use --again to add defects or close-ups"
+        )
+    if without and not older:
+        raise click.UsageError("--without goes with --again or --add-to")
+    base = _Base.read(older, without, again is not None) if older else None
+    recipe = _surface.load_recipe(
+        config_path, mm_per_px, base.model.origin.mm_per_px if base else None
+    )
+    if base and (misfit := base.model.misfit(recipe.mm_per_px, camera_simulated=True)):
+        raise ConfigError(f"{older}: {misfit}")
     if folder:
         pictures = datasets.sorted_pictures(folder, groups_file, tell)
         kind = _surface.kind_for(pictures, preset, recipe)
     else:
-        pictures, kind = _frames(source, defective_frames), Kind.WHOLE_TIRE
+        pictures, kind = _frames(good_frames, defective_frames), Kind.WHOLE_TIRE
     _surface.prepare_output(out)
 
     name = printable(source.resolve().name)
@@ -123,9 +173,11 @@ def command(
             click.echo(printable(line))
 
 
-def _frames(good: Path, defective: Path | None) -> list[Picture]:
+def _frames(good: Path | None, defective: Path | None) -> list[Picture]:
     # Damaged tires kept in a subfolder beside the good ones must not be learned as good.
-    if datasets.has_classes(good):
+    if good is None:
+        pictures = []
+    elif datasets.has_classes(good):
         pictures = datasets.sorted_pictures(good, None, tell)
     else:
         pictures = datasets.pictures_of_one_class(good, False, tell)
@@ -139,7 +191,7 @@ def _frames(good: Path, defective: Path | None) -> list[Picture]:
 def _from_whole_tires(
     pictures: list[Picture],
     recipe: Recipe,
-    base: SurfaceModel | None,
+    base: _Base | None,
     close_ups: Path | None,
     source: str,
     out: Path,
@@ -147,15 +199,22 @@ def _from_whole_tires(
     if base is None:
         require_enough(sum(not picture.defective for picture in pictures))
     decals = _read_close_ups(close_ups) if close_ups else []
-    with temporary_shelf(recipe) as shelf, progress_bars() as progress:
-        tires = WholeTires.read(pictures, shelf, progress, tell)
+    with scratch_folder() as scratch, progress_bars() as progress:
+        kept = base.tires(scratch) if base else {}
+        tires = WholeTires(recipe, [], [])
+        if pictures:
+            tires = WholeTires.read(pictures, recipe, scratch, progress, tell)
         good = tires.of_class(defective=False)
-        if base:
-            training = add_molds(base, shelf, good, progress)
+        if base and not base.anew:
+            training = add_molds(base.model, good, recipe, progress)
         else:
-            training = train_on_tires(shelf, good, progress, tires.of_class(True), decals, source)
+            good = [*(tire for own in kept.values() for tire in own), *good]
+            training = train_on_tires(good, recipe, progress, tires.of_class(True), decals, source)
+            training = with_names_kept(training, kept)
+        most = max(_KEPT_A_MOLD, _KEPT_AT_LEAST // max(len(training.model.library.molds), 1))
+        kept |= {mold.name: evenly(own, most) for mold, own in training.learned.items()}
+        model_id = save_model(training.model, out, kept)
     _name_odd_tires(training)
-    model_id = save_model(training.model, out)
     folder = _training_report.write_mold_pictures(training, out)
     fields = _training_report.as_fields(training, folder)
     fields["skipped"] = len(pictures) - len(tires.pictures)

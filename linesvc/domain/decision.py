@@ -8,13 +8,16 @@ from typing import NamedTuple
 from linesvc.domain import faults
 from linesvc.domain.expectation import Expectation, ExpectedMark
 from linesvc.domain.faults import FaultError
-from linesvc.domain.findings import LEVEL_NAMES, Findings, Flaw, Light, Mark
+from linesvc.domain.findings import LEVEL_NAMES, Findings, Flaw, Light, Mark, Tire
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
-from linesvc.domain.surface import SurfaceMode, SurfacePolicy, SurfaceState
+from linesvc.domain.surface import NewMold, SurfaceMode, SurfacePolicy, SurfaceState
 from linesvc.domain.surface_wording import describe_coverage, describe_surface
 from linesvc.domain.tire_size import size_flaw
 from linesvc.domain.values import Judgment, Reason, Verdict
-from linesvc.domain.wording import UNCERTAIN_WEAR, describe_mark, name_of
+from linesvc.domain.wording import UNCERTAIN_WEAR, describe_mark, describe_other_ink, name_of
+
+_MOST_BLUR_MM = 0.7  # The deviation of the blur up to which marks are graded well,
+_MOST_BLUR_PX = 1.7  # unless pixels are so coarse that any lens has more.
 
 
 class Defect(NamedTuple):
@@ -51,7 +54,11 @@ def judge(
         reasons = tuple(dict.fromkeys(defect.reason for defect in defects))
         return Judgment(Verdict.REJECT, reasons, "; ".join(defect.words for defect in defects))
     marks = [describe_mark(mark) for mark in findings.marks] or ["no marks, as expected"]
-    return Judgment(Verdict.PASS, (), ", ".join([*marks, surface_words]))
+    return Judgment(
+        Verdict.PASS,
+        (),
+        ", ".join([*marks, *describe_other_ink(findings.other_ink), surface_words]),
+    )
 
 
 def mark_defects(found: Sequence[Mark], expectation: Expectation, recipe: Recipe) -> list[Defect]:
@@ -86,12 +93,40 @@ def obstacles_to_judging(
         yield FaultError(faults.BELT_TIRES_TOUCH)
     elif findings.tire.clipped:
         yield FaultError(faults.BELT_TIRE_CLIPPED)
+    elif findings.surface and findings.surface.mold in (surface.other_side_molds or ()):
+        yield FaultError(faults.BELT_UPSIDE_DOWN, f"mold {findings.surface.mold}")
     elif any(Flaw.TOO_FEW_PIXELS in mark.flaws for mark in findings.marks):
         yield FaultError(faults.CAMERA_TOO_COARSE)
-    elif surface.mode is SurfaceMode.ENFORCE:
-        checked = findings.surface and surface.applied_to(findings.surface)
-        if checked is None or checked.state is SurfaceState.UNCHECKED:
-            yield FaultError(faults.SURFACE_UNCHECKED, describe_coverage(checked))
+    elif error := focus_fault(findings.tire):
+        yield error
+    elif findings.unread_ink:
+        yield FaultError(faults.SURFACE_UNCHECKED, "more ink than can be read in time")
+    elif surface.mode is SurfaceMode.ENFORCE and (error := _surface_fault(findings, surface)):
+        yield error
+
+
+def focus_fault(tire: Tire) -> FaultError | None:
+    """Blur must not read as wear."""
+    if is_blurred(tire.blur_mm, tire.mm_per_px):
+        return FaultError(faults.CAMERA_OUT_OF_FOCUS, f"blurred by {tire.blur_px:.1f} pixels")
+    return None
+
+
+def is_blurred(blur_mm: float, mm_per_px: float) -> bool:
+    return blur_mm > max(_MOST_BLUR_MM, _MOST_BLUR_PX * mm_per_px)
+
+
+def _surface_fault(findings: Findings, policy: SurfacePolicy) -> FaultError | None:
+    surface = findings.surface and policy.applied_to(findings.surface)
+    if surface and not surface.sharp:
+        return FaultError(faults.CAMERA_OUT_OF_FOCUS, "less sharp than when the model was trained")
+    if surface is None or not surface.seen:
+        return FaultError(faults.SURFACE_UNCHECKED, describe_coverage(surface))
+    if surface.state is not SurfaceState.UNCHECKED:
+        return None
+    if surface.only_lacks_a_mold:
+        return None if policy.new_mold is NewMold.RELEASE else FaultError(faults.SURFACE_NEW_MOLD)
+    return FaultError(faults.SURFACE_MODEL_OLD)
 
 
 def light_fault(light: Light, limits: LightLimits, tire_in_view: bool) -> FaultError | None:

@@ -36,6 +36,7 @@ class Tire:
     `mm_per_px` is the scale on the sidewall, along the major axis. `diameter_mm` is the
     outer diameter at the recipe's own scale, uncorrected, for comparison with the MES.
     `touching` says that another tire lies against this one, with no conveyor visible between.
+    `blur_px` is the deviation of the picture's blur at the tire's edges, or 0 if none shows it.
     """
 
     outer: Ellipse
@@ -44,6 +45,11 @@ class Tire:
     mm_per_px: float
     diameter_mm: float
     touching: bool = False
+    blur_px: float = 0.0
+
+    @property
+    def blur_mm(self) -> float:
+        return self.blur_px * self.mm_per_px
 
 
 class Flaw(StrEnum):
@@ -87,6 +93,29 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class OtherInk:
+    """Ink that is no mark and no label, and that the mold does not explain: a stamp, or chalk.
+
+    `size_mm` and `width_mm` are the sides of its box. `writing` says whether it looks like letters,
+    numbers or a code. It is `usual` if the surface model's good tires showed its like.
+    """
+
+    x: float
+    y: float
+    color: str
+    size_mm: float
+    width_mm: float
+    area_mm2: float
+    bearing_deg: float
+    writing: bool = False
+    usual: bool = False
+
+    @property
+    def colored(self) -> bool:
+        return self.color != "white"
+
+
+@dataclass(frozen=True)
 class Light:
     """How the picture was lit, from 0 to 1.
 
@@ -100,9 +129,16 @@ class Light:
 
 @dataclass(frozen=True)
 class Findings:
-    """`surface` is None when it was not checked, which is not the same as no defect."""
+    """`surface` is None when it was not checked, which is not the same as no defect.
+
+    `unread_ink` counts the places that could hold a mark, and that there was no time to read.
+    `weights` is a hash of the networks that looked. Releases before 0.3.0 gave none.
+    """
 
     light: Light
     tire: Tire | None
     marks: tuple[Mark, ...] = ()
     surface: Surface | None = None
+    other_ink: tuple[OtherInk, ...] = ()
+    unread_ink: int = 0
+    weights: str | None = None

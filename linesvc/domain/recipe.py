@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Annotated, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic_core import to_json
 
 from linesvc.domain.section import Overrides, Section, overrides_of
 
@@ -29,6 +30,7 @@ _MIN_INK_LEVEL = 64
 _MIN_INK_DIFFERENCE = 0.15
 # At their defaults these stay out of the ID, so that a recipe of release 0.1.0 keeps its own.
 _LATER_KEYS = ("bead_ratio_tolerance", "bead_ratio_offset", "products")
+_LAST_KEYS = ("light", "products")  # The order of the keys is part of every stored ID.
 
 
 class Shape(StrEnum):
@@ -124,11 +126,19 @@ class Product(Overrides):
     marks: ProductMarkLimits | None = None
 
 
-class Recipe(Section):
+class Calibration(Section):
+    """How the line's camera and light show any tire."""
+
     mm_per_px: Annotated[float, Field(ge=MIN_MM_PER_PX, le=MAX_MM_PER_PX)] = 0.4
     """The picture's scale at the sidewall"""
     camera_gamma: Annotated[float, Field(ge=1, le=3)] | None = None
     """1 with the camera's gamma off, 2.2 for sRGB. Set it if you know it"""
+    light: LightLimits = LightLimits()
+
+
+class Specification(Section):
+    """What a product's tires and marks must be like, whichever camera shows them."""
+
     min_tire_mm: TireDiameter = 540.0
     """The outer diameter of the line's smallest tire"""
     max_tire_mm: TireDiameter = 760.0
@@ -148,9 +158,6 @@ class Recipe(Section):
     """Each ink's name, with its red, green and blue as the camera sees them"""
     stamps: Stamps = Stamps()
     marks: MarkLimits = MarkLimits()
-    light: LightLimits = LightLimits()
-    products: dict[str, Product] = Field(default={}, max_length=10_000)
-    """For each `productId` that differs, a table of what does"""
 
     @field_validator("inks")
     @classmethod
@@ -173,6 +180,16 @@ class Recipe(Section):
             raise ValueError("min_tire_mm must not exceed max_tire_mm")
         return self
 
+    def qualified_above(self, shape: Shape) -> float:
+        """The completeness, in percent, that a mark must exceed."""
+        is_polygon = shape in (Shape.SQUARE, Shape.TRIANGLE)
+        return self.marks.polygon_above if is_polygon else self.marks.circle_above
+
+
+class Recipe(Specification, Calibration):
+    products: dict[str, Product] = Field(default={}, max_length=10_000)
+    """For each `productId` that differs, a table of what does"""
+
     @model_validator(mode="after")
     def _products_make_recipes(self) -> Self:
         for code in self.products:
@@ -189,7 +206,9 @@ class Recipe(Section):
     def id(self) -> str:
         """A name that changes whenever any value does, in any product."""
         unused = {key for key in _LATER_KEYS if getattr(self, key) == getattr(Recipe(), key)}
-        return hashlib.sha256(self.model_dump_json(exclude=unused).encode()).hexdigest()[:12]
+        values = self.model_dump(mode="json", exclude=unused)
+        in_order = sorted(values.items(), key=lambda item: item[0] in _LAST_KEYS)
+        return hashlib.sha256(to_json(dict(in_order))).hexdigest()[:12]
 
     def for_product(self, code: str) -> "Recipe":
         """The recipe of one product alone. A code with no table gets the line's own values."""
@@ -202,11 +221,6 @@ class Recipe(Section):
             elif isinstance(inherited, dict):
                 own[key] = inherited | value
         return self.model_copy(update={**own, "products": {}})
-
-    def qualified_above(self, shape: Shape) -> float:
-        """The completeness, in percent, that a mark must exceed."""
-        is_polygon = shape in (Shape.SQUARE, Shape.TRIANGLE)
-        return self.marks.polygon_above if is_polygon else self.marks.circle_above
 
 
 def _tint(ink: Ink) -> list[float]:

@@ -26,6 +26,7 @@ class DefectKind(StrEnum):
     FOREIGN_MATTER = "cord or foreign matter"
     BLISTER = "blister or dent"
     STRANGE_RELIEF = "unexplained relief"
+    STRANGE_INK = "unexplained ink"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class Region:
     size_mm: float | None = None
     bearing_deg: float | None = None
 
+    def holds(self, x: float, y: float) -> bool:
+        return 0 <= x - self.x <= self.width and 0 <= y - self.y <= self.height
+
     @property
     def clock(self) -> int | None:
         """Its hour on a clock face laid over the picture, from 1 to 12."""
@@ -63,9 +67,13 @@ class Surface:
 
     `mold` names the mold that the tire was compared with, and `mold_size` is the size that it
     makes, if that is known and the tire has its diameters. `new_mold` says that the model knew
-    none like it, so that the general check judged. `label_bearing_deg` is where the barcode
-    label is, if one was seen. `fit_picture` is false if the framing or the scale was such that
-    finding nothing proves nothing. The last two fields are the `SurfacePolicy` that was applied.
+    none like it, and `outdated_model` that it is from a release that compared less. In both cases
+    only the plain search looked, which can reject a tire and never vouch for one.
+
+    `sharp` is false if the picture was more blurred than those of the training. `fit_picture` is
+    false if the framing or the scale was such that finding nothing proves nothing.
+    `label_bearing_deg` is where the barcode label is, if one was seen. `sensitivity` and
+    `min_coverage` are the `SurfacePolicy` that was applied.
     """
 
     score: float
@@ -79,23 +87,41 @@ class Surface:
     fit_picture: bool = True
     sensitivity: float = _USUAL_SENSITIVITY
     min_coverage: float = 0.7  # What release 0.1.0, whose records lack this field, asked for.
+    outdated_model: bool = False
+    sharp: bool = True
 
     @property
     def defective(self) -> bool:
         return not self.score <= self.threshold
 
     @property
+    def seen(self) -> bool:
+        """Whether the picture showed the whole sidewall, sharply."""
+        return self.fit_picture and self.sharp and self.coverage >= self.min_coverage
+
+    @property
+    def only_lacks_a_mold(self) -> bool:
+        """Whether nothing was found on a tire that was seen well, but whose mold is not known."""
+        return self.new_mold and self.seen and not self.defective
+
+    @property
     def state(self) -> SurfaceState:
-        """What hides rubber may well look like a defect, and is the station's trouble."""
-        if not (self.fit_picture and self.coverage >= self.min_coverage):
-            return SurfaceState.UNCHECKED
-        return SurfaceState.DEFECT if self.defective else SurfaceState.OK
+        """What hides or blurs rubber may well look like a defect, and is the station's trouble."""
+        if self.seen and self.defective:
+            return SurfaceState.DEFECT
+        compared = not (self.new_mold or self.outdated_model)
+        return SurfaceState.OK if self.seen and compared else SurfaceState.UNCHECKED
 
 
 class SurfaceMode(StrEnum):
     ENFORCE = "enforce"
     SHADOW = "shadow"
     OFF = "off"
+
+
+class NewMold(StrEnum):
+    DIVERT = "divert"
+    RELEASE = "release"
 
 
 class SurfacePolicy(Section):
@@ -107,6 +133,10 @@ class SurfacePolicy(Section):
     """Higher finds fainter defects, and rejects more good tires. 0.5 is the trained threshold"""
     min_coverage: Annotated[float, Field(ge=0.5, le=1)] = 0.995
     """With less of the sidewall seen or explained, the tire is UNINSPECTED"""
+    new_mold: NewMold = NewMold.DIVERT
+    """`release` passes a tire of an unknown mold on which nothing is found, as not checked"""
+    other_side_molds: tuple[str, ...] | None = None
+    """The model's molds that belong to the other sidewall. Such a tire lies upside down"""
 
     def applied_to(self, surface: Surface) -> Surface:
         """The same measurements, under this policy in place of the one that they had."""

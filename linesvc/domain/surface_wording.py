@@ -23,6 +23,10 @@ def describe_measures(surface: Surface) -> str:
     ]
     if surface.mold or surface.new_mold:
         parts.append("new mold" if surface.new_mold else f"mold {surface.mold}")
+    if not surface.sharp:
+        parts.append("out of focus")
+    if surface.outdated_model:
+        parts.append("old model: train it anew")
     return ", ".join(parts)
 
 
@@ -30,14 +34,23 @@ def describe_surface(surface: Surface | None, mode: SurfaceMode = SurfaceMode.EN
     """As it stands in the operator's line."""
     state = surface.state if surface else SurfaceState.UNCHECKED
     words = f"surface {state}"
-    if surface and state is SurfaceState.UNCHECKED and surface.coverage < surface.min_coverage:
-        words += f" ({describe_coverage(surface)})"
+    if surface and state is SurfaceState.UNCHECKED:
+        words += _why_unchecked(surface)
     if surface and surface.defective:
         named = [describe_region(region) for region in surface.regions[:_MOST_NAMED]]
         if unnamed := len(surface.regions[_MOST_NAMED:]):
             named.append(f"{unnamed} more")
         words += f": {' and '.join(named)}" if named else ""
         words += f" (score {surface.score:.2f}, limit {surface.threshold:.2f})"
-    if surface and surface.new_mold:
-        words += " (new mold)"
+        words += " (new mold)" if surface.new_mold else ""
     return words if mode is SurfaceMode.ENFORCE else f"{words} (not enforced)"
+
+
+def _why_unchecked(surface: Surface) -> str:
+    if not surface.sharp:
+        return ": out of focus"
+    if surface.coverage < surface.min_coverage:
+        return f" ({describe_coverage(surface)})"
+    if surface.outdated_model:
+        return ": old model"
+    return ": new mold" if surface.only_lacks_a_mold else ""

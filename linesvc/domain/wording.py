@@ -1,7 +1,9 @@
 """Marks, shapes and routes in words, the same wherever people read them."""
 
+from collections.abc import Sequence
+
 from linesvc.domain.expectation import ExpectedMark
-from linesvc.domain.findings import LEVEL_NAMES, Mark
+from linesvc.domain.findings import LEVEL_NAMES, Mark, OtherInk
 from linesvc.domain.recipe import Shape
 from linesvc.domain.values import Challenge, Outcome, Reason, Route, Verdict
 
@@ -38,6 +40,12 @@ def name_of(mark: Mark | ExpectedMark) -> str:
 def describe_mark(mark: Mark) -> str:
     # Rounded down, so that a mark just under its limit never reads as above it.
     return f"{name_of(mark)} {mark.completeness // 1:.0f}%"
+
+
+def describe_other_ink(other_ink: Sequence[OtherInk]) -> list[str]:
+    """The ink that nothing explains, in one phrase, or in none if there is none."""
+    colors = sorted({ink.color for ink in other_ink if not ink.usual})
+    return [f"other ink ({' and '.join(colors)})"] if colors else []
 
 
 def describe_grade(mark: Mark) -> str:

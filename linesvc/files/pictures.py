@@ -100,7 +100,8 @@ def _upright(image: Image.Image) -> Image.Image:
 def _to_rgb(image: Image.Image) -> Pixels:
     if image.mode.startswith("I"):  # Pillow would clip 16-bit gray instead of scaling it.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:  # A cut-out tire is meant to be seen on white.
+    # A cut-out tire is meant to be seen on white. But some cameras' tools leave all alpha at 0.
+    if image.has_transparency_data and image.convert("RGBA").getchannel("A").getbbox():
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
     return np.array(image.convert("RGB"))

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
-from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Reason, Record, Verdict
 from linesvc.records.evidence_files import NEW_MOLD_SHELF, day_and_time
 from linesvc.records.memo import recall, remember
 
 MOST_A_DAY = 300
-ENOUGH = 30
+ENOUGH = 12  # Eight of one mold are needed.
 
 
 @dataclass
@@ -42,7 +41,7 @@ class NewMolds:
         """Ask once of every tire. What is kept is trained on as good, so it must look it."""
         self._model_in_use, counts = record.versions.model, self._counts
         surface = record.findings and record.findings.surface
-        if not (surface and surface.new_mold and record.surface_state is SurfaceState.OK):
+        if not (surface and surface.only_lacks_a_mold):
             return False
         stopped = Reason.CHALLENGE_FAILED in record.judgment.reasons
         if record.judgment.verdict is Verdict.REJECT or record.challenge or stopped:

@@ -7,7 +7,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from linesvc.domain.period import Period
-from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Reason, Record, Verdict
 from linesvc.files.atomic import replacing
 from linesvc.records.evidence_files import (
@@ -73,8 +72,7 @@ def _shelf(record: Record, condition: Condition) -> str:
 
 def _is_of_new_mold(record: Record) -> bool:
     surface = record.findings and record.findings.surface
-    sound = record.surface_state is SurfaceState.OK and record.judgment.verdict != Verdict.REJECT
-    return bool(surface and surface.new_mold and sound)
+    return bool(surface and surface.only_lacks_a_mold and record.judgment.verdict != Verdict.REJECT)
 
 
 def _link(source: Path, target: Path) -> None:

@@ -1,110 +1,123 @@
-"""Makes a judge's examples from a good tire: as it is, with blemishes, and with defects."""
+"""What one good tire teaches the classifier: its own candidates, and synthetic ones laid on it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.random import Generator
-from numpy.typing import NDArray
 
-from linesvc.domain.surface import DefectKind
-from linesvc.training.synthetic.decal import Decal, Placed, paint
-from linesvc.vision.surface.candidates import LINES, Cue, Cues, Shares
-from linesvc.vision.surface.judge import KINDS, CueFeatures, describe
-from linesvc.vision.surface.profiles import Points
-from linesvc.vision.surface.residual import Comparison
-from linesvc.vision.surface.shading import BLOCK_PX
-from linesvc.vision.surface.svm import Features, Floats
-from linesvc.vision.surface.tracing import CUE_PX
+from linesvc.training.molds.learning import Comparison
+from linesvc.training.synthetic.blemishes import blemishes
+from linesvc.training.synthetic.decal import Decal, Placed, lay_all_around
+from linesvc.training.synthetic.defects import defects
+from linesvc.vision.arrays import Floats
+from linesvc.vision.surface.candidates import CELL_PX, Band, candidates, measured, place_at
+from linesvc.vision.surface.residual import BANDS, bands_of
+from linesvc.vision.surface.svm import Features, stack
+from linesvc.vision.surface.texture import describe
 
-NEGATIVE = -1
-CORE_SHARE = 0.4
-"""A defect is where it is at least this share as strong as at its strongest."""
+_ROUNDS = 190  # In each, about 20 defects are laid all around one tire.
+_DECALS = 1000
+_HARMLESS = ((20, 12), (10, 10), (6, 6), (4, 4))  # By band: dark places, and bright ones.
+_LEAST_EVIDENCE = 14.0  # What adds less than this cannot be told from what good tires show.
+_STANDS_OUT = 2.0  # A defect must multiply the evidence that was there by this,
+_NEARLY_BEST = 0.6  # and is an example only in the bands that show it about best.
+_RELIEF_PX = 31
 
-# So much of a defect must have been traced. A short piece tells nothing, unless it is very bold.
-_LEAST_TRACED_PX, _LEAST_TRACED_IF_BOLD_PX, _BOLD_STEPS = 27, 16, 55
-_FAINTEST_STEPS = 5
-_SQUARES_PER_VIEW, _MOST_VIEWS = 40, 4
+ByBand = list[Features]
 
 
-@dataclass(frozen=True)
+class Teacher:
+    """The synthetic things to lay on so many `tires`. Only a known mold shows faint ones."""
+
+    def __init__(self, tires: int, close_ups: Sequence[Decal] = (), faint_too: bool = True) -> None:
+        rng = np.random.default_rng(0)
+        self.rounds_a_tire = _ROUNDS / max(tires, 1) * (1 if faint_too else 2)
+        self.defects = [
+            *defects(rng, _DECALS, faint_too),
+            *(each for each in close_ups if not each.harmless),
+        ]
+        self.blemishes = [
+            *blemishes(rng, _DECALS // 3),
+            *(each for each in close_ups if each.harmless),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
 class Examples:
-    """Candidates of one cue. `kinds` holds each one's place in `KINDS`, or `NEGATIVE`."""
+    """Each has the features of every band. `own` are the candidates that the line would score."""
 
-    cue: Cue
-    features: Features
-    kinds: NDArray[np.intp]
+    own: ByBand
+    harmless: ByBand
+    defects: ByBand
 
-
-def own_features(comparison: Comparison, shares: Shares | None = None) -> CueFeatures:
-    """Those of the candidates that the line would judge, or of other shares of them."""
-    cues = Cues(comparison.residual())
-    return describe(cues, cues.candidates(shares)).features
-
-
-def negatives(features: CueFeatures) -> list[Examples]:
-    return [Examples(cue, rows, np.full(len(rows.hog), NEGATIVE)) for cue, rows in features.items()]
-
-
-def chosen(features: CueFeatures, kinds: Sequence[DefectKind | None]) -> list[Examples]:
-    """As defects, those of the candidates that are given a kind."""
-    places = np.array([KINDS.index(kind) if kind else NEGATIVE for kind in kinds])
-    ends = np.cumsum([len(rows.hog) for rows in features.values()])
-    return [
-        Examples(cue, rows.rows(part != NEGATIVE), part[part != NEGATIVE])
-        for (cue, rows), part in zip(features.items(), np.split(places, ends[:-1]), strict=True)
-    ]
-
-
-def positives(comparison: Comparison, decals: Sequence[Decal], rng: Generator) -> list[Examples]:
-    """For each defect, the candidates that its cues would pick."""
-    pixels, placed = paint(comparison.pixels, decals, rng)
-    cues = Cues(replace(comparison, pixels=pixels).residual())
-    owners = {
-        peak: each
-        for each in placed
-        for cue in each.decal.cues
-        for peak in _peaks(cues, cue, each, comparison)
-    }
-    if not owners:
-        return []
-    description = describe(cues, cues.at(np.array([*owners], np.intp)))
-    kinds = []
-    for row, candidate in enumerate(description.candidates.tolist()):
-        defect = owners[tuple(candidate)]
-        # A line that followed a letter instead would teach that letters are cracks.
-        strayed = candidate[0] in LINES and not _follows(description.lines[row], defect)
-        kinds.append(None if strayed else defect.decal.kind)
-    return chosen(description.features, kinds)
+    @classmethod
+    def of(cls, comparison: Comparison, teacher: Teacher | None) -> "Examples":
+        """Without a teacher, only the tire's own."""
+        own, aligned = own_features(comparison), comparison.aligned
+        rng = np.random.default_rng(int(aligned.tire.facts.checksum, 16))
+        rounds = int(teacher.rounds_a_tire + rng.random()) if teacher else 0
+        nothing = [each.rows(np.arange(0)) for each in own]
+        if not (teacher and rounds):
+            return cls(own, nothing, nothing)
+        bare = _bands(comparison.residual, comparison)
+        before, harmless, shown = (
+            _evidence(bare),
+            [_many_candidates(bare)],
+            [[each] for each in nothing],
+        )
+        relief = np.subtract(
+            aligned.strip, cv2.blur(aligned.strip, (_RELIEF_PX,) * 2), dtype=np.float32
+        )
+        for done in range(rounds):
+            residual, placed = lay_all_around(comparison.residual, relief, teacher.defects, rng)
+            bands = _bands(residual, comparison)
+            after = _evidence(bands)
+            showing = [row for each in placed for row in _showing(each, before, after)]
+            for level in {level for level, _ in showing}:
+                places = np.array([place for band, place in showing if band == level])
+                shown[level] += describe([bands[level]], [places])
+            if done % 2 == 0:
+                residual, _ = lay_all_around(comparison.residual, relief, teacher.blemishes, rng)
+                harmless.append(_many_candidates(_bands(residual, comparison)))
+        return cls(own, [*map(stack, zip(*harmless, strict=True))], [*map(stack, shown)])
 
 
-def _peaks(cues: Cues, cue: Cue, defect: Placed, comparison: Comparison) -> list[tuple[int, ...]]:
-    """Where a cue is highest on a defect, unless a mark or a label hides part of that.
-
-    A wide sheet is seen from several of its parts, as the line may see it from any.
-    """
-    height, width = defect.steps.shape
-    blocks = comparison.masked[defect.top // BLOCK_PX :, defect.left // BLOCK_PX :]
-    if blocks[: height // BLOCK_PX + 1, : width // BLOCK_PX + 1].any():
-        return []
-    steps = defect.steps.clip(max=0) if cue is Cue.DARK_PATCH else defect.steps
-    if abs(steps).max() < _FAINTEST_STEPS:  # Its visible part fell off the strip.
-        return []
-    squares = (np.argwhere(_core(steps).T)[:, ::-1] + (defect.top, defect.left)) // CUE_PX
-    views = 1 + len(squares) // (_SQUARES_PER_VIEW * CUE_PX**2) if cue is Cue.BRIGHT_PATCH else 1
-    parts = np.array_split(squares, min(views, _MOST_VIEWS))
-    return [(int(cue), *part[cues.maps[cue][*part.T].argmax()].tolist()) for part in parts]
+def _many_candidates(bands: Sequence[Band]) -> ByBand:
+    return describe(bands, [*map(Band.places, bands, _HARMLESS)])
 
 
-def _core(steps: Floats) -> NDArray[np.bool_]:
-    return np.asarray(abs(steps) >= CORE_SHARE * abs(steps).max())
+def own_features(comparison: Comparison) -> ByBand:
+    bands = _bands(comparison.residual, comparison)
+    return describe(bands, candidates(bands))
 
 
-def _follows(line: Points, defect: Placed) -> bool:
-    near = np.pad(cv2.dilate(_core(defect.steps).view(np.uint8), np.ones((3, 3), np.uint8)), 1)
-    x, y = np.rint([line.real - defect.left + 1, line.imag - defect.top + 1]).astype(np.intp)
-    share = near[y.clip(0, len(near) - 1), x.clip(0, near.shape[1] - 1)].mean()
-    bold = abs(defect.steps).max() > _BOLD_STEPS
-    least_px = _LEAST_TRACED_IF_BOLD_PX if bold else _LEAST_TRACED_PX
-    return bool(share > 0.65 and share * abs(np.diff(line)).sum() >= least_px)
+def _bands(residual: Floats, comparison: Comparison) -> list[Band]:
+    return measured(bands_of(residual, comparison.aligned.hidden), comparison.spreads)
+
+
+def _evidence(bands: Sequence[Band]) -> list[dict[int, Floats]]:
+    return [band.evidence() for band in bands]
+
+
+def _showing(
+    placed: Placed, before: Sequence[dict[int, Floats]], after: Sequence[dict[int, Floats]]
+) -> Iterator[tuple[int, tuple[int, int, int]]]:
+    """The band and the place of each candidate that a decal makes."""
+    peaks = []
+    height, width = placed.steps.shape
+    for level in range(BANDS):
+        cell_px = CELL_PX << level
+        top, left = min(placed.top // cell_px, len(after[level][1]) - 1), placed.left // cell_px
+        box = np.s_[
+            top : (placed.top + height) // cell_px + 1, left : (placed.left + width) // cell_px + 1
+        ]
+        for side, evidence in after[level].items():
+            was = before[level][side][box]
+            _, added, _, (x, y) = cv2.minMaxLoc(evidence[box] - was)
+            # Around a dark thing a band is bright. That says nothing new.
+            own_side = (side * placed.steps).max() > 0.4 * abs(placed.steps).max()
+            if own_side and added > max(_LEAST_EVIDENCE, _STANDS_OUT * was[y, x]):
+                peaks.append((added, (level, place_at(top + y, left + x, side))))
+    least = _NEARLY_BEST * max((added for added, _ in peaks), default=0)
+    return (place for added, place in peaks if added >= least)

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.svm import SVC
 
-from linesvc.vision.surface.svm import Floats, Kernel, Svm, kernel_matrix
+from linesvc.vision.arrays import Floats
+from linesvc.vision.surface.svm import Kernel, Svm, kernel_matrix
 
 Labels = NDArray[np.bool_]
 """True for defective."""
 
 _BATCH = 1200
-_ROUGH_EVERY, _LEAST_WEIGHT = 4, 0.3
 _MAX_ROUNDS = 12
+_LEAST_WEIGHT = 0.05
 _ROUNDS_WITH_ALL = 2
 _SAFE_SLACK = 0.6  # A sample this far beyond its margin is not looked at again.
 
@@ -26,37 +27,18 @@ class Setting:
     Each feature is divided by its own deviation plus `damping` times the mean deviation, so that
     rare bins count without drowning the rest. With None they stay as they are.
 
-    A `wary` SVM takes what resembles none of its samples for a defect. As in a one-class SVM, the
-    origin of the kernel's space is then one more sample.
+    With `strange_is_defect`, the SVM takes what resembles none of its samples for a defect. As in
+    a one-class SVM, the origin of the kernel's space is then one more sample.
     """
 
     kernel: Kernel = "rbf"
     penalty: float = 10.0
     width: float = 1.0
     damping: float | None = 0.3
-    wary: bool = False
+    strange_is_defect: bool = False
 
 
 def fit_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
-    return _solve(features, defective, setting, np.float32(1))
-
-
-def fit_weighted_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
-    """An RBF SVM that weighs each feature by how steeply a first, rougher SVM depends on it.
-
-    This is one round of a recursive feature machine. Without it, the many histogram bins that
-    tell little would drown the few measures that tell much.
-    """
-    rough = fit_svm(features[::_ROUGH_EVERY], defective[::_ROUGH_EVERY], setting)
-    pulls = kernel_matrix("rbf", rough.support, rough.support, rough.gamma) * rough.weights
-    gradients = pulls @ rough.support - pulls.sum(axis=1, keepdims=True) * rough.support
-    slopes = np.linalg.norm(gradients, axis=0) + np.float32(1e-9)
-    return _solve(features, defective, setting, (slopes / slopes.mean()).clip(_LEAST_WEIGHT))
-
-
-def _solve(
-    features: Floats, defective: Labels, setting: Setting, weights: Floats | np.float32
-) -> Svm:
     """Solve for a batch, swap its easy samples for those that it gets wrong, and repeat.
 
     That ends close to one solution for all, with a far smaller kernel matrix.
@@ -65,7 +47,6 @@ def _solve(
     spread = np.ones_like(mean)
     if setting.damping is not None:
         spread = deviation + np.float32(setting.damping * deviation.mean() + 1e-6)
-    spread /= weights
     gamma = setting.width / max(float(np.square(deviation / spread).sum()), 1e-6)
     blank = Svm(setting.kernel, gamma, 0, mean, spread, mean[None], mean[:1])
     batch, watched = _first_batch(defective), np.arange(len(features))
@@ -83,6 +64,21 @@ def _solve(
     return svm
 
 
+def fit_weighted_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
+    """An RBF SVM that weighs each feature by how steeply a first, rougher SVM depends on it.
+
+    This is one round of a recursive feature machine. Without it, the many histogram bins that
+    tell little would drown the few measures that tell much.
+    """
+    rough = fit_svm(features[::2], defective[::2], setting)
+    pulls = kernel_matrix("rbf", rough.support, rough.support, rough.gamma) * rough.weights
+    gradients = pulls @ rough.support - pulls.sum(axis=1, keepdims=True) * rough.support
+    slopes = np.square(gradients).mean(axis=0) + np.float32(1e-12)
+    spread = rough.spread / (slopes / slopes.mean() + np.float32(_LEAST_WEIGHT))
+    svm = fit_svm(features / spread, defective, replace(setting, damping=None))
+    return replace(svm, mean=svm.mean * spread, spread=spread)
+
+
 def refit(
     like: Svm, features: Floats, defective: Labels, setting: Setting, parts: Iterable[Labels]
 ) -> Iterator[Svm]:
@@ -91,7 +87,7 @@ def refit(
     kernel = kernel_matrix(like.kernel, scaled, scaled, like.gamma)
     for part in parts:
         solver = SVC(C=setting.penalty, kernel="precomputed")
-        origin, count = (0, int(setting.wary)), int(part.sum())
+        origin, count = (0, int(setting.strange_is_defect)), int(part.sum())
         solver.fit(
             np.pad(kernel[part][:, part], origin),
             np.pad(defective[part], origin, constant_values=True),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 
 from linesvc.domain.errors import InputError
 from linesvc.domain.progress import Progress, silent
+from linesvc.domain.recipe import Recipe
 from linesvc.files.pictures import read_frame
 from linesvc.training.closeups.classifier import (
     Rows,
@@ -20,10 +22,9 @@ from linesvc.training.closeups.classifier import (
 from linesvc.training.closeups.model import CloseUpModel, Kind
 from linesvc.training.datasets import Notify, Picture, classes_and_groups, read_each
 from linesvc.training.evaluation.metrics import Scored
-from linesvc.training.shelf import Shelf, ShelvedTire
+from linesvc.training.good_tires import KeptTire, keep
 from linesvc.training.tire_training import train_on_tires
-from linesvc.vision.marks import find_marks
-from linesvc.vision.surface.check import examine
+from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.model import SurfaceModel
 from linesvc.vision.surface.svm import Features, stack
 
@@ -71,43 +72,55 @@ class CloseUps:
 class WholeTires:
     """The pictures of a folder that show a whole tire, with the sidewall of each."""
 
-    shelf: Shelf
+    recipe: Recipe
     pictures: list[Picture]
-    tires: list[ShelvedTire]
+    tires: list[KeptTire]
 
     @classmethod
     def read(
-        cls, pictures: Sequence[Picture], shelf: Shelf, progress: Progress, notify: Notify
+        cls,
+        pictures: Sequence[Picture],
+        recipe: Recipe,
+        folder: Path,
+        progress: Progress,
+        notify: Notify,
     ) -> "WholeTires":
-        read = dict(read_each(pictures, shelf.add, progress, notify))
+        """The sidewalls go into the folder."""
+        read = dict(
+            read_each(
+                pictures, lambda name, frame: keep(name, frame, recipe, folder), progress, notify
+            )
+        )
         _require_some(len(read))
-        return cls(shelf, list(read), list(read.values()))
+        return cls(recipe, list(read), list(read.values()))
 
     def part(self, rows: Rows) -> "WholeTires":
         return WholeTires(
-            self.shelf, [self.pictures[r] for r in rows], [self.tires[r] for r in rows]
+            self.recipe, [self.pictures[r] for r in rows], [self.tires[r] for r in rows]
         )
 
-    def of_class(self, defective: bool) -> list[ShelvedTire]:
+    def of_class(self, defective: bool) -> list[KeptTire]:
         pairs = zip(self.pictures, self.tires, strict=True)
         return [tire for picture, tire in pairs if picture.defective == defective]
 
     def assess(self, others: "WholeTires") -> Iterator[Scored]:
         """Train on these, and score the others."""
-        training = train_on_tires(self.shelf, self.of_class(False), silent, self.of_class(True))
+        training = train_on_tires(self.of_class(False), self.recipe, silent, self.of_class(True))
         return others.score(training.model, silent)
 
     def score(self, model: SurfaceModel, progress: Progress) -> Iterator[Scored]:
         """As the line would, from the frames themselves."""
-        for done, (picture, shelved) in enumerate(zip(self.pictures, self.tires, strict=True), 1):
-            rgb, tire = read_frame(picture.path).rgb(), shelved.sidewall.read().grid.tire
-            found = examine(rgb, tire, find_marks(rgb, tire, self.shelf.recipe), model)
-            worst = found.sidewall.grid.to_picture(
-                found.trace(int(found.scores[0].argmax())).points
-            )
-            detail = cv2.getRectSubPix(rgb, (_DETAIL_PX, _DETAIL_PX), worst.mean(axis=0).tolist())
-            fused, hog, lbp = found.scores.max(axis=1).tolist()
-            yield Scored(picture, fused, hog, lbp, found.thresholds, np.asarray(detail))
+        inspector = Inspector(self.recipe, model)
+        for done, picture in enumerate(self.pictures, 1):
+            frame = read_frame(picture.path)
+            surface, found = inspector.inspect(frame).surface, inspector.examination
+            if not (surface and found):
+                raise InputError(f"{picture.path}: the light is such that no surface is checked")
+            worst = max(found.suspects)
+            center = found.grid.to_picture(np.array([[worst.column, worst.row]], float))[0].tolist()
+            detail = cv2.getRectSubPix(frame.rgb(), (_DETAIL_PX, _DETAIL_PX), center)
+            _, hog, lbp = found.scores.max(axis=1).tolist()
+            yield Scored(picture, surface.score, hog, lbp, found.thresholds, np.asarray(detail))
             progress("Scoring", done, len(self.tires))
 
 

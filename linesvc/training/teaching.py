@@ -1,6 +1,5 @@
 """Measures a recipe from pictures of good tires: scale, inks, stamp sizes and light."""
 
-import colorsys
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,8 +17,9 @@ from linesvc.domain.recipe import UNKNOWN_COLOR, Recipe, Shape
 from linesvc.files.pictures import read_frame
 from linesvc.vision.light import measure_light
 from linesvc.vision.marks import cut_patch, find_marks
-from linesvc.vision.marks.find import read_again
+from linesvc.vision.marks.color import common_name
 from linesvc.vision.marks.grade import MIN_STAMP_PX
+from linesvc.vision.marks.window import read_again
 from linesvc.vision.tire import find_tire
 from linesvc.vision.tire.scale import plausible_recipe
 
@@ -27,15 +27,6 @@ _SAME_TIRE_SIZE = 0.015
 _HEIGHT_EFFECT = 0.04  # A wide tire lies nearer to the camera, and looks larger.
 _SEARCH_TOLERANCE = 0.25
 _DARKEST_BACKGROUND = 0.005
-_HUES_DEG = {
-    "red": 0,
-    "orange": 28,
-    "yellow": 52,
-    "green": 125,
-    "blue": 215,
-    "purple": 275,
-    "pink": 325,
-}
 
 
 @dataclass(frozen=True)
@@ -196,21 +187,13 @@ def _measure_marks(
                 mark.shape
             ):
                 continue
-            ink = reading.mix.ink.tolist()
-            inks[_name_of(ink) if mark.color == UNKNOWN_COLOR else mark.color].append(ink)
-            # With no stamp to go by, gamma is uncertain: take the size between its two readings.
-            between = (1 + reading.seen.scale / reading.scale) / 2
-            sizes_mm[f"{mark.shape}_mm"].append(between * mark.size_mm)
+            tile = reading.tile
+            ink = tile.ink.clip(0, 255).tolist()
+            inks[common_name(ink) if mark.color == UNKNOWN_COLOR else mark.color].append(ink)
+            sizes_mm[f"{mark.shape}_mm"].append(mark.size_mm)
             if mark.shape is Shape.HOLLOW_CIRCLE:
-                sizes_mm["hole_mm"].append(2 * reading.outline.hole_px * reading.view.mm_per_px)
+                sizes_mm["hole_mm"].append(2 * reading.outline.hole_px * tile.mm_per_px)
     return dict(inks), dict(sizes_mm)
-
-
-def _name_of(ink: Sequence[float]) -> str:
-    hue, saturation, _ = colorsys.rgb_to_hsv(*ink)
-    if saturation < 0.2:
-        return "white"
-    return min(_HUES_DEG, key=lambda name: abs((_HUES_DEG[name] - 360 * hue + 180) % 360 - 180))
 
 
 def _validated(fields: dict[str, Any]) -> Recipe:

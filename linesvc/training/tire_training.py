@@ -1,190 +1,296 @@
 """Trains a line's model, from good tires alone if need be, and adds molds to it later."""
 
-from collections.abc import Iterable, Sequence
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from linesvc.domain.errors import InputError
+from linesvc.domain.findings import OtherInk
 from linesvc.domain.frame import Frame
 from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
-from linesvc.training.curriculum import Curriculum
-from linesvc.training.examples import Examples, chosen, own_features
-from linesvc.training.judge_fitting import FOLDS, Fitted
-from linesvc.training.judge_training import JudgeTraining
-from linesvc.training.molds.appearance import MIN_TIRES
-from linesvc.training.molds.survey import Survey
-from linesvc.training.shelf import Shelf, ShelvedTire, temporary_shelf
+from linesvc.files.scratch import scratch_folder
+from linesvc.training.classifier_fitting import fit_classifier
+from linesvc.training.examples import ByBand, Examples, Teacher, own_features
+from linesvc.training.good_tires import KeptTire, distinct, keep
+from linesvc.training.molds.clustering import MIN_TIRES, Group, group_by_mold, signature_of_tire
+from linesvc.training.molds.learning import (
+    MOST_LEARNED,
+    Comparison,
+    compare,
+    evenly,
+    learn_mold,
+    plainly,
+)
+from linesvc.training.parallel import in_parallel
 from linesvc.training.synthetic.decal import Decal
-from linesvc.vision.surface.candidates import Cues
-from linesvc.vision.surface.judge import Judge, describe
-from linesvc.vision.surface.model import Origin, SurfaceModel
+from linesvc.training.threshold import tail_threshold
+from linesvc.vision.surface.classifier import Classifier, plain_search
+from linesvc.vision.surface.model import InkKind, Origin, SurfaceModel
 from linesvc.vision.surface.mold import Mold
-from linesvc.vision.surface.mold_library import MoldLibrary
-from linesvc.vision.surface.residual import Comparison, compare
+from linesvc.vision.surface.recognition import MoldLibrary
 
-MIN_GOOD_TIRES = 30
-
-_STANDS_OUT = -0.3
+_MOST_COMPARED = 400  # Tires. More would hardly move the classifier or its threshold.
+_MOST_SEARCHED = 24
+_STANDS_OUT = -0.3  # The least score at which a candidate is taken for a real defect.
+_MOST_INK_KINDS = 200
 
 
 @dataclass(frozen=True)
 class Training:
-    """A model, the `molds` that are new in it, and how it did on tires that it had not seen.
+    """A model, the tires of each mold that is new in it, and how it did out of fold.
 
     `too_few` has the tires of each mold that could not be learned. `damaged` has the good tires
-    that were left out, with their scores. `unused` are defective ones on which nothing stood out.
+    that were left out, with their scores. So many of those `scored` would be `rejected`.
+    `unused` are defective ones on which nothing stood out.
     """
 
     model: SurfaceModel
-    molds: list[Mold]
-    too_few: list[list[ShelvedTire]]
-    judged: int
-    damaged: dict[ShelvedTire, float]
+    learned: dict[Mold, list[KeptTire]]
+    too_few: list[list[KeptTire]]
+    scored: int
+    rejected: int
+    damaged: dict[KeptTire, float]
     synthetic_found: float | None = None
-    unused: list[ShelvedTire] = field(default_factory=list)
+    unused: list[KeptTire] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Studied:
+    """What is kept of one tire's comparison with its mold."""
+
+    tire: KeptTire
+    examples: Examples
+    other_ink: tuple[OtherInk, ...]
 
 
 def train_from_good_frames(
     frames: Iterable[Frame], count: int, recipe: Recipe, progress: Progress
 ) -> SurfaceModel:
     """Train on `count` frames of good tires, passing over any that shows no whole tire."""
-    with temporary_shelf(recipe) as shelf:
+    with scratch_folder() as folder:
         good = []
         for number, frame in enumerate(frames, 1):
             with suppress(InputError):
-                good.append(shelf.add(f"frame {number}", frame))
-            progress("Unwrapping sidewalls", number, count)
-        return train_on_tires(shelf, good, progress).model
+                good.append(keep(f"frame {number}", frame, recipe, folder))
+            progress("Reading tires", number, count)
+        return train_on_tires(good, recipe, progress).model
 
 
 def train_on_tires(
-    shelf: Shelf,
-    good: Sequence[ShelvedTire],
+    good: Sequence[KeptTire],
+    recipe: Recipe,
     progress: Progress,
-    defective: Sequence[ShelvedTire] = (),
+    defective: Sequence[KeptTire] = (),
     close_ups: Sequence[Decal] = (),
     source: str = "",
 ) -> Training:
-    good = _distinct(good)
+    good = distinct(good)
     require_enough(len(good))
-    survey, curriculum = Survey(good, progress), Curriculum(close_ups)
-    real = _RealDefects(defective)
-    known = _train_known(shelf, survey, curriculum, real)
-    damaged = known.rejected if known else {}
-    library = MoldLibrary(tuple(survey.molds(damaged)))
+    groups, too_few = _sorted_into_molds(good, progress)
+    if not groups:
+        raise InputError(
+            f"no {MIN_TIRES} of the {len(good)} tires are of one mold: the most alike are "
+            f"{max(map(len, too_few))}. Give {MIN_TIRES} or more of each mold"
+        )
+    teacher = Teacher(min(sum(len(each.tires) for each in groups), _MOST_COMPARED), close_ups)
+    molds, studied = _study(groups, teacher, recipe, progress)
+    inks, strange = _usual_inks(studied)
 
-    training = JudgeTraining(shelf, good, curriculum.for_new_mold)
-    for done, (tire, fold) in enumerate(_folds_by_mold(survey).items(), 1):
-        training.add(tire, compare(tire.sidewall.read(), None), fold)
-        progress("Teaching the general check", done, len(good) + 1)
-    compared = known.scores if known else {}
-    general = training.finish(lambda judge: real.examples(judge, None), damaged, compared)
-    progress("Teaching the general check", len(good) + 1, len(good) + 1)
-    damaged |= {tire: score for tire, score in general.rejected.items() if tire not in compared}
+    progress("Fitting the classifier", 0, 1)
+    examples, sound = [each.examples for each in studied], ~strange
+    fitted = fit_classifier(examples, sound)
+    sound &= fitted.scores <= _surely_damaged(fitted.classifier)
+    real = dict(_real_defects(defective, MoldLibrary(tuple(molds)), fitted.classifier, recipe))
+    if real or not sound.all():
+        fitted = fit_classifier(examples, sound, [*real.values()])
+        sound &= fitted.scores <= _surely_damaged(fitted.classifier)  # One may have hid its like.
+    progress("Fitting the classifier", 1, 1)
 
+    damaged = {each.tire: float(fitted.scores[n]) for n, each in enumerate(studied) if not sound[n]}
+    learned = _without(damaged, molds, groups, recipe)
+    kept = [tire for tire in good if tire not in damaged]
     origin = Origin(
-        good=len(good) - len(damaged),
-        defective=len(real.used),
+        good=len(kept),
+        defective=len(real),
         source=source,
-        simulated=any(tire.simulated for tire in (*good, *defective)),
-        mm_per_px=shelf.recipe.mm_per_px,
+        simulated=any(tire.facts.simulated for tire in (*good, *defective)),
+        mm_per_px=recipe.mm_per_px,
+        blur_mm=_blur_mm(kept),
     )
-    model = SurfaceModel(origin, general.judge, known.judge if known else None, library)
-    unused = [tire for tire in defective if tire not in real.used]
-    found = (known or general).found
-    return Training(model, [*library.molds], survey.too_few, len(good), damaged, found, unused)
+    library = MoldLibrary(tuple(learned))
+    model = SurfaceModel(origin, library, fitted.classifier, inks, _search_threshold(kept, recipe))
+    unused = [tire for tire in defective if tire not in real]
+    rejected = int((~sound | (fitted.scores > fitted.classifier.thresholds.fused)).sum())
+    return Training(model, learned, too_few, len(studied), rejected, damaged, fitted.found, unused)
 
 
 def add_molds(
-    model: SurfaceModel, shelf: Shelf, good: Sequence[ShelvedTire], progress: Progress
+    model: SurfaceModel, good: Sequence[KeptTire], recipe: Recipe, progress: Progress
 ) -> Training:
-    """Learn the molds of the tires that the model does not explain yet. Its judges stay."""
-    strangers = [tire for tire in _distinct(good) if not _is_explained(tire, model)]
-    survey, judge = Survey(strangers, progress), model.known
-    if judge:
-        scores = {tire: _score(judge, comparison) for tire, comparison in survey.comparisons()}
-        known: Fitted | None = Fitted(judge, scores, 1)
-    else:
-        known = _train_known(shelf, survey, Curriculum(), _RealDefects(()))
-    damaged = known.rejected if known else {}
-    molds = survey.molds(damaged)
+    """Learn the molds of the tires that the model does not explain yet. Its classifier stays."""
+    classifier = model.classifier
+    assert classifier, "only an outdated model has none"
+
+    def is_explained(tire: KeptTire) -> bool:
+        comparison = _compared(tire, model.library, recipe)
+        return bool(
+            comparison
+            and _score(classifier, own_features(comparison)) <= classifier.thresholds.fused
+        )
+
+    good = distinct(good)
+    explained = in_parallel(is_explained, good, "Trying the known molds", progress)
+    strangers = [tire for tire, known in zip(good, explained, strict=True) if not known]
+    groups, too_few = _sorted_into_molds(strangers, progress)
+    molds, studied = _study(groups, None, recipe, progress)
+    inks, strange = _usual_inks(studied, model.inks)
+    scores = [_score(classifier, each.examples.own) for each in studied]
+    damaged = {
+        each.tire: score
+        for each, score, odd in zip(studied, scores, strange, strict=True)
+        if odd or score > _surely_damaged(classifier)
+    }
+    learned = _without(damaged, molds, groups, recipe)
     origin = model.origin.model_copy(
         update={
-            "good": model.origin.good + sum(mold.tires for mold in molds),
-            "simulated": model.origin.simulated or any(tire.simulated for tire in strangers),
+            "good": model.origin.good + sum(map(len, learned.values())),
+            "simulated": model.origin.simulated or any(tire.facts.simulated for tire in strangers),
         }
     )
-    library = MoldLibrary((*model.library.molds, *molds))
-    grown = replace(model, origin=origin, known=known.judge if known else None, library=library)
-    return Training(grown, molds, survey.too_few, len(known.scores) if known else 0, damaged)
+    library = MoldLibrary((*model.library.molds, *learned))
+    grown = replace(model, origin=origin, library=library, inks=inks)
+    rejected = int((strange | np.greater(scores, classifier.thresholds.fused)).sum())
+    return Training(grown, learned, too_few, len(studied), rejected, damaged)
+
+
+def with_names_kept(training: Training, before: Mapping[str, Sequence[KeptTire]]) -> Training:
+    """Each mold takes the name of the one that most of its tires were kept for `before`."""
+    name_of = {tire: name for name, tires in before.items() for tire in tires}
+    free, learned = set(before), {}
+    for mold, tires in training.learned.items():
+        votes = Counter(name_of[tire] for tire in tires if name_of.get(tire) in free)
+        name = votes.most_common(1)[0][0] if votes else mold.name
+        free.discard(name)
+        learned[replace(mold, name=name)] = tires
+    return replace(
+        training,
+        model=replace(training.model, library=MoldLibrary(tuple(learned))),
+        learned=learned,
+    )
 
 
 def require_enough(good_count: int) -> None:
-    if good_count < MIN_GOOD_TIRES:
+    if good_count < MIN_TIRES:
         raise InputError(
-            f"training needs at least {MIN_GOOD_TIRES} different usable pictures of whole good "
-            f"tires, and has {good_count}"
+            f"training needs at least {MIN_TIRES} different usable pictures of whole good "
+            f"tires of one mold, and has {good_count}"
         )
 
 
-class _RealDefects:
+def _sorted_into_molds(
+    tires: Sequence[KeptTire], progress: Progress
+) -> tuple[list[Group], list[list[KeptTire]]]:
+    """The groups that are large enough to learn, and the tires of the others."""
+    signatures = in_parallel(signature_of_tire, tires, "Finding the molds", progress)
+    groups = group_by_mold(tires, np.array(signatures)) if tires else []
+    too_few = [each.tires for each in groups if len(each.tires) < MIN_TIRES]
+    return [each for each in groups if len(each.tires) >= MIN_TIRES], too_few
+
+
+def _study(
+    groups: Sequence[Group], teacher: Teacher | None, recipe: Recipe, progress: Progress
+) -> tuple[list[Mold], list[_Studied]]:
+    """Learn each group's mold, and take examples from its tires."""
+
+    def study(group: Group) -> tuple[Mold, list[_Studied]]:
+        mold, comparisons = learn_mold(group, recipe)
+        learned = {each.aligned.tire for each in comparisons}
+        more = evenly(
+            [tire for tire in group.tires if tire not in learned], _MOST_COMPARED // len(groups)
+        )
+        library = MoldLibrary((mold,))
+        others = filter(None, (_compared(tire, library, recipe) for tire in more))
+        return mold, [
+            _Studied(each.aligned.tire, Examples.of(each, teacher), each.aligned.other_ink)
+            for part in (comparisons, others)
+            for each in part
+        ]
+
+    done = in_parallel(study, groups, "Learning the molds", progress)
+    return [mold for mold, _ in done], [each for _, tires in done for each in tires]
+
+
+def _without(
+    damaged: Iterable[KeptTire], molds: Sequence[Mold], groups: Sequence[Group], recipe: Recipe
+) -> dict[Mold, list[KeptTire]]:
+    """Each mold with its sound tires. One that was learned from a damaged tire is learned anew."""
+    left_out, learned = set(damaged), {}
+    for mold, group in zip(molds, groups, strict=True):
+        sound = [tire for tire in group.tires if tire not in left_out]
+        if len(sound) >= MIN_TIRES - 2:  # Two odd tires must not cost a mold of eight.
+            clean = left_out.isdisjoint(evenly(group.tires, MOST_LEARNED))
+            learned[mold if clean else learn_mold(Group(sound, group.plain), recipe)[0]] = sound
+    return learned
+
+
+def _usual_inks(
+    studied: Sequence[_Studied], known: Sequence[InkKind] = ()
+) -> tuple[tuple[InkKind, ...], np.ndarray]:
+    """The kinds of ink that more than one tire shows, and which tires (n,) show other colors."""
+    shown = [(index, ink) for index, each in enumerate(studied) for ink in each.other_ink]
+    kinds, strange = [*known], np.zeros(len(studied), np.bool_)
+    for index, ink in sorted(shown, key=lambda pair: -pair[1].size_mm):
+        if any(kind.explains(ink) for kind in kinds):
+            continue
+        others = (InkKind.of(other) for where, other in shown if where != index)
+        if len(kinds) < _MOST_INK_KINDS and any(kind.explains(ink) for kind in others):
+            kinds.append(InkKind.of(ink))
+        else:
+            strange[index] |= ink.colored
+    return tuple(kinds), strange
+
+
+def _real_defects(
+    tires: Sequence[KeptTire], library: MoldLibrary, classifier: Classifier, recipe: Recipe
+) -> Iterator[tuple[KeptTire, ByBand]]:
     """Nobody says where a tire's defect is: take its worst candidate, unless that looks sound."""
-
-    def __init__(self, tires: Sequence[ShelvedTire]) -> None:
-        self._tires = tires
-        self.used: set[ShelvedTire] = set()
-
-    def examples(self, judge: Judge, library: MoldLibrary | None) -> list[Examples]:
-        """For the judge of known molds, given their `library`, or else for the general one."""
-        found = []
-        for tire in self._tires:
-            sidewall = tire.sidewall.read()
-            match = library.match(sidewall) if library else None
-            if match or not library:
-                features = own_features(compare(sidewall, match))
-                scores = judge.scores(features)[0]
-                if scores.max() > _STANDS_OUT:
-                    kinds = enumerate(judge.kinds_of(features))
-                    found += chosen(
-                        features, [k if i == scores.argmax() else None for i, k in kinds]
-                    )
-                    self.used.add(tire)
-        return found
+    for tire in tires:
+        if comparison := _compared(tire, library, recipe):
+            features = own_features(comparison)
+            if (worst := _score(classifier, features)) > _STANDS_OUT:
+                pairs = zip(classifier.by_band, features, strict=True)
+                yield tire, [each.rows(svms.scores(each)[0] >= worst) for svms, each in pairs]
 
 
-def _train_known(
-    shelf: Shelf, survey: Survey, curriculum: Curriculum, real: _RealDefects
-) -> Fitted | None:
-    tires = [tire for each in survey.groups if len(each.tires) >= MIN_TIRES for tire in each.tires]
-    training = JudgeTraining(shelf, tires, curriculum.for_known_mold)
-    for place, (tire, comparison) in enumerate(survey.comparisons()):
-        training.add(tire, comparison, place % FOLDS)
-    if not survey.members:
-        return None
-    return training.finish(lambda judge: real.examples(judge, MoldLibrary((*survey.members,))), ())
+def _surely_damaged(classifier: Classifier) -> float:
+    """A good tire that scores a little too high is the very one that there is most to learn from."""
+    return (3 * classifier.thresholds.fused + 2 * classifier.defect_score) / 5
 
 
-def _folds_by_mold(survey: Survey) -> dict[ShelvedTire, int]:
-    """The general check meets molds that it never saw, so it is tried on such, if there are any."""
-    molds = [*survey.members.values(), *survey.too_few]
-    if len(molds) < 3 or max(map(len, molds)) > 0.6 * sum(map(len, molds)):
-        molds = [[tire] for tires in molds for tire in tires]
-    return {tire: place % FOLDS for place, tires in enumerate(molds) for tire in tires}
+def _search_threshold(tires: Sequence[KeptTire], recipe: Recipe) -> float:
+    """What the plain search must allow, were these tires of molds that the model does not know."""
+    search = plain_search()
+    scores = in_parallel(
+        lambda tire: _score(search, own_features(plainly(tire, recipe))),
+        evenly(tires, _MOST_SEARCHED),
+    )
+    return max(tail_threshold(np.array(scores), search.defect_score), search.thresholds.fused)
 
 
-def _is_explained(tire: ShelvedTire, model: SurfaceModel) -> bool:
-    sidewall = tire.sidewall.read()
-    if not (model.known and (match := model.library.match(sidewall))):
-        return False
-    return _score(model.known, compare(sidewall, match)) <= model.known.thresholds.fused
+def _blur_mm(tires: Sequence[KeptTire]) -> float:
+    return statistics.median_high(each.facts.tire.blur_mm for each in tires)
 
 
-def _score(judge: Judge, comparison: Comparison) -> float:
-    cues = Cues(comparison.residual())
-    return float(judge.verified_scores(cues, describe(cues, cues.candidates()))[0].max())
+def _compared(tire: KeptTire, library: MoldLibrary, recipe: Recipe) -> Comparison | None:
+    sidewall = tire.sidewall()
+    match = library.match(sidewall)
+    return compare(tire, sidewall, match.grid, match.mold, recipe) if match else None
 
 
-def _distinct(tires: Sequence[ShelvedTire]) -> list[ShelvedTire]:
-    """Copies of one picture would pass for a mold that never varies."""
-    return list({tire.checksum: tire for tire in tires}.values())
+def _score(classifier: Classifier, features: ByBand) -> float:
+    return float(classifier.scores(features)[0].max())

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.findings import Ellipse
-
-Doubles = NDArray[np.float64]
+from linesvc.vision.arrays import Doubles
 
 
 def to_affine(ellipse: Ellipse) -> Doubles:

@@ -1,4 +1,4 @@
-"""The whole inspection of one frame: demosaic, tire, light, marks, surface."""
+"""The whole inspection of one frame: outline, mold, ink, surface."""
 
 import time
 from collections.abc import Callable
@@ -14,13 +14,13 @@ from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfacePolicy
 from linesvc.vision.light import measure_light
-from linesvc.vision.marks import find_marks
-from linesvc.vision.marks import warm_up as warm_up_marks
-from linesvc.vision.surface.check import check_surface
-from linesvc.vision.surface.check import warm_up as warm_up_surface
+from linesvc.vision.marks import find_ink
+from linesvc.vision.network import weights_id
+from linesvc.vision.strip import Grid, Sidewall
+from linesvc.vision.surface.check import Examination, examine, surface_of
 from linesvc.vision.surface.model import SurfaceModel
+from linesvc.vision.surface.mold import template_of
 from linesvc.vision.tire import find_tire
-from linesvc.vision.tire import warm_up as warm_up_tire
 from linesvc.vision.tire.scale import plausible_recipe
 
 _LARGEST_TIRE_MM = 4500  # Only a wrong scale gives more, and the strip would outgrow OpenCV.
@@ -33,7 +33,8 @@ class Inspector:
     With `guess_scale`, for pictures of unknown origin, a tire of implausible size is taken to
     show that the recipe's scale does not apply. On a line it is a tire of the wrong size.
 
-    `stage_s` holds the time on `clock` that each stage of the latest inspection took.
+    Of the latest inspection, `stage_s` holds the time on `clock` that each stage took, and
+    `examination` what the surface's result rests on.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Inspector:
         self._lap_started_s = 0.0
         self._buffer: Pixels | None = None
         self.stage_s: dict[str, float] = {}
+        self.examination: Examination | None = None
         # Once it has freed so large a block, glibc keeps smaller ones instead of handing them
         # back to the system after each tire, which would cost a tenth of the time.
         np.empty(_SCRATCH_BYTES, np.uint8)
@@ -62,49 +64,60 @@ class Inspector:
         self._recipe, self._model, self._policy = recipe, model, policy
 
     def inspect(self, frame: Frame, size: TireSize | None = None) -> Findings:
-        self.stage_s, self._lap_started_s = {}, self._clock()
+        self.stage_s, self.examination, self._lap_started_s = {}, None, self._clock()
         rgb = frame.rgb(self._buffer)
         if rgb is not frame.pixels:  # The caller's own pixels must never become our buffer.
             self._buffer = rgb
         self._lap("demosaic")
+
         tire = find_tire(rgb, self._recipe, size)
         light = measure_light(rgb, tire)
-        self._lap("tire and light")
+        self._lap("outline and light")
         if tire is None:
-            return Findings(light, None)
-        recipe, model = self.recipe_for(tire), self._model
+            return Findings(light, None, weights=weights_id())
+        recipe = self.recipe_for(tire)
         if recipe is not self._recipe:
             tire = replace(tire, mm_per_px=recipe.mm_per_px)
-        marks = find_marks(rgb, tire, recipe)
+        if tire.diameter_mm > _LARGEST_TIRE_MM and recipe is self._recipe:
+            return Findings(light, tire, weights=weights_id())
+        model = None if light_fault(light, recipe.light, tire_in_view=True) else self._model
+
+        sidewall = Sidewall(rgb, tire)
+        match = model.library.match(sidewall) if model else None
+        mold, grid = (match.mold, match.grid) if match else (None, Grid.of(tire))
+        tire, molded_ink = grid.tire, template_of(mold).ink if mold else None
+        self._lap("mold")
+
+        ink = find_ink(sidewall, grid, molded_ink, recipe)
+        other_ink = tuple(other for other, _ in ink.others)
         self._lap("marks")
+
         surface = None
-        unwraps = 2 * tire.outer.semi_major_px * tire.mm_per_px <= _LARGEST_TIRE_MM
-        if model and unwraps and not light_fault(light, recipe.light, tire_in_view=True):
-            unfit = tire.clipped or model.misfit(recipe.mm_per_px, camera_simulated=True)
-            surface = check_surface(rgb, tire, marks, model, self._policy)
-            surface = replace(surface, fit_picture=not unfit)
+        if model:
+            self.examination = examine(sidewall, grid, mold, ink, model)
+            other_ink = self.examination.other_ink
+            surface = replace(
+                surface_of(self.examination, sidewall, model, self._policy),
+                label_bearing_deg=ink.label_bearing_deg,
+                fit_picture=not (
+                    tire.clipped or model.misfit(recipe.mm_per_px, camera_simulated=True)
+                ),
+            )
         self._lap("surface")
-        return Findings(light, tire, marks, surface)
+        return Findings(light, tire, tuple(ink.marks), surface, other_ink, ink.unread, weights_id())
 
     def recipe_for(self, tire: Tire) -> Recipe:
         """The recipe by which this tire's marks are graded."""
         return plausible_recipe(tire, self._recipe) if self._guess_scale else self._recipe
 
     def warm_up(self) -> None:
-        """Compile or load every kernel, so that the first tire takes no longer than the rest."""
-        warm_up_tire()
-        warm_up_marks()
-        Inspector(Recipe(), self._model).inspect(_plain_tire())
-        if self._model:
-            warm_up_surface(self._model)
+        """Load the networks and index the molds, so that the first tire takes no longer."""
+        picture = np.full((400, 400, 3), 150, np.uint8)
+        for radius_px, level in ((190, 45), (125, 20), (115, 150)):
+            cv2.circle(picture, (200, 200), radius_px, (level,) * 3, cv2.FILLED)
+        cv2.circle(picture, (200, 45), 14, (230, 45, 45), cv2.FILLED)
+        Inspector(Recipe(), self._model).inspect(Frame(picture))
 
     def _lap(self, stage: str) -> None:
         now_s = self._clock()
         self.stage_s[stage], self._lap_started_s = now_s - self._lap_started_s, now_s
-
-
-def _plain_tire() -> Frame:
-    picture = np.full((1000, 1000), 150, np.uint8)
-    for radius_px, level in ((480, 45), (320, 20), (295, 150)):
-        cv2.circle(picture, (500, 500), radius_px, level, cv2.FILLED)
-    return Frame(picture, "BayerRG8")

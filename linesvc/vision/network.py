@@ -1,76 +1,38 @@
-"""The layer of which small convolutional networks are built, and their fitted weights.
-
-The fitting scripts run the networks' own functions with another `Layer`, so those use only what
-PyTorch's tensors share with NumPy's arrays.
-"""
+"""Runs the networks that come with linesvc. `python -m linesvc.training.networks` makes them."""
 
 import functools
-from collections.abc import Mapping
+import hashlib
 from importlib import resources
-from typing import Protocol
 
-import numpy as np
+from linesvc.vision.arrays import Floats, finite
 
-from linesvc.vision.convolution import LANES, Tensor, convolved
-
-
-class Layer(Protocol):
-    def __call__(
-        self,
-        name: str,
-        source: Tensor,
-        channels: int,
-        kernel: int = 1,
-        stride: int = 1,
-        raw: bool = False,
-    ) -> Tensor:
-        """A convolution of the source, which is first rectified unless it is `raw`."""
+WEIGHTS = resources.files(__package__) / "weights"
 
 
-class FittedLayers:
-    """`weights` has a column a channel for each layer. The last row holds the biases."""
+class Network:
+    """An ONNX file, run on the caller's thread alone."""
 
-    def __init__(self, weights: Mapping[str, Tensor]) -> None:
-        self._blocks: dict[str, Tensor] = {}
-        self.update(weights)
+    def __init__(self, onnx: bytes) -> None:
+        import onnxruntime  # Not at the top: most processes only ask for `weights_id`.
 
-    def update(self, weights: Mapping[str, Tensor]) -> None:
-        self._blocks |= {name: _in_blocks(each) for name, each in weights.items()}
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
 
-    def __call__(
-        self,
-        name: str,
-        source: Tensor,
-        channels: int,
-        kernel: int = 1,
-        stride: int = 1,
-        raw: bool = False,
-    ) -> Tensor:
-        blocks, floor = self._blocks[name], np.float32(-1e30 if raw else 0)
-        if blocks.shape[1] != kernel * kernel * source.shape[3] + 1:
-            raise ValueError(f"the weights of the layer {name!r} were fitted to another network")
-        result = convolved(np.ascontiguousarray(source), blocks, kernel, stride, floor)
-        return result[..., :channels]
+    def __call__(self, **inputs: Floats) -> list[Floats]:
+        return [finite(output) for output in self._session.run(None, inputs)]
 
 
 @functools.cache
-def stored_weights(package: str) -> dict[str, Tensor]:
-    with (resources.files(package) / "weights.npz").open("rb") as file:
-        return {name: each.astype(np.float32) for name, each in np.load(file).items()}
+def network(name: str) -> Network:
+    return Network((WEIGHTS / f"{name}.onnx").read_bytes())
 
 
 @functools.cache
-def stored_layers(package: str) -> FittedLayers:
-    return FittedLayers(stored_weights(package))
-
-
-def unfolded(state: Tensor) -> Tensor:
-    """Each pixel becomes four, with a quarter of the channels each."""
-    count, rows, columns, _ = state.shape
-    quarters = state.reshape(count, rows, columns, 2, -1).swapaxes(2, 3)
-    return quarters.reshape(count, 2 * rows, 2 * columns, -1)
-
-
-def _in_blocks(weights: Tensor) -> Tensor:
-    padded = np.pad(weights, ((0, 0), (0, -weights.shape[1] % LANES)))
-    return np.ascontiguousarray(padded.reshape(len(padded), -1, LANES).swapaxes(0, 1))
+def weights_id() -> str:
+    """Changes whenever any of the fitted files does."""
+    digest = hashlib.sha256()
+    for file in sorted(WEIGHTS.iterdir(), key=lambda each: each.name):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]

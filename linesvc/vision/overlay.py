@@ -15,10 +15,7 @@ from linesvc.domain.surface_wording import describe_measures, describe_region
 from linesvc.domain.wording import describe_flaws, describe_grade, name_of
 from linesvc.vision.ellipse import points_on
 from linesvc.vision.marks import explain
-from linesvc.vision.surface.check import Examination, examine
-from linesvc.vision.surface.model import SurfaceModel
-from linesvc.vision.surface.shading import BLOCK_PX
-from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX
+from linesvc.vision.surface.check import Examination
 
 Color = tuple[int, int, int]
 
@@ -28,16 +25,16 @@ _MOST_PANELS = 8
 _PAPER, _TEXT, _QUIET = (18, 20, 24), (235, 235, 235), (160, 165, 172)
 _GOOD, _BAD, _EDGE = (70, 220, 130), (255, 90, 80), (80, 190, 255)
 _DOUBTFUL, _RECOGNIZED, _UNSEEN = (255, 150, 0), (70, 110, 255), (230, 70, 230)
-_DOUBT = 0.5  # Below the threshold.
+_DOUBT = 0.2  # Below the threshold.
 _MOST_REGIONS = 3
 # Black rubber hides its relief on a screen.
 _BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.7).round().astype(np.uint8)
 
 
 def draw_overlay(
-    rgb: Pixels, findings: Findings, recipe: Recipe, model: SurfaceModel | None
+    rgb: Pixels, findings: Findings, recipe: Recipe, examination: Examination | None
 ) -> Pixels:
-    """`recipe` and `model` are those that gave the findings."""
+    """`recipe` and `examination` are those that gave the findings."""
     zoom = _LONG_SIDE_PX / max(rgb.shape[:2])
     view = _brightened(rgb, zoom)
     tire, surface = findings.tire, findings.surface
@@ -48,16 +45,23 @@ def draw_overlay(
     column = [_line(f"Tire {across_mm:.0f} mm across, at {tire.mm_per_px:.3g} mm per pixel", _EDGE)]
     if tire.clipped:
         column.append(_line("It is cut off by the edge of the picture", _BAD))
-    if surface and model:
-        _tint_surface(view, examine(rgb, tire, findings.marks, model), surface.threshold, zoom)
+    if surface and examination:
+        _tint_surface(view, examination, surface.threshold, zoom)
     for ellipse in (tire.outer, tire.bore):
         _draw_ellipse(view, ellipse, zoom)
     for number, mark in enumerate(findings.marks, 1):
         _circle_mark(view, mark, number, zoom, tire.mm_per_px)
         if number <= _MOST_PANELS:
             column += [*_caption(mark, number), _padded(explain(rgb, mark, tire, recipe))]
+    for ink in findings.other_ink:
+        center = (round(ink.x * zoom), round(ink.y * zoom))
+        cv2.circle(
+            view, center, round(ink.size_mm / 2 / tire.mm_per_px * zoom) + 5, _QUIET, 1, cv2.LINE_AA
+        )
     if not findings.marks:
         column.append(_line("No marks found", _TEXT))
+    if findings.other_ink:
+        column.append(_line(f"Gray circles: other ink, {len(findings.other_ink)} in all", _QUIET))
     for letter, region in zip(ascii_uppercase, surface.regions if surface else (), strict=False):
         box = [round(zoom * side) for side in (region.x, region.y, region.width, region.height)]
         cv2.rectangle(view, box, _BAD, 2)
@@ -73,16 +77,14 @@ def _brightened(rgb: Pixels, zoom: float) -> Pixels:
 
 
 def _tint_surface(view: Pixels, found: Examination, threshold: float, zoom: float) -> None:
-    sidewall, tinted = found.sidewall, view.copy()
-    grid = sidewall.grid
-    radius = math.ceil(BLOCK_PX * STRIP_MM_PER_PX / grid.tire.mm_per_px * zoom)
-    for blocks, color in ((sidewall.masked, _RECOGNIZED), (sidewall.unseen, _UNSEEN)):
-        for x, y in (zoom * grid.blocks_in_picture(BLOCK_PX)[:, blocks].T).astype(int).tolist():
-            cv2.circle(tinted, (x, y), radius, color, cv2.FILLED)
-    fused = found.scores[0]
-    for index in np.flatnonzero((fused > threshold - _DOUBT) & (fused <= threshold)).tolist():
-        points = (zoom * grid.to_picture(found.trace(index).points)).astype(np.int32)
-        cv2.polylines(tinted, [cv2.convexHull(points)], True, _DOUBTFUL, 4 * radius)
+    tinted, places = view.copy(), (zoom * found.grid.maps(2)).astype(int)
+    for cells, color in ((found.hidden, _RECOGNIZED), (found.unseen, _UNSEEN)):
+        for x, y in places[:, cells].T.tolist():
+            cv2.circle(tinted, (x, y), 2, color, cv2.FILLED)
+    for suspect in found.suspects:
+        if threshold - _DOUBT < suspect.score <= threshold:
+            center = places[:, suspect.row // 2, suspect.column // 2].tolist()
+            cv2.circle(tinted, center, 8 << suspect.band, _DOUBTFUL, 4)
     cv2.addWeighted(view, 0.7, tinted, 0.3, 0, dst=view)
 
 

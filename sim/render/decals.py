@@ -20,7 +20,12 @@ _INKS: tuple[Color, ...] = ((225, 50, 45), (235, 205, 50), (232, 232, 228), (70,
 
 
 def draw_decals(
-    picture: Pixels, scene: Scene, view: View, free_deg: list[float], rng: np.random.Generator
+    picture: Pixels,
+    light: Field,
+    scene: Scene,
+    view: View,
+    free_deg: list[float],
+    rng: np.random.Generator,
 ) -> list[tuple[Clutter, float, float]]:
     """Paint the scene's clutter at bearings taken from `free_deg`, and say where it went."""
     placed = []
@@ -29,10 +34,8 @@ def draw_decals(
             at_px, px_per_mm = view.spot(free_deg.pop(), rng.uniform(low, high))
             placing = px_per_mm @ turn(rng.normal(0, 4)) * TEXEL_MM
             for coverage, color in draw(rng):
-                paint(picture, coverage, color, at_px, placing)
+                paint(picture, coverage, color, at_px, placing, light)
             placed.append((kind, float(at_px[0]), float(at_px[1])))
-    if Clutter.VENT_HAIRS in scene.clutter:
-        _draw_vent_hairs(picture, scene, view, rng)
     if Clutter.OLD_MARK in scene.clutter and scene.marks:
         placed.append((Clutter.OLD_MARK, *_draw_old_mark(picture, scene.marks[0], view, rng)))
     if Clutter.INK_SPECKS in scene.clutter:
@@ -103,6 +106,42 @@ def _chalk(rng: np.random.Generator) -> Layers:
     return [(dust, (230, 230, 225) if rng.random() < 0.6 else (230, 210, 90))]
 
 
+def word(rng: np.random.Generator) -> Layers:
+    """A piece of a line of white letters, with one of them in the middle."""
+    letters = "".join(rng.choice([*"OOODDQ00ABCEGHIKLMNPRSTUVY1258/"], 5))
+    ink = any_lettering(letters, 6 * 5 ** rng.random() / TEXEL_MM, rng)
+    shift = round(ink.shape[1] * 0.4 * rng.integers(-2, 3))
+    ink = np.pad(ink, ((0, 0), (max(shift, 0), max(-shift, 0))))
+    return [(ink, _INKS[2])]
+
+
+def look_alike(rng: np.random.Generator) -> Layers:
+    """What is as bright as ink, and neither a mark nor writing."""
+    ink, lot = np.zeros((200, 200), np.float32), rng.random()
+    if lot < 0.2:
+        return _chalk(rng)
+    if lot < 0.3:
+        return _label(rng)
+    if lot < 0.5:  # Glare.
+        axes = (round(rng.uniform(10, 70)), round(rng.uniform(8, 35)))
+        cv2.ellipse(ink, (100, 100), axes, 0, 0, 360, rng.uniform(0.5, 1), cv2.FILLED)
+        ink = np.asarray(cv2.GaussianBlur(ink, (0, 0), rng.uniform(8, 18)))
+    elif lot < 0.62:  # Bare cords.
+        axes = (round(rng.uniform(30, 99)), round(rng.uniform(20, 60)))
+        cv2.ellipse(ink, (100, 100), axes, rng.uniform(0, 180), 0, 360, 1.0, cv2.FILLED)
+        ink *= np.arange(200) / rng.uniform(6, 15) % 1 < rng.uniform(0.3, 0.7)
+    elif lot < 0.8:  # The end of a stripe, or a bent wire.
+        path = np.cumsum(rng.normal((30, 0), 35, (rng.integers(2, 5), 2)), axis=0)
+        path += 100 - path[rng.integers(len(path))]
+        cv2.polylines(ink, [path.astype(np.int32)], False, 1.0, int(rng.integers(4, 22)))
+    else:  # A jagged scrap.
+        bearings = np.sort(rng.uniform(0, 2 * np.pi, rng.integers(6, 10)))
+        radii = rng.uniform(12, 65, (len(bearings), 1))
+        corners = 100 + radii * np.column_stack([np.cos(bearings), np.sin(bearings)])
+        cv2.fillPoly(ink, [corners.astype(np.int32)], rng.uniform(0.4, 0.9))
+    return [(ink, _INKS[2])]
+
+
 DECALS: dict[Clutter, tuple[Callable[[np.random.Generator], Layers], float, float]] = {
     Clutter.LABEL: (_label, 0.14, 0.3),
     Clutter.INSPECTOR_STAMP: (_inspector_stamp, 0.25, 0.75),
@@ -110,18 +149,6 @@ DECALS: dict[Clutter, tuple[Callable[[np.random.Generator], Layers], float, floa
     Clutter.INK_LETTERS: (_ink_letters, 0.25, 0.75),
     Clutter.SQUARE_CODE: (_square_code, 0.25, 0.75),
 }
-
-
-def _draw_vent_hairs(picture: Pixels, scene: Scene, view: View, rng: np.random.Generator) -> None:
-    """Stubs of rubber from the mold's vents, each with its shadow."""
-    level = 255 * scene.rubber_level
-    across, count = rng.uniform(0.4, 0.8), rng.integers(12, 32)
-    for bearing_deg in np.arange(count) * 360 / count + rng.uniform(0, 30):
-        at_px, px_per_mm = view.spot(bearing_deg, across)
-        hair = np.ones((4, round(rng.uniform(1.5, 6) / TEXEL_MM)), np.float32)
-        placing = px_per_mm @ turn(rng.uniform(0, 180)) * TEXEL_MM
-        paint(picture, hair, (0.65 * level,) * 3, at_px + 0.6 / view.mm_per_px, placing)
-        paint(picture, hair, (1.35 * level,) * 3, at_px, placing)
 
 
 def _draw_old_mark(

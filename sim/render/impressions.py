@@ -24,7 +24,7 @@ def good_impression(rng: np.random.Generator) -> Impression:
         seed=int(rng.integers(2**31)),
     )
     finish = np.random.default_rng(mark.seed)
-    return replace(mark, shading=finish.uniform(0.2, 0.7), soft_mm=finish.uniform(0, 0.15))
+    return replace(mark, soft_mm=finish.uniform(0, 0.15))
 
 
 def any_impression(rng: np.random.Generator) -> Impression:

@@ -9,6 +9,7 @@ import numpy as np
 
 from linesvc.domain.expectation import TireSize
 from sim.render.paint import Field, lettering
+from sim.render.view import BULGE
 
 _BRANDS = ("ORODON", "DORADO", "NOVADO", "CONDOR", "ROADO 100", "VELOD", "POLARO", "ODYSSO")
 _SMALL_PRINT = (
@@ -23,47 +24,59 @@ _SMALL_PRINT = (
 )
 
 
+PLAIN_MOLDS = range(10**6, 10**6 + 1000)
+"""These have ribs, and no lettering or anything else that shows how a tire is turned."""
+
+
 @dataclass(frozen=True, eq=False)
 class Mold:
-    """`finish` is the brightness of polished and frosted parts, and `brand` the large lettering.
+    """Each array is (rows, columns).
 
-    The sidewall bulges most at `crest`, from 0 at the bead to 1 at the shoulder.
+    `polish` is what a place adds to the rubber's gloss, and `openness` the share of the light
+    that reaches it. `brand` is the coverage of the large lettering, which some tires have white.
     """
 
     height_mm: Field
-    finish: Field
+    polish: Field
+    openness: Field
     brand: Field
-    crest: float
 
 
-@functools.lru_cache(maxsize=6)
+@functools.lru_cache(maxsize=5)
 def engrave(seed: int, size: TireSize, shape: tuple[int, int]) -> Mold:
     """The same seed and size give the same mold, at any number of texels."""
     rng = np.random.default_rng([seed, 6])
     span_mm = (size.outer_diameter_mm - size.rim_diameter_mm) / 2
     texel_mm = span_mm / shape[0]
-    letters, brand = _letters(size, shape, texel_mm, rng)
-    depth_mm = rng.uniform(0.3, 1.4) * rng.choice((1, 1, -1))
-    height_mm = letters * np.float32(depth_mm) + _ribs(shape[0], span_mm, rng)
-    finish = 1 + letters * np.float32(rng.uniform(-0.2, 0.25))
-    for _ in range(rng.integers(2, 9)):
-        _add_hatching(height_mm, finish, letters, texel_mm, rng)
-    _add_shoulder_blocks(height_mm, texel_mm, rng)
-    return Mold(height_mm, finish, brand, rng.uniform(0.4, 0.65))
+    height_mm, polish, brand = np.zeros((3, *shape), np.float32)
+    if seed not in PLAIN_MOLDS:
+        brand, code, small = _letters(size, shape, texel_mm, rng)
+        letters = np.maximum(brand, code)
+        height_mm += letters * (rng.uniform(0.4, 1.2) * int(rng.choice((1, 1, -1)))) + 0.3 * small
+        polish += letters * rng.uniform(-0.2, 0.4)
+        for _ in range(rng.integers(2, 9)):
+            _add_hatching(height_mm, polish, letters, texel_mm, rng)
+        _add_shoulder_blocks(height_mm, texel_mm, rng)
+    height_mm += _ribs(shape[0], span_mm, rng)
+    height_mm = np.asarray(cv2.GaussianBlur(height_mm, (0, 0), max(0.2 / texel_mm, 0.4)))
+    side = 2 * math.ceil(1.2 / texel_mm) + 1
+    hollow_mm = np.maximum(cv2.blur(height_mm, (side, side)) - height_mm, 0)
+    return Mold(height_mm + _section(shape[0], span_mm, rng), polish, np.exp(-hollow_mm), brand)
 
 
 def write(layer: Field, words: Field, turns: float, across: float) -> None:
+    """Add lettering that starts at a share of a turn, and lies at a share of the way outward."""
     rows, columns = layer.shape
     top = max(round((1 - across) * rows - len(words) / 2), 0)
     span = (round(turns * columns) + np.arange(words.shape[1])) % columns
-    layer[top : top + len(words), span] = words[: rows - top]
+    layer[top : top + len(words), span] += words[: rows - top]
 
 
 def _letters(
     size: TireSize, shape: tuple[int, int], texel_mm: float, rng: np.random.Generator
-) -> tuple[Field, Field]:
-    """The coverage of all lettering, and of the brand alone."""
-    letters, brand = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+) -> tuple[Field, Field, Field]:
+    """The coverage of the brand, of the size, and of the small print."""
+    brand, letters, small_print = np.zeros((3, *shape), np.float32)
     height = min(rng.uniform(11, 30) / texel_mm, 0.28 * shape[0])
     name = lettering(str(rng.choice(_BRANDS)), height, rng.uniform(0.03, 0.1))
     aspect = 5 * round((size.outer_diameter_mm - size.rim_diameter_mm) / size.width_mm * 10)
@@ -74,8 +87,8 @@ def _letters(
         write(letters, lettering(code, height * 0.6), turns + 0.27, across)
     for place, words in enumerate(rng.permutation(_SMALL_PRINT)):
         small = lettering(str(words), rng.uniform(2.5, 5.5) / texel_mm)
-        write(letters, small, start + (place + 0.3 * rng.random()) / 8, rng.uniform(0.2, 0.36))
-    return np.maximum(letters, brand), brand
+        write(small_print, small, start + (place + 0.3 * rng.random()) / 8, rng.uniform(0.2, 0.36))
+    return brand, letters, small_print
 
 
 def _ribs(rows: int, span_mm: float, rng: np.random.Generator) -> Field:
@@ -89,24 +102,37 @@ def _ribs(rows: int, span_mm: float, rng: np.random.Generator) -> Field:
     return height_mm
 
 
+def _section(rows: int, span_mm: float, rng: np.random.Generator) -> Field:
+    """The broad shape (rows, 1): the bulge, its rounded edges, a rim protector and a curb rib."""
+    across = np.linspace(1, 0, rows, dtype=np.float32)[:, None]
+    height_mm = BULGE * span_mm * 4 * across * (1 - across)
+    for edge in (0, 1):
+        height_mm -= rng.uniform(0, 4) * np.exp(-abs(across - edge) * span_mm / rng.uniform(3, 9))
+    for place in (rng.uniform(0.07, 0.22), rng.uniform(0.82, 0.95)):
+        distance = (across - place) * span_mm / rng.uniform(1.5, 5)
+        height_mm += max(rng.uniform(-1.5, 2.5), 0) * np.exp(-(distance**2))
+    return np.asarray(height_mm, np.float32)
+
+
 def _add_hatching(
-    height_mm: Field, finish: Field, letters: Field, texel_mm: float, rng: np.random.Generator
+    height_mm: Field, polish: Field, letters: Field, texel_mm: float, rng: np.random.Generator
 ) -> None:
-    """A panel of fine ridges, which trap light, inside a raised border."""
+    """A panel of fine ridges, which scatter the gloss, inside a raised border."""
     rows, columns = height_mm.shape
     top, left = int(rng.uniform(0.2, 0.55) * rows), int(rng.uniform(0, 0.9) * columns)
     bottom = top + int(rng.uniform(0.08, 0.35) * rows)
     box = np.s_[top:bottom, left : left + int(rng.uniform(0.03, 0.35) * columns)]
     y, x = (np.arange(side, dtype=np.float32) for side in height_mm[box].shape)
-    pitch = rng.uniform(1.2, 3) / texel_mm
+    pitch = rng.uniform(0.9, 2.2) / texel_mm
     # A pixel averages ridges finer than itself away.
-    depth_mm = rng.uniform(0.04, 0.22) * math.exp(-((2 / pitch) ** 4))
+    depth_mm = rng.uniform(0.05, 0.14) * math.exp(-((2 / pitch) ** 4))
     ridges = np.sin((x + y[:, None] * rng.uniform(-0.8, 0.8)) * (math.tau / pitch))
     border = np.zeros_like(ridges)
-    cv2.rectangle(border, (0, 0), (len(x) - 1, len(y) - 1), rng.uniform(0, 0.4), 3)
+    cv2.rectangle(
+        border, (0, 0), (len(x) - 1, len(y) - 1), rng.uniform(0, 0.4), round(1 / texel_mm)
+    )
     height_mm[box] += (depth_mm * ridges + border) * (1 - letters[box])
-    darker = 1 - rng.uniform(0, 0.25) * (1 - letters[box])
-    finish[box] = np.maximum(finish[box] * darker, 0.7)
+    polish[box] -= rng.uniform(0, 0.25) * (1 - letters[box])
 
 
 def _add_shoulder_blocks(height_mm: Field, texel_mm: float, rng: np.random.Generator) -> None:
@@ -114,6 +140,6 @@ def _add_shoulder_blocks(height_mm: Field, texel_mm: float, rng: np.random.Gener
     rows, columns = height_mm.shape
     count = rng.integers(56, 84)
     phase = np.arange(columns) * count / columns % 1
-    length = round(min(rng.uniform(4, 14) / texel_mm, 0.12 * rows))
+    length = round(min(rng.uniform(4, 22) / texel_mm, 0.18 * rows))
     fading = np.linspace(1, 0.3, length, dtype=np.float32)[:, None]
-    height_mm[:length] -= fading * (phase < rng.uniform(0.1, 0.22)) * rng.uniform(0.4, 1.2)
+    height_mm[:length] -= fading * (phase < rng.uniform(0.1, 0.22)) * rng.uniform(0.4, 2)

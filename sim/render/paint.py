@@ -1,6 +1,8 @@
 """Lays a small picture over a large one, with true area coverage at its edges."""
 
+import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -21,12 +23,12 @@ def paint(
     color: ArrayLike,
     at_px: ArrayLike,
     px_per_texel: Points,
-    shading: float = 0.0,
+    light: Field | None = None,
 ) -> None:
     """Blend `color` into the picture, as far as `coverage` (0 to 1) says.
 
     The middle of `coverage` lands on `at_px`, and the 2 x 2 matrix scales and turns it.
-    `shading` is the share of the shadows and highlights under the paint that show in it.
+    `light` (height, width) is what a matte coat would reflect at each pixel: 1 on flat rubber.
     """
     center = np.asarray(at_px, float)
     middle = (np.array(coverage.shape[::-1]) - 1) / 2
@@ -42,17 +44,17 @@ def paint(
     alpha = cv2.warpAffine(coverage, warp, (size[0] * fine, size[1] * fine))
     alpha = cv2.resize(alpha, size, interpolation=cv2.INTER_AREA)[..., None]
     under = picture[top:bottom, left:right]
-    lit = shaded(color, under, shading) if shading else np.asarray(color, np.float32)
+    lit = np.asarray(color, np.float32)
+    if light is not None:
+        lit = lit * light[top:bottom, left:right, None]
     under[:] = np.clip(under + alpha * (lit - under) + 0.5, 0, 255)
 
 
-def shaded(color: ArrayLike, under: NDArray[np.generic], shading: float) -> Field:
-    """A coat of `color` on a piece of relief. A shadow dims it; sheen brightens and pales it."""
-    gray = np.asarray(under, np.float32).mean(axis=2, keepdims=True) + 1
-    usual = np.median(gray)
-    light = np.clip(gray / usual, 0.3, 1.8) ** shading
-    sheen = shading * usual * np.maximum(light - 1, 0)
-    return np.asarray(np.multiply(color, np.minimum(light, np.sqrt(light))) + sheen, np.float32)
+def light_in(picture: Pixels, share: float) -> Field:
+    """For paint on a photograph: the light, if `share` of the rubber's contrast is shading."""
+    gray = picture.mean(axis=2, dtype=np.float32) + 1
+    light = np.clip(gray / np.median(gray), 0.3, 1.8) ** share
+    return np.asarray(np.minimum(light, np.sqrt(light)), np.float32)
 
 
 def turn(angle_deg: float) -> Points:
@@ -61,20 +63,24 @@ def turn(angle_deg: float) -> Points:
     return np.array([[cos, -sin], [sin, cos]])
 
 
-def clouds(rng: np.random.Generator, shape: tuple[int, ...], cell: float) -> Field:
+def clouds(rng: np.random.Generator, shape: Sequence[int], cell: float) -> Field:
     """Smooth noise with a deviation near 1, and features `cell` texels wide."""
     coarse = rng.standard_normal([int(side / cell) + 2 for side in shape[:2]], np.float32)
     return np.asarray(cv2.resize(coarse, shape[1::-1], interpolation=cv2.INTER_CUBIC), np.float32)
 
 
-def lettering(text: str, height: float, bold: float = 0.03) -> Field:
-    """The coverage of a line of text whose capitals are `height` texels tall."""
-    font = ImageFont.load_default(max(height * 1.4, 4))
-    stroke = round(height * bold)
+@functools.lru_cache(maxsize=256)
+def _lettering(text: str, size: int, stroke: int) -> Field:
+    font = ImageFont.load_default(size)
     left, top, right, bottom = (int(side) for side in font.getbbox(text, stroke_width=stroke))
     image = Image.new("L", (right - left + 2, bottom - top + 2))
     ImageDraw.Draw(image).text((1 - left, 1 - top), text, 255, font, stroke_width=stroke)
     return np.asarray(image, np.float32) / np.float32(255)
+
+
+def lettering(text: str, height: float, bold: float = 0.03) -> Field:
+    """The coverage of a line of text whose capitals are `height` texels tall."""
+    return _lettering(text, round(max(height * 1.4, 4)), round(height * bold))
 
 
 def any_lettering(text: str, height: float, rng: np.random.Generator) -> Field:

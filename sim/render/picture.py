@@ -3,18 +3,20 @@
 import math
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Frame, Pixels
 from sim.render.body import draw_tire
 from sim.render.clutter import Clutter
-from sim.render.crack import TrueCrack, draw_crack
-from sim.render.damage import TrueDamage, draw_damage
+from sim.render.damage import TEXEL_MM, Patch, TrueCrack, TrueDamage, add_crack, add_damage
 from sim.render.decals import draw_decals
 from sim.render.ground import draw_ground, spill_paint
+from sim.render.paint import Field, paint
 from sim.render.scene import Scene
 from sim.render.sensor import photograph
+from sim.render.skin import sidewall_skin
 from sim.render.stamp import Impression, paint_mark
 from sim.render.view import View
 
@@ -42,24 +44,33 @@ class Truth:
     damage: TrueDamage | None
 
 
+@dataclass(frozen=True, eq=False)
+class Unmarked:
+    """A scene before its marks, its lens and its sensor: sharp RGB, and the light that ink gets."""
+
+    picture: Pixels
+    light: Field
+    truth: Truth
+
+
 def render(scene: Scene) -> tuple[Frame, Truth]:
     """The same scene always gives the same picture."""
-    picture, truth = draw_unmarked(scene)
-    view = view_of(scene)
+    drawn, view = draw_unmarked(scene), view_of(scene)
     for placed in scene.marks:
         (x, y), px_per_mm = view.spot(placed.bearing_deg, placed.across)
-        paint_mark(picture, placed.impression, x, y, px_per_mm)
-    return photograph(picture, scene.camera, np.random.default_rng([scene.seed, 0])), truth
+        paint_mark(drawn.picture, placed.impression, x, y, px_per_mm, drawn.light)
+    frame = photograph(drawn.picture, scene.camera, np.random.default_rng([scene.seed, 0]))
+    return frame, drawn.truth
 
 
 def view_of(scene: Scene) -> View:
     return View(scene.camera, scene.size, scene.offset_mm)
 
 
-def draw_unmarked(scene: Scene) -> tuple[Pixels, Truth]:
-    """The sharp RGB scene with everything but its marks, and the truth with them."""
+def draw_unmarked(scene: Scene) -> Unmarked:
+    """Its truth has the marks."""
     # A stream for each part, so that adding a crack to a scene changes nothing else.
-    ground_rng, tire_rng, decal_rng, crack_rng = np.random.default_rng([scene.seed, 1]).spawn(4)
+    ground_rng, tire_rng, decal_rng, damage_rng = np.random.default_rng([scene.seed, 1]).spawn(4)
     view = view_of(scene)
     picture = draw_ground(scene.conveyor, scene.camera)
     if Clutter.CONVEYOR_PAINT in scene.clutter:
@@ -67,34 +78,45 @@ def draw_unmarked(scene: Scene) -> tuple[Pixels, Truth]:
     if scene.next_tire_mm is not None:
         _draw_next_tire(picture, scene, scene.next_tire_mm, ground_rng)
     ground = picture.copy() if scene.damage else picture
-    draw_tire(picture, scene, view, tire_rng)
 
-    free_deg = _free_bearings(scene, decal_rng)
-    damaged_deg = free_deg[scene.cracks]
-    cracks = tuple(
-        draw_crack(picture, scene, view, bearing_deg, crack_rng)
-        for bearing_deg in free_deg[: scene.cracks]
-    )
-    clutter = draw_decals(picture, scene, view, free_deg, decal_rng)
-    damage = None
+    skin, free_deg = sidewall_skin(scene, view, tire_rng), _free_bearings(scene, decal_rng)
+    cracks = [add_crack(skin, scene, view, deg, damage_rng) for deg in free_deg[: scene.cracks]]
+    damage = patch = None
     if scene.damage:
-        level = scene.rubber_level
-        damage = draw_damage(picture, ground, level, scene.damage, view, damaged_deg, crack_rng)
+        damage, patch = add_damage(skin, scene.damage, view, free_deg[scene.cracks], damage_rng)
+    light = draw_tire(picture, scene, view, skin, tire_rng)
+    clutter = draw_decals(picture, light, scene, view, free_deg, decal_rng)
+    if patch:
+        _paint_coats(picture, light, ground, patch, view)
+
     marks = []
     for placed in scene.marks:
         x, y = view.spot(placed.bearing_deg, placed.across)[0].tolist()
         marks.append(TrueMark(x, y, placed.bearing_deg, placed.impression))
-    return picture, Truth(_true_tire(view), tuple(marks), cracks, tuple(clutter), damage)
+    truth = Truth(_true_tire(view), tuple(marks), tuple(cracks), tuple(clutter), damage)
+    return Unmarked(picture, light, truth)
+
+
+def _paint_coats(picture: Pixels, light: Field, ground: Pixels, patch: Patch, view: View) -> None:
+    at_px, px_per_mm = view.spot(patch.bearing_deg, patch.across)
+    for coverage, color in patch.coats:
+        if color is None:
+            through = np.zeros_like(picture)
+            paint(through, coverage, (255, 255, 255), at_px, px_per_mm * TEXEL_MM)
+            alpha = through[..., 0] / np.float32(255)
+            picture[:] = cv2.blendLinear(ground, picture, alpha, 1 - alpha)
+        else:
+            paint(picture, coverage, color, at_px, px_per_mm * TEXEL_MM, light)
 
 
 def _draw_next_tire(picture: Pixels, scene: Scene, gap_mm: float, rng: np.random.Generator) -> None:
     x_mm = scene.offset_mm[0] + gap_mm + math.copysign(scene.size.outer_diameter_mm, gap_mm)
     other = replace(scene, offset_mm=(x_mm, scene.offset_mm[1] + rng.uniform(-40, 40)))
     view = view_of(other)
-    draw_tire(picture, other, view, rng)
+    light = draw_tire(picture, other, view, sidewall_skin(other, view, rng), rng)
     for placed in scene.marks:  # Its marks face our tire, where they can do most harm.
         at_px, px_per_mm = view.spot(rng.uniform(-30, 30) + 180 * (gap_mm > 0), placed.across)
-        paint_mark(picture, placed.impression, at_px[0], at_px[1], px_per_mm)
+        paint_mark(picture, placed.impression, at_px[0], at_px[1], px_per_mm, light)
 
 
 def _free_bearings(scene: Scene, rng: np.random.Generator) -> list[float]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from linesvc.domain.expectation import TireSize
-from sim.render.clutter import LINE_CLUTTER, Clutter
+from sim.render.clutter import LINE_CLUTTER, USUAL_CLUTTER, Clutter
 from sim.render.impressions import any_impression, good_impression
-from sim.render.scene import Camera, Conveyor, Ground, PlacedMark, Scene
+from sim.render.scene import Camera, Conveyor, Ground, Lamp, PlacedMark, Scene, ring_of_lamps
 from sim.render.stamp import Impression
 from sim.render.view import View
 
@@ -46,10 +46,10 @@ def line_scene(seed: int, mold: int | None = None) -> Scene:
         mold=mold,
         size=_any_size(np.random.default_rng([mold, 7])),
         offset_mm=(rng.uniform(-10, 10), rng.uniform(-12, 12)),
-        rubber_level=rng.uniform(0.15, 0.22),
+        rubber_level=rng.uniform(0.1, 0.13),
         marks=_spread([good_impression(rng) for _ in range(count)], rng),
         clutter=frozenset(clutter),
-        side_light=rng.uniform(0.5, 0.7),
+        gloss=rng.uniform(0.2, 0.4),
     )
 
 
@@ -62,7 +62,7 @@ def any_scene(seed: int, megapixels: float | None = None) -> Scene:
     drawn_megapixels = math.exp(rng.triangular(0, math.log(4), math.log(20)))
     size = _any_size(rng)
     camera = _any_camera(megapixels or drawn_megapixels, size, rng)
-    ground = list(Ground)[rng.integers(len(Ground))]
+    ground = list(_GROUND_LEVELS)[rng.integers(len(_GROUND_LEVELS))]
     marks = _spread([any_impression(rng) for _ in range(rng.integers(0, 4))], rng)
     offset_mm = _offset_in_view(camera, size, rng)
     if len(marks) > 1 and rng.random() < 0.1:
@@ -75,12 +75,19 @@ def any_scene(seed: int, megapixels: float | None = None) -> Scene:
         offset_mm=offset_mm,
         rubber_level=math.exp(rng.uniform(math.log(0.09), math.log(0.42))),
         marks=marks,
-        clutter=frozenset(kind for kind in Clutter if rng.random() < 0.45),
+        clutter=frozenset(kind for kind in USUAL_CLUTTER if rng.random() < 0.45),
         next_tire_mm=_gap_to_next_tire(camera, size, offset_mm[0], rng),
         mold=LINE_MOLDS + seed,
-        light_deg=rng.uniform(0, 360),
-        side_light=rng.uniform(0.3, 0.9),
+        lamps=any_lamps(rng),
+        gloss=rng.uniform(0, 0.6),
     )
+
+
+def any_lamps(rng: np.random.Generator) -> tuple[Lamp, ...]:
+    """A ring of lamps, high or low, small or large, and one more that may outshine them."""
+    ring = ring_of_lamps(int(rng.choice((2, 4, 8))), rng.uniform(35, 75), rng.uniform(8, 30))
+    side = Lamp(rng.uniform(0, 360), rng.uniform(25, 70), len(ring) * rng.uniform(0, 1.2))
+    return (*ring, side)
 
 
 def _any_size(rng: np.random.Generator) -> TireSize:
@@ -108,7 +115,7 @@ def _any_camera(megapixels: float, size: TireSize, rng: np.random.Generator) -> 
         light_slope=(rng.uniform(-0.15, 0.15), rng.uniform(-0.15, 0.15)),
         light_falloff=(rng.uniform(0, 0.15), rng.uniform(0, 0.15)),
         blur_px=rng.uniform(0.5, 1.1),
-        noise=rng.uniform(1, 4),
+        noise=rng.uniform(0.8, 3),
         bayer=rng.random() < 0.6,
     )
 

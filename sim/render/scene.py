@@ -13,6 +13,7 @@ class Ground(StrEnum):
     ROLLERS = "rollers"
     DARK_BELT = "dark_belt"
     WHITE_FLOOR = "white_floor"
+    YARD = "yard"  # No line has it: stones, wire mesh, a wheel arch, a heap of tires.
 
 
 class Damage(StrEnum):
@@ -29,6 +30,31 @@ class Damage(StrEnum):
     BLISTER = "blister"
     PAPER = "paper"
     CRACK_FIELD = "crack_field"
+    RING_CUT = "ring_cut"  # Along the ring, from a few centimeters to all around.
+    BARE_SPOT = "bare_spot"  # Rubber that never reached the mold.
+    CURED_FILM = "cured_film"
+    SCUFF = "scuff"
+    STAIN = "stain"
+
+
+@dataclass(frozen=True)
+class Lamp:
+    """`bearing_deg` is where it stands in the picture: 0 to the right, 90 below.
+
+    `size_deg` is its radius as the tire sees it.
+    """
+
+    bearing_deg: float
+    elevation_deg: float
+    power: float = 1.0
+    size_deg: float = 12.0
+
+
+def ring_of_lamps(count: int, elevation_deg: float, size_deg: float) -> tuple[Lamp, ...]:
+    return tuple(Lamp(360 * n / count, elevation_deg, 1, size_deg) for n in range(count))
+
+
+DIFFUSE_LIGHT = (*ring_of_lamps(6, 50, 25), Lamp(250, 40, 1.5, 20))
 
 
 @dataclass(frozen=True)
@@ -37,7 +63,8 @@ class Camera:
 
     `gain` is the exposure of each channel. The light changes by `light_slope` from the middle
     to the right and bottom edges, and falls by `light_falloff` toward both sides of each axis.
-    `noise` is a deviation in gray levels.
+    `blur_px` is the deviation of the lens's blur, and `noise` one in gray levels before `gamma`.
+    `distance_mm` runs from the lens to the sidewall of a tire of the usual width.
     """
 
     width_px: int = 2448
@@ -50,7 +77,8 @@ class Camera:
     light_slope: tuple[float, float] = (0.0, 0.0)
     light_falloff: tuple[float, float] = (0.0, 0.0)
     blur_px: float = 0.7
-    noise: float = 1.8
+    noise: float = 1.1
+    gamma: float = 1.0
     bayer: bool = True
 
 
@@ -78,8 +106,8 @@ class Scene:
     """`seed` decides the details: rotation, grain, and the look and place of clutter and damage.
 
     Tires of one `mold` and size have the same relief. `photographed_relief`, if given, takes its
-    place: a factor on the rubber's brightness, unrolled from shoulder to bead. `side_light` is how
-    much of the light comes from the bearing `light_deg`.
+    place: a factor on the rubber's brightness, unrolled from shoulder to bead. `rubber_level` is
+    the brightness of flat rubber, from 0 to 1. `gloss` runs from 0 for matte to 1 for wet rubber.
 
     `crack_depth` is the share of the light that a crack swallows. `next_tire_mm` is the gap to
     a second tire, negative if that lies to the left.
@@ -98,6 +126,7 @@ class Scene:
     next_tire_mm: float | None = None
     mold: int = 0
     photographed_relief: Field | None = field(default=None, compare=False)
-    light_deg: float = 250.0
-    side_light: float = 0.6
+    lamps: tuple[Lamp, ...] = DIFFUSE_LIGHT
+    gloss: float = 0.3
+    on_a_wheel: bool = False
     damage: Damage | None = None

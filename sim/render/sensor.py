@@ -14,11 +14,14 @@ def photograph(scene: Pixels, camera: Camera, rng: np.random.Generator) -> Frame
     """The frame that the camera delivers for a whole RGB scene."""
     pixels = through_lens(scene, camera)
     if camera.noise:
-        tile = rng.normal(128.5, camera.noise, (_NOISE_TILE_PX, _NOISE_TILE_PX, *pixels.shape[2:]))
+        sides = [min(side, _NOISE_TILE_PX) for side in pixels.shape]
+        tile = rng.standard_normal(sides, np.float32) * camera.noise + 128.5
         extra = [max(side - _NOISE_TILE_PX, 0) for side in pixels.shape[:2]]
         noise = cv2.copyMakeBorder(tile.astype(np.uint8), 0, extra[0], 0, extra[1], cv2.BORDER_WRAP)
-        noise = noise[: pixels.shape[0], : pixels.shape[1]]
         pixels = np.asarray(cv2.addWeighted(pixels, 1, noise, 1, -128))
+    if camera.gamma != 1:
+        curve = np.rint(255 * np.linspace(0, 1, 256) ** (1 / camera.gamma)).astype(np.uint8)
+        pixels = np.asarray(cv2.LUT(pixels, curve))
     return Frame(pixels, "BayerRG8" if camera.bayer else "RGB8", simulated=True)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -12,11 +13,16 @@ from sim.render.paint import Field, Points, turn
 from sim.render.scene import Camera
 
 USUAL_WIDTH_MM = 205.0
+BULGE = 0.14
+"""How far the sidewall's crest stands above bead and shoulder, as a share of its width."""
+
+_GRID_PX = 8
+_UNIT_CIRCLE = np.exp(1j * np.radians(np.arange(360.0)))[:, None].view(float)
 
 
 @dataclass(frozen=True)
 class View:
-    """Points are in millimeters from the tire's axis; depth counts down from the upper sidewall."""
+    """Points are in millimeters from the tire's axis; depth counts down from the upper bead."""
 
     camera: Camera
     size: TireSize
@@ -32,7 +38,7 @@ class View:
 
     @property
     def mm_per_px(self) -> float:
-        """The scale at the middle of the upper sidewall."""
+        """The scale at the upper bead and shoulder."""
         return self.camera.mm_per_px * float(self._homography()[2, 2]) / self.camera.distance_mm
 
     def project(self, points_mm: Points, depth_mm: float = 0.0) -> Points:
@@ -41,8 +47,7 @@ class View:
         return np.asarray(projected[..., :2] / projected[..., 2:])
 
     def circle(self, radius_mm: float, depth_mm: float = 0.0) -> Points:
-        angles = np.linspace(0, math.tau, 360, endpoint=False)
-        return self.project(radius_mm * np.column_stack([np.cos(angles), np.sin(angles)]), depth_mm)
+        return self.project(radius_mm * _UNIT_CIRCLE, depth_mm)
 
     def ellipse(self, radius_mm: float) -> Ellipse:
         (x, y), (minor, major), angle = cv2.fitEllipse(self.circle(radius_mm).astype(np.float32))
@@ -55,26 +60,49 @@ class View:
         """A place on the sidewall, and the pixels per millimeter there (x clockwise, y inward)."""
         axes = turn(bearing_deg + 90)
         point_mm = -axes[:, 1] * self.radius_mm(across)
-        at_px = self.project(point_mm)
-        return at_px, (self.project(point_mm + axes.T) - at_px).T
+        depth_mm = -BULGE * (self.outer_mm - self.bore_mm) * 4 * across * (1 - across)
+        at_px = self.project(point_mm, depth_mm)
+        return at_px, (self.project(point_mm + axes.T, depth_mm) - at_px).T
 
-    def polar(self, rows: slice, columns: slice) -> tuple[Field, Field]:
-        """The radius (mm) and bearing (radians) on the upper sidewall of each pixel of a box."""
-        x = np.arange(columns.start, columns.stop, dtype=np.float32)
-        y = np.arange(rows.start, rows.stop, dtype=np.float32)[:, None]
-        inverse = np.linalg.inv(self._homography()).astype(np.float32)
-        u, v, w = (a * x + (b * y + c) for a, b, c in inverse)
+    def polar(self, box: tuple[slice, slice], sag_mm: Points) -> tuple[Field, Field]:
+        """The radius (mm) and bearing (radians) at which each pixel's ray meets the sidewall.
+
+        `sag_mm` (x and y, harmonics) moves the crest sideways, since no two tires lie alike.
+        """
+        rows, columns = ((each.stop - each.start) // _GRID_PX + 3 for each in box)
+        x = box[1].start + (np.arange(columns) - 0.5) * _GRID_PX - 0.5
+        y = box[0].start + (np.arange(rows)[:, None] - 0.5) * _GRID_PX - 0.5
+
+        def on_plane(depth_mm: float) -> Points:
+            u, v, w = (a * x + b * y + c for a, b, c in np.linalg.inv(self._homography(depth_mm)))
+            return np.array([u / w, v / w])
+
+        span_mm, flat = self.outer_mm - self.bore_mm, on_plane(0)
+        waves = np.arange(sag_mm.shape[1]) * np.arctan2(flat[1], flat[0])[..., None]
+        sag = np.cos(waves + np.arange(sag_mm.shape[1])) @ sag_mm.T
+        to_crest, point = on_plane(-BULGE * span_mm) - flat + sag.transpose(2, 0, 1), flat
+        for _ in range(3):
+            across = ((np.hypot(*point) - self.bore_mm) / span_mm).clip(-0.2, 1.2)
+            point = flat + to_crest * (4 * across * (1 - across))
+        size = (columns * _GRID_PX, rows * _GRID_PX)
+        inside = tuple(np.s_[_GRID_PX : _GRID_PX + each.stop - each.start] for each in box)
+        u, v = (cv2.resize(each.astype(np.float32), size)[inside] for each in point)
         radius, bearing = cv2.cartToPolar(u, v)
-        radius /= w
         return np.asarray(radius, np.float32), np.asarray(bearing, np.float32)
 
     def _homography(self, depth_mm: float = 0.0) -> Points:
+        x, y, z, origin = self._projection.T
+        return np.array([x, y, origin + depth_mm * z]).T
+
+    @cached_property
+    def _projection(self) -> Points:
+        """(3, 4)"""
         camera = self.camera
         hinge = turn(camera.tilt_toward_deg)[:, 1] * math.radians(camera.tilt_deg)
         rotation = np.asarray(cv2.Rodrigues(np.append(hinge, 0.0))[0], float)
-        origin = np.array([*self.offset_mm, depth_mm + USUAL_WIDTH_MM - self.size.width_mm])
+        origin = np.array([*self.offset_mm, USUAL_WIDTH_MM - self.size.width_mm])
         position = rotation @ origin + (0, 0, camera.distance_mm)
         focal_px = camera.distance_mm / camera.mm_per_px
         lens = np.diag([focal_px, focal_px, 1.0])
         lens[:2, 2] = (camera.width_px - 1) / 2, (camera.height_px - 1) / 2
-        return np.asarray(lens @ np.column_stack([rotation[:, :2], position]))
+        return np.asarray(lens @ np.column_stack([rotation, position]))

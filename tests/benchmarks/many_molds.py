@@ -22,8 +22,8 @@ from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
 from linesvc.training.model_file import load_model, save_model
 from linesvc.vision.inspector import Inspector
-from linesvc.vision.surface.mold import appearance_of, packed, relief_map_of, unpacked
-from linesvc.vision.surface.mold_library import MoldLibrary
+from linesvc.vision.surface.mold import relief_of_mold, template_of
+from linesvc.vision.surface.recognition import MoldLibrary
 from sim.demo import running_demo
 from sim.folder import SimFolder
 from sim.line import Pace
@@ -37,14 +37,13 @@ def with_molds(model, count):
     for number in range(len(molds), count):
         like = model.library.molds[number % len(model.library.molds)]
 
-        def other(jpeg, share=number / count):
-            picture = unpacked(jpeg)[::-1, ::-1]
-            return packed(np.roll(picture, round(share * picture.shape[1]), axis=1))
+        def other(name, file, share=number / count):
+            picture = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_GRAYSCALE)[:, ::-1]
+            rolled = np.roll(picture, round(share * picture.shape[1]), axis=1)
+            return cv2.imencode(name, rolled)[1].tobytes()
 
-        pictures = {name: other(getattr(like, name)) for name in ("energy", "edges", "trust")}
-        molds.append(
-            replace(like, name=f"{number:06}", planes=(*map(other, like.planes),), **pictures)
-        )
+        files = {name: other(name, file) for name, file in like.files.items()}
+        molds.append(replace(like, name=f"{number:06}", files=files))
     return replace(model, library=MoldLibrary(tuple(molds)))
 
 
@@ -52,8 +51,8 @@ def time_inspection(model, name, frames):
     inspector, times_s, demosaics_s, buffer = Inspector(Recipe(), model), [], [], frames[0].rgb()
     inspector.warm_up()
     for frame in frames * 5:
-        appearance_of.cache_clear()
-        relief_map_of.cache_clear()
+        template_of.cache_clear()
+        relief_of_mold.cache_clear()
         started_s = time.perf_counter()
         inspector.inspect(frame)
         times_s.append(time.perf_counter() - started_s)
@@ -61,8 +60,11 @@ def time_inspection(model, name, frames):
             started_s = time.perf_counter()
             frames[0].rgb(buffer)
             demosaics_s.append(time.perf_counter() - started_s)
-    p50_s, unit_s = np.median(times_s), np.median(demosaics_s)
-    print(f"{name}: {1000 * p50_s:.1f} ms at p50, {p50_s / unit_s:.1f} demosaics")
+    (p50_s, p99_s), unit_s = np.percentile(times_s, (50, 99)), np.median(demosaics_s)
+    print(
+        f"{name}: {1000 * p50_s:.1f} ms at p50, {p50_s / unit_s:.1f} demosaics; "
+        f"{p99_s / unit_s:.1f} at p99"
+    )
 
 
 def measure_service(folder, path, tires):

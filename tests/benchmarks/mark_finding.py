@@ -18,7 +18,7 @@ import numpy as np
 
 from linesvc.domain.findings import Flaw, Mark
 from linesvc.domain.recipe import Recipe
-from linesvc.vision.marks import find_marks, warm_up
+from linesvc.vision.marks import find_marks
 from linesvc.vision.tire import find_tire
 from sim.render.clutter import Clutter
 from sim.render.picture import Truth, render
@@ -67,7 +67,6 @@ def main() -> None:
     parser.add_argument("--line", action="store_true")
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    warm_up()
     total: Counter[str] = Counter()
     errors: list[float] = []
     times_s = []

@@ -28,7 +28,7 @@ from linesvc.vision.marks import coverage
 from linesvc.vision.marks.patch import Method, grade_patch
 from linesvc.vision.marks.rating import rate
 from sim.render.impressions import any_impression
-from sim.render.paint import shaded
+from sim.render.paint import light_in
 from sim.render.sensor import mosaic
 from sim.render.stamp import Impression, paint_mark
 
@@ -62,14 +62,16 @@ def photograph(
     side = round(PATCH_MM / recipe.mm_per_px)
     stencil = np.zeros((side, side, 3), np.uint8)
     x, y = side * rng.uniform(0.44, 0.54, 2)
-    paint_mark(stencil, replace(mark, ink=(255, 255, 255), shading=0.0), x, y, 1 / recipe.mm_per_px)
+    paint_mark(stencil, replace(mark, ink=(255, 255, 255)), x, y, 1 / recipe.mm_per_px)
     inked = stencil / 255
     ink = np.clip(
         recipe.inks[mark.color] + rng.uniform(-25, 15, 3) * (mark.color != "white"), 0, 255
     )
     ink *= rng.uniform(0.88, 1.0)
     under = rubber(side, photos, rng).clip(0)
-    light = inked * shaded(ink, under, mark.shading) ** gamma + (1 - inked) * under**gamma
+    shade = light_in(under, rng.uniform(0.4, 1) if photos else 0)[..., None]
+    sheen = np.median(under) * np.maximum(shade**2 - 1, 0) * 0.7
+    light = inked * (ink * shade + sheen) ** gamma + (1 - inked) * under**gamma
     seen = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.5, 1.1)) ** (1 / gamma)
     seen = seen * rng.uniform(0.8, 1.1) + rng.normal(0, rng.uniform(1, 5), seen.shape)
     patch = seen.round().clip(0, 255).astype(np.uint8)
@@ -115,7 +117,7 @@ def by_threshold(limit: float) -> Callable[..., tuple[Pixels, np.ndarray]]:
 
     def classify(fractions: np.ndarray, _: np.ndarray) -> tuple[Pixels, np.ndarray]:
         inked = fractions > limit
-        return np.uint8(coverage.INK * inked), np.float32(inked if limit else fractions.clip(0, 1))
+        return np.uint8(coverage.INK * inked), np.float64(inked if limit else fractions)
 
     return classify
 
@@ -138,8 +140,7 @@ def main() -> None:
     def draw(count: int, gamma: float, **changes: Callable[[], float]) -> list[Sample]:
         samples = []
         for _ in range(count):
-            shading = rng.uniform(0.4, 1) if photos else 0.0
-            mark = replace(any_impression(rng), opacity=1.0, shading=shading, stamps=recipe.stamps)
+            mark = replace(any_impression(rng), opacity=1.0, stamps=recipe.stamps)
             mark = replace(mark, **{name: change() for name, change in changes.items()})
             samples.append(Sample(mark, photograph(mark, recipe, photos, gamma, rng)))
         return samples

@@ -1,6 +1,6 @@
 """The sets of tires on which the surface check is measured.
 
-They are harder than the simulator's line: the light comes from any side, and the tire leans.
+They are harder than the simulator's line: the tire leans, and lies farther from the middle.
 """
 
 from dataclasses import replace
@@ -9,42 +9,59 @@ import numpy as np
 
 from sim.render.clutter import Clutter
 from sim.render.presets import LINE_CAMERA, line_scene
-from sim.render.scene import Damage
+from sim.render.scene import DIFFUSE_LIGHT, Damage, Lamp, ring_of_lamps
 from tests.benchmarks.photographed_relief import TILES
 
-MOLDS = 5
-GROSS = [kind for kind in Damage if kind is not Damage.CRACK_FIELD]
+MOLDS = 4
+# One picture does not show a blister, and paper is no damage.
+GROSS = [kind for kind in Damage if kind not in (Damage.BLISTER, Damage.PAPER)]
 FAINT, BOLD = (0.25, 0.4), (0.6, 0.9)
+LIGHTS = ("diffuse", "bars", "side")
 
 
 class Trials:
-    """With `photographs` the relief is real, and new molds share no photograph with known ones."""
+    """With `photographs` the relief is real, and new molds share no photograph with known ones.
 
-    def __init__(self, seed, photographs=None):
-        self._seed, self._photographs = seed, photographs
+    The light is `diffuse`, or four small `bars` on glossier rubber, or from another `side` for
+    each tire.
+    """
+
+    def __init__(self, seed, light="diffuse", photographs=None):
+        self._seed, self._light, self._photographs = seed, light, photographs
 
     def scene(self, name, number):
         """`name` is a purpose and a kind of mold, such as "train known" or "gross new"."""
         purpose, molds = name.split()
         rng = np.random.default_rng([self._seed, number, *name.encode()])
         known = number % MOLDS if molds == "known" else None
-        mold = int(rng.integers(10**6, 2**31)) if known is None else 100 * self._seed + known
+        mold = int(rng.integers(10**7, 2**31)) if known is None else 100 * self._seed + known
         scene = replace(
             line_scene(int(rng.integers(2**40)), mold),
             camera=replace(
                 LINE_CAMERA, tilt_deg=rng.uniform(0, 4), tilt_toward_deg=rng.uniform(0, 360)
             ),
-            light_deg=rng.uniform(0, 360),
-            side_light=rng.uniform(0.3, 0.9),
+            offset_mm=(rng.uniform(-60, 60), rng.uniform(-12, 12)),
         )
+        if self._light == "bars":
+            scene = replace(scene, lamps=ring_of_lamps(4, 55, 8), gloss=rng.uniform(0.5, 0.7))
+        elif self._light == "side" or self._photographs:
+            side = Lamp(rng.uniform(0, 360), 40, rng.uniform(2, 8), 15)
+            scene = replace(scene, lamps=(*DIFFUSE_LIGHT, side))
         if self._photographs:
             ring = self._photographs.mold(self._tiles(known, rng))
             if purpose == "real":
                 ring = self._photographs.with_crack(ring, number, rng)
             clutter = scene.clutter - {Clutter.WHITE_LETTERS}
-            scene = replace(scene, photographed_relief=np.exp(ring), clutter=clutter)
+            scene = replace(
+                scene,
+                photographed_relief=np.exp(ring),
+                clutter=clutter,
+                rubber_level=rng.uniform(0.15, 0.22),
+            )
         if purpose == "gross":
-            return replace(scene, damage=GROSS[number % len(GROSS)])
+            return replace(scene, damage=GROSS[(number + number // len(GROSS)) % len(GROSS)])
+        if purpose == "ring":
+            return replace(scene, damage=Damage.RING_CUT)
         if purpose in ("faint", "bold"):
             return replace(scene, cracks=1, crack_depth=FAINT if purpose == "faint" else BOLD)
         return scene

@@ -19,15 +19,14 @@ SIDE_BY_SIDE = {
     "evidence_cost": "--tires 1",
     "mark_finding": "--tires 1 --line",
     "mark_grades": "--count 10 --published",
-    "mark_swatches": "--swatches 3",
+    "mark_cameras": "--tires 1",
     "tire_finding": "--tires 2 --megapixels 1",
-    "tire_network": "--steps 2 --scenes 1",
     "wear_warning": "--runs 1 --steady-runs 1",
     "wrong_tire": "--tires 2",
     # These train, which is never quick.
-    "mark_classifier": "--help",
+    "real_tires": "--help",
     "surface_close_ups": "--help",
-    "surface_network": "--help",
+    "surface_stages": "--help",
     "surface_whole_tires": "--help",
 }
 # These fail if a verdict is late.

@@ -17,7 +17,7 @@ import numpy as np
 from linesvc.domain.findings import Ellipse
 from linesvc.domain.recipe import Recipe
 from linesvc.files.pictures import pictures_in, read_frame
-from linesvc.vision.tire import find_tire, warm_up
+from linesvc.vision.tire import find_tire
 from sim.render.picture import render
 from sim.render.presets import any_scene, line_scene
 
@@ -42,7 +42,6 @@ def main() -> None:
     parser.add_argument("--no-tires", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    warm_up()
     if options.no_tires:
         paths = pictures_in(options.no_tires)
         wrong = sum(find_tire(read_frame(path).rgb(), Recipe()) is not None for path in paths)

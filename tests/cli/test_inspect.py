@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from numba.core.event import install_recorder
 from PIL import Image
 
 from linesvc.app.bench.baseline import Baseline
@@ -15,9 +14,10 @@ from linesvc.domain.recipe import Recipe
 from linesvc.files.pictures import read_frame
 from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
+from linesvc.vision.network import network
+from linesvc.vision.surface.classifier import plain_search
 from sim.render.picture import render
-from sim.render.presets import any_scene, line_scene
-from sim.render.scene import Damage
+from sim.render.presets import line_scene
 
 
 @pytest.fixture(scope="module")
@@ -134,17 +134,17 @@ def test_the_inspector_never_writes_into_a_callers_picture():
     assert not own.pixels.any()
 
 
-def test_nothing_is_compiled_or_loaded_after_the_warm_up(demo_model):
-    model = load_model(demo_model)
-    Inspector(Recipe(), model).warm_up()
-    scenes = [replace(any_scene(seed, 2), cracks=1) for seed in range(8)]
-    scenes += [replace(line_scene(1), damage=each) for each in (Damage.HOLE, Damage.CRACK_FIELD)]
-    with install_recorder("numba:compiler_lock") as recorder:
-        for scene in scenes:
-            frame = render(scene)[0]
-            frame.pixels.flags.writeable = False
-            Inspector(Recipe(mm_per_px=scene.camera.mm_per_px), model).inspect(frame)
-    assert not recorder.buffer
+def test_no_network_is_loaded_after_the_warm_up(demo_model):
+    network.cache_clear()
+    plain_search.cache_clear()
+    Inspector(Recipe(), load_model(demo_model)).warm_up()
+    assert (network.cache_info().currsize, plain_search.cache_info().currsize) == (3, 1)
+
+
+def test_a_picture_that_cannot_be_written_to_is_inspected(demo_model):
+    frame = Frame(render(replace(line_scene(1), cracks=1))[0].rgb())
+    frame.pixels.flags.writeable = False
+    assert Inspector(Recipe(), load_model(demo_model)).inspect(frame).surface.defective
 
 
 def test_the_demo_model_is_trained_only_once(demo_model):
@@ -155,7 +155,13 @@ def test_the_demo_model_is_trained_only_once(demo_model):
 
 def test_bench_stages_add_up_to_the_whole(cli, demo_model):
     *stages, whole = cli("bench", "--tires", 1, "--rounds", 1, "--json").lines
-    assert [line["stage"] for line in stages] == ["demosaic", "tire and light", "marks", "surface"]
+    assert [line["stage"] for line in stages] == [
+        "demosaic",
+        "outline and light",
+        "mold",
+        "marks",
+        "surface",
+    ]
     assert 0 < sum(line["p50_ms"] for line in stages) <= whole["p50_ms"] + 0.01
     assert whole["baseline_ms"] > 0 and whole["demosaic_ms"] > 0
 

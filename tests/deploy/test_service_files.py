@@ -66,7 +66,6 @@ print("clean", file=sys.stderr)
 def test_the_windows_host_restarts_a_hung_loop_and_ends_its_worker(tmp_path, monkeypatch):
     monkeypatch.setattr(windows_service, "RESTART_AFTER_S", 0.01)
     monkeypatch.setattr(windows_service, "WATCHDOG_S", 0.3)
-    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     monkeypatch.chdir(UNIT.parents[1])
     errors = tmp_path / "errors.log"
     program = """
@@ -75,14 +74,13 @@ if os.path.getsize(sys.argv[1]):
     sys.exit(2)
 worker = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(200)"])
 time.sleep(0.6)  # Starting may take longer than the loop may be silent.
-print(worker.pid, os.environ["NUMBA_CACHE_DIR"], sep="\\n", file=sys.stderr, flush=True)
+print(worker.pid, file=sys.stderr, flush=True)
 runpy.run_path("linesvc/app/watchdog.py")["Watchdog"]().feed(0)
 time.sleep(200)
 """
     command = [sys.executable, "-c", program, str(errors)]
     assert windows_service.keep_running(command, errors, threading.Event()) == 2
-    worker, cache, words = errors.read_text().splitlines()
-    assert Path(cache).parent == tmp_path
+    worker, words = errors.read_text().splitlines()
     assert "hung" in words
     with suppress(psutil.NoSuchProcess):
         eventually(lambda: psutil.Process(int(worker)).status() == psutil.STATUS_ZOMBIE)

@@ -83,11 +83,40 @@ def test_each_defect_has_its_own_reason(changes, reason):
         ({"surface": replace(SOUND, score=math.nan)}, Reason.INSPECTION_FAILED),
         ({"surface": replace(SOUND, coverage=0.3)}, Reason.SURFACE_UNCHECKED),
         ({"surface": None}, Reason.SURFACE_UNCHECKED),
+        ({"surface": replace(SOUND, new_mold=True), "marks": ()}, Reason.NEW_MOLD),
+        ({"surface": replace(SOUND, outdated_model=True)}, Reason.SURFACE_UNCHECKED),
+        ({"surface": replace(CRACKED, sharp=False)}, Reason.OUT_OF_FOCUS),
+        ({"tire": replace(TIRE, blur_px=2.5), "marks": ()}, Reason.OUT_OF_FOCUS),
+        ({"unread_ink": 1}, Reason.SURFACE_UNCHECKED),
     ],
 )
 def test_a_station_fault_never_reads_as_a_bad_tire(changes, reason):
     judgment = judged(**changes)
     assert (judgment.verdict, judgment.reasons) == (Verdict.UNINSPECTED, (reason,))
+
+
+@pytest.mark.parametrize(
+    ("surface", "verdict"),
+    [
+        (replace(SOUND, new_mold=True), Verdict.PASS),
+        (replace(CRACKED, new_mold=True), Verdict.REJECT),
+        (replace(SOUND, new_mold=True, coverage=0.9), Verdict.UNINSPECTED),
+        (replace(SOUND, new_mold=True, sharp=False), Verdict.UNINSPECTED),
+        (replace(SOUND, outdated_model=True), Verdict.UNINSPECTED),
+        (replace(CRACKED, outdated_model=True), Verdict.REJECT),
+    ],
+)
+def test_releasing_new_molds_excuses_nothing_else(surface, verdict):
+    releasing = SurfaceConfig(new_mold="release")
+    judgment = judge(replace(GOOD, surface=surface), EXPECTATION, RECIPE, releasing)
+    assert judgment.verdict is verdict
+    assert verdict is not Verdict.PASS or "surface not checked: new mold" in judgment.summary
+
+
+def test_a_tire_of_the_other_sides_mold_lies_upside_down_and_lacks_no_mark():
+    flipped = replace(GOOD, marks=(), surface=replace(SOUND, mold="inner"))
+    judgment = judge(flipped, EXPECTATION, RECIPE, SurfaceConfig(other_side_molds=["inner"]))
+    assert judgment.reasons == (Reason.UPSIDE_DOWN,)
 
 
 def test_an_ink_that_the_recipe_lacks_is_not_a_missing_mark():

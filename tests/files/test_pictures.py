@@ -50,6 +50,11 @@ def test_a_16_bit_file_is_read_only_if_its_values_fill_it(tmp_path, bits, color,
             read_frame(path)
 
 
+def test_an_alpha_channel_that_a_camera_left_at_zero_hides_nothing(tmp_path):
+    Image.fromarray(np.dstack([rubber(), np.zeros((160, 200), np.uint8)])).save(tmp_path / "a.png")
+    assert np.array_equal(read_frame(tmp_path / "a.png").pixels, rubber())
+
+
 def test_floating_point_values_are_named(tmp_path):
     Image.fromarray(rubber()[..., 0] / np.float32(255)).save(tmp_path / "a.tif")
     with pytest.raises(InputError, match="32 bits"):

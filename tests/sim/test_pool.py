@@ -1,18 +1,22 @@
 import numpy as np
 import pytest
 
+from linesvc.app.demo_model import demo_model_path
 from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.decision import judge
 from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.frame import Frame
+from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Reason
 from linesvc.files.pictures import write_frame
+from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from sim.defects import DEFECTS
 from sim.pool import BACKGROUND_LEVEL, WEARING_COLOR, expose, folder_pool, render_pool
+from tests.vision.tire.shortfalls import DIM_BEAD
 
 
 @pytest.fixture(scope="module")
@@ -20,9 +24,11 @@ def pool():
     return render_pool(1, 24)
 
 
-def seen(tire, offset_mm=0.0, gain=1.0, wear_points=0.0):
+def seen(tire, offset_mm=0.0, gain=1.0, wear_points=0.0, model=None):
     raw = expose(tire, offset_mm, gain, np.random.default_rng(0), wear_points)
-    return Inspector(Recipe(), None).inspect(Frame(raw, "BayerRG8"), tire and tire.expectation.size)
+    return Inspector(Recipe(), model).inspect(
+        Frame(raw, "BayerRG8"), tire and tire.expectation.size
+    )
 
 
 def test_a_pool_has_every_defect_and_every_number_of_marks(pool):
@@ -31,10 +37,12 @@ def test_a_pool_has_every_defect_and_every_number_of_marks(pool):
     assert sum(tire.good for tire in pool) == 17
 
 
-def test_each_tire_is_judged_for_exactly_its_own_defect(pool):
+@pytest.mark.parametrize("molds_known", [True, pytest.param(False, marks=DIM_BEAD)])
+def test_each_tire_is_judged_for_exactly_its_own_defect(pool, molds_known):
     unchecked = SurfaceConfig(mode=SurfaceMode.OFF)
     for tire in pool:
-        reasons = judge(seen(tire, 25), tire.expectation, Recipe(), unchecked).reasons
+        found = seen(tire, 25, model=load_model(demo_model_path(silent)) if molds_known else None)
+        reasons = judge(found, tire.expectation, Recipe(), unchecked).reasons
         assert reasons == (() if tire.defect in ("", Reason.SURFACE_DEFECT) else (tire.defect,))
 
 

@@ -1,17 +1,23 @@
 from dataclasses import replace
 
-from linesvc.domain.progress import silent
+import numpy as np
+
 from linesvc.domain.recipe import Recipe
-from linesvc.training.molds.clustering import group_by_mold
-from linesvc.training.shelf import Shelf
+from linesvc.training.good_tires import keep
+from linesvc.training.molds.clustering import group_by_mold, signature_of_tire
 from sim.render.picture import render
 from sim.render.presets import line_scene
 
 
-def test_tires_that_look_alike_are_one_mold_only_if_they_are_equally_large(tmp_path):
-    tire = Shelf(tmp_path, Recipe()).add("small", render(line_scene(1, 0))[0])
-    width_mm, length_mm = tire.size_mm
-    twin = replace(tire, name="twin", size_mm=(width_mm * 1.02, length_mm * 1.02))
-    sister = replace(tire, name="next rim", size_mm=(width_mm, length_mm + 80))
-    groups = group_by_mold([tire, sister, twin], silent)
+def test_tires_that_look_alike_are_one_mold_only_if_their_outlines_are_alike(tmp_path):
+    tire = keep("small", render(line_scene(1, 0))[0], Recipe(), tmp_path)
+
+    def like_it(name, **changes):
+        outline = replace(tire.facts.tire, **changes)
+        return replace(tire, facts=tire.facts.model_copy(update={"name": name, "tire": outline}))
+
+    bore = tire.facts.tire.bore
+    twin = like_it("twin", mm_per_px=0.408)
+    sister = like_it("next rim", bore=replace(bore, semi_major_px=bore.semi_major_px + 32))
+    groups = group_by_mold([tire, sister, twin], np.array([signature_of_tire(tire)] * 3))
     assert [group.tires for group in groups] == [[tire, twin], [sister]]

@@ -17,12 +17,14 @@ def test_fitting_in_batches_gives_the_svm_of_scikit_learn(ours, theirs):
     assert np.median(np.abs(svm.margins(rows) - expected)) < 0.03 * expected.std()
 
 
-def test_a_wary_svm_takes_what_resembles_nothing_for_a_defect():
+def test_an_svm_can_take_what_resembles_nothing_for_a_defect():
     rows = np.random.default_rng(0).normal(size=(600, 2)).astype(np.float32)
     defective, strange = np.hypot(*(rows - 1).T) < 0.7, np.array([[-30, 40]], np.float32)
-    usual, wary = (fit_svm(rows, defective, Setting(wary=each)) for each in (False, True))
-    assert usual.margins(strange) < 0 < 0.99 < wary.margins(strange)
-    assert np.mean((wary.margins(rows) > 0) == defective) > 0.97
+    usual, cautious = (
+        fit_svm(rows, defective, Setting(strange_is_defect=each)) for each in (False, True)
+    )
+    assert usual.margins(strange) < 0 < 0.99 < cautious.margins(strange)
+    assert np.mean((cautious.margins(rows) > 0) == defective) > 0.97
 
 
 def test_a_weighted_svm_is_not_drowned_by_features_that_tell_nothing():

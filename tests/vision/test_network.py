@@ -1,29 +1,21 @@
+import re
+
 import numpy as np
 import pytest
-from scipy import signal
 
-from linesvc.vision.network import FittedLayers
-
-
-@pytest.mark.parametrize("raw", [False, True])
-@pytest.mark.parametrize(
-    ("kernel", "stride", "depth", "channels"), [(8, 4, 1, 32), (4, 2, 6, 16), (3, 1, 5, 19)]
-)
-def test_a_layer_is_a_correlation(kernel, stride, depth, channels, raw):
-    rng, rim = np.random.default_rng(0), (kernel - stride) // 2
-    weights = rng.standard_normal((kernel * kernel * depth + 1, channels), np.float32)
-    source = rng.standard_normal((2, 12, 28, depth), np.float32)
-    found = FittedLayers({"only": weights})("only", source, channels, kernel, stride, raw)
-    for picture, channel in np.ndindex(2, channels):
-        padded = np.pad(source[picture].clip(None if raw else 0), ((rim, rim), (rim, rim), (0, 0)))
-        taps = weights[:-1, channel].reshape(kernel, kernel, depth)
-        expected = signal.correlate(padded, taps, "valid")[::stride, ::stride, 0]
-        assert found[picture, ..., channel] == pytest.approx(
-            expected + weights[-1, channel], abs=1e-4
-        )
+from linesvc.vision.network import network, weights_id
+from linesvc.vision.tire.search import COLUMNS, RAYS
 
 
-def test_weights_of_another_shape_are_refused_before_memory_is_read():
-    layers = FittedLayers({"only": np.zeros((10, 16), np.float32)})
-    with pytest.raises(ValueError, match="another network"):
-        layers("only", np.zeros((1, 8, 8, 2), np.float32), 16, 3)
+def test_a_value_that_is_no_number_is_an_error_and_not_an_answer():
+    with pytest.raises(FloatingPointError):
+        network("outline")(levels=np.full((1, RAYS, COLUMNS), np.nan, np.float32))
+
+
+def test_the_hash_of_the_weights_follows_each_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("linesvc.vision.network.WEIGHTS", tmp_path)
+    hashes = set()
+    for name, content in (("a.onnx", b"1"), ("b.npz", b"2"), ("a.onnx", b"3")):
+        (tmp_path / name).write_bytes(content)
+        hashes.add(weights_id.__wrapped__())
+    assert len(hashes) == 3 and all(re.fullmatch("[0-9a-f]{12}", each) for each in hashes)

@@ -192,7 +192,7 @@ def test_a_busy_port_raises_and_no_thread_is_left(site):
 def test_the_main_process_is_spared_the_heavy_libraries():
     script = "import sys, linesvc.web.server, linesvc.quality.drift; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"scipy", "numba", "matplotlib", "sklearn", "linesvc.vision"} & set(loaded)
+    assert not {"scipy", "onnxruntime", "matplotlib", "sklearn", "linesvc.vision"} & set(loaded)
 
 
 def test_the_page_gives_the_surface_check_that_is_in_force(site):

@@ -16,7 +16,7 @@ from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.recipe import Shape
 from linesvc.vision.marks.paper import evaluate_by_kmeans
-from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX
+from linesvc.vision.strip import STRIP_MM_PER_PX
 
 _TILE_PX, _BLOCK_PX = 64, 16
 _PATCH_MM = 19.2  # The paper's 48 pixels, at the default scale.

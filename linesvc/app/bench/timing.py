@@ -16,7 +16,7 @@ from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.model import SurfaceModel
-from sim.render.clutter import Clutter
+from sim.render.clutter import USUAL_CLUTTER, Clutter
 from sim.render.impressions import any_impression, hold_dot
 from sim.render.picture import Truth, render
 from sim.render.presets import LINE_CAMERA, line_scene
@@ -116,7 +116,7 @@ def _scene(number: int, camera: Camera) -> Scene:
     if number % 2 == 0:
         bearing_deg = scene.marks[0].bearing_deg - 12 if scene.marks else 0.0
         marks = (*scene.marks, PlacedMark(hold_dot(rng), bearing_deg % 360, 0.4))
-        return replace(scene, marks=marks, clutter=frozenset(Clutter) - {Clutter.OLD_MARK})
+        return replace(scene, marks=marks, clutter=frozenset(USUAL_CLUTTER) - {Clutter.OLD_MARK})
     return scene
 
 

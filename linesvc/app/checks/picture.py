@@ -1,4 +1,4 @@
-"""Says from a test picture whether the exposure and the trigger delay are right."""
+"""Says from a test picture whether the exposure, the focus and the trigger delay are right."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from linesvc.app.checks.item import Item
 from linesvc.config import StationConfig
 from linesvc.domain import faults
-from linesvc.domain.decision import light_fault
+from linesvc.domain.decision import focus_fault, light_fault
 from linesvc.domain.findings import Light, Tire
 from linesvc.domain.frame import Frame
 from linesvc.vision.light import measure_light
@@ -34,6 +34,8 @@ def judge_picture(
     rgb = photo.frame.rgb()
     tire = find_tire(rgb, config.recipe)
     yield _exposure(config, measure_light(rgb, tire), tire)
+    if tire:
+        yield _focus(tire)
     if beam_s is None:
         yield Item("delay", False, "Not tried: the PLC saw no tire. Send one, or raise --wait-s.")
         return
@@ -82,6 +84,12 @@ def _exposure(config: StationConfig, light: Light, tire: Tire | None) -> Item:
     else:
         remedy = "Lower camera.exposure_us or camera.gain_db, or close the aperture."
     return Item("exposure", False, f"{error}. {levels} {remedy}")
+
+
+def _focus(tire: Tire) -> Item:
+    if error := focus_fault(tire):
+        return Item("focus", False, f"{error}. Clean the window, and focus on the sidewall.")
+    return Item("focus", True, f"The tire's edges are blurred by {tire.blur_px:.1f} pixels.")
 
 
 def _delay(

@@ -12,7 +12,7 @@ from linesvc.station.messages import Event, Health, Order, UseDevices
 from linesvc.station.worker.process import Pipe
 from linesvc.station.worker.signals import Heartbeat, Traceback
 
-# The first start after an install compiles the vision kernels, and a camera search is slow.
+# Hundreds of molds take a while to index, and a camera search is slow.
 START_LIMIT_S = 120.0
 _THREADS = {"devices", "vision"}
 _RESTART_AFTER_S = 0.5

@@ -16,8 +16,9 @@ from linesvc.training.closeups import paper
 from linesvc.training.closeups.model import CloseUpModel, Kind
 from linesvc.training.closeups.texture import texture_features
 from linesvc.training.fitting import Labels, Setting, fit_svm, margins_in_batches
+from linesvc.vision.arrays import Floats
 from linesvc.vision.surface.model import Origin
-from linesvc.vision.surface.svm import Features, Floats, Svm, SvmPair, Thresholds, fuse, probability
+from linesvc.vision.surface.svm import Features, Svm, SvmPair, Thresholds, fuse, probability
 
 Rows = NDArray[np.intp]
 

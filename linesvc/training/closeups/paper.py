@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.surface.svm import Features, Floats
+from linesvc.vision.arrays import Floats
+from linesvc.vision.surface.svm import Features
 
 SIDE_PX = 64
 HOG_WEIGHT = 0.3

@@ -4,13 +4,11 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.domain.surface import DefectKind
 from linesvc.training.synthetic.decal import Decal
 from linesvc.training.synthetic.drawing import fading
-from linesvc.vision.surface.candidates import Cue
-from linesvc.vision.surface.shading import LOG
+from linesvc.vision.strip import LOG
 
-_SIDE_PX = 200  # A close-up is taken to show about 100 mm.
+_SIDE_PX = 168  # A close-up is taken to show about 100 mm.
 _SHADING_PX = 10
 
 
@@ -20,8 +18,4 @@ def as_decal(rgb: Pixels, defective: bool) -> Decal:
     log = LOG[cv2.resize(gray, size, interpolation=cv2.INTER_AREA)].astype(np.float32)
     relief = cv2.GaussianBlur(log, (0, 0), 0.6) - cv2.GaussianBlur(log, (0, 0), _SHADING_PX)
     steps = np.asarray(relief * fading(log.shape), np.float32)
-    return (
-        Decal(steps, kind=DefectKind.CRACK_FIELD, cues=(Cue.ROUGHNESS,))
-        if defective
-        else Decal(steps)
-    )
+    return Decal(steps, harmless=not defective)

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.compiled import fast_kernel
-from linesvc.vision.surface.svm import Features, Floats
+from linesvc.vision.arrays import Floats
+from linesvc.vision.surface.svm import Features
 
 PATCHES = 5  # Along each side.
 
@@ -69,16 +69,15 @@ def _patterns(log: Floats, radius: int) -> Iterator[Floats]:
             yield count_by_patch(codes)
 
 
-@fast_kernel
 def count_by_patch(codes: Pixels) -> Floats:
+    """(patches, classes): the share of each class among the codes (side, side) of each patch."""
     side = len(codes) // PATCHES
-    counts = np.zeros((PATCHES * PATCHES, _CLASSES), np.float32)
-    for y in range(len(codes)):
-        for column in range(PATCHES):
-            patch = counts[y // side * PATCHES + column]
-            for code in codes[y, column * side : (column + 1) * side]:
-                patch[CLASS_OF_CODE[code]] += 1
-    return counts / np.float32(side * side)
+    classes = cv2.LUT(codes, CLASS_OF_CODE.astype(np.uint8))
+    patches = classes.reshape(PATCHES, side, PATCHES, side).swapaxes(1, 2).reshape(-1, side, side)
+    counts = [
+        cv2.calcHist([each], [0], None, [_CLASSES], [0, _CLASSES]).ravel() for each in patches
+    ]
+    return np.array(counts) / np.float32(side * side)
 
 
 def gradient_pairs(log: Floats) -> list[Floats]:
@@ -92,22 +91,20 @@ def gradient_pairs(log: Floats) -> list[Floats]:
     return [_count_pairs(right, down, slope, angle, levels, d) for d in _PAIR_DISTANCES_PX]
 
 
-@fast_kernel
 def _count_pairs(
     right: Floats, down: Floats, slope: Floats, angle: Floats, levels: Pixels, distance: int
 ) -> Floats:
     """By the neighbor's place (uphill, downhill, alongside), the slope, and the angle between."""
-    counts = np.zeros((3, len(_SLOPE_LIMITS), 9), np.float32)
-    places = range(distance, len(slope) - distance, 2 if len(slope) > 200 else 1)
-    for y in places:
-        for x in places:
-            if not levels[y, x]:
-                continue
-            dx, dy = distance * right[y, x] / slope[y, x], distance * down[y, x] / slope[y, x]
-            for place, (to_x, to_y) in enumerate(((dx, dy), (-dx, -dy), (-dy, dx), (dy, -dx))):
-                row, column = int(y + to_y + 0.5), int(x + to_x + 0.5)
-                between = np.pi - abs(np.pi - abs(angle[row, column] - angle[y, x]))
-                faded = slope[row, column] <= 0.4 * slope[y, x]
-                turn = 8 if faded else min(int(between * 8 / np.pi), 7)
-                counts[min(place, 2), levels[y, x] - 1, turn] += 1
+    places = np.arange(distance, len(slope) - distance, 2 if len(slope) > 200 else 1)
+    y, x = (places[each] for each in np.nonzero(levels[np.ix_(places, places)]))
+    own_slope, own_angle, level = slope[y, x], angle[y, x], levels[y, x] - 1
+    dx, dy = (distance * each[y, x].astype(float) / own_slope for each in (right, down))
+    counts = np.zeros((3, len(_SLOPE_LIMITS) * 9), np.float32)
+    for place, (to_x, to_y) in enumerate(((dx, dy), (-dx, -dy), (-dy, dx), (dy, -dx))):
+        there = (y + to_y + 0.5).astype(int), (x + to_x + 0.5).astype(int)
+        between = np.pi - abs(np.pi - abs(angle[there] - own_angle).astype(float))
+        turn = np.where(
+            slope[there] <= 0.4 * own_slope, 8, np.minimum(between * 8 / np.pi, 7).astype(int)
+        )
+        counts[min(place, 2)] += np.bincount(9 * level + turn, minlength=counts.shape[1])
     return counts.ravel() / np.float32(len(places) ** 2)

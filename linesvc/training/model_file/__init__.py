@@ -1,43 +1,41 @@
-"""A model's file: a NumPy archive of plain arrays with a JSON header, and no pickle.
+"""A model's file: a ZIP archive, in one of three formats."""
 
-Features are part of a format: a release that computes them otherwise needs a new one.
-"""
-
-import hashlib
-import io
 import json
 import zipfile
 import zlib
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-
-import numpy as np
 
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.files.atomic import replacing
 from linesvc.training.closeups.model import CloseUpModel
-from linesvc.training.model_file import format1, format2
-from linesvc.training.model_file.self_test import blindness
-from linesvc.training.model_file.svms import Arrays
+from linesvc.training.good_tires import KeptTire
+from linesvc.training.model_file import arrays, format3
 from linesvc.vision.surface.model import HOW_TO_TRAIN, SurfaceModel
 
-MAX_MEGABYTES = 500
+MAX_MEGABYTES = 4000
 
-_FORMATS = {1: format1, 2: format2}
+_NEWEST_FORMAT = 3
 
 
-def save_model(model: SurfaceModel | CloseUpModel, path: Path) -> str:
-    """Returns the model's ID."""
-    arrays = format1.encode(model) if isinstance(model, CloseUpModel) else format2.encode(model)
-    if sum(array.nbytes for array in arrays.values()) > 0.99 * MAX_MEGABYTES * 10**6:
-        raise InputError(f"{path}: the model would pass the limit of {MAX_MEGABYTES} MB")
+def save_model(
+    model: SurfaceModel | CloseUpModel,
+    path: Path,
+    kept: Mapping[str, Sequence[KeptTire]] | None = None,
+) -> str:
+    """`kept` has the good tires of each mold, by its name. Returns the model's ID."""
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
-    return _id_of(arrays)
+        if isinstance(model, CloseUpModel):
+            return arrays.write(model, file)
+        model_id = format3.write(model, kept or {}, file)
+        if file.tell() > MAX_MEGABYTES * 10**6:
+            raise InputError(f"{path}: the model would pass the limit of {MAX_MEGABYTES} MB")
+        return model_id
 
 
 def load_model(path: Path) -> SurfaceModel:
-    """A model that can judge whole tires, and has just shown that it finds a defect."""
+    """A model for whole tires."""
     model = load_any_model(path)
     if isinstance(model, CloseUpModel):
         raise ConfigError(
@@ -48,44 +46,38 @@ def load_model(path: Path) -> SurfaceModel:
 
 def load_any_model(path: Path) -> SurfaceModel | CloseUpModel:
     """Raises an `InputError` that says why the file is not a sound model."""
-    try:
-        arrays = _read_arrays(path)
-        fields = json.loads(arrays["header"].tobytes())
-        if (version := fields["format_version"]) > max(_FORMATS):
+    with _opened(path) as archive:
+        if arrays.HEADER in archive.namelist():
+            return arrays.read(archive)
+        if (version := json.loads(archive.read(format3.HEADER))["format_version"]) > _NEWEST_FORMAT:
             raise InputError(
                 f"{path}: a model in format {version}, from a newer release; "
-                f"this one reads up to {max(_FORMATS)}. Update linesvc or train again"
+                f"this one reads up to {_NEWEST_FORMAT}. Update linesvc or train again"
             )
-        model: SurfaceModel | CloseUpModel = _FORMATS[version].decode(fields, arrays)
-        # This also proves that every array has the shape which the features need.
-        if isinstance(model, SurfaceModel) and (missed := blindness(model)):
-            raise InputError(
-                f"{path}: {missed}, so it was altered; copy it again or train a new one"
-            )
+        return format3.read(archive)
+
+
+def unpack_tires(path: Path, folder: Path) -> dict[str, list[KeptTire]]:
+    """Copy the good tires that a model keeps into a folder. They come by the name of their mold."""
+    unpacked: dict[str, list[KeptTire]] = {}
+    with _opened(path) as archive:
+        for mold, facts, jpeg in format3.kept_tires(archive):
+            unpacked.setdefault(mold, []).append(KeptTire.stored(facts, jpeg, folder))
+    return unpacked
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_MEGABYTES * 10**6:
+                raise InputError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB for a model")
+            yield archive
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, MemoryError,
             ArithmeticError, KeyError, TypeError, ValueError):  # fmt: skip
         raise InputError(
-            f"{path}: not a surface model, or a damaged one; copy it again or train a new one"
+            f"{path}: not a surface model, or a damaged or altered one; "
+            "copy it again or train a new one"
         ) from None
-    return replace(model, id=_id_of(arrays))
-
-
-def _id_of(arrays: Arrays) -> str:
-    digest = hashlib.sha256()
-    for array in arrays.values():
-        digest.update(array.tobytes())
-    return digest.hexdigest()[:12]
-
-
-def _read_arrays(path: Path) -> Arrays:
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_MEGABYTES * 10**6:
-            raise InputError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB for a model")
-        # Reading an entry whole has its checksum tested before anything in it is believed.
-        entries = {name: io.BytesIO(archive.read(name)) for name in archive.namelist()}
-    return {
-        name.removesuffix(".npy"): np.lib.format.read_array(entry, allow_pickle=False)
-        for name, entry in entries.items()
-    }

@@ -1,59 +1,104 @@
-"""Sorts tires by mold: each joins the group whose mean relief map it fits, or starts one."""
+"""Sorts tires into molds by their outline and their relief."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from linesvc.domain.progress import Progress
-from linesvc.training.shelf import ShelvedTire
-from linesvc.vision.surface.mold_library import best_alignment, hypotheses
-from linesvc.vision.surface.relief_map import SIGNATURE_SHAPE, ReliefMap
+from linesvc.training.good_tires import KeptTire
+from linesvc.vision.arrays import Floats
+from linesvc.vision.strip import Grid, size_mm
+from linesvc.vision.surface.mold import same_outline
+from linesvc.vision.surface.relief import (
+    TURNS,
+    Signature,
+    lettering_of,
+    products,
+    relief_of,
+    ribs_of,
+    signature_of,
+    squared_length,
+)
 
-_LEAST_CORRELATION = 0.3  # Low, for molds with faint relief; learning a mold drops strangers.
-_SAME_LENGTH = 0.04  # A sister mold for the next rim looks alike, and is about 5% longer.
-_LONGEST_MEAN = 20
+MIN_TIRES = 8
+
+_SAME_LETTERING = 0.3  # A correlation. Tires of other molds have under 0.2.
+_SISTER_SHARE = 0.75  # Sister molds share some lettering, but less than a tire's own mates do.
+_MATE = 3  # The rank of the mate that counts, since the likest may be the same tire again.
+_MOST_TRIED = 200
+_SAME_RIBS = 0.9  # A correlation.
+_PLAIN = 2.0  # Where lettering is mere noise, it has less than this times the ribs' power.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Group:
-    tires: list[ShelvedTire]
-    relief: ReliefMap
+    """Tires of one mold. A `plain` one has nothing that shows how a tire is turned."""
+
+    tires: list[KeptTire]
+    plain: bool = False
 
 
-def group_by_mold(tires: Sequence[ShelvedTire], progress: Progress) -> list[Group]:
-    """The largest group comes first."""
-
-    def singles() -> Iterable[Group]:
-        for done, tire in enumerate(tires, 1):
-            sidewall = tire.sidewall.read()
-            yield Group([tire], ReliefMap.of(sidewall.pixels, sidewall.masked))
-            progress("Finding the molds", done, len(tires))
-
-    # Two tires lit from different sides may not fit each other, and yet fit the mean of many.
-    groups = _merged(singles(), len(tires))
-    return _merged(groups, len(groups))
+def signature_of_tire(tire: KeptTire) -> Signature:
+    return signature_of(relief_of(tire.sidewall().gray(Grid.of(tire.facts.tire))))
 
 
-def _merged(parts: Iterable[Group], count: int) -> list[Group]:
-    groups: list[Group] = []
-    signatures = np.empty((count, SIGNATURE_SHAPE[0], SIGNATURE_SHAPE[1] // 2 + 1), np.complex64)
-    sizes_mm = np.empty((count, 2))
-    for part in parts:
-        size_mm, known = part.tires[0].size_mm, len(groups)
-        turns = hypotheses(part.relief, size_mm, signatures[:known], sizes_mm[:known], _SAME_LENGTH)
-        best = best_alignment(part.relief, turns, lambda place: groups[place].relief)
-        if best and best.correlation >= _LEAST_CORRELATION:
-            place, group = best.place, groups[best.place]
-            maps = (
-                group.relief.energy,
-                best.warp.apply(part.relief.energy, group.relief.energy.shape),
+def group_by_mold(tires: Sequence[KeptTire], signatures: Signature) -> list[Group]:
+    """By lettering, and then what is left by ribs: a sidewall with no lettering is a mold too."""
+    sizes_mm = np.array([size_mm(tire.facts.tire) for tire in tires])
+    fitting = np.array([same_outline(tire.facts.tire, sizes_mm) for tire in tires])
+    lettering, ribs = lettering_of(signatures), ribs_of(signatures)
+    lettered = _by_lettering(lettering, fitting)
+
+    free = squared_length(lettering) < _PLAIN * (ribs**2).sum(axis=1)
+    free[[index for group in lettered if len(group) >= MIN_TIRES for index in group]] = False
+    ribs = ribs / (np.linalg.norm(ribs, axis=1, keepdims=True) + 1e-9)
+    alike, plain = fitting & (ribs @ ribs.T > _SAME_RIBS), []
+    while (mates := (alike & free)[(alike & free).sum(axis=1).argmax()]).sum() >= MIN_TIRES:
+        plain.append(np.flatnonzero(mates).tolist())
+        free &= ~mates
+    taken = {index for group in plain for index in group}
+    groups = [
+        Group([tires[index] for index in sorted(group) if index not in taken]) for group in lettered
+    ]
+    return [each for each in groups if each.tires] + [
+        Group([tires[n] for n in each], True) for each in plain
+    ]
+
+
+def _by_lettering(signatures: Signature, fitting: np.ndarray) -> list[list[int]]:
+    """Each tire joins the likest group's running sum. Then groups that grew alike are joined."""
+    needed = []
+    for signature, fits in zip(signatures, fitting, strict=True):
+        ranked = np.sort(
+            _correlations(signature, signatures[np.flatnonzero(fits)[:_MOST_TRIED]]).max(axis=1)
+        )[::-1]
+        needed.append(max(_SAME_LETTERING, _SISTER_SHARE * ranked[_MATE : _MATE + 1].sum()))
+    groups = [([index], signature) for index, signature in enumerate(signatures)]
+    for _ in range(2):
+        joined: list[tuple[list[int], Signature]] = []
+        for members, total in sorted(groups, key=lambda group: -len(group[0])):
+            tried = [n for n, (others, _) in enumerate(joined) if fitting[members[0], others[0]]]
+            correlations = _correlations(
+                total, np.array([joined[n][1] for n in tried]).reshape(-1, *total.shape)
             )
-            weights = [min(len(each.tires), _LONGEST_MEAN) for each in (group, part)]
-            group.relief = ReliefMap(np.average(maps, 0, weights).round().astype(np.uint8))
-            group.tires += part.tires
-        else:
-            place, sizes_mm[known] = known, size_mm
-            groups.append(part)
-        signatures[place] = groups[place].relief.signature
-    return sorted(groups, key=lambda group: -len(group.tires))
+            # Sums hold less noise than single tires, so they must agree better.
+            if correlations.max(initial=0) > np.median(np.take(needed, members)) ** (
+                1 if len(members) < 3 else 0.5
+            ):
+                best, turn = divmod(int(correlations.argmax()), TURNS)
+                turning = np.exp(2j * np.pi * turn / TURNS * np.arange(total.shape[1])).astype(
+                    np.complex64
+                )
+                others, others_total = joined[tried[best]]
+                joined[tried[best]] = others + members, others_total + total * turning
+            else:
+                joined.append((members, total))
+        groups = joined
+    return [members for members, _ in groups]
+
+
+def _correlations(signature: Signature, others: Signature) -> Floats:
+    """(n, `TURNS`)"""
+    others = others.astype(np.complex64)
+    lengths = np.sqrt(squared_length(signature) * squared_length(others) + 1e-9)
+    return np.asarray(products(signature, others) / lengths[:, None])

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.surface.mold import Mold, appearance_of, mixed
-from linesvc.vision.surface.shading import PLAIN
+from linesvc.vision.arrays import median
+from linesvc.vision.surface.mold import Mold, template_of
 
 _SIDE_PX = 1200
 _BACKGROUND, _TEXT, _VARYING = 24, (235, 235, 235), (255, 150, 0)
@@ -15,12 +15,11 @@ _BACKGROUND, _TEXT, _VARYING = 24, (235, 235, 235), (255, 150, 0)
 
 def draw_mold(mold: Mold) -> Pixels:
     """Its mean relief, in orange where its good tires differ and the check is lenient."""
-    appearance = appearance_of(mold)
-    weights = np.array([1, 0.5, 0.5], np.float32)[: len(appearance.planes)]
-    gray = cv2.convertScaleAbs(
-        mixed(appearance.planes, weights).clip(PLAIN - 50), None, 2.2, 110 - 2.2 * PLAIN
-    )
-    doubt = 0.5 * (1 - cv2.resize(appearance.trust, gray.shape[::-1]) / 255)[..., None] ** 2
+    template = template_of(mold)
+    mean = template.appearance.mean
+    gray = cv2.addWeighted(mean, 2.2, mean, 0, 110 - 2.2 * median(mean))
+    steady = median(template.spreads[0]) / cv2.resize(template.spreads[0], mean.shape[::-1])
+    doubt = 0.6 * (1 - steady.clip(0, 1))[..., None] ** 2
     strip = (gray[..., None] * (1 - doubt) + doubt * _VARYING).astype(np.uint8)
     width_mm, around_mm = mold.size_mm
     outer_mm = around_mm / math.tau + width_mm / 2

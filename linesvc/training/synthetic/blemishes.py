@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -17,16 +16,15 @@ def blemishes(rng: Generator, count: int) -> list[Decal]:
         _dust,
         _vent_hair,
         _vent_hair,
-        _stamp,
-        _stamp,
-        _film,
         _film,
         _date_code,
         _flash,
+        _flash,
         _edge,
         _glint,
+        _glint,
     )
-    return [painters[index % len(painters)](rng) for index in range(count)]
+    return [replace(painters[index % len(painters)](rng), harmless=True) for index in range(count)]
 
 
 def _dust(rng: Generator) -> Decal:
@@ -45,24 +43,6 @@ def _vent_hair(rng: Generator) -> Decal:
     return Decal(through_lens(rng, change))
 
 
-def _stamp(rng: Generator) -> Decal:
-    """An inspector's number, bare or inside a ring or a square."""
-    height_mm = rng.uniform(4, 10)
-    ink = drawing.lettering(rng, rng.integers(1, 3), height_mm, rng.uniform(0, 0.05))
-    side = max(ink.shape) + 14
-    ink = np.pad(ink, [((side - each) // 2, (side - each + 1) // 2) for each in ink.shape])
-    frame, middle, reach = np.zeros(ink.shape, np.uint8), side // 2, side // 2 - 8
-    line = int(rng.integers(1, 3))
-    match rng.integers(4):
-        case 0 | 1:
-            cv2.circle(frame, (middle, middle), reach, 255, line, cv2.LINE_AA)
-        case 2:
-            cv2.rectangle(frame, (middle - reach,) * 2, (middle + reach,) * 2, 255, line)
-    ink = np.maximum(ink, frame / np.float32(255))
-    ink *= (0.9 + 0.15 * drawing.grain(rng, ink.shape, 2)).clip(0, 1)
-    return Decal(through_lens(rng, ink * log_uniform(rng, 0.6, 4.5)))
-
-
 def _film(rng: Generator) -> Decal:
     """Release agent: pale, with no sharp edge and no shadow."""
     shape = tuple(rng.integers(40, 200, 2))
@@ -72,7 +52,7 @@ def _film(rng: Generator) -> Decal:
         (cloud * dome if rng.random() < 0.5 else dome * (1 + cloud / 3) - 0.15)
         * log_uniform(rng, 0.7, 3.5)
     ).clip(0, 1)
-    return Decal(through_lens(rng, film * rng.uniform(0.2, 1.3)), at_edge=rng.random() < 0.25)
+    return Decal(through_lens(rng, film * rng.uniform(0.15, 0.9)), at_edge=rng.random() < 0.25)
 
 
 def _date_code(rng: Generator) -> Decal:
@@ -92,15 +72,17 @@ def _flash(rng: Generator) -> Decal:
 
 def _edge(rng: Generator) -> Decal:
     """The ground or the liner, where the tire's edge strays from the fitted ellipse."""
-    along, across = np.hanning(int(log_uniform(rng, 50, 300))), np.hanning(rng.integers(6, 16))
+    along, across = np.hanning(int(log_uniform(rng, 50, 300))), np.hanning(rng.integers(5, 11))
     change = log_uniform(rng, 0.3, 4) if rng.random() < 0.6 else -rng.uniform(0.2, 0.8)
     streak = Decal(through_lens(rng, np.pad(np.outer(across, along), 3) * change))
     return replace(streak, at_edge=True)
 
 
 def _glint(rng: Generator) -> Decal:
-    """Glare on the bead or the shoulder, which fades out softly on every side."""
-    along, across = (np.hanning(int(log_uniform(rng, *px))) ** 2 for px in ((24, 240), (12, 44)))
+    """Glare near the bead or the shoulder, which fades out softly on every side."""
+    along, across = (np.hanning(int(log_uniform(rng, *px))) ** 2 for px in ((24, 400), (8, 44)))
+    inward = int(rng.integers(30))
+    glint = np.pad(np.outer(across, along), ((0, 2 * inward), (0, 0)))
     return Decal(
-        through_lens(rng, np.outer(across, along) * log_uniform(rng, 0.6, 6)), at_edge=True
+        through_lens(rng, np.maximum(glint, glint[::-1]) * log_uniform(rng, 0.5, 6)), at_edge=True
     )

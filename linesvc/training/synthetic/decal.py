@@ -8,27 +8,21 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from linesvc.domain.frame import Pixels
-from linesvc.domain.surface import DefectKind
-from linesvc.vision.surface.candidates import Cue
-from linesvc.vision.surface.shading import PLAIN, STEPS_PER_E
-from linesvc.vision.surface.svm import Floats
+from linesvc.vision.arrays import Floats
+from linesvc.vision.strip import STEPS_PER_E
 
-_GAP_PX = 48  # So far apart that a line is seldom traced from one to the next.
+_GAP_PX = 64  # So far apart that one patch seldom shows two.
+_NEAR_EDGE_SHARE = 0.4  # Good tires differ most there, so the classifier must see most there.
 
 
 @dataclass(frozen=True)
 class Decal:
-    """`steps` is added to the strip, after `opacity` has taken the relief under it away.
-
-    A defect has a kind, and cues by which it should be noticed.
-    """
+    """`steps` is added to the strip, after `opacity` has taken the relief under it away."""
 
     steps: Floats
     opacity: Floats | None = None
     at_edge: bool = False
-    kind: DefectKind | None = None
-    cues: tuple[Cue, ...] = ()
+    harmless: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,17 +37,21 @@ class Placed:
 
 def through_lens(rng: Generator, change: ArrayLike) -> Floats:
     """The steps of the strip for a sharp change of brightness, in which -1 is black."""
-    blurred = cv2.GaussianBlur(np.asarray(change, np.float32), (0, 0), rng.uniform(0.5, 1.2))
+    blurred = cv2.GaussianBlur(np.asarray(change, np.float32), (0, 0), rng.uniform(0.4, 1.1))
     return np.asarray(STEPS_PER_E * np.log1p(0.92 * np.maximum(blurred, -1)), np.float32)
 
 
-def paint(strip: Pixels, decals: Sequence[Decal], rng: Generator) -> tuple[Pixels, list[Placed]]:
-    """A copy with decals, drawn by lot, side by side all around."""
-    canvas = strip.copy()
-    return canvas, list(_lay(canvas, decals, rng))
+def lay_all_around(
+    residual: Floats, relief: Floats, decals: Sequence[Decal], rng: Generator
+) -> tuple[Floats, list[Placed]]:
+    """A copy of the residual of a strip with that relief, with decals side by side all around."""
+    canvas = residual.copy()
+    return canvas, list(_lay(canvas, relief, decals, rng))
 
 
-def _lay(canvas: Pixels, decals: Sequence[Decal], rng: Generator) -> Iterator[Placed]:
+def _lay(
+    canvas: Floats, relief: Floats, decals: Sequence[Decal], rng: Generator
+) -> Iterator[Placed]:
     rows, columns = canvas.shape
     left = int(rng.integers(_GAP_PX))
     while True:
@@ -63,16 +61,19 @@ def _lay(canvas: Pixels, decals: Sequence[Decal], rng: Generator) -> Iterator[Pl
             return
         if decal.at_edge:
             middle = rng.choice((0, rows)) + rng.normal(0, 2)
+        elif rng.random() < _NEAR_EDGE_SHARE and height < rows / 3:
+            inward = height / 2 + rng.uniform(3, 22)
+            middle = inward if rng.random() < 0.65 else rows - inward
         else:
             clearance = min(height / 2.5, rows / 2)
             middle = rng.uniform(clearance, rows - clearance)
         top = round(middle - height / 2)
-        area = canvas[max(top, 0) : max(top + height, 0), left : left + width]
-        part = np.s_[max(-top, 0) : max(-top, 0) + len(area), :: rng.choice((1, -1))]
-        if area.size:
-            relief = area - np.float32(PLAIN)
+        box = np.s_[max(top, 0) : max(top + height, 0), left : left + width]
+        part = np.s_[max(-top, 0) : max(-top, 0) + len(canvas[box]), :: rng.choice((1, -1))]
+        if canvas[box].size:
+            steps = decal.steps[part]
             if decal.opacity is not None:
-                relief *= 1 - decal.opacity[part]
-            area[:] = (relief + decal.steps[part] + np.float32(PLAIN + 0.5)).clip(0, 255)
-            yield Placed(decal, max(top, 0), left, decal.steps[part])
+                steps = steps - relief[box] * decal.opacity[part]
+            canvas[box] += steps
+            yield Placed(decal, max(top, 0), left, steps)
         left += width + _GAP_PX

@@ -7,15 +7,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from linesvc.domain.surface import DefectKind
 from linesvc.training.synthetic import drawing
 from linesvc.training.synthetic.decal import Decal, through_lens
 from linesvc.training.synthetic.drawing import log_uniform, wander
-from linesvc.vision.surface.candidates import Cue
-from linesvc.vision.surface.svm import Floats
+from linesvc.vision.arrays import Floats
 
 # Through the lens. What a poor fit leaves, or else the shaded edge of a letter, is seldom as dark.
-_FAINT_STEPS, _BOLD_STEPS = 10, 27
+_FAINT_STEPS = 7
+_BOLD_STEPS = 27
 
 
 def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
@@ -24,14 +23,10 @@ def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
     return [painter(rng, faint_too and rng.random() < 0.65) for painter in painters]
 
 
-def bold_cracks(rng: Generator, count: int) -> list[Decal]:
-    return [(_crack if index % 16 else _split)(rng, faint=False) for index in range(count)]
-
-
 def _crack(rng: Generator, faint: bool) -> Decal:
     thin = faint or rng.random() < 0.5  # The thin ones are the hard ones.
     width_mm = log_uniform(rng, 0.7 if faint else 0.85, 1.5 if thin else 3)
-    darkening = log_uniform(rng, 0.2, 0.55) if faint else rng.uniform(0.55, 0.95)
+    darkening = log_uniform(rng, 0.16, 0.55) if faint else rng.uniform(0.55, 0.95)
     shortest_mm = 10 if width_mm * darkening > 1 else 19
     heading = _heading(rng)
     cut = darkening > 0.68 and width_mm > 1  # Only so bold a line may be as smooth as a groove.
@@ -41,8 +36,7 @@ def _crack(rng: Generator, faint: bool) -> Decal:
         branch = wander(rng, rng.uniform(3, 12), heading + rng.normal(0, 0.8), 1)
         paths.append(branch - branch[0] + rng.choice(paths[0]))
     gap = drawing.strokes(paths, width_mm, rng.choice((0, 0.3, 0.5)))
-    cues = (Cue.DARK_LINE, Cue.DARK_PATCH)[: 1 + (width_mm > 2)]
-    crack = _opening(rng, gap, darkening, DefectKind.CRACK, cues)
+    crack = _opening(rng, gap, darkening)
     visible = crack.steps.min() < -(_FAINT_STEPS if faint else _BOLD_STEPS)
     return crack if visible else _crack(rng, faint)
 
@@ -61,16 +55,14 @@ def _split(rng: Generator, faint: bool) -> Decal:
     width_mm = log_uniform(rng, 1.5, 8)
     gap = drawing.strokes([path], width_mm, rng.choice((0, 0.5)))
     darkening = rng.uniform(0.35 if faint else 0.6, 0.95)
-    # Taken for a patch, a narrow one could not be told from a molded groove.
-    cues = (Cue.DARK_LINE, Cue.DARK_PATCH)[: 1 + (width_mm > 2.5)]
-    return _opening(rng, gap, darkening, DefectKind.CRACK, cues)
+    return _opening(rng, gap, darkening)
 
 
 def _cut_edge(rng: Generator, faint: bool) -> Decal:
     """Only half of it falls on the sidewall."""
     path = wander(rng, log_uniform(rng, 20, 50), rng.normal(np.pi / 2, 0.3), rng.uniform(0, 0.4))
-    gap, cues = drawing.strokes([path], log_uniform(rng, 1.3, 4)), (Cue.DARK_LINE,)
-    cut = _opening(rng, gap, rng.uniform(0.5 if faint else 0.7, 0.95), DefectKind.CRACK, cues)
+    gap = drawing.strokes([path], log_uniform(rng, 1.3, 4))
+    cut = _opening(rng, gap, rng.uniform(0.5 if faint else 0.7, 0.95))
     return replace(cut, at_edge=True)
 
 
@@ -96,17 +88,15 @@ def _pit(rng: Generator, faint: bool) -> Decal:
     pit = _piece(rng)
     pit *= 1 + rng.choice((0, 0.1, 0.25)) * drawing.grain(rng, pit.shape, log_uniform(rng, 1, 5))
     darkening = rng.uniform(0.28 if faint else 0.36, 0.95)
-    return _opening(rng, pit, darkening, DefectKind.HOLE, (Cue.DARK_PATCH,))
+    return _opening(rng, pit, darkening)
 
 
-def _opening(
-    rng: Generator, gap: Floats, darkening: float, kind: DefectKind, cues: tuple[Cue, ...]
-) -> Decal:
+def _opening(rng: Generator, gap: Floats, darkening: float) -> Decal:
     """It either dims what it crosses or has a floor of its own. One lip may catch the light."""
     lip = np.roll(gap, rng.integers(-2, 3, 2), (0, 1)) * (1 - gap.clip(0, 1))
     change = lip * rng.choice((0, rng.uniform(0.05, 0.4))) - gap * darkening
     opacity = gap.clip(0, 1) if rng.random() < 0.4 else None
-    return Decal(through_lens(rng, change), opacity, kind=kind, cues=cues)
+    return Decal(through_lens(rng, change), opacity)
 
 
 def _crack_field(rng: Generator, faint: bool) -> Decal:
@@ -125,9 +115,7 @@ def _crack_field(rng: Generator, faint: bool) -> Decal:
             paths.append(paths[-1][-1] + forks[place % 2])
     gaps = drawing.strokes(paths, rng.uniform(0.3 if faint else 0.6, 1))
     darkening = log_uniform(rng, 0.15, 0.6) if faint else rng.uniform(0.65, 0.95)
-    # On a new mold, one short line among others is as likely to be a letter.
-    cues = (Cue.ROUGHNESS, Cue.DARK_LINE)[: 1 + faint]
-    return _opening(rng, gaps, darkening, DefectKind.CRACK_FIELD, cues)
+    return _opening(rng, gaps, darkening)
 
 
 def _scrap(rng: Generator, faint: bool) -> Decal:
@@ -137,7 +125,7 @@ def _scrap(rng: Generator, faint: bool) -> Decal:
     gain = log_uniform(rng, 1.3 if faint else 1.4, 6) * (1 + pattern)
     rim = cv2.dilate(piece, np.ones((rng.choice((1, 1, 4, 7)),) * 2, np.uint8)) - piece
     steps = through_lens(rng, piece * (gain - 1) - rim * rng.uniform(0.3, 0.8))
-    return Decal(steps, piece, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH,))
+    return Decal(steps, piece)
 
 
 def _abrasion(rng: Generator, faint: bool) -> Decal:
@@ -145,8 +133,7 @@ def _abrasion(rng: Generator, faint: bool) -> Decal:
     patch = drawing.lump(rng, log_uniform(rng, 13, 70))
     rough = drawing.grain(rng, patch.shape, log_uniform(rng, 0.8, 3))
     change = rough * rng.uniform(0.15 if faint else 0.3, 0.55) + rng.uniform(-0.2, 0.3)
-    kind, cues = DefectKind.STRANGE_RELIEF, (Cue.ROUGHNESS,)
-    return Decal(through_lens(rng, patch * change), patch, kind=kind, cues=cues)
+    return Decal(through_lens(rng, patch * change), patch)
 
 
 def _opening_on_rollers(rng: Generator, faint: bool) -> Decal:
@@ -155,11 +142,10 @@ def _opening_on_rollers(rng: Generator, faint: bool) -> Decal:
     phase = drawing.ramp(hole.shape, rng.uniform(0, 7)) / log_uniform(rng, 20, 100) + rng.random()
     steel = log_uniform(rng, 1.7, 5) * (0.6 + 0.4 * np.sin(2 * np.pi * phase))
     gain = np.where(phase % 1 < 0.6, steel, rng.uniform(0.2, 0.8))
-    cue = Cue.BRIGHT_PATCH if np.average(np.log(gain), weights=hole) > 0 else Cue.DARK_PATCH
     steps = through_lens(rng, hole * (gain - 1))
     if abs(steps).max() < 22:
         return _pit(rng, faint)
-    return Decal(steps, hole, kind=DefectKind.HOLE, cues=(cue,))
+    return Decal(steps, hole)
 
 
 def _missing_edge(rng: Generator, faint: bool) -> Decal:
@@ -170,9 +156,8 @@ def _missing_edge(rng: Generator, faint: bool) -> Decal:
     gain = np.exp(tone * (1 + rng.uniform(0, 0.8) * across))
     if rng.random() < 0.4:
         gain[across > rng.uniform(0.1, 0.6)] = log_uniform(rng, 1.5, 4)
-    cue = Cue.BRIGHT_PATCH if tone > 0 else Cue.DARK_PATCH
     steps = through_lens(rng, bite * (gain - 1))
-    return Decal(steps, bite, at_edge=True, kind=DefectKind.MISSING_RUBBER, cues=(cue,))
+    return Decal(steps, bite, at_edge=True)
 
 
 def _cords(rng: Generator, faint: bool) -> Decal:
@@ -180,9 +165,7 @@ def _cords(rng: Generator, faint: bool) -> Decal:
     cords = drawing.stripes(rng, bare.shape, log_uniform(rng, 1.3, 4)) > rng.uniform(-0.4, 0.7)
     gain = np.where(cords, log_uniform(rng, 1.7 if faint else 2.4, 5.5), rng.uniform(0.3, 1))
     steps = through_lens(rng, bare * (gain - 1))
-    return Decal(
-        steps, bare, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_PATCH, Cue.BRIGHT_LINE)
-    )
+    return Decal(steps, bare)
 
 
 def _wire(rng: Generator, faint: bool) -> Decal:
@@ -190,7 +173,7 @@ def _wire(rng: Generator, faint: bool) -> Decal:
     wire = drawing.strokes([path], log_uniform(rng, 0.6, rng.choice((1.2, 2.5))))
     shadow = np.roll(wire, rng.integers(-2, 3, 2), (0, 1)) * (1 - wire) * rng.uniform(0, 0.5)
     steps = through_lens(rng, wire * log_uniform(rng, 0.9 if faint else 1.5, 5) - shadow)
-    return Decal(steps, wire, kind=DefectKind.FOREIGN_MATTER, cues=(Cue.BRIGHT_LINE,))
+    return Decal(steps, wire)
 
 
 def _blister(rng: Generator, faint: bool) -> Decal:
@@ -202,7 +185,7 @@ def _blister(rng: Generator, faint: bool) -> Decal:
     steepness = np.maximum(1 - out, 0) ** log_uniform(rng, 0.3, 2.5)
     light = steepness * (along - rng.choice((0, 0, 0.5, 2)) * (out - rng.uniform(0, 0.3)))
     change = light / abs(light).max() * rng.uniform(0.16 if faint else 0.25, 0.6)
-    return Decal(through_lens(rng, change), kind=DefectKind.BLISTER, cues=(Cue.DARK_PATCH,))
+    return Decal(through_lens(rng, change))
 
 
 def _dome(rng: Generator, faint: bool) -> Decal:
@@ -213,21 +196,70 @@ def _dome(rng: Generator, faint: bool) -> Decal:
     top = np.exp(-((out / rng.uniform(0.3, 0.7)) ** 2)) * rng.uniform(0.2, 1)
     flank = np.exp(-(((out - 1) / rng.uniform(0.12, 0.3)) ** 2))
     steps = through_lens(rng, top - flank * rng.uniform(0.2 if faint else 0.3, 0.6))
-    return Decal(steps, kind=DefectKind.BLISTER, cues=(Cue.BRIGHT_PATCH,))
+    return Decal(steps)
+
+
+def _ring_cut(rng: Generator, faint: bool) -> Decal:
+    """As straight as a rib, and darker than any."""
+    path = wander(rng, log_uniform(rng, 20, 120), 0, 0)
+    gap = drawing.strokes([path], log_uniform(rng, 0.9, 2.5))
+    return _opening(rng, gap, rng.uniform(0.5 if faint else 0.7, 0.95))
+
+
+def _stain(rng: Generator, faint: bool) -> Decal:
+    """Broad, with a soft edge. Along the ring, it is a band."""
+    if rng.random() < 0.4:
+        area = drawing.strokes([wander(rng, rng.uniform(120, 260), 0, 0)], log_uniform(rng, 4, 40))
+        change = rng.choice((-0.6, -0.6, 1.2))
+    else:
+        area, change = drawing.lump(rng, log_uniform(rng, 20, 160)), -0.6
+    soft = cv2.GaussianBlur(np.pad(area, 12), (0, 0), log_uniform(rng, 1, 7))
+    return Decal(through_lens(rng, soft * change * rng.uniform(0.35 if faint else 0.7, 1)))
+
+
+def _bare(rng: Generator, faint: bool) -> Decal:
+    """Rubber that has none of the mold's relief, and may have a rim and a sheen of its own."""
+    if not faint:
+        return _pit(rng, faint)
+    if rng.random() < 0.4:  # A stretch from bead to shoulder.
+        return Decal(np.zeros((600, 120), np.float32), np.ones((600, 120), np.float32))
+    area = drawing.lump(rng, log_uniform(rng, 14, 120))
+    rim = drawing.embossed(rng, area) * rng.choice((0, rng.uniform(0.2, 0.7)))
+    return Decal(through_lens(rng, rim + area * rng.normal(0, 0.15)), area)
+
+
+def _patch(rng: Generator, faint: bool) -> Decal:
+    """Another finish with a sharp border: a little paler or darker, and perhaps streaked."""
+    if not faint:
+        return _scrap(rng, faint)
+    area = drawing.lump(rng, log_uniform(rng, 12, 60))
+    texture = drawing.grain(rng, area.shape, log_uniform(rng, 1, 3))
+    if rng.random() < 0.5:
+        streaks = drawing.stripes(rng, area.shape, log_uniform(rng, 1.2, 5))
+        texture = streaks * drawing.grain(rng, area.shape, 8)
+    tone = log_uniform(rng, 0.15, 0.8) if rng.random() < 0.7 else -log_uniform(rng, 0.1, 0.35)
+    change = tone + texture * rng.choice((0, rng.uniform(0.04, 0.2)))
+    rim = drawing.embossed(rng, area) * rng.choice((0, rng.uniform(0.1, 0.4)))
+    soft = cv2.blur(area, (int(rng.integers(1, 4)),) * 2)
+    return Decal(through_lens(rng, soft * change + rim), area if rng.random() < 0.4 else None)
 
 
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
-    _crack: 20,
-    _split: 3,
+    _crack: 26,
+    _patch: 32,
+    _split: 2,
+    _ring_cut: 14,
+    _stain: 5,
+    _bare: 7,
     _cut_edge: 2,
     _pit: 5,
-    _crack_field: 3,
-    _scrap: 9,
+    _crack_field: 12,
+    _scrap: 3,
     _opening_on_rollers: 2,
-    _missing_edge: 9,
-    _cords: 6,
-    _wire: 11,
+    _missing_edge: 6,
+    _cords: 3,
+    _wire: 7,
     _blister: 3,
     _dome: 1,
-    _abrasion: 3,
+    _abrasion: 5,
 }

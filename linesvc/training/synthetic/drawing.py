@@ -8,8 +8,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.unwrap import STRIP_MM_PER_PX
+from linesvc.vision.arrays import Floats
+from linesvc.vision.strip import STRIP_MM_PER_PX
 
 Path = NDArray[np.float64]
 """Points (n, 2), as x and y."""

@@ -2,7 +2,7 @@
 
 As in the published method, a cluster weighs its center's share of the way from rubber to ink, and
 completeness is the mean weight within the outline. Only the space differs: not brightness, which
-any shadow changes, but each pixel's share of ink.
+any shadow changes, but the share that each pixel has of the ink that it should have.
 """
 
 from dataclasses import dataclass
@@ -11,65 +11,68 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.finite import finite
-from linesvc.vision.marks.arrays import Plane, dilated
-from linesvc.vision.marks.clusters import kmeans
-from linesvc.vision.marks.edge_spread import EdgeSpread
-from linesvc.vision.marks.ink import Unmixed
-from linesvc.vision.marks.relief import box_around, differences, ink_fractions
+from linesvc.vision.arrays import Doubles, Floats
 
-RUBBER, TRACES, THIN_INK, INK = range(4)
+CLUSTERS = 4
+RUBBER, TRACES, THIN_INK, INK = range(CLUSTERS)
 
+_START = (0.0, 0.4, 0.8, 1.0)
+_MAX_ROUNDS = 30
 _GRAIN = 0.05  # Solid ink is this uneven.
-_OVEREXPOSED_DOUBT = 0.3  # Overexposure hides fine wear without a sign, even from the network.
+_WHOLLY_SEEN = 0.99  # Pixels count an area no better than this.
+_JOINED = np.ones((3, 3), np.uint8)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coverage:
-    """`kinds` says what each pixel's cluster is, and `missing` what share of ink it lacks.
+    """`kinds` (side, side) is each pixel's cluster, and `missing` the share of ink that it lacks.
 
-    Areas are in upright pixels. `doubt` is the share of the mark that may well be missing besides.
+    `inked` is the share of the outline that has its ink.
     """
 
     kinds: Pixels
-    missing: Plane
-    missing_px: float
+    missing: Floats
+    inked: float
     largest_gap_px: float
-    doubt: float
 
 
-def measure_coverage(mix: Unmixed, edge: EdgeSpread, distances: Plane) -> Coverage:
-    """`distances` are those from the outline, which must pass through the patch."""
-    box = box_around(distances)
-    intact = edge.intact(distances[box])
-    planes, whole = differences(mix.cropped(box), edge, intact)
-    seen = np.s_[0, : intact.shape[0], : intact.shape[1]]
-    fractions, doubts = ink_fractions(finite(planes), finite(whole))
-    kinds, weights = classify(fractions[seen], intact)
-    lost = intact * (1 - weights)
-    _, gaps = cv2.connectedComponents(dilated(lost > np.maximum(intact, 0.3) / 2, 3).view(np.uint8))
-    largest = float(np.bincount(gaps.ravel(), lost.ravel())[1:].max(initial=0.0))
-
-    overexposed = np.vdot(mix.clipped[box], intact) / (intact.sum() + 1)
-    doubt = finite(doubts)[0] * (1 + _OVEREXPOSED_DOUBT * overexposed)
-    squash = edge.view.squash
-    total = float(lost.sum()) + _unseen_px(edge.outline.area_px * squash, distances)
-    all_kinds, missing = np.zeros(distances.shape, np.uint8), np.zeros_like(distances)
-    all_kinds[box], missing[box] = kinds * (distances[box] < 0), lost
-    return Coverage(all_kinds, missing, total / squash, largest / squash, float(doubt))
+def measure_coverage(shares: Floats, intact: Floats, area_px: float) -> Coverage:
+    """Both are (side, side). What the tile does not show of the outline's area is not inked."""
+    inside = intact > 0.02
+    kinds, missing = np.zeros(shares.shape, np.uint8), np.zeros_like(shares)
+    kinds[inside], weights = classify(shares[inside], intact[inside])
+    missing[inside] = intact[inside] * (1 - weights)
+    lost = cv2.dilate((missing > np.maximum(intact, 0.3) / 2).view(np.uint8), _JOINED)
+    by_gap = np.bincount(cv2.connectedComponents(lost)[1].ravel(), missing.ravel())
+    seen_px = float(intact.sum())
+    inked = (seen_px - float(missing.sum())) / max(seen_px, _WHOLLY_SEEN * area_px)
+    return Coverage(kinds * (intact > 0.5), missing, inked, float(by_gap[1:].max(initial=0.0)))
 
 
-def classify(fractions: Plane, intact: Plane) -> tuple[Pixels, Plane]:
-    """Each pixel's cluster, and that cluster's weight. A pixel counts as far as it is `intact`."""
-    centers = kmeans(np.minimum(finite(fractions), 1).ravel(), intact.ravel())
+def classify(shares: Floats, counts: Floats) -> tuple[Pixels, Doubles]:
+    """For pixels (n,) that count so much: each one's cluster, and that cluster's weight."""
+    centers = kmeans(shares, counts)
     weights = centers / centers[INK]
-    kinds = np.where(weights > 1 - _GRAIN, INK, range(4))
-    nearest = ((centers[1:] + centers[:-1]) / 2).searchsorted(fractions)
-    return kinds.astype(np.uint8)[nearest], weights[kinds].astype(np.float32)[nearest]
+    kinds = np.where(weights > 1 - _GRAIN, INK, range(CLUSTERS))
+    nearest = kinds[((centers[1:] + centers[:-1]) / 2).searchsorted(shares)]
+    return nearest.astype(np.uint8), weights[nearest]
 
 
-def _unseen_px(area_px: float, distances: Plane) -> float:
-    """The part of the outline that lies beyond the patch, and so cannot count as inked."""
-    if min(distances[[0, -1]].min(), distances[:, [0, -1]].min()) >= 0:
-        return 0.0
-    return max(area_px - float(np.clip(0.5 - distances, 0, 1).sum()), 0.0)
+def kmeans(values: Floats, counts: Floats) -> Doubles:
+    """The centers (`CLUSTERS`,), ascending, by Lloyd's algorithm on running sums.
+
+    The first is bare rubber, and stays at 0 even if no pixel is bare. The start is fixed, so the
+    same pixels always give the same answer.
+    """
+    order = np.argsort(values)
+    ranked = values[order]
+    sums = np.zeros((2, len(values) + 1))
+    sums[:, 1:] = np.cumsum([counts[order], counts[order] * ranked], axis=1, dtype=float)
+    centers, ends = np.array(_START), [0]
+    for _ in range(_MAX_ROUNDS):
+        before, ends = ends, [*ranked.searchsorted((centers[1:] + centers[:-1]) / 2), len(values)]
+        if ends == before:
+            break
+        sizes, totals = np.diff(sums[:, ends])
+        np.divide(totals, sizes, out=centers[1:], where=sizes > 0)
+    return centers

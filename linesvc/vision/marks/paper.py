@@ -13,11 +13,9 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Shape
-from linesvc.vision.ellipse import Doubles
-from linesvc.vision.marks.arrays import Mask, Plane
-from linesvc.vision.marks.clusters import CLUSTERS
+from linesvc.vision.arrays import Doubles, Floats, Mask
+from linesvc.vision.marks.coverage import CLUSTERS
 from linesvc.vision.marks.outline import Outline
-from linesvc.vision.marks.view import View
 
 ENLARGEMENT = 3
 _UNTIL_SETTLED = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 100, 0.01)
@@ -29,7 +27,7 @@ class Evaluation:
     """On the enlarged patch. `clusters` numbers each pixel from R4 (0) up to R1 (3)."""
 
     clusters: Pixels
-    weights: Plane
+    weights: Floats
     outline: Outline
     inside: Mask
 
@@ -83,9 +81,9 @@ def _enlarge(patch: Pixels) -> Pixels:
     )
 
 
-def _evaluate(clusters: Pixels, weights: Plane, shape: Shape, hole_ratio: float) -> Evaluation:
+def _evaluate(clusters: Pixels, weights: Floats, shape: Shape, hole_ratio: float) -> Evaluation:
     outline = enclosing_outline(clusters == clusters.max(), shape, hole_ratio)
-    return Evaluation(clusters, weights, outline, outline.distances(clusters.shape, View(1)) <= 0)
+    return Evaluation(clusters, weights, outline, outline.distances(clusters.shape) <= 0)
 
 
 def _enclosing_square(hull: Doubles) -> Outline:

@@ -14,10 +14,11 @@ from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe, Shape
 from linesvc.vision.marks import paper
 from linesvc.vision.marks.grade import grade, no_mark
+from linesvc.vision.marks.naming import Look
 from linesvc.vision.marks.panel import draw_panel, draw_reading
 from linesvc.vision.marks.rating import rate
-from linesvc.vision.marks.reading import read, recognize_ink, stamp_radius_px
-from linesvc.vision.marks.view import View
+from linesvc.vision.marks.reading import read, stamp_radius_mm
+from linesvc.vision.marks.tile import View, cut_tile
 
 _REACH = 4.0  # In radii of a stamp.
 _SPECK = 0.03  # Of a stamp's area.
@@ -44,15 +45,15 @@ def grade_patch(
 
     The paper does not say how marks are recognized, so all methods share color and shape.
     """
-    radius_px = stamp_radius_px(recipe.stamps, recipe.mm_per_px)
+    radius_mm = stamp_radius_mm(recipe.stamps)
+    radius_px = radius_mm / recipe.mm_per_px
     x, y = _strongest_ink(picture, 2 * radius_px)
     reach = math.ceil(_REACH * radius_px)
     left, top = max(x - reach, 0), max(y - reach, 0)
     patch = picture[top : y + reach, left : x + reach]
-    seen = recognize_ink(
-        patch, (x - left, y - top), radius_px, View(recipe.mm_per_px), recipe, shape
-    )
-    reading = read(seen, recipe) if seen else None
+    view = View(recipe.mm_per_px)
+    tile = cut_tile(patch, x - left, y - top, radius_px, view)
+    reading = read(Look.at(tile, radius_mm), view, recipe, shape)
     if reading is None or reading.inked_px < _SPECK * reading.stamp.area_px:
         middle = no_mark((picture.shape[1] - 1) / 2, (picture.shape[0] - 1) / 2)
         return Graded(middle, partial(draw_reading, patch, None))

@@ -1,48 +1,61 @@
-"""Reads the piece of ink at one place of a small patch: first what it is, then how complete."""
+"""Reads a mark on a tile: where its intact outline lies, and how much of its ink is missing."""
 
 import math
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
-from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe, Shape, Stamps
-from linesvc.vision.ellipse import Doubles
-from linesvc.vision.marks.arrays import Plane
-from linesvc.vision.marks.color import chroma_contrast, identify_ink
+from linesvc.vision.arrays import Floats
+from linesvc.vision.marks.color import ink_contrast, is_colored, name_of_ink
 from linesvc.vision.marks.coverage import Coverage, measure_coverage
-from linesvc.vision.marks.edge_spread import fit_edge_spread
-from linesvc.vision.marks.edges import trace_edges
-from linesvc.vision.marks.fit import Fit
-from linesvc.vision.marks.ink import Unmixed, unmix
-from linesvc.vision.marks.outline import Outline
-from linesvc.vision.marks.recognize import recognize
-from linesvc.vision.marks.view import View
+from linesvc.vision.marks.naming import Look
+from linesvc.vision.marks.outline import EdgePoints, Fit, Outline, fit_outline
+from linesvc.vision.marks.tile import MIDDLE, RADIUS_PX, Tile, View
+from linesvc.vision.marks.wear import SATURATED, Wear, intact_mark, measure_wear, wear_inputs
 
-_FINEST_STAMP_PX = 44  # Finer patches are binned: that costs no accuracy and bounds the time.
-_RELIEF_CONTRAST = 0.12
 _MIN_POINTS = 8
-_REACH = 2.1  # In radii: a triangle's corner, from a place somewhat off its center.
+_RELIEF_CONTRAST = 0.1  # Bare rubber has this much.
+_PLAIN_SUPPORT = 0.6  # An edge that follows the stamp so far needs no try at another size.
+_OTHER_SIZE_LEAD = 0.15
+_NO_STRAY = 0.1
+_ODDS_PER_MERIT = 12.0  # In their logarithm.
+_SURE_SHAPE = 0.9
+_GROWN_BY_GAMMA_PX = (0.17, 1.1)
+_BY_SIZE = 0.5  # The say that the stamp's size has in that, beside the network.
+_OVEREXPOSED_PX = 0.04
+_USUAL_GAMMA = 2.2
+_SOME_MERIT = 0.3
+_HARDLY = 0.02  # A probability.
+_HALF_INKED = 0.45
+_CHROMA_LEEWAY = 2.5  # A camera blurs color more than brightness.
+_SOFTEST_PX = 2.8  # An edge that is blurred by more than both of these is not that of ink.
+_SOFTEST_MM = 1.0
+_SIZE_ERROR_PER_TILT = 0.25  # For a camera about three tire diameters away.
 
 
-@dataclass(frozen=True)
-class Outlined:
-    """Ink with an outline, on the patch with `binning` pixels a side joined into one.
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A mark, in its tile's pixels.
 
-    `distances` are those of the pixels from the outline. `tolerance` is the share by which its
-    size may differ from that of `stamp`.
+    `support`, `stray` and `blur_px` are as a `Fit` has them. `sure` says whether the shape is
+    beyond doubt. `tolerance` is the share by which its size may differ from `stamp`'s.
+    `doubt` is as `Wear` has it.
     """
 
-    binning: int
-    view: View
-    mix: Unmixed
+    tile: Tile
     color: str
     contrast: float
     outline: Outline
-    distances: Plane
+    support: float
+    stray: float
+    blur_px: float
+    sure: bool
     stamp: Outline
     tolerance: float
+    distances: Floats
+    coverage: Coverage
+    doubt: float
 
     @property
     def scale(self) -> float:
@@ -50,99 +63,106 @@ class Outlined:
         return self.outline.radius_px / self.stamp.radius_px
 
     @property
-    def center(self) -> tuple[float, float]:
-        """In the patch's own pixels."""
-        x, y = (self.view.to_picture @ (self.outline.x, self.outline.y) + 0.5) * self.binning - 0.5
-        return float(x), float(y)
-
-
-@dataclass(frozen=True)
-class Recognition(Outlined):
-    """`points` are the ink's subpixel edges, and `sure` says whether they name the shape."""
-
-    points: Doubles
-    fit: Fit
-    sure: bool
-
-
-@dataclass(frozen=True)
-class Reading(Outlined):
-    """With the outline placed exactly, and the missing ink measured."""
-
-    seen: Recognition
-    coverage: Coverage
-
-    @property
     def inked_px(self) -> float:
-        return max(self.outline.area_px - self.coverage.missing_px, 0.0)
+        return self.outline.area_px * self.coverage.inked
 
 
-def recognize_ink(
-    patch: Pixels,
-    near: tuple[int, int],
-    radius_px: float,
-    view: View,
-    recipe: Recipe,
-    shape: Shape | None = None,
-) -> Recognition | None:
-    """The ink of about `radius_px` that lies `near` a pixel. None if there is hardly any."""
-    stamps = recipe.stamps
-    binning = math.ceil(min(stamps.sizes_mm.values()) / view.mm_per_px / _FINEST_STAMP_PX)
-    if min(patch.shape[:2]) < 4 * binning:
+def read(look: Look, view: View, recipe: Recipe, shape: Shape | None = None) -> Reading | None:
+    """As a mark of `shape`, or of the likeliest one. None if there is hardly any ink."""
+    tile, gamma = look.tile, recipe.camera_gamma
+    color = name_of_ink(tile.ink, tile.rubber, recipe.inks)
+    contrast = ink_contrast(tile.ink, tile.rubber, recipe.inks.get(color))
+    if contrast < _RELIEF_CONTRAST and not is_colored(tile.ink, tile.rubber):
         return None
-    patch, radius_px = _binned(patch, binning), radius_px / binning
-    x, y = min(near[0] // binning, patch.shape[1] - 1), min(near[1] // binning, len(patch) - 1)
-    view = replace(view, mm_per_px=view.mm_per_px * binning) if binning > 1 else view
-    mix = unmix(patch, x, y, radius_px)
-    color, contrast = identify_ink(mix.ink.tolist(), mix.rubber.tolist(), recipe.inks)
-    upright = view.to_upright @ (x, y)
-    points = trace_edges(mix.fraction, view.to_upright, x, y, _REACH * radius_px)
-    if contrast < _RELIEF_CONTRAST or points.shape[1] < _MIN_POINTS:
+    points, tried = edge_of(tile.without_gamma(gamma)), []
+    for each, probability in ({shape: 1.0} if shape else look.shapes).items():
+        stamp = Outline.of_stamp(each, recipe.stamps, tile.mm_per_px)
+        if fit := lay_stamp(points, stamp, view.tilt):
+            tried.append((probability * math.exp(_ODDS_PER_MERIT * fit.merit), stamp, fit))
+    if not tried:
         return None
-    fit, sure = recognize(points, mix.fraction, upright, view, stamps, shape)
-    outline, tolerance = fit.outline, view.size_tolerance(stamps)
-    distances = outline.distances(patch.shape, view)
-    stamp = Outline.of_stamp(outline.shape, stamps, view.mm_per_px)
-    return Recognition(
-        binning, view, mix, color, contrast, outline, distances, stamp, tolerance, points, fit, sure
-    )
-
-
-def read(seen: Recognition, recipe: Recipe) -> Reading | None:
-    """None if the outline turns out to hold no pixel."""
-    mix = seen.mix
-    edge = fit_edge_spread(mix, seen.distances, seen.outline, seen.view, recipe)
-    distances = edge.outline.distances(mix.fraction.shape, edge.view)
-    if not distances.min() < -0.3:
-        return None
-    coverage = measure_coverage(mix, edge, distances)
-    by_color = chroma_contrast(mix.ink.tolist(), mix.rubber.tolist(), recipe.inks.get(seen.color))
-    # The ink's color was that of the blurred crest, which a thin ring keeps well under its own.
-    gain = max(float(edge.levels[-1]), 1.0) if seen.outline.hole_px else 1.0
+    odds, stamp, fit = max(tried, key=lambda each: each[0])
+    rivals = [each for each, _, other in tried if other.outline.overlaps(fit.outline)]
+    distances = fit.outline.distances(tile.shares.shape)
+    intact = intact_mark(distances, fit)
+    wear = measure_wear(wear_inputs(tile, intact, fit, gamma))
+    coverage, doubt = measure_coverage(wear.shares, intact, fit.outline.area_px), wear.doubt
+    if gamma is None and _shows_gamma(fit, stamp, wear, tile):
+        stated = recipe.model_copy(update={"camera_gamma": _USUAL_GAMMA})
+        if again := read(look, view, stated, stamp.shape):
+            coverage, doubt = again.coverage, max(again.doubt, doubt)
+    # Blur keeps the crest of a thin ring under its ink's color.
+    contrast /= max(float(intact.max()), 0.5) if stamp.hole_px else 1
     return Reading(
-        binning=seen.binning,
-        view=edge.view,
-        mix=mix,
-        color=seen.color,
-        contrast=gain * min(seen.contrast, by_color),
-        outline=edge.outline,
+        tile=tile,
+        color=color,
+        contrast=contrast,
+        outline=fit.outline.shrunk(wear.grown_px),
+        support=fit.support,
+        stray=fit.stray,
+        blur_px=fit.blur_px,
+        sure=odds > _SURE_SHAPE * sum(rivals),
+        stamp=stamp,
+        tolerance=recipe.stamps.tolerance + _SIZE_ERROR_PER_TILT * view.tilt,
         distances=distances,
-        stamp=Outline.of_stamp(seen.outline.shape, recipe.stamps, edge.view.mm_per_px),
-        tolerance=seen.tolerance,
-        seen=seen,
         coverage=coverage,
+        doubt=doubt,
     )
 
 
-def stamp_radius_px(stamps: Stamps, mm_per_px: float) -> float:
+def read_if_mark(look: Look, view: View, recipe: Recipe) -> Reading | None:
+    """The network's odds, weighed by a measurement: a stamp's ink fits its outline."""
+    probability = look.mark_probability
+    if probability < _HARDLY or not (reading := read(look, view, recipe)):
+        return None
+    tile = look.tile
+    if not is_colored(tile.ink, tile.rubber) and _is_glare(reading):
+        return None
+    is_here = math.hypot(reading.outline.x - MIDDLE, reading.outline.y - MIDDLE) < RADIUS_PX
+    if is_here and reading.stray < _NO_STRAY and abs(reading.scale - 1) < reading.tolerance:
+        return reading if probability > 0.5 or reading.coverage.inked > _HALF_INKED else None
+    fits = reading.support - reading.stray > _SOME_MERIT
+    return reading if probability > (0.5 if fits else 1 - _HARDLY) else None
+
+
+def edge_of(tile: Tile) -> EdgePoints:
+    """Of colored ink, leaving out what is only bright, such as sheen or lettering beside it."""
+    shares = tile.shares
+    if is_colored(tile.ink, tile.rubber):
+        shares = np.minimum(shares, _CHROMA_LEEWAY * tile.chroma_shares + 0.1)
+    return EdgePoints.of(shares.clip(-0.1, 1.1))
+
+
+def lay_stamp(points: EdgePoints, stamp: Outline, tilt: float) -> Fit | None:
+    """At the stamp's size, or at one that fits much better. None if there is hardly any ink."""
+    if len(points.places) < _MIN_POINTS:
+        return None
+    fit = fit_outline(points, stamp, tilt)
+    if fit.support >= _PLAIN_SUPPORT and fit.stray < _NO_STRAY:
+        return fit
+    scale = math.sqrt(points.area_px / stamp.area_px)
+    resized = replace(stamp, radius_px=scale * stamp.radius_px, hole_px=scale * stamp.hole_px)
+    other = fit_outline(points, resized, tilt)
+    return other if other.merit > max(fit.merit + _OTHER_SIZE_LEAD, _PLAIN_SUPPORT) else fit
+
+
+def _shows_gamma(fit: Fit, stamp: Outline, wear: Wear, tile: Tile) -> bool:
+    """Gamma hides thin scratches, as overexposure does. It shows by making the ink fatter."""
+    by_size_px = fit.outline.radius_px - stamp.radius_px
+    if stamp.hole_px:
+        by_size_px = (by_size_px + stamp.hole_px - fit.outline.hole_px) / 2
+    grown_px = _BY_SIZE * by_size_px + (1 - _BY_SIZE) * wear.grown_px
+    grown_px += _OVEREXPOSED_PX * bool(tile.ink.max() > SATURATED)
+    return _GROWN_BY_GAMMA_PX[0] < grown_px and by_size_px < _GROWN_BY_GAMMA_PX[1]
+
+
+def _is_glare(reading: Reading) -> bool:
+    """Ink has an edge."""
+    tile = reading.tile
+    return reading.blur_px > max(_SOFTEST_PX / tile.patch_px_per_px, _SOFTEST_MM / tile.mm_per_px)
+
+
+def stamp_radius_mm(stamps: Stamps) -> float:
     """One radius that suits a reading of any stamp."""
     circle_mm = max(stamps.solid_circle_mm, stamps.hollow_circle_mm)
-    return max(circle_mm, 1.1 * stamps.square_mm, 0.78 * stamps.triangle_mm) / 2 / mm_per_px
-
-
-def _binned(patch: Pixels, binning: int) -> Pixels:
-    if binning == 1:
-        return patch.copy()  # Contiguous and writable, as the kernels were compiled for.
-    height, width = patch.shape[0] // binning, patch.shape[1] // binning
-    whole = patch[: height * binning, : width * binning]
-    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
+    return max(circle_mm, 1.1 * stamps.square_mm, 0.78 * stamps.triangle_mm) / 2

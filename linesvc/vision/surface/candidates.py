@@ -1,146 +1,118 @@
-"""Picks the places of a residual that deserve the judge's time.
+"""The places of a residual that differ most from good tires: dark and bright ones, in each band."""
 
-Each cue has its own share of them, so that a tire full of one thing cannot hide another.
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.surface.profiles import Points
-from linesvc.vision.surface.relief_map import halved
-from linesvc.vision.surface.residual import Residual
-from linesvc.vision.surface.saliency import (
-    around,
-    dark_patches,
-    levels_and_slopes,
-    lines,
-    sharpness,
-)
-from linesvc.vision.surface.shading import PLAIN, middle
-from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.tracing import CUE_PX, PAD_PX, trace_each, trace_strongest
+from linesvc.vision.arrays import Floats
+from linesvc.vision.surface.residual import Spreads
 
 Places = NDArray[np.intp]
-"""A row for each candidate: its cue, and its row and column in the cue's map."""
+"""(n, 3): a row and a column in a band, and -1 for dark or 1 for bright."""
+
+LEVELS_PER_SPREAD = 8
+CELL_PX = 4
+"""Evidence is summed in cells of so many pixels of a band."""
+
+_SCORED = ((10, 5), (4, 5), (2, 2), (2, 2))  # By band: how many dark places, and bright ones.
+_POOLED_CELLS = 11
+_APART_CELLS = 5
+_SAME_THING = 0.5  # What hangs together with a peak, and is no more than this share lower.
+_FAINT = 12.0  # Less evidence is not worth a score. Each band gets one all the same.
+_CUT_WIDTH = np.ones((9, 1), np.uint8)
+_CUT_STEPS = 30  # 40% darker than the mold.
+_CUT_LENGTH = np.ones((1, 31), np.uint8)  # 19 mm.
+_CUT_MARGIN_PX = 2
+_HALO = 0.7
+_QUIET_STEPS = 2.5  # Where good tires vary more than this, as on white letters, a step counts less.
+_USUAL = 1.2  # In spreads. Beyond this a pixel is evidence,
+_SURE = 4.0  # and beyond this no more so, for a long faint line must outweigh a bold speck.
+_DEVIATIONS = (np.arange(256) - 128) / LEVELS_PER_SPREAD
+_EVIDENCE = {
+    side: (255 * np.interp(side * _DEVIATIONS, (_USUAL, _SURE), (0, 1)) ** 1.5).astype(np.uint8)
+    for side in (-1, 1)
+}
 
 
-class Cue(IntEnum):
-    """Lines, then patches, then roughness."""
+@dataclass(frozen=True, eq=False)
+class Band:
+    """One band of a residual, twice (rows, columns), with 128 for no difference.
 
-    DARK_LINE = 0
-    BRIGHT_LINE = 1
-    DARK_PATCH = 2
-    BRIGHT_PATCH = 3
-    ROUGHNESS = 4
-
-
-LINES = (Cue.DARK_LINE, Cue.BRIGHT_LINE)
-BRIGHT = (Cue.BRIGHT_LINE, Cue.BRIGHT_PATCH)
-
-Shares = tuple[int, int, int, int, int]
-"""How many candidates each cue gives."""
-
-_KNOWN_MOLD: Shares = (13, 3, 3, 6, 3)
-_NEW_MOLD: Shares = (56, 12, 12, 16, 2)  # It leaves far more to look at, and needs no aligning.
-
-_APART, _LINES_APART = 5, 3
-_STARTS_PER_LINE = _PEAKS_PER_PATCH = 5
-_CROWD_SQUARES, _CROWDED_SHARE = 10, 0.6
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """`places` are in the order of their cues. The first of them have been `traced`."""
-
-    places: Places
-    traced: Floats
-
-
-class Cues:
-    """`maps` has a value for each cue and each square of `CUE_PX`.
-
-    `pyramid` is the residual, and a half and a quarter of it. The first, and `undamped`, have a
-    border of `PAD_PX`.
+    `steps` counts in steps of the strip, and `deviations` in `LEVELS_PER_SPREAD`.
     """
 
-    def __init__(self, residual: Residual) -> None:
-        self.residual = residual
-        pixels = _padded(residual.pixels)
-        self.undamped = (
-            pixels if residual.undamped is residual.pixels else _padded(residual.undamped)
-        )
-        self.pyramid = (pixels, half := halved(pixels), halved(half))
-        linear, self._floors = zip(*(lines(pixels, cue in BRIGHT) for cue in LINES), strict=True)
-        level, self._roughness = levels_and_slopes(pixels)
-        sharp = sharpness(self._roughness)
-        patches = sharp * dark_patches(level), sharp * dark_patches(2 * PLAIN - level)
-        self.maps = np.stack([*linear, *patches, around(self._roughness, 11)])
+    steps: Pixels
+    deviations: Pixels
 
-    def candidates(self, shares: Shares | None = None) -> Candidates:
-        """The highest peaks of each map. One that lines cross may come more than once."""
-        shares = shares or (_NEW_MOLD if self.residual.expected is None else _KNOWN_MOLD)
-        places, traced = [], []
-        for cue, values, share in zip(Cue, self.maps, shares, strict=True):
-            if cue in LINES:
-                squares = _peaks(values, _LINES_APART, share * _STARTS_PER_LINE)
-                strengths = values[*squares.T]
-                starts, found = trace_strongest(self._floors[cue], squares, strengths, share)
-                squares = squares[starts]
-                traced.append(found)
-            else:
-                squares = _spread(values, _peaks(values, _APART, share * _PEAKS_PER_PATCH))[:share]
-            places.append(np.column_stack([np.full(len(squares), cue), squares]))
-        return Candidates(np.concatenate(places), np.concatenate(traced))
+    @classmethod
+    def of(cls, band: Floats, spread: Floats) -> "Band":
+        gains = cv2.resize(LEVELS_PER_SPREAD / spread, band.shape[::-1])
+        step_gains = np.minimum(gains * (_QUIET_STEPS / LEVELS_PER_SPREAD), 1)
+        return cls(_as_levels(band * step_gains), _as_levels(band * gains))
 
-    def at(self, places: Places) -> Candidates:
-        places = places[np.argsort(places[:, 0], kind="stable")]
-        traced = [trace_each(self._floors[cue], places[places[:, 0] == cue, 1:]) for cue in LINES]
-        return Candidates(places, np.concatenate(traced))
+    def evidence(self) -> dict[int, Floats]:
+        """By cell: how much around it is darker (-1) or brighter (1) than on good tires.
 
-    def context(self, candidates: Places) -> Floats:
-        """How rough it is around the candidates, against this tire's usual and against the mold."""
-        _, rows, columns = candidates.T
-        usual = middle(self._roughness[::2, ::8]) + 0.1
-        rough = (around(self._roughness, side)[rows, columns] / usual for side in (3, 7, 15))
-        from_edge = np.minimum(rows, len(self._roughness) - 1 - rows).clip(0, 4)
-        measures = [*np.log1p([*self.maps[:, rows, columns].clip(0), *rough, from_edge])]
-        energies = self.residual.expected_energy, self.residual.seen_energy
-        noise = middle(energies[1][::2, ::8]) + 1
-        for side in (3, 9):
-            expected, seen = (around(each, side)[rows, columns] / noise for each in energies)
-            measures += [np.log1p(expected), np.log((seen + 1) / (expected + 1))]
-        return np.stack(measures, axis=1, dtype=np.float32)
+        Around a glint a band is dark. That is little evidence of its own.
+        """
+        dark, bright = self._pooled(-1), self._pooled(1)
+        return {-1: np.asarray(dark - _HALO * np.minimum(bright, dark), np.float32), 1: bright}
+
+    def _pooled(self, side: int) -> Floats:
+        cells = cv2.LUT(self.deviations, _EVIDENCE[side])
+        for _ in range(2):
+            cells = cv2.resize(cells, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        reach = _POOLED_CELLS // 2
+        ring = np.hstack([cells[:, -reach:], cells, cells[:, :reach]], dtype=np.float32)
+        pooled = cv2.GaussianBlur(ring, (_POOLED_CELLS,) * 2, 0, borderType=cv2.BORDER_CONSTANT)
+        return np.ascontiguousarray(pooled[:, reach:-reach], np.float32)
+
+    def places(self, counts: tuple[int, int]) -> Places:
+        """The peaks of the dark and of the bright evidence. One long glint takes only one turn."""
+        found: list[tuple[int, int, int]] = []
+        for (side, evidence), count in zip(self.evidence().items(), counts, strict=True):
+            for _ in range(count):
+                _, peak, _, (column, row) = cv2.minMaxLoc(evidence)
+                if peak < _FAINT and found:
+                    break
+                found.append(place_at(row, column, side))
+                flags = 8 | cv2.FLOODFILL_FIXED_RANGE
+                cv2.floodFill(evidence, None, (column, row), -1, _SAME_THING * peak, 0, flags)
+                cv2.circle(evidence, (column, row), _APART_CELLS, -1, cv2.FILLED)
+        return np.array(found)
 
 
-def centers_of(places: Places) -> Points:
-    return np.asarray((places[:, 1:] * CUE_PX + CUE_PX // 2) @ np.array([1j, 1]), np.complex64)
+def measured(bands: Sequence[Floats], spreads: Spreads) -> list[Band]:
+    return [Band.of(*pair) for pair in zip(bands, spreads, strict=True)]
 
 
-def _peaks(values: Floats, apart: int, count: int) -> NDArray[np.intp]:
-    """The rows and columns of the highest."""
-    peaks = np.flatnonzero(values >= cv2.dilate(values, np.ones((apart, apart), np.uint8)))
-    if len(peaks) > count:
-        peaks = peaks[np.argpartition(-values.ravel()[peaks], count)[:count]]
-    best = peaks[np.argsort(-values.ravel()[peaks], kind="stable")]
-    return np.column_stack(np.divmod(best, values.shape[1]))
+def candidates(bands: Sequence[Band]) -> list[Places]:
+    return [*map(Band.places, bands, _SCORED)]
 
 
-def _spread(values: Floats, peaks: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The peaks in another order, in which each counts for less the more higher ones are near it.
+def ring_cut(strip: Pixels, mean: Pixels, residual: Floats) -> tuple[int, int] | None:
+    """The row and column of a deep, dark line along the ring, if there is one.
 
-    This is soft non-maximum suppression. Without it, one word in white would take every place.
+    Ribs, their shadows and the tire's edges all run that way, so textures tell too little here.
+    Its depth is measured against the mold's mean, since beside a rib the modes take some of it off.
     """
-    crowds = np.tril(abs(peaks[:, 1, None] - peaks[:, 1]) <= _CROWD_SQUARES, -1).sum(axis=1)
-    return peaks[np.argsort(-values[*peaks.T].clip(0) * _CROWDED_SHARE**crowds, kind="stable")]
+    change = cv2.addWeighted(strip, 1, mean, -1, 128)
+    depth = cv2.morphologyEx(change, cv2.MORPH_BLACKHAT, _CUT_WIDTH)
+    dark = (depth > _CUT_STEPS) & (residual < -_CUT_STEPS / 2)
+    inside = dark[_CUT_MARGIN_PX:-_CUT_MARGIN_PX].view(np.uint8)
+    along = cv2.erode(cv2.dilate(inside, np.ones((3, 1), np.uint8)), _CUT_LENGTH, borderValue=0)
+    _, found, _, (column, row) = cv2.minMaxLoc(along)
+    return (row + _CUT_MARGIN_PX, column) if found else None
 
 
-def _padded(strip: Pixels) -> Pixels:
-    padded = np.empty(np.add(strip.shape, 2 * PAD_PX), np.uint8)
-    padded[:PAD_PX] = padded[-PAD_PX:] = PLAIN
-    cv2.copyMakeBorder(strip, 0, 0, PAD_PX, PAD_PX, cv2.BORDER_WRAP, dst=padded[PAD_PX:-PAD_PX])
-    return padded
+def place_at(row: int, column: int, side: int) -> tuple[int, int, int]:
+    """In the middle of a cell."""
+    return row * CELL_PX + CELL_PX // 2, column * CELL_PX + CELL_PX // 2, side
+
+
+def _as_levels(values: Floats) -> Pixels:
+    return np.asarray(cv2.add(values, 128, dtype=cv2.CV_8U))

@@ -1,96 +1,142 @@
 """Checks one tire's sidewall."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
-from linesvc.domain.findings import Flaw, Mark, Tire
+from linesvc.domain.findings import OtherInk
 from linesvc.domain.frame import Pixels
-from linesvc.domain.surface import Surface, SurfacePolicy
-from linesvc.vision.surface.alignment import Warp
-from linesvc.vision.surface.candidates import Cue, Cues
-from linesvc.vision.surface.format1.judge import CrackJudge
-from linesvc.vision.surface.judge import describe
-from linesvc.vision.surface.model import SurfaceModel
-from linesvc.vision.surface.mold import Mold, appearance_of
-from linesvc.vision.surface.regions import Trace, extent, regions_of
-from linesvc.vision.surface.residual import Comparison, compare
-from linesvc.vision.surface.shading import BLOCK_PX
-from linesvc.vision.surface.sidewall import Sidewall, read_sidewall
-from linesvc.vision.surface.svm import Floats, Thresholds
+from linesvc.domain.surface import THRESHOLD_RANGE, Surface, SurfacePolicy
+from linesvc.vision.arrays import Floats, Mask, median
+from linesvc.vision.marks.find import Ink
+from linesvc.vision.strip import Grid, Sidewall
+from linesvc.vision.surface.candidates import Places, candidates, measured, ring_cut
+from linesvc.vision.surface.classifier import plain_search
+from linesvc.vision.surface.coverage import outside_picture, share_seen, without_detail
+from linesvc.vision.surface.model import InkKind, SurfaceModel
+from linesvc.vision.surface.mold import Mold, template_of
+from linesvc.vision.surface.regions import Suspect, region_of_ink, regions_of
+from linesvc.vision.surface.residual import Appearance, Spreads, bands_of
+from linesvc.vision.surface.svm import Thresholds
+from linesvc.vision.surface.texture import describe
 
-_MAY_BE_SCRAP = frozenset({Flaw.UNRECOGNIZED, Flaw.TOO_LARGE})
+PLAIN_SPREADS: Spreads = tuple(np.full((1, 1), steps, np.float32) for steps in (8, 7, 7, 10))
+"""By band, how far the relief of any mold usually goes from even rubber."""
+
+_INK_MARGIN = np.ones((5, 5), np.uint8)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Examination:
-    """`scores` is (fused, HOG and LBP; candidates). `trace` follows one of those up."""
+    """`hidden` and `unseen` are at half the resolution of the `residual` (rows, columns).
 
-    sidewall: Sidewall
+    What is `hidden` was not scored. `scores` is (fused, HOG and LBP; candidates).
+    """
+
+    grid: Grid
     mold: Mold | None
+    other_ink: tuple[OtherInk, ...]
+    hidden: Mask
+    unseen: Mask
+    residual: Floats
+    suspects: list[Suspect]
     scores: Floats
     thresholds: Thresholds
-    trace: Callable[[int], Trace]
 
 
-def check_surface(
-    rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel, policy: SurfacePolicy
+def examine(
+    sidewall: Sidewall, grid: Grid, mold: Mold | None, ink: Ink, model: SurfaceModel
+) -> Examination:
+    """Against its mold, on which the grid lies, or else against even rubber."""
+    strip = sidewall.gray(grid)
+    other_ink, explained = explain_ink(ink, model.inks, mold is not None)
+    outside = outside_picture(grid, sidewall.rgb.shape)
+    hidden = explained | outside
+    if mold and model.classifier:
+        template, classifier = template_of(mold), model.classifier
+        appearance, spreads, thresholds = (
+            template.appearance,
+            template.spreads,
+            classifier.thresholds,
+        )
+        explained = explained | (template.ink > 0)
+    else:
+        appearance, spreads, classifier = even_rubber(strip), PLAIN_SPREADS, plain_search()
+        fused = max(classifier.thresholds.fused, model.search_threshold)
+        thresholds = classifier.thresholds.model_copy(update={"fused": fused})
+    residual = appearance.taken_off(strip, hidden)
+    bands = measured(bands_of(residual, hidden), spreads)
+    places = candidates(bands)
+    scores = classifier.scores(describe(bands, places))
+    suspects = [*_suspects(places, scores[0])]
+    if mold and (cut := ring_cut(strip, appearance.mean, residual)):
+        suspects.append(Suspect(thresholds.fused + THRESHOLD_RANGE, 0, *cut, -1))
+    unseen = outside | without_detail(strip, explained)
+    return Examination(
+        grid, mold, other_ink, hidden, unseen, residual, suspects, scores, thresholds
+    )
+
+
+def surface_of(
+    found: Examination, sidewall: Sidewall, model: SurfaceModel, policy: SurfacePolicy
 ) -> Surface:
-    """The tire's score is that of its worst candidate: about -1 if sound, and 1 or more if not."""
-    found = examine(rgb, tire, marks, model)
-    fused, sidewall, mold = found.scores[0], found.sidewall, found.mold
+    """The tire's score is that of its worst candidate.
+
+    Colored ink that nothing explains is a defect. What is only bright may as well be glare, and is
+    for the classifier to judge.
+    """
+    tire, mold, shape = found.grid.tire, found.mold, sidewall.rgb.shape
+    strange = [each for each in found.other_ink if mold and each.colored and not each.usual]
+    sure = found.thresholds.fused + THRESHOLD_RANGE  # No sensitivity excuses unexplained ink.
     surface = policy.applied_to(
         Surface(
-            score=float(fused.max()),
+            score=max([max(found.suspects).score, *(sure for _ in strange)]),
             threshold=found.thresholds.fused,
-            coverage=sidewall.coverage,
+            coverage=share_seen(found.unseen, found.grid),
             regions=(),
             mold=mold.name if mold else None,
             mold_size=mold.stated_size if mold and mold.has_diameters_of(tire) else None,
-            new_mold=mold is None and not model.finds_only_cracks,
-            label_bearing_deg=sidewall.label_bearing_deg,
+            new_mold=mold is None and not model.outdated,
+            outdated_model=model.outdated,
+            sharp=model.is_as_sharp(tire.blur_mm),
         )
     )
-    worst = np.argsort(-fused)[: np.count_nonzero(fused > surface.threshold)].tolist()
-    traces = [found.trace(index) for index in worst]
-    return replace(surface, regions=regions_of(traces, sidewall.grid, rgb.shape))
+    if not surface.defective:
+        return surface
+    regions = [region_of_ink(each, sure, tire, shape) for each in strange]
+    condemned = [each for each in found.suspects if each.score > surface.threshold]
+    for region in regions_of(condemned, found.residual, found.grid, shape):
+        if not any(
+            region.holds(each.x, each.y) and (region.size_mm or 0) < 2 * each.size_mm
+            for each in strange
+        ):
+            regions.append(region)
+    return replace(surface, regions=tuple(regions))
 
 
-def examine(rgb: Pixels, tire: Tire, marks: Sequence[Mark], model: SurfaceModel) -> Examination:
-    sidewall = read_sidewall(rgb, tire, [m for m in marks if _MAY_BE_SCRAP.isdisjoint(m.flaws)])
-    match = model.library.match(sidewall)
-    judge = model.known if match and model.known else model.general
-    if isinstance(judge, CrackJudge):
-        lines, scores = judge.score(rgb, tire, marks)
-        return Examination(
-            sidewall,
-            None,
-            scores,
-            judge.thresholds,
-            lambda at: Trace(lines.dark_part(at), float(scores[0, at])),
-        )
-    cues = Cues(compare(sidewall, match).residual())
-    description = describe(cues, cues.candidates())
-    scores = judge.verified_scores(cues, description)
-    kinds = functools.cache(lambda: judge.kinds_of(description.features))
+def explain_ink(
+    ink: Ink, kinds: Sequence[InkKind], mold_is_known: bool
+) -> tuple[tuple[OtherInk, ...], Mask]:
+    """The other ink, with what is `usual` of it, and all the cells that ink explains.
 
-    def trace(index: int) -> Trace:
-        points = extent(cues, description, index)
-        if match:
-            points = match.fit.warp.to_tire(points, sidewall.pixels.shape)
-        vague = description.candidates[index, 0] == Cue.ROUGHNESS
-        return Trace(points, float(scores[0, index]), kinds()[index], vague)
-
-    return Examination(sidewall, match.mold if match else None, scores, judge.thresholds, trace)
+    Without a mold, any writing may be the mold's own.
+    """
+    others, cells = [], np.zeros(ink.recognized.shape, np.uint8)
+    for other, own_cells in ink.others:
+        others.append(replace(other, usual=any(kind.explains(other) for kind in kinds)))
+        cells[own_cells] = others[-1].usual or (other.writing and not mold_is_known)
+    return tuple(others), ink.recognized | (cv2.dilate(cells, _INK_MARGIN) > 0)
 
 
-def warm_up(model: SurfaceModel) -> None:
-    """Do once what only a tire of a known mold needs, on the first mold's own picture."""
-    if model.library.molds:
-        appearance = appearance_of(model.library.molds[0])
-        pixels = appearance.planes[0]
-        appearance.fit(pixels, Warp(0, (len(pixels), pixels.shape[1])))
-        masked = np.zeros(np.floor_divide(pixels.shape, BLOCK_PX), np.bool_)
-        Comparison(pixels, masked, pixels, appearance.trust, appearance.edges).residual()
+def even_rubber(strip: Pixels) -> Appearance:
+    """The stand-in for an unknown mold: no relief, in any light."""
+    return Appearance(np.full_like(strip, int(median(strip[::8, ::16]))), (), np.array(np.inf))
+
+
+def _suspects(places: Sequence[Places], scores: Floats) -> Iterator[Suspect]:
+    remaining = iter(scores.tolist())
+    for band, own in enumerate(places):
+        for row, column, side in own.tolist():
+            yield Suspect(next(remaining), band, row << band, column << band, side)

@@ -1,129 +1,119 @@
-"""Turns the candidates that the judge condemned into defects with a size and a place."""
+"""Turns the candidates that were condemned into defects with a kind, a size and a place."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from linesvc.domain.findings import Tire
+from linesvc.domain.findings import OtherInk, Tire
 from linesvc.domain.surface import DefectKind, Region
-from linesvc.vision.surface.candidates import BRIGHT, LINES, Cue, Cues, centers_of
-from linesvc.vision.surface.judge import Description
-from linesvc.vision.surface.shading import PLAIN, middle
-from linesvc.vision.surface.svm import Floats
-from linesvc.vision.surface.tracing import CUE_PX
-from linesvc.vision.surface.unwrap import Grid
+from linesvc.vision.arrays import Doubles, Floats, Mask, median
+from linesvc.vision.strip import STRIP_MM_PER_PX, Grid
 
-_Value = TypeVar("_Value", bound=np.generic)
-
-_TEXTURES = (DefectKind.CRACK_FIELD, DefectKind.STRANGE_RELIEF)
+_CELL_PX = 2
+_CELL_MM = _CELL_PX * STRIP_MM_PER_PX
 _MARGIN_MM = 4.0
-_APART_MM = 24.0  # The traced pieces of one long crack may leave such a gap.
-_REACH_PX = 160
-_SHARE_OF_PEAK = 0.45
-_FAINTEST_STEPS = 6
-_FAINTEST_ROUGHNESS = 0.3
+_SHARE_OF_PEAK = 0.4
+_FAINTEST_STEPS = 5.0
+_JOINED = np.ones((7, 7), np.uint8)  # The pieces of one defect may leave such a gap.
+_MOST_REGIONS = 8
+_REACH_CELLS = 10  # As far as a patch of the finest band reaches.
+_SURROUND_CELLS = 50
+_LINE_ASPECT = 5  # Length over mean width.
+_FIELD_PIECES = 5
+_BOLD_STEPS = 20  # What is fainter is a change of shape, and not of matter.
 
 
-@dataclass(frozen=True, eq=False)
-class Trace:
-    """Points (n, 2) on a defect, as x and y in the tire's strip."""
+class Suspect(NamedTuple):
+    """A candidate, at a row and column of the strip. `side` is -1 if dark, and 1 if bright."""
 
-    points: Floats
     score: float
-    kind: DefectKind = DefectKind.CRACK
-    vague: bool = False
-
-
-def extent(cues: Cues, description: Description, index: int) -> Floats:
-    """Points of the residual on whatever gave a candidate its cue."""
-    cue, row, column = description.candidates[index].tolist()
-    if cue in LINES:
-        return description.lines[index, :, None].view(np.float32)
-    if cue == Cue.ROUGHNESS:
-        excess = cues.maps[cue] - np.float32(middle(cues.maps[cue]))
-        near = _around(excess, column, _REACH_PX // CUE_PX // 2)
-        squares = _grown(near, row, column, _FAINTEST_ROUGHNESS)
-        return np.asarray((squares + 0.5) * CUE_PX, np.float32)
-    (center,) = centers_of(description.candidates[[index]])
-    row, column = int(center.imag), int(center.real)
-    picture = _around(cues.residual.pixels, column, _REACH_PX)
-    depth = np.float32(PLAIN) - cv2.blur(~picture if cue in BRIGHT else picture, (5, 5))
-    return _grown(depth, row, column, _FAINTEST_STEPS)
+    band: int
+    row: int
+    column: int
+    side: int
 
 
 def regions_of(
-    traces: Sequence[Trace], grid: Grid, picture_shape: tuple[int, ...]
-) -> tuple[Region, ...]:
-    """One for each cluster of traces that lie close together, the worst first."""
-    margin_px, apart_px = _MARGIN_MM / grid.tire.mm_per_px, _APART_MM / grid.tire.mm_per_px
-    clusters: list[list[Trace]] = []
-    for trace in traces:
-        cluster = [replace(trace, points=grid.to_picture(trace.points).astype(np.float32))]
-        for touching in [each for each in clusters if _gap_px(each, cluster) < apart_px]:
-            clusters.remove(touching)
-            cluster += touching
-        clusters.append(cluster)
-    regions = (_region(cluster, grid.tire, margin_px, picture_shape) for cluster in clusters)
-    return tuple(sorted(regions, key=lambda region: -region.score))
+    suspects: Iterable[Suspect], residual: Floats, grid: Grid, picture_shape: tuple[int, ...]
+) -> Iterator[Region]:
+    """One for each piece of the residual that holds a suspect, the worst first."""
+    cells = np.asarray(cv2.pyrDown(residual), np.float32)
+    taken: Mask = np.zeros(cells.shape, np.bool_)
+    count = 0
+    for suspect in sorted(suspects, reverse=True):
+        row = min(suspect.row // _CELL_PX, len(cells) - 1)
+        column = min(suspect.column // _CELL_PX, cells.shape[1] - 1)
+        if count == _MOST_REGIONS or taken[row, column]:
+            continue
+        shift = cells.shape[1] // 2 - column  # Turned so that the suspect is far from the seam.
+        area, peak_steps = _grown(np.roll(cells, shift, axis=1), row, _REACH_CELLS << suspect.band)
+        back = np.roll(area, -shift, axis=1)
+        if (back & taken).any():
+            continue
+        taken |= cv2.dilate(back.view(np.uint8), _JOINED, iterations=4) > 0
+        points = grid.to_picture((np.argwhere(back)[:, ::-1] + 0.25) * _CELL_PX)
+        size_mm = 2 * cv2.minEnclosingCircle(points.astype(np.float32))[1] * grid.tire.mm_per_px
+        kind = _kind(area, size_mm, peak_steps)
+        yield _region(points, suspect.score, kind, size_mm + _CELL_MM / 2, grid.tire, picture_shape)
+        count += 1
 
 
-def _points(traces: Sequence[Trace]) -> Floats:
-    return np.concatenate([trace.points for trace in traces])
+def region_of_ink(
+    ink: OtherInk, score: float, tire: Tire, picture_shape: tuple[int, ...]
+) -> Region:
+    corners = np.array([ink.x, ink.y]) + np.array([[-0.5], [0.5]]) * ink.size_mm / tire.mm_per_px
+    return _region(corners, score, DefectKind.STRANGE_INK, ink.size_mm, tire, picture_shape)
 
 
-def _gap_px(first: Sequence[Trace], second: Sequence[Trace]) -> float:
-    one, two = _points(first), _points(second)
-    return float(np.max([one.min(axis=0) - two.max(axis=0), two.min(axis=0) - one.max(axis=0)]))
+def _grown(cells: Floats, row: int, reach: int) -> tuple[Mask, float]:
+    """What hangs together with the boldest cell near a row's middle, and that cell's steps."""
+    top, left = max(row - reach, 0), max(cells.shape[1] // 2 - reach, 0)
+    around = cells[:, max(left - _SURROUND_CELLS, 0) : left + 2 * reach + _SURROUND_CELLS]
+    cells = cells - np.float32(median(around[::2, ::2]))
+    low, high, at_low, at_high = cv2.minMaxLoc(cells[top : row + reach, left : left + 2 * reach])
+    side, peak, (x, y) = max((-1, -low, at_low), (1, high, at_high), key=lambda each: each[1])
+    depth = side * cells
+    deep = depth >= min(max(_SHARE_OF_PEAK * peak, _FAINTEST_STEPS), peak)
+    joined = cv2.dilate(deep.view(np.uint8), _JOINED)
+    cv2.floodFill(joined, None, (left + x, top + y), 2)
+    return deep & (joined == 2), side * peak
+
+
+def _kind(area: Mask, size_mm: float, peak_steps: float) -> DefectKind:
+    left, top, width, height = cv2.boundingRect(area.view(np.uint8))
+    box = np.ascontiguousarray(area[top : top + height, left : left + width]).view(np.uint8)
+    is_line = size_mm**2 > _LINE_ASPECT * box.sum() * _CELL_MM**2
+    if (
+        peak_steps < 0
+        and cv2.connectedComponents(box)[0] > _FIELD_PIECES
+        and min(width, height) > 12
+    ):
+        return DefectKind.CRACK_FIELD
+    if peak_steps < 0 and is_line:
+        return DefectKind.CRACK
+    if abs(peak_steps) < _BOLD_STEPS:
+        return DefectKind.STRANGE_RELIEF
+    if top == 0 or top + height == len(area):
+        return DefectKind.MISSING_RUBBER
+    return DefectKind.HOLE if peak_steps < 0 else DefectKind.FOREIGN_MATTER
 
 
 def _region(
-    traces: Sequence[Trace], tire: Tire, margin_px: float, picture_shape: tuple[int, ...]
+    points: Doubles,
+    score: float,
+    kind: DefectKind,
+    size_mm: float,
+    tire: Tire,
+    picture_shape: tuple[int, ...],
 ) -> Region:
-    # Any defect makes its surroundings rough, so roughness alone says least of what it is.
-    sharp = [trace for trace in traces if not trace.vague] or traces
-    votes = {kind: sum(10**t.score for t in sharp if t.kind is kind) for kind in DefectKind}
-    kind = max(votes, key=votes.__getitem__)
-    if kind is DefectKind.HOLE:  # Its best candidates see it whole; weak ones spill along ribs.
-        best = max(trace.score for trace in sharp)
-        sharp = [trace for trace in sharp if trace.score > best - 1]
-    points = _points(traces if kind in _TEXTURES else sharp)
+    margin_px = _MARGIN_MM / tire.mm_per_px
     corners = [points.min(axis=0) - margin_px, points.max(axis=0) + margin_px]
     (left, top), (right, bottom) = np.clip(corners, 0, picture_shape[1::-1]).astype(int).tolist()
-    (x, y), radius_px = cv2.minEnclosingCircle(points)
+    x, y = points.mean(axis=0).tolist()
+    bearing_deg = math.degrees(math.atan2(y - tire.outer.y, x - tire.outer.x)) % 360
     return Region(
-        x=left,
-        y=top,
-        width=right - left,
-        height=bottom - top,
-        score=max(trace.score for trace in traces),
-        kind=kind,
-        size_mm=round((2 * radius_px + 1) * tire.mm_per_px, 1),
-        bearing_deg=round(math.degrees(math.atan2(y - tire.outer.y, x - tire.outer.x)) % 360, 1),
+        left, top, right - left, bottom - top, score, kind, round(size_mm, 1), round(bearing_deg, 1)
     )
-
-
-def _around(strip: NDArray[_Value], column: int, reach: int) -> NDArray[_Value]:
-    columns = np.arange(column - reach, column + reach + 1) % strip.shape[1]
-    runs = np.split(columns, np.flatnonzero(columns[1:] == 0) + 1)  # Far faster than `take`.
-    return np.hstack([strip[:, run[0] : run[-1] + 1] for run in runs])
-
-
-def _grown(window: Floats, row: int, column: int, faintest: float) -> Floats:
-    """The x and y around the part that is connected to a place, and about as high.
-
-    The `window` is centered on the place's column.
-    """
-    reach = window.shape[1] // 2
-    play = reach // 20
-    near = np.s_[max(row - play, 0) : row + play + 1, reach - play : reach + play + 1]
-    high = (window >= max(_SHARE_OF_PEAK * window[near].max(), faintest)).view(np.uint8)
-    high[near] = 1
-    cv2.floodFill(high, None, (reach, row), 2, flags=8)
-    (outline,), _ = cv2.findContours(high >> 1, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    hull = cv2.convexHull(outline)
-    return np.asarray(hull[:, 0] + (column - reach, 0), np.float32)

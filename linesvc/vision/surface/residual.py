@@ -1,4 +1,10 @@
-"""What is left of a sidewall when all that is known of it has been taken off."""
+"""What is left of a strip when its mold is taken off, at every scale.
+
+Nothing is taken off that good tires did not show. Relief looks different as a tire turns under
+the lamps: the mold's `modes` follow that, tile by tile, but only as far as on its good tires. The
+same holds for the broad fall of the light. What is left is split into bands, from the fineness of
+a crack to the breadth of a stain, and each is measured in the spread of the good tires there.
+"""
 
 from dataclasses import dataclass
 
@@ -6,156 +12,119 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.compiled import fast_kernel
-from linesvc.vision.surface.alignment import Warp
-from linesvc.vision.surface.mold import LEAST_TRUST, appearance_of, mixed
-from linesvc.vision.surface.mold_library import Match
-from linesvc.vision.surface.shading import PLAIN, Mask, middle, remove_ribs
-from linesvc.vision.surface.sidewall import Sidewall
-from linesvc.vision.surface.svm import Floats
+from linesvc.vision.arrays import Doubles, Floats, Mask
+from linesvc.vision.strip import BLOCK_PX, fourier, legendre
 
-FINE_PX = 15
-"""Variation between good tires excuses only detail finer than this."""
+BANDS = 4
+"""Band n has one pixel for 2 ** n pixels of the strip, each way."""
 
-_EXCUSED_STEPS = 8  # At full trust, and more in proportion where there is less.
-_MISFIT_WEIGHT = 1.5
-_CONTRASTS = (0.55, 1.4)
-_FAINT_RELIEF = 100  # Where there is no more than this, it is taken to show as expected.
+Spreads = tuple[Floats, ...]
+"""For each band, at half its resolution: the deviation of good tires, in steps."""
+
+TILE_PX = (BLOCK_PX, 4 * BLOCK_PX)
+MODE_LEVELS_PER_STEP = 2
+"""A mode is stored with 128 for no change, and this many levels for each step."""
+
+_MOST_WEIGHT = 5.0  # Over good tires, a mode's weight has a deviation of 1.
+_LEAST_POWER = 0.5 * TILE_PX[0] * TILE_PX[1]  # That of rounding a mode to levels.
+_LIGHT_TERMS = (3, 5)  # Legendre terms across, and Fourier terms around.
+_LIGHT_OUTLIER = 6.0  # In steps.
 
 
-@dataclass(frozen=True)
-class Residual:
-    """`pixels` is a smoothed strip that is `PLAIN` wherever the sidewall is explained.
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    """`mean` and each of the `modes` are (rows, columns). In each tile, modes are orthogonal.
 
-    In `undamped`, nothing is excused where good tires vary, so a defect's edge stays sharp.
-    The energies of the relief, as expected and as seen, have a value for each 8 x 8 pixels. A poor
-    fit leaves a residual too, but only a defect adds to the relief that there is.
+    `light_limits` (terms,) is how large each term of `light_terms` may be.
     """
 
-    pixels: Pixels
-    undamped: Pixels
-    expected: Pixels | None
-    edges: Pixels | None
-    expected_energy: Floats
-    seen_energy: Floats
+    mean: Pixels
+    modes: tuple[Pixels, ...]
+    light_limits: Doubles
+
+    def taken_off(self, strip: Pixels, hidden: Mask) -> Floats:
+        """The residual (rows, columns), in steps. `hidden` has half that resolution."""
+        residual = np.asarray(cv2.subtract(strip, self.mean, dtype=cv2.CV_32F), np.float32)
+        fill_in(residual, hidden)
+        terms = light_terms(coarse_of(residual)).clip(-self.light_limits, self.light_limits)
+        residual -= light_of(terms, residual.shape)
+        tiles, most = _tiled(residual), _MOST_WEIGHT / MODE_LEVELS_PER_STEP
+        for mode in self.modes:
+            change = _tiled(np.subtract(mode, 128, dtype=np.float32))
+            shared, own = (np.einsum("rytx,rytx->rt", each, change) for each in (tiles, change))
+            weights = (shared / (own + _LEAST_POWER)).clip(-most, most)
+            change *= weights[:, None, :, None]
+            tiles -= change
+        return residual
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """A strip beside what its mold leads one to expect. Of a new mold only ribs are expected.
-
-    `trust` and `edges` are those of the mold's `Appearance`.
-    """
-
-    pixels: Pixels
-    masked: Mask
-    expected: Pixels | None = None
-    trust: Pixels | None = None
-    edges: Pixels | None = None
-
-    def residual(self) -> Residual:
-        left, expected = self.pixels, self.expected
-        products = _products(left, np.full_like(left, PLAIN) if expected is None else expected)
-        products *= ~(self.masked[::2, ::2] | self.masked[1::2, 1::2])
-        if expected is not None:
-            left = _less(left, expected, _local_contrast(products, left.shape))
-        left = np.asarray(cv2.GaussianBlur(left, (3, 3), 0))
-        remove_ribs(left, self.masked)
-        damped = left
-        if self.trust is not None:
-            trust = cv2.min(self.trust, cv2.resize(_fit_trust(products), self.trust.shape[::-1]))
-            damped = _damped(
-                left, np.asarray(cv2.blur(left, (FINE_PX, FINE_PX))), np.asarray(trust)
-            )
-        return Residual(damped, left, expected, self.edges, *products[1:])
+def bands_of(residual: Floats, hidden: Mask) -> list[Floats]:
+    """Differences of Gaussians, two octaves wide. The last band holds all that is broader."""
+    halved = [residual]
+    while len(halved) < BANDS:
+        halved.append(_shrunk(halved[-1], 2))
+    pyramid = [np.asarray(cv2.GaussianBlur(each, (3, 3), 0.7), np.float32) for each in halved]
+    broader = [*pyramid[2:], cv2.blur(pyramid[-1], (7, 7))]
+    bands = [
+        own - cv2.resize(wide, own.shape[::-1]) for own, wide in zip(pyramid, broader, strict=False)
+    ]
+    bands.append(pyramid[-1])
+    rows, columns = np.divmod(np.flatnonzero(hidden), hidden.shape[1])
+    bands[0].reshape(len(hidden), 2, -1, 2)[rows, :, columns] = 0
+    for level, band in enumerate(bands[1:]):
+        band[rows >> level, columns >> level] = 0
+    return bands
 
 
-def compare(sidewall: Sidewall, match: Match | None) -> Comparison:
-    """With a match, the comparison is laid out as the mold is."""
-    if match is None:
-        return Comparison(sidewall.pixels, sidewall.masked)
-    appearance = appearance_of(match.mold)
-    expected = mixed(appearance.planes, match.fit.weights)
-    return Comparison(
-        *laid_over(sidewall, match.fit.warp), expected, appearance.trust, appearance.edges
+def fill_in(residual: Floats, hidden: Mask) -> None:
+    """Give what is `hidden` (half the resolution) the level of its surroundings, in place."""
+    rows, columns = np.divmod(np.flatnonzero(hidden), hidden.shape[1])
+    if not rows.size:
+        return
+    blocks = residual.reshape(len(hidden), 2, -1, 2)
+    blocks[rows, :, columns] = 0
+    seen = 1 - _shrunk(hidden.astype(np.float32), 4)
+    total, weight = (cv2.GaussianBlur(each, (0, 0), 2) for each in (coarse_of(residual), seen))
+    level = (total + 1e-3 * total.mean()) / (weight + 1e-3)
+    blocks[rows, :, columns] = level[rows >> 2, columns >> 2, None, None]
+
+
+def coarse_of(residual: Floats) -> Floats:
+    return _shrunk(residual, 8)
+
+
+def light_terms(coarse: Floats) -> Doubles:
+    """(terms,): a robust fit of the broadest changes in (rows, columns). The first is exposure."""
+    across, around = _light_bases(coarse.shape)
+    terms = np.zeros(_LIGHT_TERMS)
+    terms[0, 0] = np.median(coarse[::2, ::8])
+    for _ in range(3):
+        misses = (coarse - across @ terms @ around).clip(-_LIGHT_OUTLIER, _LIGHT_OUTLIER)
+        # The terms are orthogonal, so each is fitted by itself.
+        terms += (
+            across.T
+            @ misses
+            @ around.T
+            / np.outer((across**2).sum(axis=0), (around**2).sum(axis=1))
+        )
+    return terms.ravel()
+
+
+def light_of(terms: Doubles, shape: tuple[int, ...]) -> Floats:
+    across, around = _light_bases(shape)
+    return np.asarray(across @ (terms.reshape(_LIGHT_TERMS).astype(np.float32) @ around))
+
+
+def _light_bases(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    return legendre(shape[0])[:, : _LIGHT_TERMS[0]], fourier(shape[1])[: _LIGHT_TERMS[1]]
+
+
+def _tiled(strip: Floats) -> Floats:
+    """A view (rows of tiles, y, tiles, x)."""
+    return strip.reshape(-1, TILE_PX[0], strip.shape[1] // TILE_PX[1], TILE_PX[1])
+
+
+def _shrunk(values: Floats, factor: int) -> Floats:
+    return np.asarray(
+        cv2.resize(values, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
     )
-
-
-def laid_over(sidewall: Sidewall, warp: Warp) -> tuple[Pixels, Mask]:
-    rows, columns = warp.shape
-    masked = warp.apply(255 * sidewall.masked.view(np.uint8), (rows // 4, columns // 4)) > 0
-    return warp.apply(sidewall.pixels, warp.shape), masked
-
-
-def _local_contrast(products: Floats, shape: tuple[int, ...]) -> Pixels:
-    """How strongly the relief shows at each pixel, in 128ths. Film dulls it, sheen lifts it."""
-    shared, own = (cv2.blur(each, (5, 5)) + _FAINT_RELIEF for each in products[:2])
-    contrast = (128 * np.clip(shared / own, *_CONTRASTS)).astype(np.uint8)
-    return np.asarray(cv2.resize(contrast, shape[::-1]))
-
-
-def _fit_trust(products: Floats) -> Pixels:
-    """Less trust in strong relief, by as much as this tire's relief fits badly all around."""
-    shared, own, seen = (cv2.blur(each, (2, 2)) for each in products)
-    error = (seen - 2 * shared + own).ravel()[::3]
-    noise = middle(error[::4]) + 1
-    relief = own.ravel()[::3]
-    strongest = np.argpartition(relief, -len(relief) // 16)[-len(relief) // 16 :]
-    misfit = max(middle((error[strongest] - noise) / (relief[strongest] + 1)), 0)
-    trust = 255 * np.sqrt(noise / (noise + _MISFIT_WEIGHT * misfit * own.clip(0)))
-    return np.asarray(trust.clip(LEAST_TRUST), np.uint8)
-
-
-@fast_kernel
-def _products(pixels: Pixels, expected: Pixels) -> Floats:
-    """For each square of 8 pixels: slopes expected times seen, expected squared, seen squared."""
-    sums = np.zeros((3, len(pixels) // 8, pixels.shape[1] // 8), np.float32)
-    width = pixels.shape[1] - 2
-    band = np.zeros((3, pixels.shape[1]), np.float32)
-    shared, own, found = band[0], band[1], band[2]
-    for top in range(0, len(pixels), 8):
-        band[:] = 0
-        for y, other in ((top + 1, top + 3), (top + 6, top + 4)):
-            seen, seen_next = pixels[y], pixels[other][2:]
-            wanted, wanted_next = expected[y], expected[other][2:]
-            for x in range(width):
-                slope = np.float32(wanted_next[x]) - np.float32(wanted[x])
-                rise = np.float32(seen_next[x]) - np.float32(seen[x])
-                shared[x] += slope * rise
-                own[x] += slope * slope
-                found[x] += rise * rise
-        for which in range(3):
-            squares, out = band[which].reshape(-1, 8), sums[which, top // 8]
-            for square in range(len(out)):
-                for x in range(8):
-                    out[square] += squares[square, x]
-    return sums
-
-
-@fast_kernel
-def _less(pixels: Pixels, expected: Pixels, contrast: Pixels) -> Pixels:
-    left = np.empty_like(pixels)
-    for y in range(len(pixels)):
-        row, wanted, gain, out = pixels[y], expected[y], contrast[y], left[y]
-        for x in range(len(row)):
-            relief = np.int32(np.int32(wanted[x] - PLAIN) * np.int32(gain[x]) + 64) >> 7
-            out[x] = min(max(np.int32(row[x] - relief), np.int32(0)), np.int32(255))
-    return left
-
-
-@fast_kernel
-def _damped(pixels: Pixels, slow: Pixels, trust: Pixels) -> Pixels:
-    """Scale fine detail by its trust, but excuse no more than good tires could account for."""
-    damped = np.empty_like(pixels)
-    doubts, limits = np.empty(pixels.shape[1], np.float32), np.empty(pixels.shape[1], np.float32)
-    for y in range(len(pixels)):
-        row, level, trusted, out = pixels[y], slow[y], trust[y // 2], damped[y]
-        for x in range(0 if y % 2 else len(trusted)):
-            weight = (np.float32(trusted[x]) + np.float32(1)) / np.float32(256)
-            doubts[2 * x] = doubts[2 * x + 1] = np.float32(1) - weight
-            limits[2 * x] = limits[2 * x + 1] = np.float32(_EXCUSED_STEPS) / weight
-        for x in range(len(row)):
-            fine = np.float32(row[x]) - np.float32(level[x])
-            excused = min(max(fine * doubts[x], -limits[x]), limits[x])
-            out[x] = np.int32(np.float32(row[x]) - excused + np.float32(0.5))
-    return damped

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.section import Section
-from linesvc.vision.finite import finite
+from linesvc.vision.arrays import Floats, finite
 
-Floats = NDArray[np.float32]
 Kernel = Literal["linear", "polynomial", "rbf"]
 
 
@@ -27,11 +26,6 @@ class Features(NamedTuple):
 
 def stack(parts: Sequence[Features]) -> Features:
     return Features(*(np.concatenate(rows) for rows in zip(*parts, strict=True)))
-
-
-def side_by_side(parts: Sequence[Features]) -> Features:
-    """More values for the same samples."""
-    return Features(*(np.hstack(columns) for columns in zip(*parts, strict=True)))
 
 
 def kernel_matrix(

@@ -1,31 +1,38 @@
-"""HOG and LBP of the 16, 32 and 64 mm around a place, whichever way they are turned.
+"""HOG and LBP of the patch around a place in a band.
 
-These are the close-up model's features, with fixed limits: in a residual, contrast is evidence.
+As in the published method they are histograms, but pooled over position. Their limits are fixed,
+since in a residual contrast is evidence.
 """
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.compiled import fast_kernel
-from linesvc.vision.surface.profiles import Points
-from linesvc.vision.surface.shading import PLAIN
-from linesvc.vision.surface.svm import Features, Floats
-from linesvc.vision.surface.tracing import PAD_PX
+from linesvc.vision.arrays import Floats
+from linesvc.vision.surface.candidates import Band, Places
+from linesvc.vision.surface.svm import Features
 
-SIDE_PX, MARGIN_PX = 36, 4
-LBP_LIMITS = (3, 8, 22)
-TONES = tuple(PLAIN + step for step in (-70, -42, -24, -12, -5, 5, 12, 24, 42, 70))
-SLOPES = (3, 7, 15, 32)
-
+SIDE_PX = 40
+LBP_LIMITS = (14, 32)  # In levels of `Band.deviations`.
 RING = ((0, 2), (2, 2), (2, 0), (2, -2), (0, -2), (-2, -2), (-2, 0), (-2, 2))
-_RING_OFFSETS = np.array([down * SIDE_PX + right for down, right in RING])
-_CORE_PX = 10
-_PAIR_DISTANCE_PX = 3
-_DIRECTIONS = 16
-_FADED = 4
+
+_MARGIN_PX = 2
+_SLOPES = (18, 36, 72)  # Over two pixels, in levels of `Band.deviations`.
+_DIRECTIONS = 12
+_PIECE_LIMITS = (18, 36)  # In levels of `Band.deviations`.
+_EXTENT_WEIGHT = 3  # These few numbers are repeated, so that the many bins do not drown them.
+_DEVIATION_TONES = np.digitize(np.arange(256) - 128, (-100, -60, -36, -20, 21, 37, 61, 101)).astype(
+    np.uint8
+)
+_STEP_TONES = np.digitize(np.arange(256) - 128, (-60, -36, -20, -10, 11, 21, 37, 61)).astype(
+    np.uint8
+)
+_TONES = 9
+_INNER_PX = SIDE_PX - 2 * _MARGIN_PX
+_RADII = np.hypot(*np.indices((_INNER_PX,) * 2) - (_INNER_PX - 1) / 2).ravel()
+_ZONES = (_TONES * np.digitize(_RADII, (7, 13))).astype(np.uint8)
 
 
 def uniform_class(code: int) -> int:
@@ -34,107 +41,98 @@ def uniform_class(code: int) -> int:
     return code.bit_count() if arcs < 2 else min(7 + arcs, 10)
 
 
-def _gradient_tables() -> tuple[Pixels, Pixels]:
-    """The slope's bin and the direction, by the differences downward and to the right."""
-    down, right = np.mgrid[-64:64, -64:64].reshape(2, -1)
-    direction = np.rint(np.arctan2(down, right) / (2 * np.pi) * _DIRECTIONS) % _DIRECTIONS
-    return np.digitize(np.hypot(down, right), SLOPES).astype(np.uint8), direction.astype(np.uint8)
-
-
 _CLASSES = np.array([uniform_class(code) for code in range(256)], np.uint8)
-_TONE_BINS = np.digitize(np.arange(256), TONES).astype(np.uint8)
-_SLOPE_BINS, _DIRECTION_BINS = _gradient_tables()
-_UPHILL = np.exp(2j * np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS) * _PAIR_DISTANCE_PX
-_NEIGHBORS = (np.rint(_UPHILL.imag) * SIDE_PX + np.rint(_UPHILL.real)).astype(np.intp)
-_TURNS = np.array([0, 0, 1, 1, 2, 2, 2, 3, 3, 3, 2, 2, 2, 1, 1, 0], np.uint8)
-_ORIENTATIONS = np.array([0, 1, 2, 3, 4, 3, 2, 1] * 2, np.uint8)
 
 
-def describe_textures(
-    pyramid: Sequence[Pixels], centers: Points, levels: Sequence[int] = (0, 1, 2)
-) -> Features:
-    """The first picture has a border of `PAD_PX`, and each other is half of the one before."""
-    centers_px = np.rint([centers.imag, centers.real]).T.astype(np.intp)
-    centers_px = centers_px.clip(0, np.subtract(pyramid[0].shape, 2 * PAD_PX + 1))
-    patches = np.empty((len(centers_px), len(levels), SIDE_PX, SIDE_PX), np.uint8)
-    for place, level in enumerate(levels):
-        _cut(pyramid[level], (centers_px + PAD_PX >> level) - SIDE_PX // 2, patches, place)
-    flat = patches.reshape(-1, SIDE_PX**2)
-    hog, lbp = gradient_pairs(flat), np.hstack([ternary_patterns(flat), _tones(flat)])
-    return Features(*(np.sqrt(each.reshape(len(patches), -1)) for each in (hog, lbp)))
+def describe(bands: Sequence[Band], places: Sequence[Places]) -> list[Features]:
+    """For each band, one row a place. Both rows end with how much of the patch is off the strip."""
+    pairs = [*zip(bands, places, strict=True)]
+    deviations = np.concatenate([_patches(band.deviations, own) for band, own in pairs])
+    steps = np.concatenate([_patches(band.steps, own) for band, own in pairs])
+    inside = [np.minimum(own[:, :1], len(band.steps) - own[:, :1]) for band, own in pairs]
+    off_strip = np.maximum(SIDE_PX / 2 - np.concatenate(inside), 0)
+    tones = [_tones(deviations, _DEVIATION_TONES), _tones(steps, _STEP_TONES)]
+    extents = np.tile(largest_pieces(deviations), _EXTENT_WEIGHT)
+    by_gradient = oriented_gradients(deviations), tones[1], extents
+    parts = by_gradient, (local_binary_patterns(deviations), *tones, extents)
+    ends = np.cumsum([len(own) for own in places])[:-1]
+    hog, lbp = (
+        np.split(np.hstack([*each, off_strip], dtype=np.float32) ** 0.5, ends) for each in parts
+    )
+    return [*map(Features, hog, lbp)]
 
 
-@fast_kernel
-def _cut(pixels: Pixels, corners: NDArray[np.intp], patches: Pixels, place: int) -> None:
-    for index in range(len(corners)):
-        for y in range(SIDE_PX):
-            row, out = pixels[corners[index, 0] + y][corners[index, 1] :], patches[index, place, y]
-            for x in range(SIDE_PX):
-                out[x] = row[x]
+def oriented_gradients(patches: Pixels) -> Floats:
+    """Of patches (n, side, side), by slope: angles from the commonest, and from the ring."""
+    right = np.subtract(_shifted(patches, 0, 1), _shifted(patches, 0, -1), dtype=np.float32)
+    down = np.subtract(_shifted(patches, 1, 0), _shifted(patches, -1, 0), dtype=np.float32)
+    slope, angle = cv2.cartToPolar(right.reshape(len(patches), -1), down.reshape(len(patches), -1))
+    steep = np.flatnonzero(slope > _SLOPES[0])
+    direction = (angle.ravel()[steep] * (_DIRECTIONS / np.pi) + 0.5).astype(np.intp) % _DIRECTIONS
+    level = np.searchsorted(_SLOPES[1:], slope.ravel()[steep])
+    bins = (steep // slope.shape[1] * len(_SLOPES) + level) * _DIRECTIONS + direction
+    counts = np.bincount(bins, minlength=len(patches) * len(_SLOPES) * _DIRECTIONS)
+    counts = counts.reshape(len(patches), len(_SLOPES), _DIRECTIONS)
+    commonest = (np.arange(1, len(_SLOPES) + 1) @ counts).argmax(axis=1)
+    turned = np.take_along_axis(
+        counts, (commonest[:, None, None] + np.arange(_DIRECTIONS)) % _DIRECTIONS, 2
+    )
+    half = np.arange(_DIRECTIONS // 2 + 1)
+    mirrored = [each[..., half] + each[..., -half] for each in (turned, counts)]
+    return np.concatenate(mirrored, axis=2, dtype=np.float32).reshape(len(patches), -1)
 
 
-@fast_kernel
-def ternary_patterns(patches: Pixels) -> Floats:
-    """For each limit, the classes of the neighbors that are brighter by it, and darker by it."""
-    counts = np.zeros((len(patches), 2 * len(LBP_LIMITS), 11), np.int32)
-    first, length = MARGIN_PX * (SIDE_PX + 1), (SIDE_PX - 2 * MARGIN_PX) * SIDE_PX
-    codes = np.empty((2 * len(LBP_LIMITS), length), np.uint8)
-    for index in range(len(patches)):
-        center, bins = patches[index][first:], counts[index]
-        codes[:] = 0
-        for level, limit in enumerate(LBP_LIMITS):
-            brighter, darker = codes[2 * level], codes[2 * level + 1]
-            for bit in range(8):
-                neighbor, flag = patches[index][first + _RING_OFFSETS[bit] :], np.uint8(1 << bit)
-                for i in range(length):
-                    rise = np.int16(np.int16(neighbor[i]) - np.int16(center[i]))
-                    brighter[i] |= flag if rise >= np.int16(limit) else np.uint8(0)
-                    darker[i] |= flag if rise <= np.int16(-limit) else np.uint8(0)
-        for y in range(SIDE_PX - 2 * MARGIN_PX):
-            for x in range(y & 1, SIDE_PX - 2 * MARGIN_PX, 2):
-                for which in range(2 * len(LBP_LIMITS)):  # Innermost, so no count waits for itself.
-                    bins[which, _CLASSES[codes[which, np.uint32(y * SIDE_PX + x)]]] += 1
-    return counts.reshape(len(patches), -1).astype(np.float32)
+def local_binary_patterns(patches: Pixels) -> Floats:
+    """Of patches (n, side, side): by limit, the classes of brighter and of darker neighbors."""
+    rises = np.array([_shifted(patches, *offset) for offset in RING], np.int16)
+    rises -= _shifted(patches, 0, 0)
+    bits = (1 << np.arange(8, dtype=np.uint8))[:, None, None, None]
+    codes = [
+        (beyond.view(np.uint8) * bits).sum(axis=0, dtype=np.uint8)
+        for limit in LBP_LIMITS
+        for beyond in (rises >= limit, rises <= -limit)
+    ]
+    return np.hstack([_histograms(_CLASSES, each, 11)[:, 1:] for each in codes])
 
 
-@fast_kernel
-def _tones(patches: Pixels) -> Floats:
-    """The centers' own levels, as in completed LBP: of the whole patch, and of its core."""
-    counts = np.zeros((len(patches), 2, len(TONES) + 1), np.float32)
-    for index in range(len(patches)):
-        for part, (first, step) in enumerate(((MARGIN_PX, 2), ((SIDE_PX - _CORE_PX) // 2, 1))):
-            for y in range(first, SIDE_PX - first, step):
-                for x in range(first, SIDE_PX - first, step):
-                    counts[index, part, _TONE_BINS[patches[index, np.uint32(y * SIDE_PX + x)]]] += 1
-    return counts.reshape(len(patches), -1)
+def largest_pieces(patches: Pixels) -> Floats:
+    """Of patches (n, side, side), by limit and side: the largest area and squared length.
 
-
-@fast_kernel
-def gradient_pairs(patches: Pixels) -> Floats:
-    """By slope: the orientation, and the turn to the gradients uphill, downhill and alongside.
-
-    Molded edges run on straight; a crack wavers, and its two banks face each other.
+    Histograms cannot tell one long crack from as many scattered specks.
     """
-    counts = np.zeros((len(patches), len(SLOPES), 4, 5), np.float32)
-    gradients = np.zeros(SIDE_PX**2, np.uint16)
-    for index in range(len(patches)):
-        patch, out = patches[index], gradients[SIDE_PX:]
-        below, after, before = patch[2 * SIDE_PX :], patch[SIDE_PX + 1 :], patch[SIDE_PX - 1 :]
-        for i in range(len(below)):
-            down = min(max(np.int16(64 + below[i] - patch[i]), np.int16(0)), np.int16(127))
-            right = min(max(np.int16(64 + after[i] - before[i]), np.int16(0)), np.int16(127))
-            out[i] = down * 128 + right
-        for y in range(MARGIN_PX, SIDE_PX - MARGIN_PX):
-            for x in range(MARGIN_PX + (y & 1), SIDE_PX - MARGIN_PX, 2):
-                here = y * SIDE_PX + x
-                slope, direction = _SLOPE_BINS[gradients[here]], _DIRECTION_BINS[gradients[here]]
-                if slope:
-                    bins = counts[index, slope - 1]
-                    bins[3, _ORIENTATIONS[direction]] += 1
-                    for place in range(3):
-                        other = gradients[np.uint32(here + _NEIGHBORS[direction + 4 * place & 15])]
-                        turn = _TURNS[_DIRECTION_BINS[other] - direction & 15]
-                        bins[
-                            place, turn if _SLOPE_BINS[other] + 1 >= max(slope, 2) else _FADED
-                        ] += 1
-    return counts.reshape(len(patches), -1)
+    apart = np.pad(patches, ((0, 0), (0, 1), (0, 0)), constant_values=128).reshape(-1, SIDE_PX)
+    beyond = [
+        each for limit in _PIECE_LIMITS for each in (apart < 128 - limit, apart > 128 + limit)
+    ]
+    largest = np.zeros((len(patches), len(beyond), 2), np.float32)
+    for number, mask in enumerate(beyond):
+        _, top, width, height, area = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:].T
+        sizes = np.column_stack([area, width**2 + height**2]).astype(np.float32)
+        np.maximum.at(largest[:, number], top // (SIDE_PX + 1), sizes)
+    return largest.reshape(len(patches), -1)
+
+
+def _tones(patches: Pixels, tone_of_level: Pixels) -> Floats:
+    """The pixels' own levels, as in completed LBP, by their distance from the middle."""
+    return _histograms(tone_of_level, _shifted(patches, 0, 0), 3 * _TONES, _ZONES)
+
+
+def _histograms(bin_of: Pixels, values: Pixels, count: int, offsets: Pixels | int = 0) -> Floats:
+    """(n, count), for the `values` (n, side, side) of each patch."""
+    bins = cv2.LUT(values.reshape(len(values), -1), bin_of) + offsets
+    return np.array([cv2.calcHist([each], [0], None, [count], [0, count]).ravel() for each in bins])
+
+
+def _shifted(patches: Pixels, down: int, right: int) -> Pixels:
+    return patches[:, _MARGIN_PX + down :, _MARGIN_PX + right :][:, :_INNER_PX, :_INNER_PX]
+
+
+def _patches(levels: Pixels, places: Places) -> Pixels:
+    """(n, side, side). They run around the seam, and show no difference beyond the edges."""
+    patches = np.full((len(places), SIDE_PX, SIDE_PX), 128, np.uint8)
+    for patch, (row, column, _) in zip(patches, places.tolist(), strict=True):
+        top = row - SIDE_PX // 2
+        rows, left = levels[max(top, 0) : top + SIDE_PX], column - SIDE_PX // 2
+        inside = rows.take(np.arange(left, left + SIDE_PX), axis=1, mode="wrap")
+        patch[max(-top, 0) :][: len(inside)] = inside
+    return patches

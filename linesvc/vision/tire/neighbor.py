@@ -7,26 +7,28 @@ either side of the contact. On a belt no brighter than rubber, it goes unseen.
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.tire.polar import UNSEEN, harmonics, sample
-from linesvc.vision.tire.sidewall import Sidewall
+from linesvc.vision.arrays import median
+from linesvc.vision.tire.rays import UNSEEN, sample
+from linesvc.vision.tire.search import Edges
 
-_BASIS = harmonics(64)
-_STEP, _DEPTH, _LEAST_SEEN = 0.012, 20, 13
-_NO_RUBBER, _CONVEYOR = 0.35, 0.6  # Brighter than rubber, in log level.
+_RAYS = 64
+_STEP = 0.012  # In log radius.
+_DEPTH = 20  # Samples along a ray.
+_LEAST_SEEN = 13  # So many of them must lie in the picture.
+_NO_RUBBER = 0.35  # What is brighter than the sidewall by this, in log level, is not rubber.
+_CONVEYOR = 0.6  # And by this, surely the conveyor.
 # For each ray that a contact may lie on, the rays around it.
-_AROUND = (np.arange(len(_BASIS))[:, None] + np.arange(-6, 7)) % len(_BASIS)
+_AROUND = (np.arange(_RAYS)[:, None] + np.arange(-6, 7)) % _RAYS
 # A neighbor of this tire's size lies about the square of the bearing away.
-_GAP = (np.arange(-6, 7)[:, None] * 2 * np.pi / len(_BASIS)) ** 2 / _STEP
+_GAP = (np.arange(-6, 7)[:, None] * 2 * np.pi / _RAYS) ** 2 / _STEP
 _BODY = np.arange(_DEPTH) >= 1.3 * _GAP
 _WEDGE = np.arange(_DEPTH) < np.minimum(0.6 * _GAP - 3, 7)
 
 
-def is_touched(rgb: Pixels, sidewall: Sidewall) -> bool:
-    levels = sample(rgb, sidewall.shoulder, _BASIS, _STEP / 2, _STEP, _DEPTH)
-    rubber = np.sort(
-        sample(rgb, sidewall.bead, harmonics(16), 0.0, sidewall.width / 6, 6), axis=None
-    )
-    brighter = levels - rubber[len(rubber) // 2]
+def is_touched(rgb: Pixels, edges: Edges) -> bool:
+    levels = sample(rgb, edges.shoulder, _RAYS, (np.arange(_DEPTH) + 0.5) * _STEP)
+    rubber = median(sample(rgb, edges.bead, 16, np.linspace(0, edges.width, 7)[:-1]))
+    brighter = np.log((levels + 5) / (rubber + 5))
     clear = (brighter[:, :4] < _NO_RUBBER).all(axis=1) & (levels[:, _LEAST_SEEN] > UNSEEN)
     near = brighter[_AROUND[clear]]
     on_body = ((near > _NO_RUBBER) & _BODY).sum(axis=1)

@@ -1,3 +1,5 @@
+import itertools
+import math
 from collections import Counter
 from dataclasses import replace
 
@@ -7,11 +9,14 @@ import pytest
 
 from linesvc.domain.findings import Flaw
 from linesvc.domain.recipe import MarkLimits, Recipe, Shape
-from linesvc.vision.marks import cut_patch, explain, find, find_marks, regrade
-from sim.render.clutter import Clutter
+from linesvc.vision.marks import cut_patch, explain, find, find_ink, find_marks, naming, regrade
+from linesvc.vision.strip import Grid
+from linesvc.vision.strip import Sidewall as Unwrapped
+from sim.render.clutter import USUAL_CLUTTER, Clutter
 from sim.render.picture import render
 from sim.render.presets import any_scene
 from sim.render.stamp import SHAPES, Impression, Wear
+from tests.benchmarks.cameras import CAMERAS, through
 from tests.vision.marks.pictures import Sidewall
 
 RECIPE = Recipe()
@@ -22,6 +27,10 @@ DISC = Impression("red", Shape.SOLID_CIRCLE)
 
 def marks_on(wall, **camera):
     return find_marks(wall.picture(**camera), wall.tire, RECIPE)
+
+
+def ink_on(wall):
+    return find_ink(Unwrapped(wall.picture(), wall.tire), Grid.of(wall.tire), None, RECIPE)
 
 
 def names(marks):
@@ -165,6 +174,11 @@ def test_a_large_dot_at_the_shoulder_is_round():
     assert (mark.shape, mark.size_mm) == (Shape.SOLID_CIRCLE, pytest.approx(22, abs=0.4))
 
 
+def test_pale_ink_that_is_darker_than_pale_rubber_is_found():
+    (mark,) = marks_on(Sidewall(level=170).stamp(replace(DISC, ink=(175, 85, 85))))
+    assert mark.color == "red"
+
+
 def test_a_mark_on_a_patch_of_film_is_found():
     wall = Sidewall()
     cv2.ellipse(wall.sharp, wall.at(), (70, 28), 60, 0, 360, (88,) * 3, cv2.FILLED)
@@ -172,12 +186,54 @@ def test_a_mark_on_a_patch_of_film_is_found():
     assert mark.qualified
 
 
-@pytest.mark.parametrize("judge", ["blob_odds", "reading_odds"])
-def test_odds_that_are_no_number_do_not_make_a_mark_vanish(judge, monkeypatch):
-    odds = getattr(find, judge)
-    monkeypatch.setattr(find, judge, lambda *inputs: odds(*inputs) * np.nan)
-    with pytest.raises(FloatingPointError):
-        marks_on(Sidewall().stamp(DISC))
+@pytest.mark.parametrize(
+    "draw", [lettering, number_in_a_ring, chalk, yellow_letter, number, square_code, gray_scrap]
+)
+def test_what_is_no_mark_is_reported_as_other_ink(draw):
+    wall = Sidewall()
+    draw(wall)
+    others = [other for other, _ in ink_on(wall).others]
+    assert min(math.dist((each.x, each.y), wall.at()) for each in others) < 40
+
+
+def test_a_network_that_knows_nothing_makes_no_ink_vanish(monkeypatch):
+    def knows_nothing(planes, facts):
+        return [np.float32([[0, 0, 0, 0, 0, 1]])]
+
+    monkeypatch.setattr(naming, "network", lambda _name: knows_nothing)
+    ink = ink_on(Sidewall().stamp(DISC).stamp(Impression("white", Shape.SQUARE), 30))
+    assert [(mark.color, mark.qualified) for mark in ink.marks] == [("red", False)]
+    assert [other.color for other, _ in ink.others] == ["white"]
+
+
+def many_dots(count):
+    wall = Sidewall()
+    for n in range(count):
+        place = (55 + 24 * (n % 3)) * np.exp(2j * np.pi * (n // 3) / (count / 3))
+        wall.stamp(DISC, place.real, place.imag + 75)
+    return wall
+
+
+def test_every_one_of_many_marks_is_read():
+    assert len(marks_on(many_dots(48))) == 48
+
+
+def test_what_there_is_no_time_to_read_is_counted(monkeypatch):
+    monkeypatch.setattr(find, "MOST_READINGS", 5)
+    ink = ink_on(many_dots(9))
+    assert (len(ink.marks), ink.unread) == (5, 4)
+
+
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_marks_are_found_under_cameras_that_no_network_has_met(camera):
+    wall = Sidewall(level=30)
+    for n, (color, shape) in enumerate(itertools.product(RECIPE.inks, SHAPES)):
+        place = 80 * np.exp(2j * np.pi * n / 12)
+        wall.stamp(Impression(color, shape, angle_deg=11 * n), place.real, place.imag + 75)
+    sharp = wall.picture()
+    picture = through(sharp, CAMERAS[camera])
+    tire = Sidewall(0.4 * len(sharp) / len(picture)).tire
+    assert len(find_marks(picture, tire, RECIPE)) == 12
 
 
 def test_a_mark_under_a_chalk_line_is_found():
@@ -190,10 +246,7 @@ def test_a_mark_under_a_chalk_line_is_found():
 @pytest.mark.parametrize("wear", Wear)
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("color", ["red", "white"])
-def test_half_a_mark_is_one_mark(color, shape, wear, request):
-    ambiguous = {(Shape.TRIANGLE, Wear.BITTEN), (Shape.SQUARE, Wear.MOTTLED)}
-    if color == "white" and (shape, wear) in ambiguous:
-        request.applymarker(pytest.mark.xfail(reason="taken for a code or scrap: docs/marks.md"))
+def test_half_a_mark_is_one_mark(color, shape, wear):
     (mark,) = marks_on(Sidewall().stamp(Impression(color, shape, 55, wear, seed=2)))
     assert (mark.color, mark.level) == (color, 5)
 
@@ -217,7 +270,7 @@ def test_a_small_pale_dot_is_named_but_not_graded(color, ink, scale):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_rendered_tires_with_all_clutter(seed):
-    clutter = frozenset(Clutter) - {Clutter.OLD_MARK}
+    clutter = frozenset(USUAL_CLUTTER) - {Clutter.OLD_MARK}
     frame, truth = render(replace(any_scene(seed, megapixels=3), clutter=clutter))
     marks = find_marks(frame.rgb(), truth.tire, RECIPE)
     drawn = [each.impression for each in truth.marks]

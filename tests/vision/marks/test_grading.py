@@ -10,6 +10,7 @@ from linesvc.domain.findings import Flaw
 from linesvc.domain.recipe import MarkLimits, Recipe, Shape, Stamps
 from linesvc.vision.marks.patch import Method, grade_patch
 from sim.render.impressions import any_impression
+from sim.render.paint import light_in
 from sim.render.stamp import SHAPES, Impression, Wear, paint_mark
 from tests.vision.marks.pictures import (
     patch_of,
@@ -82,6 +83,13 @@ def test_a_triangle_that_lost_a_fifth_along_one_side_fails(size):
     assert not mark.qualified
 
 
+@pytest.mark.parametrize("lost", [0.145, 0.16, 0.18])
+@pytest.mark.parametrize("angle_deg", [0, 17, 40])
+def test_so_does_one_that_lost_just_too_much(lost, angle_deg):
+    cut = Impression("yellow", Shape.TRIANGLE, angle_deg=angle_deg, scale=(1 - lost) ** 0.5)
+    assert not graded(patch_of(cut)).qualified
+
+
 def test_a_small_triangle_that_is_also_worn_gets_no_second_allowance():
     """It may be a whole stamp's, cut along one side."""
     worn = Impression("red", Shape.TRIANGLE, 87.5, Wear.BITTEN, seed=1)
@@ -135,7 +143,9 @@ def band_of_sheen(y, x):
 @pytest.mark.parametrize(("inked", "allowed"), [(100, 2), (78, 4)])
 def test_relief_under_the_ink_is_not_missing_ink(light, color, inked, allowed):
     picture = (rubber(48, 70) * light(*np.indices((48, 48, 1))[:2])).astype(np.uint8)
-    paint_mark(picture, Impression(color, Shape.SOLID_CIRCLE, inked, shading=1), 24, 24, 2.5)
+    paint_mark(
+        picture, Impression(color, Shape.SOLID_CIRCLE, inked), 24, 24, 2.5, light_in(picture, 1)
+    )
     mark = graded(photographed(picture))
     assert mark.completeness == pytest.approx(inked, abs=allowed)
     assert mark.qualified == (inked == 100)

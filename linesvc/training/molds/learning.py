@@ -1,0 +1,199 @@
+"""Learns one mold from its good tires, and compares each of them with what the others show."""
+
+import hashlib
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from linesvc.domain.findings import OtherInk, Tire
+from linesvc.domain.frame import Pixels
+from linesvc.domain.recipe import Recipe
+from linesvc.training.good_tires import KeptTire
+from linesvc.training.molds.clustering import Group
+from linesvc.training.molds.variation import Strips, energies_of, spreads_of
+from linesvc.vision.arrays import Floats, Mask
+from linesvc.vision.marks import find_ink
+from linesvc.vision.marks.ink import CELL_PX, COLORED, WHITE, ink_map
+from linesvc.vision.strip import Grid, Sidewall, size_mm
+from linesvc.vision.surface.alignment import Distance
+from linesvc.vision.surface.check import PLAIN_SPREADS, even_rubber, explain_ink
+from linesvc.vision.surface.model import InkKind
+from linesvc.vision.surface.mold import Mold, Template, template_of
+from linesvc.vision.surface.recognition import align, hypotheses
+from linesvc.vision.surface.relief import RELIEF_PX, edges_of, relief_of, signature_of
+from linesvc.vision.surface.residual import Spreads
+
+MOST_LEARNED = 24
+"""A mold is learned from no more tires than this."""
+
+_FOLDS = 8
+_LARGEST_STAMP_MM = 25.0
+_MOLDED_SHARE = 0.4  # Ink that so many tires have in one place belongs to the mold.
+_MOLDED_MARGIN = np.ones((5, 5), np.uint8)
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """A tire's `strip` (rows, columns) as its mold lies, with all that is surely ink `hidden`."""
+
+    tire: KeptTire
+    strip: Pixels
+    hidden: Mask
+    other_ink: tuple[OtherInk, ...]
+
+    @classmethod
+    def of(
+        cls, tire: KeptTire, sidewall: Sidewall, grid: Grid, molded: Pixels | None, recipe: Recipe
+    ) -> "Aligned":
+        ink = find_ink(sidewall, grid, molded, recipe)
+        sure = tuple(other for other, _ in ink.others if _is_surely_ink(other))
+        # Every mark is hidden, since it may be right for a product with other stamps.
+        hidden = explain_ink(ink, [*map(InkKind.of, sure)], molded is not None)[1] | ink.accounted
+        return cls(tire, sidewall.gray(grid), hidden, sure)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A tire's `residual` (rows, columns) and the `spreads` for it. Neither owes it anything."""
+
+    aligned: Aligned
+    residual: Floats
+    spreads: Spreads
+
+
+def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
+    """From up to `MOST_LEARNED` of the tires, whose comparisons come with it."""
+    tires = evenly(group.tires, MOST_LEARNED)
+    sidewalls = [tire.sidewall() for tire in tires]
+    relief, grids, distance = _laid_alike(sidewalls, group.plain)
+    molded = _molded_ink(sidewalls, grids, recipe)
+    aligned = [
+        Aligned.of(*each, molded, recipe) for each in zip(tires, sidewalls, grids, strict=True)
+    ]
+    strips = Strips([each.strip for each in aligned], [each.hidden for each in aligned])
+
+    folds = np.arange(len(tires)) % _FOLDS
+    others = [strips.appearance(folds != fold) for fold in range(folds.max() + 1)]
+    residuals = [
+        others[fold].taken_off(each.strip, each.hidden)
+        for each, fold in zip(aligned, folds, strict=True)
+    ]
+    energies = [
+        energies_of(residual, each.hidden)
+        for residual, each in zip(residuals, aligned, strict=True)
+    ]
+    spreads = [
+        spreads_of([energies[n] for n in np.flatnonzero(folds != fold)], others[fold].mean)
+        for fold in range(len(others))
+    ]
+    comparisons = [
+        Comparison(each, residual, spreads[fold])
+        for each, residual, fold in zip(aligned, residuals, folds, strict=True)
+    ]
+
+    appearance = strips.appearance(folds >= 0)
+    width_mm, length_mm = np.median([size_mm(each.tire) for each in sidewalls], axis=0).tolist()
+    stated = Counter(
+        tire.facts.stated_size for tire in tires if tire.facts.stated_size
+    ).most_common(1)
+    mold = Mold(
+        name=hashlib.sha256(tires[0].facts.checksum.encode()).hexdigest()[:6],
+        tires=len(tires),
+        size_mm=(width_mm, length_mm),
+        plain=group.plain,
+        distance=distance,
+        light_limits=tuple(appearance.light_limits.tolist()),
+        files=Template(relief, molded, appearance, spreads_of(energies, appearance.mean)).packed(),
+        stated_size=stated[0][0] if stated and stated[0][1] > len(tires) / 2 else None,
+    )
+    return mold, comparisons
+
+
+def compare(
+    tire: KeptTire, sidewall: Sidewall, grid: Grid, mold: Mold, recipe: Recipe
+) -> Comparison:
+    """For a tire that the mold was not learned from."""
+    template = template_of(mold)
+    aligned = Aligned.of(tire, sidewall, grid, template.ink, recipe)
+    return Comparison(
+        aligned, template.appearance.taken_off(aligned.strip, aligned.hidden), template.spreads
+    )
+
+
+def plainly(tire: KeptTire, recipe: Recipe) -> Comparison:
+    """As the plain search sees a tire."""
+    aligned = Aligned.of(tire, tire.sidewall(), Grid.of(tire.facts.tire), None, recipe)
+    return Comparison(
+        aligned, even_rubber(aligned.strip).taken_off(aligned.strip, aligned.hidden), PLAIN_SPREADS
+    )
+
+
+def _is_surely_ink(ink: OtherInk) -> bool:
+    """What is only bright may as well be glare, unless it is writing of a stamp's size."""
+    return ink.colored or (ink.writing and ink.size_mm < _LARGEST_STAMP_MM)
+
+
+def _laid_on(tire: Tire, relief: Pixels, target: Pixels, plain: bool) -> tuple[Grid, Distance]:
+    """The grid that lays a tire's relief map best on another, and its distance from that."""
+    turns = hypotheses(signature_of(relief), signature_of(target)[None], [plain])
+    tried = (align(tire, edges_of(relief), turn, edges_of(target), plain) for _, turn in turns)
+    return min(tried, key=lambda each: each[1])
+
+
+def evenly(items: Sequence[_Item], most: int) -> list[_Item]:
+    """No more than `most`, from all through the sequence."""
+    count = min(len(items), most)
+    return [items[index * len(items) // count] for index in range(count)]
+
+
+def _laid_alike(sidewalls: Sequence[Sidewall], plain: bool) -> tuple[Pixels, list[Grid], float]:
+    """Their mean relief, each one's grid, and their usual distance from that mean."""
+    sizes = np.array([size_mm(each.tire) for each in sidewalls])
+    reliefs = [relief_of(each.gray(Grid.of(each.tire))) for each in sidewalls]
+    mean = reliefs[abs(sizes / np.median(sizes, axis=0) - 1).sum(axis=1).argmin()]
+    for last in (False, False, True):
+        grids, distances = zip(
+            *(
+                _laid_on(each.tire, own, mean, plain)
+                for each, own in zip(sidewalls, reliefs, strict=True)
+            ),
+            strict=True,
+        )
+        if not last:  # The mold must not keep the first tire's own perspective and sag.
+            usual = np.median([grid.shifts_mm for grid in grids], axis=0)
+            grids = tuple(replace(grid, shifts_mm=grid.shifts_mm - usual) for grid in grids)
+        laid = [
+            [grid.rewrapped(each, RELIEF_PX) for each in own]
+            for grid, own in zip(grids, reliefs, strict=True)
+        ]
+        mean = np.rint(np.mean(laid, axis=0)).astype(np.uint8)
+    # Each was part of the mean that it was measured from.
+    return (
+        mean,
+        list(grids),
+        statistics.median(each.trimmed for each in distances) * (len(grids) + 1) / (len(grids) - 1),
+    )
+
+
+def _molded_ink(sidewalls: Sequence[Sidewall], grids: Sequence[Grid], recipe: Recipe) -> Pixels:
+    """The ink map of white letters and the like. A mark is never the mold's, wherever it lies."""
+    maps = np.array(
+        [
+            ink_map(each.color(grid.maps(CELL_PX)))
+            for each, grid in zip(sidewalls, grids, strict=True)
+        ]
+    )
+    white, colored = ((maps == bit).mean(axis=0) >= _MOLDED_SHARE for bit in (WHITE, COLORED))
+    molded = np.asarray(
+        WHITE * cv2.dilate((white | colored).view(np.uint8), _MOLDED_MARGIN), np.uint8
+    )
+    if colored.any():
+        colored &= ~find_ink(sidewalls[0], grids[0], molded, recipe).recognized
+    return np.asarray(molded + COLORED * cv2.dilate(colored.view(np.uint8), _MOLDED_MARGIN))

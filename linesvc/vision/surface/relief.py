@@ -1,0 +1,88 @@
+"""Where a sidewall has relief. An edge is bright or dark as the light falls, but stays in place.
+
+A relief map is (2, rows, columns) at half a strip's resolution: the strength of the slopes around
+the ring, and of those across it. The first shows lettering alone, since ribs have no such slope.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from linesvc.domain.frame import Pixels
+from linesvc.vision.arrays import Floats
+
+Signature = NDArray[np.complex64]
+"""(`_ROWS`, `_HARMONICS`): each row's spectrum of the lettering. The first term holds the ribs."""
+
+RELIEF_PX = 2
+TURNS = 1024
+"""So many turns of a tire are tried."""
+
+_ROWS = 24
+_HARMONICS = 200
+_SLOPE = (10 * np.arange(256)).clip(0, 250).astype(np.uint8)
+_STRENGTH = np.rint(40 * np.log1p(np.arange(256) / 15)).astype(np.uint8)
+_BOLDEST = 2.0  # In deviations. A label or a mark must not outweigh faint lettering.
+_LIGHT_HARMONICS = 10  # The lamps, which do not turn with the tire, show in the first few.
+
+
+def relief_of(strip: Pixels) -> Pixels:
+    maps = []
+    for ahead, behind, pad in (
+        (np.s_[:, 2:], np.s_[:, :-2], (0, 0, 1, 1)),
+        (np.s_[2:], np.s_[:-2], (1, 1, 0, 0)),
+    ):
+        slopes = cv2.copyMakeBorder(
+            cv2.absdiff(strip[ahead], strip[behind]), *pad, cv2.BORDER_REPLICATE
+        )
+        maps.append(
+            cv2.GaussianBlur(cv2.LUT(cv2.pyrDown(cv2.LUT(slopes, _SLOPE)), _STRENGTH), (3, 3), 0)
+        )
+    return np.array(maps)
+
+
+def edges_of(relief: Pixels) -> Floats:
+    """(rows, columns): what alignment goes by, with a mean of 0."""
+    edges = cv2.addWeighted(relief[0], 0.7, relief[1], 0.5, 0, dtype=cv2.CV_32F)
+    return np.asarray(edges - np.float32(cv2.mean(edges)[0]))
+
+
+def signature_of(relief: Pixels) -> Signature:
+    """Scaled so that its squared length is a mean square."""
+    around = cv2.resize(cv2.pyrDown(relief[0]).astype(np.float32), (TURNS // 2, 2 * _ROWS))
+    around = (around[::2] + around[1::2]) / 2
+    around -= np.sort(around[:, ::4])[:, TURNS // 16, None]
+    bold = _BOLDEST * 1.25 * float(abs(around).mean())
+    spectrum = np.fft.rfft(around.clip(-bold, bold))[:, :_HARMONICS] * (2**0.5 / around.shape[1])
+    spectrum[:, :_LIGHT_HARMONICS] = 0
+    ribs = cv2.resize(
+        cv2.reduce(relief[1], 1, cv2.REDUCE_AVG, None, cv2.CV_32F),
+        (1, _ROWS),
+        interpolation=cv2.INTER_AREA,
+    )
+    spectrum[:, :1] = (ribs - ribs.mean()) / 4
+    return np.asarray(spectrum / _ROWS**0.5, np.complex64)
+
+
+def lettering_of(signature: Signature) -> Signature:
+    return np.asarray(signature * (np.arange(_HARMONICS) > 0), np.complex64)
+
+
+def ribs_of(signature: Signature) -> Floats:
+    """(rows,)"""
+    return np.asarray(signature[..., 0].real)
+
+
+def products(signature: Signature, others: Signature) -> Floats:
+    """(n, `TURNS`): the dot product with each of the `others` (n, rows, harmonics) at every turn.
+
+    Where it peaks, a grid with that turn lays the tire as the other one lies.
+    """
+    cross = np.einsum("rh,nrh->nh", signature.conj(), others).conj()
+    cross[:, 0] *= 2
+    return np.asarray(np.fft.irfft(cross, TURNS) * (TURNS / 2), np.float32)
+
+
+def squared_length(signatures: Signature) -> Floats:
+    """Of one signature, or (n,) of several."""
+    return np.asarray(np.square(signatures.view(np.float32)).sum(axis=(-2, -1)))

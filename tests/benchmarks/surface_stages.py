@@ -1,0 +1,118 @@
+"""Takes each stage of the surface check out in turn, trains anew, and counts what is lost.
+
+python -m tests.benchmarks.surface_stages [--photos DIR GROUPS.csv] [--tires 90] [STAGE...]
+
+The figure is the share of the damaged tires that are not ok, at the threshold that flags 2% of the
+good ones. With --photos the relief and half of the cracks are real.
+"""
+
+import argparse
+import functools
+from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+
+from linesvc.domain.progress import silent
+from linesvc.domain.recipe import Recipe
+from linesvc.files.scratch import scratch_folder
+from linesvc.training.good_tires import keep
+from linesvc.training.molds import variation
+from linesvc.training.parallel import in_parallel
+from linesvc.training.synthetic.decal import Decal
+from linesvc.training.tire_training import train_on_tires
+from linesvc.vision.inspector import Inspector
+from linesvc.vision.surface import alignment
+from linesvc.vision.surface.candidates import measured
+from linesvc.vision.surface.mold import template_of
+from linesvc.vision.surface.residual import bands_of
+from sim.render.picture import render
+from tests.benchmarks.photographed_relief import Photographs
+from tests.benchmarks.surface_trials import Trials
+
+TRAINING_TIRES = 48
+
+
+def unwarped(grid, *given):
+    return grid, alignment.improved(grid, *given)[1]
+
+
+def even_spreads(*given):
+    return tuple(np.full_like(each, np.median(each)) for each in variation.spreads_of(*given))
+
+
+PATCHES = {
+    "nothing": {},
+    "warp": {"linesvc.vision.surface.recognition.improved": unwarped},
+    "modes": {"linesvc.training.molds.variation.MODES": 0},
+    "light": {
+        "linesvc.training.molds.variation._LIGHT_LEEWAY": 0,
+        "linesvc.training.molds.variation._LIGHT_STEPS": 0,
+    },
+    "spreads": {"linesvc.training.molds.learning.spreads_of": even_spreads},
+    "blemishes": {
+        "linesvc.training.examples.blemishes": lambda *_: [Decal(np.zeros((9, 999), "f4"))]
+    },
+}
+
+
+def scores_by_part(frame, model):
+    """The tire's score as it is, and without each part of the scoring."""
+    inspector = Inspector(Recipe(), model)
+    surface, found = inspector.inspect(frame).surface, inspector.examination
+    if not (surface and surface.mold and surface.seen):
+        return {}
+    _, hog, lbp = found.scores.max(axis=1)
+    spreads = template_of(found.mold).spreads
+    bands = measured(bands_of(found.residual, found.hidden), spreads)
+    return {
+        "": surface.score,
+        "LBP": hog,
+        "HOG": lbp,
+        "both SVMs": max(each.max() for band in bands for each in band.evidence().values()),
+        **{
+            f"band {band}": max(each.score for each in found.suspects if each.band != band)
+            for band in range(len(bands))
+        },
+    }
+
+
+def report(stage, good, damaged):
+    for part in max(good, key=len) if stage == "nothing" else [""]:
+        sound, bad = ([each.get(part, 1e9) for each in tires] for tires in (good, damaged))
+        limit = np.quantile(sound, 0.98, method="lower")
+        print(f"Without {part or stage}: {np.mean(np.greater(bad, limit)):.0%}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stages", nargs="*", metavar="STAGE", default=[*PATCHES])
+    parser.add_argument("--photos", nargs=2, type=Path)
+    parser.add_argument("--tires", type=int, default=90)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    photographs = options.photos and Photographs.read(*options.photos, options.seed)
+    trials = Trials(options.seed, "diffuse", photographs)
+
+    def frames(purpose, count):
+        return in_parallel(lambda n: render(trials.scene(f"{purpose} known", n))[0], range(count))
+
+    good = frames("good", options.tires)
+    damaged = frames("real" if photographs else "gross", options.tires // 2)
+    damaged += frames("faint", options.tires // 2)
+    with scratch_folder() as folder:
+        tires = [keep("", each, Recipe(), folder) for each in frames("train", TRAINING_TIRES)]
+        for stage in options.stages:
+            with ExitStack() as patches:
+                for name, value in PATCHES[stage].items():
+                    patches.enter_context(patch(name, value))
+                model = train_on_tires(tires, Recipe(), silent).model
+                score = functools.partial(scores_by_part, model=model)
+                report(stage, in_parallel(score, good), in_parallel(score, damaged))
+
+
+if __name__ == "__main__":
+    main()
