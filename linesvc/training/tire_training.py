@@ -268,7 +268,7 @@ def _real_defects(
 
 
 def _surely_damaged(classifier: Classifier) -> float:
-    """A good tire that scores a little too high is the very one that there is most to learn from."""
+    """A good tire that scores a little too high is the one that there is most to learn from."""
     return (3 * classifier.thresholds.fused + 2 * classifier.defect_score) / 5
 
 
