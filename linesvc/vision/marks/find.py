@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.findings import Flaw, Mark, OtherInk, Tire
 from linesvc.domain.frame import Pixels
-from linesvc.domain.recipe import Recipe
+from linesvc.domain.recipe import Recipe, Shape
 from linesvc.vision.arrays import Mask
 from linesvc.vision.marks.color import common_name
 from linesvc.vision.marks.ink import CELL_MM, CELL_PX, COLORED, WHITE, ink_map
@@ -21,8 +21,6 @@ from linesvc.vision.strip import Grid, Sidewall
 
 MOST_READINGS = 300
 """So many take about half a second. A tire that needs more is not judged."""
-
-_MAY_BE_SCRAP = frozenset({Flaw.UNRECOGNIZED, Flaw.TOO_LARGE})
 
 
 @dataclass(eq=False)
@@ -50,6 +48,12 @@ def find_ink(sidewall: Sidewall, grid: Grid, molded: Pixels | None, recipe: Reci
 def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
     """Every mark on a sidewall whose mold is not known, in order of bearing."""
     return tuple(find_ink(Sidewall(rgb, tire), Grid.of(tire), None, recipe).marks)
+
+
+def _may_be_damage(mark: Mark) -> bool:
+    """Scrap can have any shape, and a hole over a bright conveyor looks like a large dot."""
+    is_large_dot = Flaw.TOO_LARGE in mark.flaws and mark.shape is Shape.SOLID_CIRCLE
+    return is_large_dot or Flaw.UNRECOGNIZED in mark.flaws
 
 
 class _Search:
@@ -98,7 +102,7 @@ class _Search:
                 if not any(lies_on(each, mark.x, mark.y, self._tire) for each in self._ink.marks):
                     self._ink.marks.append(mark)
                     under = piece.under_mark(mark.x, mark.y, mark.size_mm)
-                    self._account(piece, under, _MAY_BE_SCRAP.isdisjoint(mark.flaws))
+                    self._account(piece, under, not _may_be_damage(mark))
 
     def _report(self, piece: Piece, colored: bool) -> None:
         cells = tuple(each[piece.left] for each in np.broadcast_arrays(*piece.index))

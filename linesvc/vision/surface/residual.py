@@ -84,8 +84,11 @@ def fill_in(residual: Floats, hidden: Mask) -> None:
     blocks = residual.reshape(len(hidden), 2, -1, 2)
     blocks[rows, :, columns] = 0
     seen = 1 - _shrunk(hidden.astype(np.float32), 4)
-    total, weight = (cv2.GaussianBlur(each, (0, 0), 2) for each in (coarse_of(residual), seen))
-    level = (total + 1e-3 * total.mean()) / (weight + 1e-3)
+    total, weight = (
+        cv2.GaussianBlur(each, (0, 0), 0.7) + 0.02 * cv2.GaussianBlur(each, (0, 0), 2)
+        for each in (coarse_of(residual), seen)
+    )
+    level = (total + 1e-5 * total.mean()) / (weight + 1e-5)
     blocks[rows, :, columns] = level[rows >> 2, columns >> 2, None, None]
 
 
