@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from linesvc.domain.expectation import TireSize
+from linesvc.domain.place import Place
 from linesvc.domain.section import Section
 
 _USUAL_SENSITIVITY = 0.5
@@ -34,7 +35,8 @@ class Region:
     """A defect, in a box given by its top left corner and size in the picture's pixels.
 
     `size_mm` is its length. `bearing_deg` is its direction from the tire's axis, as a mark's is:
-    0 to the right, 90 downward. A record of release 0.1.0 has neither.
+    0 to the right, 90 downward. A record of release 0.1.0 has neither. `place` is where it lies on
+    its mold, if the mold is known and shows how a tire is turned.
     """
 
     x: int
@@ -45,6 +47,7 @@ class Region:
     kind: DefectKind = DefectKind.CRACK
     size_mm: float | None = None
     bearing_deg: float | None = None
+    place: Place | None = None
 
     def holds(self, x: float, y: float) -> bool:
         return 0 <= x - self.x <= self.width and 0 <= y - self.y <= self.height
@@ -73,7 +76,8 @@ class Surface:
     `sharp` is false if the picture was more blurred than those of the training. `fit_picture` is
     false if the framing or the scale was such that finding nothing proves nothing.
     `label_bearing_deg` is where the barcode label is, if one was seen. `sensitivity` and
-    `min_coverage` are the `SurfacePolicy` that was applied.
+    `min_coverage` are the `SurfacePolicy` that was applied. With `all_listed`, the `regions` hold
+    everything that is wrong: no limit on candidates or regions was reached.
     """
 
     score: float
@@ -89,6 +93,7 @@ class Surface:
     min_coverage: float = 0.7  # What release 0.1.0, whose records lack this field, asked for.
     outdated_model: bool = False
     sharp: bool = True
+    all_listed: bool = False
 
     @property
     def defective(self) -> bool:
