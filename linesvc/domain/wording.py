@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from linesvc.domain.expectation import ExpectedMark
 from linesvc.domain.findings import LEVEL_NAMES, Mark, OtherInk
+from linesvc.domain.phrases import say
 from linesvc.domain.recipe import Shape
-from linesvc.domain.values import Challenge, Outcome, Reason, Route, Verdict
+from linesvc.domain.values import Challenge, Outcome, Reason, Record, Route, Verdict
 
 UNCERTAIN_WEAR = "worn, and the picture cannot show how far"
 
@@ -21,8 +22,13 @@ _ROUTE_WORDS = {
 
 
 def spoken(code: str) -> str:
-    """A reason's or a flaw's code as words."""
-    return code.replace("_", " ")
+    """A code as words: a verdict, a reason, a flaw, or the kind of a defect."""
+    return say(code.replace("_", " "))
+
+
+def label_of(record: Record) -> str:
+    """The word that leads a tire's line."""
+    return say("CHALLENGE") if record.challenge else spoken(record.judgment.verdict)
 
 
 def name_of_shape(shape: Shape) -> str:

@@ -7,7 +7,7 @@ phone or on paper, while its lettering keeps its size.
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 from linesvc.quality.downtime import Span, merged
 from linesvc.quality.timeline import Timeline
@@ -15,6 +15,7 @@ from linesvc.quality.timeline import Timeline
 Steps = Mapping[int, float]
 
 _MOST_TIME_LABELS = 8
+_RANKS = ("major", "minor", "middle", "minor")
 _FINEST_SPAN = 1 / 300
 
 
@@ -27,10 +28,19 @@ class Box:
 
 
 @dataclass(frozen=True)
+class Tick:
+    """`rank` is a CSS class: a narrow chart hides the minor labels, and then the middle ones."""
+
+    x: float
+    label: str
+    rank: str
+
+
+@dataclass(frozen=True)
 class Chart:
     """`lines` holds each line's unbroken runs and `bars` each series' boxes, by CSS class."""
 
-    x_ticks: list[tuple[float, str]]
+    x_ticks: list[Tick]
     y_ticks: list[tuple[float, str]]
     lines: dict[str, list[list[tuple[float, float]]]] = field(default_factory=dict)
     bars: dict[str, list[Box]] = field(default_factory=dict)
@@ -102,20 +112,30 @@ def span_boxes(timeline: Timeline, spans: Iterable[Span]) -> list[Box]:
     return boxes
 
 
-def time_ticks(timeline: Timeline) -> list[tuple[float, str]]:
+def time_ticks(timeline: Timeline) -> list[Tick]:
     coarse = Timeline.covering(timeline.start, timeline.end, _MOST_TIME_LABELS)
-    edges = [edge for edge in map(coarse.edge, range(coarse.steps + 1)) if edge >= coarse.start]
-    return [(coarse.percent(at), _time_label(coarse, at)) for at in edges if at <= coarse.end]
+    edges = [at for at in map(coarse.edge, range(coarse.steps + 1)) if at >= coarse.start]
+    edges = [at for at in edges if at <= coarse.end]
+    # Counted from a midnight, so that dates are the last labels to be hidden.
+    first = next((index for index, at in enumerate(edges) if _is_midnight(at)), 0)
+    return [
+        Tick(coarse.percent(at), _time_label(coarse, at), _RANKS[(index - first) % len(_RANKS)])
+        for index, at in enumerate(edges)
+    ]
 
 
 def _edges(timeline: Timeline, step: int) -> tuple[float, float]:
     return timeline.percent(timeline.edge(step)), timeline.percent(timeline.edge(step + 1))
 
 
+def _is_midnight(moment: datetime) -> bool:
+    return moment.astimezone().time() == time()
+
+
 def _time_label(timeline: Timeline, moment: datetime) -> str:
     if timeline.step >= timedelta(days=1):
         return f"{moment:%b %d}"
     local = moment.astimezone()
-    if timeline.end - timeline.start > timedelta(days=1):
-        return f"{local:%a %H:%M}"
+    if _is_midnight(moment):
+        return f"{local:%b %d}"
     return local.strftime("%H:%M:%S" if timeline.step.seconds < 60 else "%H:%M")

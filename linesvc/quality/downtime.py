@@ -19,7 +19,7 @@ NOT_ON_RECORD = "Not on record: the time after the backup that was restored"
 _DEAD_AFTER = timedelta(seconds=20)  # Several heartbeats.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outage:
     """One cause, and each time that it stood. `fault` is None when the service was away."""
 
@@ -37,6 +37,11 @@ class Outage:
     def is_under_key(self) -> bool:
         """A key changes where tires go. The station inspects them as always."""
         return self.fault in (PLC_BYPASS, PLC_TEST_KEY)
+
+    @property
+    def hides_tires(self) -> bool:
+        """Whether tires go by unseen, to be found later in the PLC's memory."""
+        return self.is_downtime and (self.fault is None or self.fault.code.startswith("PLC"))
 
     @property
     def costs_single_tires(self) -> bool:

@@ -10,7 +10,14 @@ from linesvc.domain.surface_wording import describe_coverage, describe_region
 from linesvc.domain.text import printable
 from linesvc.domain.tire_size import bead_ratio_error
 from linesvc.domain.values import Record
-from linesvc.domain.wording import describe_flaws, describe_mark, describe_route, name_of, spoken
+from linesvc.domain.wording import (
+    describe_flaws,
+    describe_mark,
+    describe_route,
+    label_of,
+    name_of,
+    spoken,
+)
 from linesvc.quality.places import describe_place
 from linesvc.records.history import StoredRecord
 from linesvc.records.outbox import Report
@@ -53,12 +60,14 @@ def describe_version(change: Change) -> str:
 FILTERS: dict[str, Callable[..., str]] = {
     "clock": lambda moment, form="%H:%M:%S": moment.astimezone().strftime(form),
     "duration": duration,
+    "label": label_of,
     "link": name_of_link,
     "local_time": local_time,
     "number": "{:,.0f}".format,
     "printable": printable,
     "route": describe_route,
     "spoken": spoken,
+    "summary": lambda record: record.judgment.summary,
 }
 
 

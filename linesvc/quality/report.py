@@ -13,8 +13,9 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Verdict
 from linesvc.domain.wording import describe_verdict, name_of_stamp
 from linesvc.quality.charts import bar_chart, line_chart, span_boxes
-from linesvc.quality.downtime import downtime_s, outages
+from linesvc.quality.downtime import Outage, downtime_s, outages
 from linesvc.quality.golive import Comparison
+from linesvc.quality.missed import Missed, charge_missed
 from linesvc.quality.record_words import FILTERS
 from linesvc.quality.timeline import Timeline
 from linesvc.quality.totals import Totals, yield_percent
@@ -55,6 +56,8 @@ def render_report(
     totals = _add_up(history, start, end, product, progress)
     alarms = history.alarms(Period(start, end))
     found = outages(alarms, history.runs(), (start, end), now)
+    missed = charge_missed(totals.missed_recorded_at, alarms, found)
+    totals.place_missed(missed.went_by)
     versions = VersionStore(settings.station.data_dir)
     changes, unreadable = versions.during(Period(start, end))
     kept = versions.behind(totals.last) if totals.last else None
@@ -69,6 +72,7 @@ def render_report(
         totals=totals,
         yield_percent=yield_percent(totals.verdicts),
         outages=found,
+        tires_lost={outage: _tires_lost(outage, totals, missed) for outage in found},
         downtime_s=downtime_s(found),
         named=[alarm for alarm in alarms if alarm.code in _NAMING_TIRES],
         span_boxes=span_boxes,
@@ -97,6 +101,16 @@ def _add_up(
         if done % 1000 == 0 or done == tires:
             progress("Reading records", done, tires)
     return totals
+
+
+def _tires_lost(outage: Outage, totals: Totals, missed: Missed) -> int | None:
+    """None for a cause that costs no tires."""
+    if outage.hides_tires:
+        return missed.tires[outage]
+    if outage.fault == faults.BELT_MISSED:
+        return missed.without_outage
+    fault = outage.fault
+    return totals.tires_by_fault[fault.code] if fault and fault.reason else None
 
 
 def _postdated(history: History, period: Period, now: datetime) -> int:

@@ -3,7 +3,9 @@
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 
 from linesvc.domain.recipe import UNKNOWN_COLOR, Shape
 from linesvc.domain.surface import SurfaceMode, SurfaceState
@@ -67,7 +69,7 @@ class Series:
 class Totals:
     """`escapes` holds the first few of the `escaped` tires. Each stamp marks only some of the
     tires, so completeness has a coarser timeline. Challenge tires count only as `challenges`,
-    and as escapes.
+    and as escapes. Missed tires are in no step until `place_missed` says when they went by.
     """
 
     def __init__(self, timeline: Timeline) -> None:
@@ -85,6 +87,7 @@ class Totals:
         self.completeness: defaultdict[tuple[str, Shape], Series] = defaultdict(lambda: Series(0.1))
         self.products: defaultdict[str, Counter[Verdict]] = defaultdict(Counter)
         self.product_reasons: defaultdict[str, Counter[Reason]] = defaultdict(Counter)
+        self.missed_recorded_at: list[datetime] = []
         self.challenges: list[Record] = []
         self.escapes: list[Record] = []
         self.last: Record | None = None
@@ -100,7 +103,10 @@ class Totals:
             return
         step, verdict = self.timeline.index(record.created_at), record.judgment.verdict
         self.verdicts[verdict] += 1
-        self.verdicts_by_step[step][verdict] += 1
+        if Reason.MISSED in record.judgment.reasons:
+            self.missed_recorded_at.append(record.created_at)
+        else:
+            self.verdicts_by_step[step][verdict] += 1
         for reason in record.judgment.reasons:
             self.reasons[verdict][reason] += 1
         self.products[record.product_code][verdict] += 1
@@ -123,6 +129,10 @@ class Totals:
             for mark in record.findings.marks:
                 if mark.color != UNKNOWN_COLOR and mark.shape is not Shape.UNKNOWN:
                     self.completeness[mark.color, mark.shape].add(step, mark.completeness)
+
+    def place_missed(self, went_by: Iterable[datetime]) -> None:
+        for moment in went_by:
+            self.verdicts_by_step[self.timeline.index(moment)][Verdict.UNINSPECTED] += 1
 
 
 def yield_percent(verdicts: Counter[Verdict]) -> float | None:

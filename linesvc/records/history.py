@@ -122,6 +122,11 @@ class History:
         query = f"SELECT count(*) FROM records WHERE {_ESCAPED}"
         return sum(count for (count,) in self._read.rows("an index", query, _bounds(period)))
 
+    def repeated(self, period: Period, limit: int) -> list[StoredRecord]:
+        """Tires whose barcode was released before, newest first. It reads the whole period."""
+        clause = f"WHERE {_IN_PERIOD} AND instr(body, :sign) ORDER BY created_ms DESC"
+        return self._select(clause, limit, sign='"released_before":"', **_bounds(period))
+
     def during(self, period: Period, product: str | None = None) -> Iterator[StoredRecord]:
         """In order of time, a batch in memory at once: of one product, or of all."""
         return (a for a in self._during(period) if product in (None, a.record.product_code))

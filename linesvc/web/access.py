@@ -3,11 +3,14 @@
 import hmac
 import secrets
 import socket
+from pathlib import Path
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, request
+from flask import Flask, Response, abort, request
 
 from linesvc.config.web import WebConfig, is_loopback
+from linesvc.domain.phrases import say
+from linesvc.files.atomic import replacing
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'",
@@ -47,20 +50,22 @@ def guard(app: Flask, config: WebConfig) -> None:
         return response
 
 
-def guard_writes(app: Flask) -> None:
+def guard_writes(app: Flask, token_file: Path) -> None:
     """Take a form only from this server's own pages, which put `form_token` in it.
 
     Another site can make a browser post here, password and all, but cannot read the token.
+    It is kept in a file, so that a page which is open outlives a restart. Raises `OSError`.
     """
-    token = app.jinja_env.globals["form_token"] = secrets.token_urlsafe()
+    if not (token_file.exists() and token_file.stat().st_size):
+        with replacing(token_file) as draft:
+            draft.write_bytes(secrets.token_bytes())
+    token = app.jinja_env.globals["form_token"] = token_file.read_bytes().hex()
 
     @app.before_request
-    def admit() -> Response | None:
-        given = request.form.get("token", "")
-        if request.method in ("GET", "HEAD") or hmac.compare_digest(given.encode(), token.encode()):
-            return None
-        words = "Nothing was stored: the page is from an earlier start. Go back and reload it.\n"
-        return Response(words, 403, mimetype="text/plain")
+    def admit() -> None:
+        given = request.form.get("token", "").encode()
+        if request.method not in ("GET", "HEAD") and not hmac.compare_digest(given, token.encode()):
+            abort(403, say("Nothing was stored: that page is out of date. Open the review again."))
 
     @app.after_request
     def refuse_frames(response: Response) -> Response:

@@ -8,11 +8,12 @@ from datetime import datetime, time, timedelta
 from linesvc.config import Settings
 from linesvc.domain.errors import InputError
 from linesvc.domain.period import Period, recent_shifts
+from linesvc.domain.phrases import say
 from linesvc.domain.values import Verdict
 from linesvc.records.history import StoredRecord, open_history
 from linesvc.records.outbox import Backlog
 
-_LATEST, _REJECTS, _ESCAPES = 16, 12, 4
+_LATEST, _REJECTS, _ESCAPES, _REPEATS = 16, 12, 4, 3
 _ESCAPES_STAND = timedelta(hours=1)
 
 
@@ -20,6 +21,7 @@ _ESCAPES_STAND = timedelta(hours=1)
 class Overview:
     """`counts` are those of `shift`, and `escapes` a few of the last hour's `escaped` tires.
 
+    `repeats` are a few of that hour's tires whose barcode was released before.
     `quiet_s` is the time since the last tire, if known.
     """
 
@@ -30,6 +32,7 @@ class Overview:
     rejects: Sequence[StoredRecord] = ()
     escapes: Sequence[StoredRecord] = ()
     escaped: int = 0
+    repeats: Sequence[StoredRecord] = ()
     backlog: Mapping[str, Backlog] = field(default_factory=dict)
     quiet_s: float | None = None
 
@@ -40,7 +43,7 @@ class Overview:
 
 def read_overview(settings: Settings, now: datetime) -> Overview:
     """Never raises: the state and the alarms matter most when the records cannot be read."""
-    shift = next(recent_shifts(settings.station.shifts or {"Today": time()}, now))
+    shift = next(recent_shifts(settings.station.shifts or {say("Today"): time()}, now))
     lately = Period(now - _ESCAPES_STAND, shift.end)
     try:
         with open_history(settings.station.data_dir) as history:
@@ -53,6 +56,7 @@ def read_overview(settings: Settings, now: datetime) -> Overview:
                 rejects=history.not_passed(Verdict.REJECT, Period(end=shift.end), _REJECTS),
                 escapes=history.escaped(lately, _ESCAPES, rejects_first=True),
                 escaped=history.count_escaped(lately),
+                repeats=history.repeated(lately, _REPEATS),
                 backlog=history.backlog(),
                 # A tire may come while this is read. Further ahead, the clock was wrong.
                 quiet_s=None if quiet_s is None or quiet_s < -60 else max(quiet_s, 0),

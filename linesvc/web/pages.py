@@ -5,9 +5,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from flask import Flask, Response, jsonify, render_template
+from werkzeug.exceptions import HTTPException
 
 from linesvc.config import Settings
 from linesvc.domain.errors import InputError
+from linesvc.domain.phrases import say
 from linesvc.domain.surface import SurfaceMode
 from linesvc.quality.totals import yield_percent
 from linesvc.records.history import open_history
@@ -48,7 +50,7 @@ def make_app(
     def health() -> tuple[Response, int]:
         status, state = watch.now()
         body = jsonify(
-            state=state.name.lower(),
+            state=state.code,
             simulated=status.simulated,
             alarms=[alarm.fault.code for alarm in worst_first(status)],
             links=dict(status.links),
@@ -66,6 +68,12 @@ def make_app(
 
     @app.errorhandler(InputError)
     def unreadable(error: InputError) -> tuple[str, int]:
-        return render_template("tires.html", title="Not available", troubles=[str(error)]), 503
+        title = say("Not available")
+        return render_template("tires.html", title=title, troubles=[str(error)]), 503
+
+    @app.errorhandler(HTTPException)
+    def astray(error: HTTPException) -> tuple[str, int]:
+        title, hint = say("Not found"), say("The station has no page at this address.")
+        return render_template("tires.html", title=title, hint=hint), error.code or 404
 
     return app

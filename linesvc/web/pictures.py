@@ -62,14 +62,22 @@ def _kept(traced: Traced, name: str) -> str | None:
 def worst_spot(traced: Traced) -> tuple[float, float]:
     """Where to zoom in first, in shares of the frame's width and height."""
     findings = traced.attempt.record.findings
-    if findings and traced.frame_file:
-        regions = findings.surface.regions if findings.surface else ()
-        marks = sorted(findings.marks, key=lambda mark: (mark.qualified, mark.completeness))
-        spots = [(each.x + each.width / 2, each.y + each.height / 2) for each in regions]
-        for x, y in [*spots, *((mark.x, mark.y) for mark in marks)]:
-            with suppress(OSError), Image.open(traced.frame_file) as frame:
-                return x / frame.width, y / frame.height
-    return 0.5, 0.25
+    if not (findings and (tire := findings.tire)):
+        return 0.5, 0.5
+    regions = findings.surface.regions if findings.surface else ()
+    marks = sorted(findings.marks, key=lambda mark: (mark.qualified, mark.completeness))
+    mid_sidewall_px = (tire.outer.semi_minor_px + tire.bore.semi_minor_px) / 2
+    x, y = [
+        *((each.x + each.width / 2, each.y + each.height / 2) for each in regions),
+        *((mark.x, mark.y) for mark in marks),
+        (tire.outer.x, tire.outer.y - mid_sidewall_px),
+    ][0]
+    # Only the frame knows its size. Without it, the tire is taken to lie in the middle.
+    width_px, height_px = max(2 * tire.outer.x, 1), max(2 * tire.outer.y, 1)
+    if traced.frame_file:
+        with suppress(OSError), Image.open(traced.frame_file) as frame:
+            width_px, height_px = frame.size
+    return x / width_px, y / height_px
 
 
 def developed(frame_file: Path) -> bytes:

@@ -1,7 +1,8 @@
 """The review page: one kept frame at a time, and a person's choice on each."""
 
+import math
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote, unquote, urlencode
 
 from flask import Flask, abort, g, redirect, render_template, request
@@ -10,8 +11,10 @@ from werkzeug.exceptions import HTTPException
 
 from linesvc.config import Settings
 from linesvc.domain.errors import InputError
+from linesvc.domain.phrases import Phrase, say
 from linesvc.quality.record_words import facts
 from linesvc.quality.review_queue import MOST_WAITING, ReviewQueue
+from linesvc.quality.reviewed import matching, supplies
 from linesvc.quality.trace import with_pictures
 from linesvc.records.evidence_files import find_frame, is_suspect
 from linesvc.records.history import History, StoredRecord, open_history
@@ -25,16 +28,16 @@ LONGEST_NAME = 60
 _LISTED = 100
 _NAME_COOKIE = "linesvc-reviewer"
 _WORDS: dict[str | None, str] = {
-    Condition.GOOD: "Good",
-    Condition.DAMAGED: "Bad: damaged rubber",
-    Condition.BAD_MARKS: "Bad: marks or other",
+    Condition.GOOD: say("Good"),
+    Condition.DAMAGED: say("Bad: damaged rubber"),
+    Condition.BAD_MARKS: say("Bad: marks or other"),
 }
 
 
 def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> Flask:
     """Serve it from one thread. `name` stands until a browser gives another to this server."""
     app, data_dir, reviews = make_site(settings), settings.station.data_dir, queue.reviews
-    guard_writes(app)
+    guard_writes(app, data_dir / "review.token")
     start = secrets.token_hex(4)
     app.jinja_env.globals.update(
         layout="review_base.html",
@@ -81,18 +84,30 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
             troubles=reviews.troubles,
         )
 
-    @app.get("/<any(waiting, reviewed):which>")
-    def listing(which: str) -> str:
+    @app.get("/waiting")
+    def waiting_list() -> str:
         with open_history(data_dir) as history:
-            if which == "waiting":
-                queue.refill(history)
-                found = _fetch(history, queue.waiting()[:_LISTED])
-            else:
-                found = _fetch(history, (c.result_id for c in reviews.standing()[::-1][:_LISTED]))
+            queue.refill(history)
+            return listing(history, "waiting", queue.waiting())
+
+    @app.get("/reviewed")
+    def reviewed_list() -> str:
+        typed, condition = request.args.get("find", ""), request.args.get("condition", "")
+        choices = matching(reviews.standing()[::-1], typed, condition)
+        with open_history(data_dir) as history:
+            return listing(history, "reviewed", [choice.result_id for choice in choices])
+
+    def listing(history: History, which: str, result_ids: Sequence[str]) -> str:
+        pages = max(math.ceil(len(result_ids) / _LISTED), 1)
+        page = min(max(request.args.get("page", 1, type=int), 1), pages)
+        good = (each.result_id for each in reviews.standing() if each.condition is Condition.GOOD)
         return render_template(
             "review_list.html",
             which=which,
-            found=found,
+            found=_fetch(history, result_ids[(page - 1) * _LISTED : page * _LISTED]),
+            page=page,
+            pages=pages,
+            supplies=supplies(data_dir, (each.record for each in _fetch(history, good))),
             folder=training_folder(data_dir),
             troubles=reviews.troubles + history.damage.lines(),
         )
@@ -101,15 +116,19 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
     def choose() -> Response | tuple[str, int]:
         by = _reviewer()
         if (condition := request.form.get("condition", "")) not in _WORDS:
-            abort(400, "Nothing was stored: choose good or bad.")
+            abort(400, say("Nothing was stored: choose good or bad."))
         with open_history(data_dir) as history:
             record = _attempt(history).record
         if not find_frame(data_dir, record):
-            abort(410, "Nothing was stored: this frame has expired.")
+            abort(410, say("Nothing was stored: this frame has expired."))
         other = reviews.of(record.result_id)
         unseen = other and other.time.isoformat() != request.form.get("seen")
         if other and unseen and other.by != by and other.condition != condition:
-            words = f"Nothing was stored: {other.by} has just chosen '{_WORDS[other.condition]}'."
+            words = say(
+                "Nothing was stored: {name} has just chosen '{choice}'.",
+                name=other.by,
+                choice=_WORDS[other.condition],
+            )
             return _refusal(words, 409, again=_link(record.result_id))
         queue.choose(record, Condition(condition), by)
         waiting = queue.waiting(after=record.result_id)
@@ -122,7 +141,10 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
         with open_history(data_dir) as history:
             record = _attempt(history).record
         if (choice := reviews.of(record.result_id)) is None or choice.by != by:
-            abort(409, f"Nothing was undone: the latest choice on this tire is not {by}'s.")
+            abort(
+                409,
+                say("Nothing was undone: the latest choice on this tire is not {name}'s.", name=by),
+            )
         # Only whoever takes back their latest choice is on the way back through the earlier ones.
         *earlier, latest = (each.result_id for each in reviews.standing() if each.by == by)
         queue.choose(record, None, by)
@@ -135,9 +157,11 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
     def refuse(error: Exception) -> tuple[str, int]:
         words, status = str(error), 503
         if isinstance(error, HTTPException):
-            words, status = error.description or error.name, error.code or status
+            words, status = error.description or "", error.code or status
+            if not isinstance(words, Phrase):  # Flask's own refusal.
+                words = say("The station has no page at this address.")
         elif isinstance(error, OSError):
-            words = f"{error}. Put that right, then go back and choose again."
+            words = say("{error}. Put that right, then go back and choose again.", error=error)
         return _refusal(words, status)
 
     return app
@@ -145,7 +169,7 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
 
 def _attempt(history: History) -> StoredRecord:
     attempt = history.by_result_id(request.args.get("attempt", ""))
-    return attempt or abort(404, "This station has no such record.")
+    return attempt or abort(404, say("This station has no such record."))
 
 
 def _fetch(history: History, result_ids: Iterable[str]) -> list[StoredRecord]:
@@ -155,7 +179,13 @@ def _fetch(history: History, result_ids: Iterable[str]) -> list[StoredRecord]:
 def _reviewer() -> str:
     name = " ".join(request.form.get("by", "").split())
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
-        abort(400, f"Nothing was stored: give your name, in at most {LONGEST_NAME} letters.")
+        abort(
+            400,
+            say(
+                "Nothing was stored: give your name, in at most {count} letters.",
+                count=LONGEST_NAME,
+            ),
+        )
     return name
 
 

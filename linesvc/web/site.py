@@ -7,6 +7,8 @@ from flask import Flask, Response, abort, request
 
 from linesvc import __version__
 from linesvc.config import Settings
+from linesvc.domain.phrases import ENGLISH, say
+from linesvc.domain.text import printable
 from linesvc.quality.record_words import FILTERS
 from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle
 from linesvc.records.history import open_history
@@ -24,9 +26,20 @@ def make_site(settings: Settings) -> Flask:
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(FILTERS)
+    language = ENGLISH
+    app.jinja_env.finalize = lambda value: language(value)
+    app.jinja_env.filters.update(
+        FILTERS,
+        printable=lambda text: printable(language(text)),
+        moment=_moment,
+        number="{:.0f}".format,  # Some languages read 1,999 as nearly 2.
+    )
     app.jinja_env.globals.update(
         settings=settings,
+        language=language,
+        say=say,
+        # Every address is relative, so that a proxy can serve the pages under any path.
+        root=lambda: "../" * (request.path.count("/") - 1) or "./",
         version=__version__,
         now=lambda: datetime.now(UTC),
         has_pictures=lambda record: bundle_path(data_dir, record).is_file(),
@@ -45,3 +58,9 @@ def make_site(settings: Settings) -> Flask:
         return Response(data, headers={"Cache-Control": "private, max-age=600"}, mimetype=kind)
 
     return app
+
+
+def _moment(moment: datetime) -> str:
+    """The time of day, with the date unless that is today."""
+    local, today = moment.astimezone(), datetime.now(UTC).astimezone().date()
+    return f"{local:%H:%M:%S}" if local.date() == today else f"{local:%Y-%m-%d %H:%M}"

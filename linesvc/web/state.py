@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import Enum
 
 from linesvc.domain import clock, faults
+from linesvc.domain.phrases import say
 from linesvc.domain.status import Alarm, Status
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Record, Verdict
@@ -13,24 +14,31 @@ _LOST_IN_A_ROW = 3
 _RELEASING = (faults.PLC_BYPASS, faults.PLC_WRONG_RELEASE, faults.PLC_DIVERT_FAILED)
 
 SURFACE_NOTICES = {
-    SurfaceMode.SHADOW: "The surface check only records. A damaged tire can pass.",
-    SurfaceMode.OFF: "The surface check is off. A damaged tire can pass.",
+    SurfaceMode.SHADOW: say("The surface check only records. A damaged tire can pass."),
+    SurfaceMode.OFF: say("The surface check is off. A damaged tire can pass."),
 }
 
 
 class State(Enum):
-    """Each has a color for the page and a line of explanation."""
+    """Each has a color for the page, a word and a line of explanation."""
 
-    STALE = "bad", "The control loop is not responding. Restart the service."
-    BYPASSED = "bad", "The bypass key is on: every tire is released."
-    NOT_READY = "bad", "Tires are not being inspected."
-    FAULT = "bad", "Some or all tires cannot be inspected."
-    WARNING = "warn", "Something needs attention."
-    RUNNING = "good", "Tires are being inspected."
+    STALE = "bad", say("STALE"), say("The control loop is not responding. Restart the service.")
+    BYPASSED = "bad", say("BYPASSED"), say("The bypass key is on: every tire is released.")
+    STARTING = "plain", say("STARTING"), say("Tires are diverted until the station is ready.")
+    NOT_READY = "bad", say("NOT READY"), say("Tires are not being inspected.")
+    FAULT = "bad", say("FAULT"), say("Some or all tires cannot be inspected.")
+    WARNING = "warn", say("WARNING"), say("Something needs attention.")
+    RUNNING = "good", say("RUNNING"), say("Tires are being inspected.")
 
-    def __init__(self, tone: str, meaning: str) -> None:
+    def __init__(self, tone: str, word: str, meaning: str) -> None:
         self.tone = tone
+        self.word = word
         self.meaning = meaning
+
+    @property
+    def code(self) -> str:
+        """For monitors, to which a station that starts is not ready."""
+        return (State.NOT_READY if self is State.STARTING else self).name.lower()
 
 
 class StateWatch:
@@ -55,7 +63,10 @@ class StateWatch:
         if faults.PLC_BYPASS in standing:
             return State.BYPASSED
         if not status.ready:
-            return State.NOT_READY
+            # A device that is neither up nor in an alarm has not been heard from yet.
+            unheard = not (status.links and all(status.links.values()))
+            starting = unheard and not any(fault.urgent for fault in standing)
+            return State.STARTING if starting else State.NOT_READY
         persists = self._lost_in_a_row >= _LOST_IN_A_ROW
         if any(fault.urgent or (fault.one_tire and persists) for fault in standing):
             return State.FAULT

@@ -267,3 +267,29 @@ def test_the_statistics_agree_with_references():
     for value in range(1, 201):
         spread.add(value)
     assert [spread.percentile(percent) for percent in (50, 99, 100)] == [100, 198, 200]
+
+
+@pytest.mark.parametrize("cause", ["PLC-01 The PLC does not answer", "The service was stopped"])
+def test_missed_tires_count_for_their_outage_and_are_charted_within_it(tmp_path, cause):
+    site, missed = Site(tmp_path), uninspected([FaultError(faults.BELT_MISSED)])
+    if "PLC" in cause:
+        site.save(alarm(faults.PLC_LINK_DOWN, 600, 3000))
+    else:
+        run(site, 0, 600, stopped=True)
+        run(site, 3000, 9000, stopped=True)
+    site.save(*(record(str(n), "UNINSPECTED", 3001, judgment=missed) for n in range(32)))
+    site.save(record("lone", "UNINSPECTED", 100, judgment=missed))
+    site.save(alarm(faults.BELT_MISSED, 3001, 3005))
+    site.save(replace(alarm(faults.BELT_GAP, 3002, 3005), detail="32 tires, numbers 1 to 32"))
+    page = report(site, "--last", "1h", "--to", (NOON + timedelta(hours=1)).isoformat())
+    assert f"{cause} 1 40 min 64 " in words(page)
+    assert re.search(r"BLT-06 [a-zA-Z ]* 1 \W 1 ", words(page))
+    # The PLC remembered the later half of the tires: those from minute 30 to minute 50.
+    bars = re.findall(r'UNINSPECTED stacked" x="(.*?)%"', page)
+    assert [round(float(x) * 0.6) for x in bars] == [0, 30, 40]
+
+
+@pytest.mark.parametrize("twice", [("--config", "other.toml"), ("--last", "1h", "--last=2h")])
+def test_an_option_that_is_given_twice_is_refused(tmp_path, twice):
+    result = Site(tmp_path).run("report", "--out", tmp_path / "r.html", *twice)
+    assert (result.exit_code, f"{twice[0]} is given more than once" in result.stderr) == (2, True)

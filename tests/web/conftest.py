@@ -16,6 +16,12 @@ def browser():
 
 
 @pytest.fixture
+def tablet(browser):
+    with browser.new_page(viewport={"width": 768, "height": 1024}, has_touch=True) as page:
+        yield page
+
+
+@pytest.fixture
 def page(browser):
     with browser.new_page(viewport={"width": 1920, "height": 1080}) as page:
         errors = []

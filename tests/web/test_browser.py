@@ -91,8 +91,10 @@ def test_the_page_follows_the_line_and_goes_stale_without_it(site, loop, page):
         loop.age_s = 0
     expect(page.get_by_text("No contact with the service")).to_be_visible()
     expect(banner).to_have_text("STALE")
+    expect(page).to_have_title("STALE · linesvc")
     with StatusServer(on_port_of(server, site.settings), loop):
         expect(banner).to_have_text("RUNNING")
+        expect(page).to_have_title("RUNNING · linesvc")
     assert all(url.startswith(server.url) for url in asked)
 
 

@@ -1,13 +1,17 @@
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
 from linesvc.app.demo_model import demo_model_path
 from linesvc.domain.progress import silent
+from linesvc.domain.surface import Surface
+from linesvc.records.reviews import Choice, Reviews
 from linesvc.training.model_file import load_model
 from linesvc.web.server import Server
 from sim.render.picture import render
 from sim.render.presets import line_scene
-from tests.quality.samples import Site, mark, record
+from tests.quality.samples import Site, mark, record, with_surface
 from tests.web.reviewing import chosen, keep, start
 from tests.web.test_browser import CUT_WORDS, SCREENS, cracked
 
@@ -81,3 +85,35 @@ def test_from_a_review_to_a_trained_model(site, page):
     *known, added = load_model(new).library.molds
     assert (len(known), added.tires) == (len(load_model(old).library.molds), 9)
     assert [mold["name"] for mold in trained["molds"]] == [added.name]
+
+
+def test_an_open_page_outlives_a_restart(site, page):
+    keep(site, record("1"), record("2"))
+    with serving(site, "QE") as server:
+        page.goto(server.url)
+    with Server(start(site, "QE"), "127.0.0.1", urlsplit(server.url).port, threads=1):
+        press(page, "g")
+        expect(page.locator("h1 .barcode")).to_be_visible()
+    assert len(chosen(site)) == 1
+
+
+def test_every_choice_can_be_found_and_the_list_says_what_training_lacks(site, page):
+    known = Surface(0, 1, 1, (), mold="A7")
+    tires = keep(site, *(with_surface(record(f"T{n:03}", at_s=n), known) for n in range(125)))
+    reviews = Reviews(site.data_dir)
+    for number, tire in enumerate(tires):
+        condition = "good" if number < 5 else "bad_marks"
+        names = {"result_id": tire.result_id, "barcode": tire.tire.barcode}
+        reviews.add(Choice(time=tire.created_at, by="QE", condition=condition, **names))
+    barcodes = page.locator(".card .barcode")
+    with serving(site) as server:
+        page.goto(f"{server.url}reviewed")
+        expect(page.locator(".uses")).to_contain_text("mold A7: 5, and training needs 3 more")
+        page.get_by_role("link", name="Next").click()
+        expect(barcodes).to_have_count(25)
+        page.get_by_label("Choice").select_option("good")
+        page.get_by_role("button", name="Find").click()
+        expect(barcodes).to_have_count(5)
+        page.get_by_label("Barcode or reviewer").fill("t003")
+        page.keyboard.press("Enter")
+        expect(barcodes).to_have_text(["T003"])

@@ -5,6 +5,7 @@ import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import pytest
 import urllib3
@@ -212,3 +213,29 @@ def test_a_mark_has_one_figure_in_the_picture_and_beside_it(site):
         page = words(get(server, "tire?barcode=007").data.decode())
     (in_the_picture,) = callouts(tire, [])
     assert set(re.findall(r"[\d.]+%", page)) == {in_the_picture.text.split()[-1]}
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "000028034232",
+        "0028034 232",
+        "*0028034232*",
+        '="0028034232"',
+        "\uff14\uff12\uff13\uff12",
+        "4232",
+    ],
+)
+def test_a_barcode_is_found_however_it_is_typed(site, typed):
+    site.save(recent("0028034232"), recent("0028034232"), recent("0028034233"))
+    with StatusServer(site.settings, Loop()) as server:
+        page = get(server, f"tire?{urlencode({'barcode': typed})}").data.decode()
+    assert '<h1><b class="barcode">0028034232</b></h1>' in page
+
+
+@pytest.mark.parametrize("typed", ["000034232", "***", "32"])
+def test_a_search_that_finds_no_tire_gives_advice_and_not_another_tire(site, typed):
+    site.save(recent("0028034232"), recent(""))
+    with StatusServer(site.settings, Loop()) as server:
+        reply = get(server, f"tire?{urlencode({'barcode': typed})}")
+    assert (reply.status, b"Type only the last 3" in reply.data) == (404, True)

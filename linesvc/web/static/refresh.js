@@ -1,19 +1,18 @@
 // Fetches the page again each second and changes only what differs, so that focus, scrolling and
-// loaded pictures stay. Nothing here detects a lost service: page.css turns the page stale unless
-// its timers keep being wound back.
+// loaded pictures stay. page.css turns the page stale unless its timers keep being wound back,
+// so that works even if this script fails.
 
-const AIM_MS = 1500; // Nothing that can be clicked moves under a hand that is on its way.
-const HOLD_MS = 20_000; // A pointer that was left on a list must not stop it for good.
+import { holds, rememberView } from "./aim.js";
 
-let lastInput = -Infinity;
-for (const type of ["pointermove", "pointerdown", "keydown"]) {
-  addEventListener(type, () => (lastInput = performance.now()));
-}
+const STALE_MS = 4000; // As in page.css.
 
-function isHeld(part) {
-  const stillMs = performance.now() - lastInput;
-  const hovered = matchMedia("(hover: hover)").matches && part.matches(":hover");
-  return stillMs < (hovered || part.querySelector(":focus-visible") ? HOLD_MS : AIM_MS);
+let staleTitle;
+
+// A style cannot reach the tab's title.
+function windTitle() {
+  clearTimeout(staleTitle);
+  const { title } = document.querySelector(".expired").dataset;
+  staleTitle = setTimeout(() => (document.title = title), STALE_MS);
 }
 
 function patch(node, fresh) {
@@ -22,7 +21,7 @@ function patch(node, fresh) {
   const alike = node instanceof Element && node.tagName === fresh.tagName;
   if (!alike || node.tagName === "IMG") return node.replaceWith(fresh);
   if ("keep" in node.dataset) return;
-  if ("holds" in node.dataset && isHeld(node)) return node.classList.add("held");
+  if ("holds" in node.dataset && holds(node)) return node.classList.add("held");
   for (const name of node.getAttributeNames()) {
     if (!fresh.hasAttribute(name)) node.removeAttribute(name);
   }
@@ -47,9 +46,11 @@ async function refresh() {
     const reply = await fetch(address, { signal: AbortSignal.timeout(3000) });
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
     if (!fresh.querySelector(".expired")) return; // A proxy's error page.
+    rememberView();
     patch(document.querySelector("main"), fresh.querySelector("main"));
     document.title = fresh.title;
-    for (const timer of document.getAnimations()) timer.currentTime = 0;
+    for (const timer of document.getAnimations()) if (timer.animationName) timer.currentTime = 0;
+    windTitle();
   } catch (error) {
     console.warn("No answer from the service", error);
   } finally {
@@ -57,4 +58,5 @@ async function refresh() {
   }
 }
 
+windTitle();
 setTimeout(refresh, 1000);

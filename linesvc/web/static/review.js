@@ -1,13 +1,13 @@
 // Each key presses the button that shows it.
 
-import { zoom } from "./zoom.js";
+import { zoomOnWorst } from "./zoom.js";
 
 const form = document.querySelector("#choices");
 let sent = false;
 
 addEventListener("keydown", (event) => {
-  if (event.target.matches("input")) {
-    if (["Enter", "Escape"].includes(event.key)) event.target.blur();
+  if (event.target.matches("input, select")) {
+    if (event.target.form === form && ["Enter", "Escape"].includes(event.key)) event.target.blur();
     return;
   }
   // A key that is held down must not judge tires that nobody has seen.
@@ -25,10 +25,7 @@ form?.addEventListener("submit", (event) => {
 });
 addEventListener("pageshow", () => (sent = false));
 
-document.querySelector("#zoom")?.addEventListener("click", ({ currentTarget: { dataset } }) => {
+document.querySelector("#zoom")?.addEventListener("click", () => {
   const view = document.querySelector(".zoom");
-  if (!view) return;
-  const { left, top, width, height } = view.querySelector("img").getBoundingClientRect();
-  zoom(view, left + dataset.x * width, top + dataset.y * height);
-  view.focus(); // So that the arrow keys move the picture.
+  if (view) zoomOnWorst(view);
 });
