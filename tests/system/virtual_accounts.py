@@ -73,10 +73,11 @@ class Accounts:
         self._moves.append((self._world.now_s, acknowledged))
 
     def doubles(self, records):
-        """One of the two records of each tire that an old PC and a new one both had to record.
+        """The second record of each tire that an old PC and a new one both had to record.
 
         Only the PLC's last acknowledgement can tell the new PC which tires were judged. So a
-        second record is excused for a tire that came after that one, and for no other.
+        second record is excused for a tire that came after that one, and for no other. Even so,
+        it must contradict nothing: the tire was not released, and the new PC gave it no verdict.
         """
         passes, made = Counter(tire.id for tire in self._audit.tires), defaultdict(list)
         for record in records:
@@ -89,10 +90,13 @@ class Accounts:
                     old_s <= moved_s < new_s and (not number or lead(name.number, number) > 0)
                     for moved_s, number in self._moves
                 ):
-                    double = old if new.answer.verdict is Verdict.PASS else new
-                    if double.result_id not in self._reports:
-                        raise BrokenPromiseError(f"the MES lacks {double}")
-                    yield double
+                    routes = {old.route, new.route} - {Route.UNKNOWN}
+                    judged = new.answer.verdict is not Verdict.UNINSPECTED
+                    if judged or len(routes) > 1 or Route.RELEASED in routes:
+                        raise BrokenPromiseError(f"{new} contradicts {old}")
+                    if new.result_id not in self._reports:
+                        raise BrokenPromiseError(f"the MES lacks {new}")
+                    yield new
 
     def check_log(self, records, kills):
         """A kill can take a tire's line, or the commit behind it. What both hold must agree."""

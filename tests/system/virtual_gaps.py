@@ -13,6 +13,7 @@ from sim.plc.program import Exit
 
 BY_NUMBER, AS_A_RESET, UNKNOWABLE, UNTOLD = "by number", "as a reset", "unknowable", "untold"
 AS_JUDGED = "as judged before a restore"
+BEHIND_ANOTHER = "by number, behind a second station's answer"
 
 _GAPS = (faults.BELT_GAP, faults.BELT_COUNT_RESET)
 _RELEASES_TO_CATCH_UP = 10
@@ -23,6 +24,7 @@ class GapAudit:
         self.alarms = []
         self._judged = []
         self._resets = []
+        self._others_answered = []
         self._last_counted = None
         self.first_commits = {}
 
@@ -38,6 +40,10 @@ class GapAudit:
 
     def counter_set(self, now_s):
         self._resets.append((now_s, self._last_counted))
+
+    def other_answered(self, now_s):
+        """A second station, which keeps no records, has moved the PLC's acknowledgement."""
+        self._others_answered.append((now_s, None))
 
     def sort(self, tires):
         """How many of those that have no record were told of, and in what way."""
@@ -64,9 +70,14 @@ class GapAudit:
         alarms = _between(self.alarms, beam_s, until_s)
         if _names(alarms, tire):
             return BY_NUMBER
-        # That alarm is true only of a tire whose verdict reached the PLC, ahead of a slow disk.
-        if tire.tracked.verdict_s and _names(_between(self._judged, beam_s, until_s), tire):
-            return AS_JUDGED
+        # BLT-10 rests on the PLC's last acknowledgement. This station must never have moved that
+        # past a tire with no verdict. It cannot keep another station from doing so.
+        for told_s, spans in _between(self._judged, beam_s, until_s):
+            if _names([(told_s, spans)], tire):
+                if tire.tracked.verdict_s:
+                    return AS_JUDGED
+                if _between(self._others_answered, beam_s, told_s):
+                    return BEHIND_ANOTHER
         resets = _between(self._resets, from_s, until_s)
         if resets and alarms:
             return AS_A_RESET

@@ -200,6 +200,8 @@ class Run:
                 self.service.step()
             if PcFault.SECOND_STATION in world.faults:
                 self.second_station.step()
+                if self.second_station.watch.state:
+                    self.audit.gaps.other_answered(world.now_s)
             world.wait(self.poll_s)
 
     def _next_fault(self):

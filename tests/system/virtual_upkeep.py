@@ -26,7 +26,6 @@ from linesvc.app.lock import only_copy
 from linesvc.app.rewriting import settle
 from linesvc.config import load_station_config
 from linesvc.domain.status import Uptime
-from linesvc.domain.values import Route
 from linesvc.records.database import open_for_writing
 from linesvc.records.live import LiveDatabase
 from linesvc.records.versions import VersionStore
@@ -173,9 +172,8 @@ class Upkeep(Run):
         self.accounts.check_log(records, self.done["restarts"])
         self.accounts.check_versions(records, self._pc.versions)
         self.done["versions"] = len(self._pc.versions.numbers())
-        doubles = {each.result_id: each for each in self.accounts.doubles(records)}
+        doubles = {each.result_id for each in self.accounts.doubles(records)}
         self.done["recorded by two PCs"] = len(doubles)
-        self.done["of those released"] = sum(e.route is Route.RELEASED for e in doubles.values())
         return [each for each in records if each.result_id not in doubles]
 
     def _apply(self):
@@ -240,7 +238,6 @@ class Upkeep(Run):
     def _sign(self):
         """So that any unsigned version is a fault."""
         self._until_done(self._pc, "apply", *_SIGNED)
-        shutil.rmtree(self._pc.data_dir / "set-aside", ignore_errors=True)
 
     def _check_in_force(self):
         self._pc.files()
