@@ -6,6 +6,7 @@ It follows the logic in docs/plc.md, and tracks tires to the gate as our functio
 import math
 from collections import deque
 
+from linesvc.config.plc import OUTPUTS
 from sim.faults import SimFault, Switches
 from sim.plc.memory import NO_SUCH_OBJECT, NOT_ALLOWED, OUT_OF_RANGE, RefusedError, admit
 from sim.plc.program import PASS, Exit, Geometry, Program, Tracked
@@ -14,17 +15,6 @@ from sim.plc.wirings import BARCODE_ROOM, BLOCK, Wiring
 TIMEOUT_S = 1.2
 REST_S = 0.5
 
-_OUTPUTS = (
-    "ready",
-    "done",
-    "ok",
-    "not_ok",
-    "counter_echo",
-    "verdict",
-    "reason",
-    "alarm",
-    "heartbeat",
-)
 _SIGNATURE_BLOCK = 65535
 _NOT_OK = 2
 _COVERS_EYE_S = 0.2
@@ -130,7 +120,7 @@ class PlantProgram(Program):
 
     def _output_at(self, block: int | str, start: int, data: bytes, bit: int | None) -> str | None:
         wires, place = self._wiring.wires, (block, start, bit, len(data))
-        return next((name for name in _OUTPUTS if name in wires and wires[name][1:] == place), None)
+        return next((name for name in OUTPUTS if name in wires and wires[name][1:] == place), None)
 
     def _read_pc(self, now_s: float) -> None:
         wires, tire = self._wiring.wires, self._asking
