@@ -60,7 +60,7 @@ def alarms_of(status: Status) -> list[dict[str, str]]:
             "summary": alarm.fault.summary,
             "detail": alarm.detail,
             "effect": alarm.effect,
-            "action": alarm.action,
+            "action": f"{alarm.action} {alarm.remedy}".strip(),
             "since": alarm.raised_at.isoformat(),
         }
         for alarm in status.alarms

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.records.database import database_path
-from linesvc.station.journal import Journal, Sink
+from linesvc.station.journal import Journal
 from linesvc.station.log_files import LogFiles
+from linesvc.station.log_taps import Sink
 
 
 @contextmanager

@@ -26,7 +26,8 @@ from linesvc.domain.status import Status
 from linesvc.domain.values import Record
 from linesvc.records.live import LiveDatabase
 from linesvc.station.control import Control
-from linesvc.station.journal import Journal, Sink
+from linesvc.station.journal import Journal
+from linesvc.station.log_taps import Sink
 from linesvc.station.lookups import LookUps
 from linesvc.station.loop import run_control
 from linesvc.station.messages import Adopt, Event, Prepared, Simulated

@@ -8,13 +8,20 @@ from typing import NamedTuple
 from linesvc.domain import faults
 from linesvc.domain.expectation import Expectation, ExpectedMark
 from linesvc.domain.faults import FaultError
-from linesvc.domain.findings import LEVEL_NAMES, Findings, Flaw, Light, Mark, Tire
+from linesvc.domain.findings import Findings, Flaw, Light, Mark, Tire
+from linesvc.domain.phrases import joined, remarked, say
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
 from linesvc.domain.surface import NewMold, SurfaceMode, SurfacePolicy, SurfaceState
 from linesvc.domain.surface_wording import describe_coverage, describe_surface
 from linesvc.domain.tire_size import size_flaw
 from linesvc.domain.values import Judgment, Reason, Verdict
-from linesvc.domain.wording import UNCERTAIN_WEAR, describe_mark, describe_other_ink, name_of
+from linesvc.domain.wording import (
+    UNCERTAIN_WEAR,
+    describe_mark,
+    describe_other_ink,
+    name_of,
+    spoken,
+)
 
 _MOST_BLUR_MM = 0.7  # The deviation of the blur up to which marks are graded well,
 _MOST_BLUR_PX = 1.7  # unless pixels are so coarse that any lens has more.
@@ -52,12 +59,12 @@ def judge(
         defects.append(Defect(Reason.SURFACE_DEFECT, surface_words))
     if defects:
         reasons = tuple(dict.fromkeys(defect.reason for defect in defects))
-        return Judgment(Verdict.REJECT, reasons, "; ".join(defect.words for defect in defects))
-    marks = [describe_mark(mark) for mark in findings.marks] or ["no marks, as expected"]
+        return Judgment(Verdict.REJECT, reasons, joined("; ", (defect.words for defect in defects)))
+    marks = [describe_mark(mark) for mark in findings.marks] or [say("no marks, as expected")]
     return Judgment(
         Verdict.PASS,
         (),
-        ", ".join([*marks, *describe_other_ink(findings.other_ink), surface_words]),
+        joined(", ", [*marks, *describe_other_ink(findings.other_ink), surface_words]),
     )
 
 
@@ -82,9 +89,11 @@ def obstacles_to_judging(
     """Yield each fault of the station that would make a verdict on the tire a guess."""
     for wanted in expectation.marks:
         if wanted.color not in recipe.inks:
-            yield FaultError(faults.MES_BAD_REPLY, f"the recipe has no ink '{wanted.color}'")
+            yield FaultError(
+                faults.MES_BAD_REPLY, say("the recipe has no ink '{color}'", color=wanted.color)
+            )
     if not _finite(findings):
-        yield FaultError(faults.INSPECTION_FAILED, "a measurement is not a number")
+        yield FaultError(faults.INSPECTION_FAILED, say("a measurement is not a number"))
     elif error := light_fault(findings.light, recipe.light, findings.tire is not None):
         yield error
     elif findings.tire is None:
@@ -94,13 +103,13 @@ def obstacles_to_judging(
     elif findings.tire.clipped:
         yield FaultError(faults.BELT_TIRE_CLIPPED)
     elif findings.surface and findings.surface.mold in (surface.other_side_molds or ()):
-        yield FaultError(faults.BELT_UPSIDE_DOWN, f"mold {findings.surface.mold}")
+        yield FaultError(faults.BELT_UPSIDE_DOWN, say("mold {name}", name=findings.surface.mold))
     elif any(Flaw.TOO_FEW_PIXELS in mark.flaws for mark in findings.marks):
         yield FaultError(faults.CAMERA_TOO_COARSE)
     elif error := focus_fault(findings.tire):
         yield error
     elif findings.unread_ink:
-        yield FaultError(faults.SURFACE_UNCHECKED, "more ink than can be read in time")
+        yield FaultError(faults.SURFACE_UNCHECKED, say("more ink than can be read in time"))
     elif surface.mode is SurfaceMode.ENFORCE and (error := _surface_fault(findings, surface)):
         yield error
 
@@ -108,7 +117,9 @@ def obstacles_to_judging(
 def focus_fault(tire: Tire) -> FaultError | None:
     """Blur must not read as wear."""
     if is_blurred(tire.blur_mm, tire.mm_per_px):
-        return FaultError(faults.CAMERA_OUT_OF_FOCUS, f"blurred by {tire.blur_px:.1f} pixels")
+        return FaultError(
+            faults.CAMERA_OUT_OF_FOCUS, say("blurred by {pixels:.1f} pixels", pixels=tire.blur_px)
+        )
     return None
 
 
@@ -119,7 +130,9 @@ def is_blurred(blur_mm: float, mm_per_px: float) -> bool:
 def _surface_fault(findings: Findings, policy: SurfacePolicy) -> FaultError | None:
     surface = findings.surface and policy.applied_to(findings.surface)
     if surface and not surface.sharp:
-        return FaultError(faults.CAMERA_OUT_OF_FOCUS, "less sharp than when the model was trained")
+        return FaultError(
+            faults.CAMERA_OUT_OF_FOCUS, say("less sharp than when the model was trained")
+        )
     if surface is None or not surface.seen:
         return FaultError(faults.SURFACE_UNCHECKED, describe_coverage(surface))
     if surface.state is not SurfaceState.UNCHECKED:
@@ -137,10 +150,12 @@ def light_fault(light: Light, limits: LightLimits, tire_in_view: bool) -> FaultE
         share = light.background_level / limits.background_level
         if abs(share - 1) > limits.background_tolerance:
             fault = faults.LIGHT_TOO_DARK if share < 1 else faults.LIGHT_TOO_BRIGHT
-            return FaultError(fault, f"{share:.0%} of the taught brightness")
+            return FaultError(fault, say("{share:.0%} of the taught brightness", share=share))
     # Shiny rollers may saturate an empty picture under the right light.
     if tire_in_view and light.saturated_share > limits.max_saturated_share:
-        return FaultError(faults.LIGHT_TOO_BRIGHT, f"{light.saturated_share:.0%} saturated")
+        return FaultError(
+            faults.LIGHT_TOO_BRIGHT, say("{share:.0%} saturated", share=light.saturated_share)
+        )
     return None
 
 
@@ -174,31 +189,34 @@ def _mark_defects(
                 for reason, words in _pair_defects(wanted, mark, recipe):
                     yield Defect(reason, words, (mark,))
     for wanted in unmet:
-        yield Defect(Reason.MARK_MISSING, f"{name_of(wanted)} missing")
+        yield Defect(Reason.MARK_MISSING, say("{mark} missing", mark=name_of(wanted)))
     for mark in spare:
-        yield Defect(Reason.MARK_EXTRA, f"extra {name_of(mark)}", (mark,))
+        yield Defect(Reason.MARK_EXTRA, say("extra {mark}", mark=name_of(mark)), (mark,))
 
 
 def _pair_defects(wanted: ExpectedMark, mark: Mark, recipe: Recipe) -> Iterator[tuple[Reason, str]]:
     name = name_of(wanted)
+    mistaken = say("{found} instead of {wanted}", found=name_of(mark), wanted=name)
     if mark.color != wanted.color:
-        yield Reason.MARK_WRONG_COLOR, f"{name_of(mark)} instead of {name}"
+        yield Reason.MARK_WRONG_COLOR, mistaken
     elif mark.shape not in (wanted.shape, Shape.UNKNOWN):
-        yield Reason.MARK_WRONG_SHAPE, f"{name_of(mark)} instead of {name}"
+        yield Reason.MARK_WRONG_SHAPE, mistaken
     elif mark.shape is Shape.UNKNOWN:
-        yield Reason.MARK_INCOMPLETE, f"{name} damaged beyond recognition"
+        yield Reason.MARK_INCOMPLETE, say("{mark} damaged beyond recognition", mark=name)
         return
     limit = recipe.qualified_above(mark.shape)
     if Flaw.FADED in mark.flaws:
-        yield Reason.MARK_FADED, f"{name} faded to {mark.contrast:.0%} of its contrast"
+        words = say("{mark} faded to {share:.0%} of its contrast", mark=name, share=mark.contrast)
+        yield Reason.MARK_FADED, words
     elif Flaw.TOO_SMALL in mark.flaws or Flaw.TOO_LARGE in mark.flaws:
-        size = "small" if Flaw.TOO_SMALL in mark.flaws else "large"
-        yield Reason.MARK_WRONG_SIZE, f"{name} too {size} ({mark.size_mm:.1f} mm)"
+        flaw = spoken(Flaw.TOO_SMALL if Flaw.TOO_SMALL in mark.flaws else Flaw.TOO_LARGE)
+        yield Reason.MARK_WRONG_SIZE, remarked(joined(" ", [name, flaw]), f"{mark.size_mm:.1f} mm")
     elif Flaw.UNCERTAIN in mark.flaws:
-        yield Reason.MARK_INCOMPLETE, f"{name} {UNCERTAIN_WEAR}"
+        yield Reason.MARK_INCOMPLETE, joined(" ", [name, UNCERTAIN_WEAR])
     elif not (mark.qualified and mark.completeness > limit):
-        needs = f"{LEVEL_NAMES[mark.level]}, needs over {limit:.0f}%"
-        yield Reason.MARK_INCOMPLETE, f"{describe_mark(mark)} ({needs})"
+        graded = describe_mark(mark)
+        words = say("{mark} complete (needs over {limit:g}%)", mark=graded, limit=limit)
+        yield Reason.MARK_INCOMPLETE, words
 
 
 def _angle_defects(
@@ -217,5 +235,9 @@ def _angle_defects(
     if angles:  # Else one of the two marks is already a defect of its own.
         angle_deg, pair = min(angles, key=lambda angle: abs(angle[0] - wanted_deg))
         if not abs(angle_deg - wanted_deg) <= recipe.angle_tolerance_deg:
-            words = f"marks {angle_deg:.0f} degrees apart, expected {wanted_deg:.0f}"
+            words = say(
+                "marks {angle:.0f} degrees apart, expected {wanted:.0f}",
+                angle=angle_deg,
+                wanted=wanted_deg,
+            )
             yield Defect(Reason.MARK_WRONG_ANGLE, words, pair)

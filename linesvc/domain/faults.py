@@ -1,8 +1,9 @@
 """Every fault that the station can show, written for the night shift.
 
-The table in docs/operators.md is generated from this file.
+After a change, run `python -m tests.manual.catalogs`: the operator's guide is made from this file.
 """
 
+import re
 from dataclasses import dataclass
 
 from linesvc.domain.values import Reason
@@ -10,8 +11,9 @@ from linesvc.domain.values import Reason
 
 @dataclass(frozen=True)
 class Fault:
-    """`number` goes to the PLC. `reason` is what a tire gets when this fault diverts it.
+    """`action` is what an operator can do, and `remedy` what maintenance or an engineer must.
 
+    `number` goes to the PLC. `reason` is what a tire gets when this fault diverts it.
     `one_tire` marks what befell particular tires, and says nothing of the next.
     """
 
@@ -21,6 +23,7 @@ class Fault:
     action: str
     reason: Reason | None = None
     one_tire: bool = False
+    remedy: str = ""
 
     @property
     def number(self) -> int:
@@ -54,51 +57,65 @@ _GROUPS = ("PLC", "CAM", "LGT", "BLT", "MES", "SYS", "QLT")
 _DIVERTED = "Tires are diverted uninspected."
 _THIS_TIRE = "That tire is diverted uninspected."
 _NONE_YET = "Tires are sorted as usual."
-_RESTART = " After changing a key, restart the service."
+_CALL = "Call maintenance."
+_TELL = "Carry on, and tell maintenance."
+_AGAIN = "Send the tire round again. If it repeats, call maintenance."
+_SET_ASIDE = "Set the tire aside, and tell the quality engineer."
+_IN_EVENTS = "The cause is in the events log, in the data folder's logs."
 
 PLC_LINK_DOWN = Fault(
     "PLC-01",
     "The PLC does not answer",
     _DIVERTED,
-    "Check the PLC's power and network cable, then plc.host." + _RESTART,
+    _CALL,
+    remedy="Check the PLC's power and network cable, then plc.host. After changing a key, restart "
+    "the service.",
 )
 PLC_STOPPED = Fault(
     "PLC-02",
     "The PLC program is not running",
     "No tire is inspected or released.",
-    "Switch the CPU to RUN, and check that it calls the LineSvc block.",
+    _CALL,
+    remedy="Switch the CPU to RUN, and check that it calls the LineSvc block.",
 )
 PLC_PUT_GET_OFF = Fault(
     "PLC-03",
     "The PLC refuses PUT/GET access",
     _DIVERTED,
-    "In the CPU's protection settings, permit PUT/GET communication; from S7-1500 firmware 3.1 "
-    "also give the Anonymous user HMI access. Then download.",
+    _CALL,
+    remedy="In the CPU's protection settings, permit PUT/GET communication. From S7-1500 firmware "
+    "3.1, also give the Anonymous user HMI access. Then download.",
 )
 PLC_BLOCK_UNUSABLE = Fault(
     "PLC-04",
     "The PLC's data block is missing or optimized",
     _DIVERTED,
-    "Check plc.db, and clear the block's 'Optimized block access'." + _RESTART,
+    _CALL,
+    remedy="Check plc.db, and clear the block's 'Optimized block access'. After changing a key, "
+    "restart the service.",
 )
 PLC_WRONG_LAYOUT = Fault(
     "PLC-05",
     "The PLC's data block has another layout version",
     _DIVERTED,
-    "Check plc.db, then load the PLC sources of this release." + _RESTART,
+    _CALL,
+    remedy="Check plc.db, then load the PLC sources of this release. After changing a key, "
+    "restart the service.",
 )
 PLC_WRONG_SLOT = Fault(
     "PLC-06",
     "The PLC refuses the connection",
     _DIVERTED,
-    "Check plc.rack and plc.slot (0 and 1; 0 and 2 for an S7-300), then that the CPU has a "
-    "connection free." + _RESTART,
+    _CALL,
+    remedy="Check plc.rack and plc.slot (0 and 1; 0 and 2 for an S7-300), then that the CPU has a "
+    "connection free. After changing a key, restart the service.",
 )
 PLC_BLOCK_SHORT = Fault(
     "PLC-07",
     "The PLC's data block is too short",
     _DIVERTED,
-    "Generate the block again from the PLC sources of this release, and download it.",
+    _CALL,
+    remedy="Generate the block again from the PLC sources of this release, and download it.",
 )
 PLC_BYPASS = Fault(
     "PLC-08",
@@ -116,94 +133,110 @@ PLC_REFUSES_SIMULATED = Fault(
     "PLC-10",
     "A simulated device is in use on a real line",
     "Every tire is diverted.",
-    "Restart the service without --simulate, and with the real devices in its config.",
+    _CALL,
+    remedy="Restart the service without --simulate, and with the real devices in its config.",
 )
 PLC_TEST_KEY = Fault(
     "PLC-11",
     "The gate's test key is on",
     "Simulated results release tires.",
-    "Keep production tires off the belt, and turn the key off after the test.",
+    "Keep production tires off the belt. Turn the key off after the test.",
 )
 PLC_WRONG_RELEASE = Fault(
     "PLC-12",
     "The PLC released a tire that has no valid PASS on record",
     "That tire has gone on with the good ones.",
-    "Fetch back each tire that a ROUTE line calls released, have the PLC program checked, "
-    "then press reset.",
+    "Fetch that tire back, call maintenance, then press reset.",
     one_tire=True,
+    remedy="Each such tire has a ROUTE line in the log. Have the PLC program checked.",
 )
 PLC_OTHER_WRITER = Fault(
     "PLC-13",
     "Another station is writing to the PLC's data block",
     "This station writes nothing and inspects no tire.",
-    "Stop the other station or test service, or correct plc.host and plc.db." + _RESTART,
+    _CALL,
+    remedy="Stop the other station or test service, or correct plc.host and plc.db. After "
+    "changing a key, restart the service.",
 )
 PLC_READ_ONLY = Fault(
     "PLC-14",
     "The PLC allows reading but refuses writing",
     "Every tire is diverted.",
-    "Clear the data block's write protection, and give PUT/GET write access in the CPU.",
+    _CALL,
+    remedy="Clear the data block's write protection, and give PUT/GET write access in the CPU.",
 )
 PLC_BAD_REPLY = Fault(
     "PLC-15",
     "The PLC's answer cannot be used",
     _DIVERTED,
-    "Check that plc.host and plc.port are the CPU's, then look up the error in its manual."
-    + _RESTART,
+    _CALL,
+    remedy="Check that plc.host and plc.port are the CPU's, then look up the error in its manual. "
+    "After changing a key, restart the service.",
 )
 PLC_BLOCK_TOO_OLD = Fault(
     "PLC-16",
     "The PLC has revision 0 of the function block, which can release the wrong tire",
     _DIVERTED,
-    "Generate both blocks from the PLC sources of this release, set longestTireMm, and download "
-    "them with the belt empty.",
+    _CALL,
+    remedy="Generate both blocks from the PLC sources of this release, set longestTireMm, and "
+    "download them with the belt empty.",
 )
 PLC_BAD_SIGNAL = Fault(
     "PLC-17",
     "A signal's address cannot be used",
     _DIVERTED,
-    "Compare [plc.signals] with the PLC's program. A data block must not be optimized." + _RESTART,
+    _CALL,
+    remedy="Compare [plc.signals] with the PLC's program. A data block must not be optimized. "
+    "After changing a key, restart the service.",
 )
 PLC_SIGNAL_OVERWRITTEN = Fault(
     "PLC-18",
     "Something else sets one of the station's signals",
     "No tire is answered, so every tire is diverted.",
-    "Stop the other station or test service, or give the signal an address that is free.",
+    _CALL,
+    remedy="Stop the other station or test service, or give the signal an address that is free.",
 )
 PHOTO_EYE_DOWN = Fault(
     "PLC-19",
     "The photo-eye cannot be read",
     "Tires are diverted uninspected, and get no record.",
-    "Check its I/O module's power and cable, then [plc.photo_eye]." + _RESTART,
+    _CALL,
+    remedy="Check the power and cable of the photo-eye's I/O module, then [plc.photo_eye]. After "
+    "changing a key, restart the service.",
 )
 READER_DOWN = Fault(
     "PLC-20",
     "The barcode reader's codes do not arrive",
     _DIVERTED,
-    "Check the reader's power and network cable, then [plc.reader]." + _RESTART,
+    _CALL,
+    remedy="Check the reader's power and network cable, then [plc.reader]. After changing a key, "
+    "restart the service.",
 )
 
 CAMERA_LINK_DOWN = Fault(
     "CAM-01",
     "The camera is not connected",
     _DIVERTED,
-    "Check the camera's power and network cable.",
+    "Look for a loose camera cable, then call maintenance.",
     Reason.NO_FRAME,
+    remedy="Check the camera's power and network cable.",
 )
 CAMERA_NO_FRAME = Fault(
     "CAM-02",
     "The camera sent no picture",
     _DIVERTED,
-    "Check the camera's link light, then its trigger cable.",
+    "Look for a loose camera cable, then call maintenance.",
     Reason.NO_FRAME,
+    remedy="Check the camera's link light, then its trigger cable.",
 )
 CAMERA_INCOMPLETE_FRAME = Fault(
     "CAM-03",
     "Part of a picture was lost",
     _THIS_TIRE,
-    "If it repeats, check the camera's cable and the network card's jumbo frames.",
+    _AGAIN,
     Reason.NO_FRAME,
     one_tire=True,
+    remedy="Check the camera's cable and the network card's jumbo frames.",
 )
 CAMERA_REPEATED_FRAME = Fault(
     "CAM-04",
@@ -216,37 +249,42 @@ CAMERA_SETUP = Fault(
     "CAM-05",
     "The camera cannot be set up as configured",
     _DIVERTED,
-    "Call maintenance to stop the service and run linesvc check.",
+    _CALL,
     Reason.NO_FRAME,
+    remedy="Stop the service and run linesvc check.",
 )
 CAMERA_TOO_COARSE = Fault(
     "CAM-06",
     "A mark has too few pixels to grade",
     _DIVERTED,
-    "Call maintenance: the lens, the camera's height or the taught scale has changed.",
+    _CALL,
     Reason.TOO_FEW_PIXELS,
+    remedy="The lens, the camera's height or the taught scale has changed.",
 )
 CAMERA_OUT_OF_FOCUS = Fault(
     "CAM-07",
     "The picture is out of focus",
     _DIVERTED,
-    "Call maintenance: clean the camera's window, then set the lens's focus.",
+    "Clean the camera's window. If this stays, call maintenance.",
     Reason.OUT_OF_FOCUS,
+    remedy="Set the lens's focus. linesvc check --picture measures it.",
 )
 
 STROBE_LINK_DOWN = Fault(
     "LGT-01",
     "The strobe controller does not answer",
     _DIVERTED,
-    "Check the controller's power and cable.",
+    _CALL,
     Reason.NO_LIGHT,
+    remedy="Check the controller's power and cable.",
 )
 STROBE_REFUSES = Fault(
     "LGT-02",
     "The strobe controller refuses its settings",
     _DIVERTED,
-    "Call maintenance to stop the service and run linesvc check.",
+    _CALL,
     Reason.NO_LIGHT,
+    remedy="Stop the service and run linesvc check.",
 )
 LIGHT_TOO_DARK = Fault(
     "LGT-03",
@@ -259,8 +297,9 @@ LIGHT_TOO_BRIGHT = Fault(
     "LGT-04",
     "The picture is too bright",
     _DIVERTED,
-    "Look for daylight or a lamp shining in, then check the lens's aperture.",
+    "Look for daylight or a lamp shining in. If there is none, call maintenance.",
     Reason.OVEREXPOSED,
+    remedy="Check the lens's aperture.",
 )
 LIGHT_DRIFT = Fault(
     "LGT-05",
@@ -281,25 +320,28 @@ BELT_NO_TIRE = Fault(
     "BLT-02",
     "The beam broke but the picture shows no tire",
     "Whatever broke it is diverted.",
-    "Clear and clean the beam. If it repeats, have timing.delay_ms checked.",
+    "Clear and clean the beam. If it repeats, call maintenance.",
     Reason.NO_TIRE,
     one_tire=True,
+    remedy="Check timing.delay_ms. linesvc check --picture measures it.",
 )
 BELT_TIRE_CLIPPED = Fault(
     "BLT-03",
     "A tire was partly outside the picture",
     _THIS_TIRE,
-    "Check the centering guides and the belt's speed.",
+    _AGAIN,
     Reason.TIRE_CLIPPED,
     one_tire=True,
+    remedy="Check the centering guides and the belt's speed.",
 )
 BELT_TOO_CLOSE = Fault(
     "BLT-04",
     "The beam broke again before the picture was taken",
     _THIS_TIRE,
-    "Space the tires out, and check that the beam does not flicker.",
+    "Send it round again, and leave more room between tires.",
     Reason.TIRES_TOO_CLOSE,
     one_tire=True,
+    remedy="Check that the beam does not flicker.",
 )
 BELT_STOPPED = Fault(
     "BLT-05",
@@ -312,7 +354,7 @@ BELT_STOPPED = Fault(
 BELT_MISSED = Fault(
     "BLT-06",
     "Tires went by while the station was not watching",
-    "They were not inspected. A ROUTE line names each one that was released.",
+    "They were not inspected.",
     "Send them round again.",
     Reason.MISSED,
     one_tire=True,
@@ -321,17 +363,18 @@ BELT_TIRES_TOUCH = Fault(
     "BLT-07",
     "Two tires touch",
     "Both are diverted uninspected.",
-    "Part them and send them round again. If it repeats, check the spacing upstream.",
+    "Part them and send them round again.",
     Reason.TIRES_TOO_CLOSE,
     one_tire=True,
+    remedy="If it repeats, check the spacing upstream.",
 )
 BELT_GAP = Fault(
     "BLT-08",
     "Tires went by that the PLC no longer remembers",
     "They got no verdict, and this alarm is their only record.",
-    "Send them round again; if the bypass key was on, fetch them back first. "
-    "Have tires held upstream while the station is not ready.",
+    "Send them round again. If the bypass key was on, fetch them back first.",
     one_tire=True,
+    remedy="Have tires held upstream while the station is not ready.",
 )
 BELT_COUNT_RESET = Fault(
     "BLT-09",
@@ -344,48 +387,53 @@ BELT_JUDGED_ELSEWHERE = Fault(
     "BLT-10",
     "Tires were judged that these records do not hold",
     "They were sorted by their verdicts, and are not reported again.",
-    "Their records are on the earlier PC, in a later backup, or at the MES. "
-    "If that PC still works, back it up and restore that backup here.",
+    _TELL,
     one_tire=True,
+    remedy="Their records are on the earlier PC, in a later backup, or at the MES. If that PC "
+    "still works, back it up and restore that backup here.",
 )
 BELT_UPSIDE_DOWN = Fault(
     "BLT-11",
     "A tire lies upside down",
     _THIS_TIRE,
-    "Turn it over and send it round again. If it repeats, check the flipper.",
+    "Turn it over and send it round again.",
     Reason.UPSIDE_DOWN,
     one_tire=True,
+    remedy="If it repeats, check the flipper.",
 )
 BELT_UNANSWERED = Fault(
     "BLT-12",
     "The PLC stopped waiting for a tire's verdict",
     _THIS_TIRE,
-    "Send it round again. Unless the belt stopped or tires were close, "
-    "have the PLC hold its trigger past timing.deadline_ms.",
+    _AGAIN,
     Reason.TOO_LATE,
     one_tire=True,
+    remedy="Unless the belt stopped or tires were close, have the PLC hold its trigger past "
+    "timing.deadline_ms.",
 )
 
 MES_LOOKUP_DOWN = Fault(
     "MES-01",
     "The MES does not say what a tire should carry",
     _DIVERTED,
-    "Check the plant network, then call the MES's support.",
+    _CALL,
     Reason.NO_EXPECTATION,
+    remedy="Check the plant network, then call the MES's support.",
 )
 MES_TOKEN_REFUSED = Fault(
     "MES-02",
     "The MES refuses the station's login",
     "Tires that need a look-up are diverted uninspected. Reports wait on this PC.",
-    "Give this message to the MES's support. Put a new token or password in its file; "
-    "one in an environment variable needs a restart.",
+    _CALL,
     Reason.NO_EXPECTATION,
+    remedy="Give the detail to the MES's support. Put a new token or password in its file. One in "
+    "an environment variable needs a restart.",
 )
 MES_UNKNOWN_BARCODE = Fault(
     "MES-03",
     "The MES does not know a barcode",
     _THIS_TIRE,
-    "Check that the tire was booked upstream.",
+    "Check that the tire was booked upstream, then send it round again.",
     Reason.NO_EXPECTATION,
     one_tire=True,
 )
@@ -393,116 +441,132 @@ MES_BAD_REPLY = Fault(
     "MES-04",
     "The MES's answer cannot be used",
     _THIS_TIRE,
-    "Give this message to the MES's support or, if it names an ink, to the quality engineer.",
+    "Set the tire aside, and tell maintenance.",
     Reason.NO_EXPECTATION,
     one_tire=True,
+    remedy="Give the detail to the MES's support. If it names an ink, give it to the quality "
+    "engineer.",
 )
 MES_REPORTS_WAITING = Fault(
     "MES-05",
     "The MES is not taking reports",
     "Reports wait on this PC; none is lost.",
-    "Check the plant network, then call the MES's support.",
+    _TELL,
+    remedy="Check the plant network, then call the MES's support.",
 )
 MES_REPORT_REFUSED = Fault(
     "MES-06",
     "The MES refused a report",
     "It is kept on this PC; other reports go on.",
-    "Give this message to the MES's support, then run linesvc outbox --resend.",
+    _TELL,
+    remedy="Give the detail to the MES's support, then run linesvc outbox --resend.",
 )
 MQTT_REPORTS_WAITING = Fault(
     "MES-07",
     "The MQTT broker is not taking reports",
     "Its reports wait on this PC; none is lost.",
-    "Check the plant network, then call the broker's support.",
+    _TELL,
+    remedy="Check the plant network, then call the broker's support.",
 )
 REPORTS_HELD = Fault(
     "MES-08",
     "Real reports are kept from a simulator",
     "They wait on this PC for the plant's own system; none is lost.",
-    "Restart the service without --simulate, and with the plant's address in its config.",
+    _TELL,
+    remedy="Restart the service without --simulate, and with the plant's address in its config.",
 )
 PRODUCTS_UNUSABLE = Fault(
     "MES-09",
     "The table of products cannot be used",
     _DIVERTED,
-    "If a line is named, correct it and save the file as CSV UTF-8. "
-    "If the file is missing, check mes.products_file and its share.",
+    _CALL,
     Reason.NO_EXPECTATION,
+    remedy="If the detail names a line, correct it and save the file as CSV UTF-8. If the file is "
+    "missing, check mes.products_file and its share.",
 )
 PRODUCT_UNKNOWN = Fault(
     "MES-10",
     "The table of products has no row for a barcode",
     _THIS_TIRE,
-    "Add the row, and save the file.",
+    _SET_ASIDE,
     Reason.NO_EXPECTATION,
     one_tire=True,
+    remedy="Add the row, and save the file.",
 )
 OPCUA_DOWN = Fault(
     "MES-11",
     "The OPC UA server is not running",
     "Inspection goes on. OPC UA clients see nothing.",
-    "It restarts by itself. If this stays, run linesvc check.",
+    "If this stays, tell maintenance.",
+    remedy="The server restarts by itself. If it does not, run linesvc check.",
 )
 PRODUCT_MISSPELLED = Fault(
     "MES-12",
     "A product's code is spelled otherwise than in the recipe",
     _THIS_TIRE,
-    "Quality engineer: spell both alike; in Excel, format the column as text. If they are two "
-    "products, give each a table in [recipe.products].",
+    _SET_ASIDE,
     Reason.NO_EXPECTATION,
     one_tire=True,
+    remedy="Spell both alike. In Excel, format the column as text. If they are two products, give "
+    "each a table in [recipe.products].",
 )
 
 WORKER_DOWN = Fault(
     "SYS-01",
     "The inspection process stopped and is being restarted",
     _DIVERTED,
-    "Wait ten seconds. If it repeats, send the logs to maintenance.",
+    "Wait ten seconds. If it repeats, call maintenance.",
     Reason.INSPECTION_FAILED,
+    remedy=_IN_EVENTS,
 )
 INSPECTION_FAILED = Fault(
     "SYS-02",
     "A picture could not be analyzed",
     _THIS_TIRE,
-    "If it repeats, send the logs to maintenance.",
+    _AGAIN,
     Reason.INSPECTION_FAILED,
     one_tire=True,
+    remedy=_IN_EVENTS,
 )
 TOO_LATE = Fault(
     "SYS-03",
     "A result was not ready in time",
     _THIS_TIRE,
-    "If no other alarm follows, close other programs on this PC.",
+    _AGAIN,
     Reason.TOO_LATE,
     one_tire=True,
+    remedy="If no other alarm follows, close other programs on this PC.",
 )
 OUTSIDE_WINDOW = Fault(
     "SYS-04",
     "A picture could not be taken at the right moment",
     _THIS_TIRE,
-    "Close other programs on this PC, and check the PLC's network.",
+    _AGAIN,
     Reason.OUTSIDE_WINDOW,
     one_tire=True,
+    remedy="Close other programs on this PC, and check the PLC's network.",
 )
 RECORDS_FAILING = Fault(
     "SYS-05",
     "Records cannot be written",
     _DIVERTED,
-    "Free space on the data disk. Restart only if it is broken: records wait in memory.",
+    "Call maintenance. Do not switch the PC off.",
     Reason.NOT_RECORDED,
+    remedy="Free space on the data disk. Restart only if the disk is broken: records wait in "
+    "memory.",
 )
 EVIDENCE_DROPPED = Fault(
     "SYS-06",
     "Pictures are not being kept",
     "Tires are sorted and recorded as usual.",
-    "Free space on the data disk, or have its speed checked.",
+    _TELL,
+    remedy="Free space on the data disk, or have its speed checked.",
 )
 SURFACE_UNCHECKED = Fault(
     "SYS-07",
     "Something hides part of a sidewall",
     _THIS_TIRE,
-    "Look for a sheet or glare on the tire. If there is none, its edge was not found: "
-    "clean the belt.",
+    "Look for a sheet or glare on the tire. If there is none, clean the belt.",
     Reason.SURFACE_UNCHECKED,
     one_tire=True,
 )
@@ -510,35 +574,39 @@ RECORD_DAMAGED = Fault(
     "SYS-08",
     "Some stored records are damaged",
     "Tires are sorted and recorded as usual; the damaged records are set aside.",
-    "At the next break, stop the service and run linesvc salvage. Have the disk checked.",
+    _TELL,
+    remedy="At the next break, stop the service and run linesvc salvage. Have the disk checked.",
 )
 RECORDS_FILE_LOST = Fault(
     "SYS-09",
     "The records file was deleted, replaced or damaged while in use",
     "Tires are diverted uninspected while the station rebuilds it.",
-    "Wait. Copy records only with linesvc backup and linesvc restore.",
+    "Wait, and tell maintenance.",
     Reason.NOT_RECORDED,
+    remedy="Copy records only with linesvc backup and linesvc restore.",
 )
 CLOCK_JUMPED = Fault(
     "SYS-10",
     "The PC's date has jumped",
     "Tires are sorted as usual, and no picture expires.",
-    "Correct the PC's date. If it is right, this clears in three days.",
+    _TELL,
+    remedy="Correct the PC's date. If it is right, this clears in three days.",
 )
 SURFACE_MODEL_OLD = Fault(
     "SYS-11",
     "The surface model is from an older release",
     _DIVERTED,
-    "Quality engineer: train it anew with linesvc train --good-frames, then run linesvc apply.",
+    "Call the quality engineer.",
     Reason.SURFACE_UNCHECKED,
+    remedy="Train it anew with linesvc train --good-frames, then run linesvc apply.",
 )
 
 REJECTS_IN_A_ROW = Fault(
     "QLT-01",
     "Several tires in a row were rejected",
     "Rejected tires are diverted.",
-    "Look at those tires. If they are bad, check the marking machine; if good, the light, the "
-    "lens and linesvc changes.",
+    "Look at those tires. If they are bad, check the marking machine. If not, call maintenance.",
+    remedy="Check the light and the lens. linesvc changes lists what was changed.",
 )
 REJECT_RATE_HIGH = Fault(
     "QLT-02",
@@ -556,16 +624,18 @@ NEW_MOLD_FRAMES = Fault(
     "QLT-04",
     "There are enough pictures to teach the surface model new molds",
     "Tires of those molds are diverted, or released with their surface not checked.",
-    "Quality engineer: run linesvc train --add-to MODEL "
-    "--good-frames DATA_DIR/evidence/frames/new-mold --out MODEL, then linesvc apply.",
+    "Tell the quality engineer.",
+    remedy="Run linesvc train --add-to MODEL --good-frames DATA_DIR/evidence/frames/new-mold "
+    "--out MODEL, then linesvc apply.",
 )
 CHALLENGE_FAILED = Fault(
     "QLT-05",
     "The station gave a challenge tire the wrong answer",
     "Every tire is diverted until that tire gets the right one.",
-    "Tell the quality engineer: tires released since the last right answer are in doubt. "
-    "Check the tire, lens and light, then send it through again.",
+    "Call the quality engineer.",
     Reason.CHALLENGE_FAILED,
+    remedy="Tires released since the last right answer are in doubt. Check the challenge tire, "
+    "the lens and the light, then send it through again.",
 )
 CHALLENGE_DUE = Fault(
     "QLT-06",
@@ -583,3 +653,9 @@ SURFACE_NEW_MOLD = Fault(
 )
 
 CATALOGUE = tuple(value for value in tuple(globals().values()) if isinstance(value, Fault))
+
+
+def faults_named(summary: str) -> list[Fault]:
+    """Those that an UNINSPECTED tire's summary lists. Each is led by its code."""
+    codes = dict.fromkeys(re.findall(r"(?:^|; )([A-Z]{3}-\d\d) ", summary))
+    return [fault for code in codes for fault in CATALOGUE if fault.code == code]

@@ -7,6 +7,7 @@ An f-string or `str.join` forgets them: build a phrase from others with `say` an
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 
 
 class Phrase(str):
@@ -28,6 +29,15 @@ def joined(separator: str, parts: Iterable[str]) -> Phrase:
     """As `separator.join(parts)`. The separator is punctuation, and is not translated."""
     values = {f"part{number}": part for number, part in enumerate(parts)}
     return say(separator.join(f"{{{name}}}" for name in values), **values)
+
+
+def remarked(words: str, remark: str) -> Phrase:
+    return say("{words} ({remark})", words=words, remark=remark)
+
+
+def all_of(parts: Iterable[str]) -> str:
+    """One part or more, with "and" between them."""
+    return reduce(lambda one, other: say("{one} and {other}", one=one, other=other), parts)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from linesvc.domain.faults import Fault
+from linesvc.domain.phrases import say
 from linesvc.domain.tire_count import TireCount
 from linesvc.domain.values import Record, Verdict
 
@@ -24,20 +25,31 @@ class Alarm:
     escaped: tuple[str, ...] = ()
 
     @property
+    def summary(self) -> str:
+        return say(self.fault.summary)
+
+    @property
     def effect(self) -> str:
         """What it does to tires now. Show this, and not the fault's own words."""
         if self.escaped:
-            return "Tires were released without inspection."
+            return say("Tires were released without inspection.")
         if self.bypassed and "diverted" in self.fault.effect:
-            return "The bypass key is on, so tires are released all the same."
-        return self.fault.effect
+            return say("The bypass key is on, so tires are released all the same.")
+        return say(self.fault.effect)
 
     @property
     def action(self) -> str:
-        """Likewise, what to do."""
+        """Likewise, what the operator should do."""
+        action = say(self.fault.action)
         if not self.escaped:
-            return self.fault.action
-        return f"Fetch back {', '.join(self.escaped)}. {self.fault.action}"
+            return action
+        return say("Fetch back {tires}. {action}", tires=", ".join(self.escaped), action=action)
+
+    @property
+    def remedy(self) -> str:
+        """Empty if the operator needs no help."""
+        remedy = self.fault.remedy
+        return remedy and say("For maintenance: {remedy}", remedy=say(remedy))
 
 
 @dataclass(frozen=True)

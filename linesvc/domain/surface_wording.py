@@ -1,56 +1,74 @@
 """The surface check's result in words, the same wherever people read it."""
 
+from linesvc.domain.phrases import all_of, joined, remarked, say
 from linesvc.domain.surface import Region, Surface, SurfaceMode, SurfaceState
+from linesvc.domain.wording import spoken
 
 _MOST_NAMED = 3
+_STATE_WORDS = {
+    SurfaceState.OK: say("surface ok"),
+    SurfaceState.DEFECT: say("surface defect"),
+    SurfaceState.UNCHECKED: say("surface not checked"),
+}
+
+
+def describe_state(state: SurfaceState) -> str:
+    return _STATE_WORDS[state]
 
 
 def describe_region(region: Region) -> str:
-    if region.size_mm is None:
-        return str(region.kind)
-    return f"{region.kind}, {region.size_mm:.0f} mm, at {region.clock} o'clock"
+    kind, size_mm = spoken(region.kind), region.size_mm
+    if size_mm is None:
+        return kind
+    return say(
+        "{kind}, {size:.0f} mm, at {hour} o'clock", kind=kind, size=size_mm, hour=region.clock
+    )
 
 
 def describe_coverage(surface: Surface | None) -> str:
     # Rounded down, so that a tire just under the limit never reads as above it.
-    return f"{(surface.coverage if surface else 0) * 1000 // 1 / 10:g}% seen"
+    return say("{percent:g}% seen", percent=(surface.coverage if surface else 0) * 1000 // 1 / 10)
+
+
+def describe_score(surface: Surface) -> str:
+    return say("score {score:.2f}, limit {limit:.2f}", score=surface.score, limit=surface.threshold)
 
 
 def describe_measures(surface: Surface) -> str:
     parts = [
-        f"score {surface.score:.2f} (limit {surface.threshold:.2f})",
+        say("score {score:.2f} (limit {limit:.2f})", score=surface.score, limit=surface.threshold),
         describe_coverage(surface),
     ]
     if surface.mold or surface.new_mold:
-        parts.append("new mold" if surface.new_mold else f"mold {surface.mold}")
+        parts.append(say("new mold") if surface.new_mold else say("mold {name}", name=surface.mold))
     if not surface.sharp:
-        parts.append("out of focus")
+        parts.append(say("out of focus"))
     if surface.outdated_model:
-        parts.append("old model: train it anew")
-    return ", ".join(parts)
+        parts.append(say("old model: train it anew"))
+    return joined(", ", parts)
 
 
 def describe_surface(surface: Surface | None, mode: SurfaceMode = SurfaceMode.ENFORCE) -> str:
     """As it stands in the operator's line."""
     state = surface.state if surface else SurfaceState.UNCHECKED
-    words = f"surface {state}"
+    words = describe_state(state)
     if surface and state is SurfaceState.UNCHECKED:
-        words += _why_unchecked(surface)
+        words = _with_cause(words, surface)
     if surface and surface.defective:
         named = [describe_region(region) for region in surface.regions[:_MOST_NAMED]]
         if unnamed := len(surface.regions[_MOST_NAMED:]):
-            named.append(f"{unnamed} more")
-        words += f": {' and '.join(named)}" if named else ""
-        words += f" (score {surface.score:.2f}, limit {surface.threshold:.2f})"
-        words += " (new mold)" if surface.new_mold else ""
-    return words if mode is SurfaceMode.ENFORCE else f"{words} (not enforced)"
+            named.append(say("{count} more", count=unnamed))
+        words = joined(": ", [words, all_of(named)]) if named else words
+        words = remarked(words, describe_score(surface))
+        words = remarked(words, say("new mold")) if surface.new_mold else words
+    return words if mode is SurfaceMode.ENFORCE else remarked(words, say("not enforced"))
 
 
-def _why_unchecked(surface: Surface) -> str:
+def _with_cause(words: str, surface: Surface) -> str:
     if not surface.sharp:
-        return ": out of focus"
+        return joined(": ", [words, say("out of focus")])
     if surface.coverage < surface.min_coverage:
-        return f" ({describe_coverage(surface)})"
+        return remarked(words, describe_coverage(surface))
     if surface.outdated_model:
-        return ": old model"
-    return ": new mold" if surface.only_lacks_a_mold else ""
+        return joined(": ", [words, say("old model")])
+    return joined(": ", [words, say("new mold")]) if surface.only_lacks_a_mold else words

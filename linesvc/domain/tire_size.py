@@ -8,6 +8,7 @@ import math
 
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Tire
+from linesvc.domain.phrases import say
 from linesvc.domain.recipe import Recipe
 
 _RIM_STEP_MM = 25.4
@@ -31,10 +32,11 @@ def size_flaw(
         wanted = f"{least_mm:.0f}"
     else:
         least_mm, most_mm = recipe.min_tire_mm, recipe.max_tire_mm
-        wanted = f"{least_mm:.0f} to {most_mm:.0f}"
-    words, tolerance = f"{tire.diameter_mm:.0f} mm across", recipe.tire_size_tolerance
+        wanted = say("{least:.0f} to {most:.0f}", least=least_mm, most=most_mm)
+    across = say("{diameter:.0f} mm across", diameter=tire.diameter_mm)
+    tolerance = recipe.tire_size_tolerance
     if not least_mm * (1 - tolerance) <= tire.diameter_mm <= most_mm * (1 + tolerance):
-        return f"{words}, expected {wanted}"
+        return say("{found}, expected {wanted}", found=across, wanted=wanted)
     if size is None:
         return None
     measured = bead_ratio_error(tire, size)
@@ -49,13 +51,17 @@ def size_flaw(
         allowed *= 2
     if abs(error) <= allowed:
         return None
-    return f"another size: bead ratio {measured:+.1%} and {words}, expected {describe_size(size)}"
+    return say(
+        "another size: bead ratio {ratio:+.1%} and {across}, expected {wanted}",
+        ratio=measured,
+        across=across,
+        wanted=describe_size(size),
+    )
 
 
 def describe_size(size: TireSize) -> str:
-    return (
-        f"{size.outer_diameter_mm:.0f} mm on a {size.rim_diameter_mm / _RIM_STEP_MM:.3g}-inch rim"
-    )
+    diameter_mm, inches = size.outer_diameter_mm, size.rim_diameter_mm / _RIM_STEP_MM
+    return say("{diameter:.0f} mm on a {rim:.3g}-inch rim", diameter=diameter_mm, rim=inches)
 
 
 def _mold_flaw(made: TireSize, ordered: TireSize) -> str | None:
@@ -65,4 +71,8 @@ def _mold_flaw(made: TireSize, ordered: TireSize) -> str | None:
     )
     if all(math.isclose(*pair, rel_tol=_SAME_SIZE) for pair in pairs):
         return None
-    return f"another size: its mold makes {describe_size(made)}, expected {describe_size(ordered)}"
+    return say(
+        "another size: its mold makes {made}, expected {wanted}",
+        made=describe_size(made),
+        wanted=describe_size(ordered),
+    )

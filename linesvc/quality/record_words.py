@@ -14,6 +14,7 @@ from linesvc.domain.wording import (
     describe_flaws,
     describe_mark,
     describe_route,
+    headline,
     label_of,
     name_of,
     spoken,
@@ -67,7 +68,7 @@ FILTERS: dict[str, Callable[..., str]] = {
     "printable": printable,
     "route": describe_route,
     "spoken": spoken,
-    "summary": lambda record: record.judgment.summary,
+    "summary": headline,
 }
 
 

@@ -1,12 +1,12 @@
 """Adds up a period's records in one pass, in memory that does not grow with their number."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
+from linesvc.domain.faults import faults_named
 from linesvc.domain.recipe import UNKNOWN_COLOR, Shape
 from linesvc.domain.surface import SurfaceMode, SurfaceState
 from linesvc.domain.values import Reason, Record, Route, Verdict, Versions
@@ -14,8 +14,6 @@ from linesvc.quality.timeline import Timeline
 from linesvc.records.history import StoredRecord
 
 _ESCAPES_NAMED, _STAMP_STEPS = 30, 20
-# An UNINSPECTED tire's summary lists its faults, each led by its code.
-_FAULT_CODE = re.compile(r"(?:^|; )([A-Z]{3}-\d\d) ")
 
 
 class Spread:
@@ -123,7 +121,7 @@ class Totals:
         if record.latency_ms is not None:
             self.latency_ms.add(step, record.latency_ms)
         if verdict is Verdict.UNINSPECTED:
-            self.tires_by_fault.update(set(_FAULT_CODE.findall(record.judgment.summary)))
+            self.tires_by_fault.update(each.code for each in faults_named(record.judgment.summary))
         elif record.findings:
             step = self.stamp_timeline.index(record.created_at)
             for mark in record.findings.marks:

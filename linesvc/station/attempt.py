@@ -22,7 +22,9 @@ def doubt(
     if trigger.doubt:
         return trigger.doubt
     if before is None:
-        return FaultError(faults.BELT_MISSED, "it was there before the PLC link was")
+        return FaultError(
+            faults.BELT_MISSED, "the tire came before the station had reached the PLC"
+        )
     last_number = before.trigger.tire.number if before.trigger else 0
     if state.has_ring and trigger.tire.number != following(last_number):
         detail = f"the counter went from {last_number} to {trigger.tire.number}"

@@ -1,163 +1,119 @@
-"""The logs: one readable line an event for operators, and JSON lines for machines."""
+"""The logs: lines for operators, in their language, and JSON lines in English for machines."""
 
-import contextlib
-from collections.abc import Callable, MutableMapping, Sequence
-from datetime import datetime
-from queue import Full, Queue
-from threading import Thread
+from collections.abc import Sequence
 from typing import Any
 
 import structlog
 
 from linesvc.domain.faults import PLC_OTHER_WRITER
+from linesvc.domain.phrases import ENGLISH, Language, say
 from linesvc.domain.status import Alarm
 from linesvc.domain.surface import SurfaceMode
-from linesvc.domain.text import printable
-from linesvc.domain.values import Record, Route, Verdict, Versions
-from linesvc.domain.wording import describe_route
-
-Sink = Callable[[bytes], object]
-
-_MAX_WAITING_LINES = 10_000
-
-
-class _Tap:
-    """Feeds one sink from its own thread, so that a blocked pipe or disk loses only lines."""
-
-    def __init__(self, sink: Sink) -> None:
-        self._sink = sink
-        self._lines: Queue[str | None] = Queue(_MAX_WAITING_LINES)
-        self._thread = Thread(target=self._serve, name="log", daemon=True)
-        self._thread.start()
-
-    def put(self, line: str | None) -> None:
-        with contextlib.suppress(Full):
-            self._lines.put_nowait(line)
-
-    def close(self) -> None:
-        self.put(None)
-        self._thread.join(1)
-
-    def _serve(self) -> None:
-        while (line := self._lines.get()) is not None:
-            with contextlib.suppress(OSError):
-                self._sink(f"{line}\n".encode())
+from linesvc.domain.values import Record, Versions
+from linesvc.domain.wording import spoken
+from linesvc.station import log_lines
+from linesvc.station.log_lines import Entry, Layout
+from linesvc.station.log_taps import MachineTap, OperatorTap, Sink
 
 
 class Journal:
-    """Any thread may call it, and none waits. Events with no `label` are for machines only."""
+    """Any thread may call it, and none waits."""
 
-    def __init__(self, for_operators: Sequence[Sink], for_machines: Sink) -> None:
-        self._operators = [_Tap(sink) for sink in for_operators]
-        self._machines = _Tap(for_machines)
+    def __init__(
+        self, for_operators: Sequence[Sink], for_machines: Sink, language: Language = ENGLISH
+    ) -> None:
+        self._operators = [OperatorTap(sink, Layout(language)) for sink in for_operators]
+        self._machines = MachineTap(for_machines)
         self._log = structlog.wrap_logger(
             structlog.ReturnLogger(),
             processors=[
                 structlog.processors.add_log_level,
                 structlog.processors.TimeStamper(fmt="iso", utc=True),
-                self._tell_operators,
                 structlog.processors.JSONRenderer(),
                 self._tell_machines,
             ],
         )
 
     def notice(self, message: str) -> None:
-        self._log.info("notice", label="INFO", message=message)
+        self._log.info("notice", **self._tell(Entry(log_lines.INFO, message)))
 
     def starting(self, versions: Versions, mode: SurfaceMode) -> None:
-        self.notice(
-            f"linesvc {versions.software} starting: recipe {versions.recipe}, "
-            f"surface check {mode}, model {versions.model or 'none'}."
+        words = say(
+            "linesvc {release} starting: recipe {recipe}, surface check {mode}, model {model}.",
+            release=versions.software,
+            recipe=versions.recipe,
+            mode=spoken(mode),
+            model=versions.model or say("none"),
         )
-        self.notice("Warming up: a few seconds, or up to a minute after an installation.")
+        self.notice(words)
+        self.notice(say("Warming up: a few seconds, or up to a minute after an installation."))
 
     def unwritten(self, records: int) -> None:
         if records:
-            self.notice(f"{records} records could not be written. Only this log has them.")
+            self.notice(
+                say("{count} records could not be written. Only this log has them.", count=records)
+            )
 
     def stopped(self, alarms: Sequence[Alarm]) -> None:
         """`alarms` are those that stood at the end."""
         if any(alarm.bypassed for alarm in alarms):
-            self.notice("Stopped. The bypass key is on, so tires are released uninspected.")
+            words = say("Stopped. The bypass key is on, so tires are released uninspected.")
         elif any(alarm.fault == PLC_OTHER_WRITER for alarm in alarms):
-            self.notice("Stopped. The other station still has the PLC.")
+            words = say("Stopped. The other station still has the PLC.")
         else:
-            self.notice("Stopped. Tires are diverted until the service is started again.")
+            words = say("Stopped. Tires are diverted until the service is started again.")
+        self._log.info("notice", **self._tell(Entry(log_lines.INFO, words, is_last=True)))
 
     def traceback(self, text: str) -> None:
         self._log.error("exception", traceback=text)
 
     def verdict(self, record: Record) -> None:
         judgment = record.judgment
-        took = "not acknowledged" if record.latency_ms is None else f"{record.latency_ms:4.0f} ms"
-        flag = "  SIMULATED" if record.simulated else ""
         self._log.info(
             "verdict",
-            label="CHALLENGE" if record.challenge else judgment.verdict,
-            message=f"{_barcode(record)}  {judgment.summary:<50}  {took}{flag}",
+            **self._tell(log_lines.of_verdict(record), record),
             verdict=judgment.verdict,
             reasons=judgment.reasons,
+            summary=judgment.summary,
             latency_ms=record.latency_ms,
             **_identity(record),
         )
 
     def route(self, record: Record, corrected: bool = False) -> None:
-        """Operators hear of a route that the verdict did not ask for, and of one that came late."""
-        verdict = record.judgment.verdict
-        usual = Route.RELEASED if verdict is Verdict.PASS else Route.DIVERTED
-        harmless = verdict is Verdict.PASS and record.route is Route.BYPASSED
-        harmless |= not record.plc_gives_route
-        words = {}
-        if corrected or (record.route and record.route is not usual and not harmless):
-            message = f"{_barcode(record)}  {verdict} tire {describe_route(record.route, verdict)}"
-            words = {"label": "ROUTE", "message": message + " (confirmed late)" * corrected}
-        self._log.info("route", route=record.route, **words, **_identity(record))
+        entry = log_lines.of_route(record, corrected)
+        told = self._tell(entry, record) if entry else {}
+        self._log.info("route", route=record.route, **told, **_identity(record))
 
     def repeat(self, record: Record) -> None:
-        assert record.released_before
         before = record.released_before
-        message = (
-            f"{_barcode(record)}  released twice: also at {before.astimezone():%F %T}. "
-            "If it did not come round again, two tires share this barcode."
-        )
+        assert before
+        told = self._tell(log_lines.of_repeat(record, before))
         self._log.warning(
-            "released_again",
-            label="REPEAT",
-            message=message,
-            released_before=before.isoformat(),
-            **_identity(record),
+            "released_again", **told, released_before=before.isoformat(), **_identity(record)
         )
 
     def alarm(self, alarm: Alarm) -> None:
-        fault = alarm.fault
+        told = self._tell(log_lines.of_alarm(alarm))
         if alarm.cleared_at:
-            message = f"{fault.code} is over. It was: {fault.summary}."
-            self._log.info("cleared", label="CLEARED", message=message, code=fault.code)
+            self._log.info("cleared", **told, code=alarm.fault.code)
         else:
-            detail = f" ({alarm.detail})" if alarm.detail else ""
-            message = f"{fault.code} {fault.summary}{detail}. {alarm.effect} {alarm.action}"
-            self._log.warning("alarm", label="ALARM", message=message, code=fault.code)
+            self._log.warning("alarm", **told, code=alarm.fault.code)
 
     def close(self) -> None:
-        for tap in (*self._operators, self._machines):
+        for tap in self._operators:
             tap.close()
+        self._machines.close()
 
-    def _tell_operators(
-        self, _logger: Any, _level: str, event: MutableMapping[str, Any]
-    ) -> MutableMapping[str, Any]:
-        if label := event.pop("label", None):
-            line = printable(f"{datetime.now().astimezone():%T} {label:<11} {event['message']}")
-            for tap in self._operators:
-                tap.put(line)
-        return event
+    def _tell(self, entry: Entry, record: Record | None = None) -> dict[str, str]:
+        """Tell the operators, and return the same words as an event's field."""
+        for tap in self._operators:
+            tap.put(entry, record)
+        parts = (entry.barcode, entry.words, *entry.notes, *entry.beneath)
+        return {"message": "  ".join(filter(None, parts))}
 
     def _tell_machines(self, _logger: Any, _level: str, line: Any) -> str:
         self._machines.put(line)
         raise structlog.DropEvent
-
-
-def _barcode(record: Record) -> str:
-    return record.tire.barcode or "(no read) "
 
 
 def _identity(record: Record) -> dict[str, object]:

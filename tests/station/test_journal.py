@@ -1,14 +1,22 @@
 import json
+import random
+import re
 import threading
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import pytest
+
 from linesvc.domain import faults
+from linesvc.domain.decision import uninspected
+from linesvc.domain.faults import FaultError
 from linesvc.domain.status import Alarm
 from linesvc.domain.values import Route
-from linesvc.station import log_files
+from linesvc.station import log_files, log_taps
 from linesvc.station.journal import Journal
 from tests.samples import record
+from tests.waiting import eventually
 
 
 def logged(write):
@@ -27,10 +35,41 @@ def test_a_barcode_cannot_forge_a_line_or_steer_the_terminal():
     assert (event["barcode"], event["simulated"]) == (barcode, True)
 
 
-def test_an_alarm_says_what_happened_the_effect_and_what_to_do():
-    fault = faults.CAMERA_NO_FRAME
-    (line,), _ = logged(lambda journal: journal.alarm(Alarm(fault, "", datetime.now(UTC))))
-    assert all(part in line for part in (fault.code, fault.summary, fault.effect, fault.action))
+@pytest.mark.parametrize("fault", faults.CATALOGUE, ids=lambda fault: fault.code)
+def test_an_alarm_gives_the_operator_two_short_lines_and_maintenance_the_rest(fault):
+    alarm = Alarm(fault, "check mes.url", datetime.now(UTC))
+    (what, advice, detail, *remedy), (event,) = logged(lambda journal: journal.alarm(alarm))
+    assert what[9:] == f"ALARM       {fault.code} {fault.summary}"
+    assert advice == f"{' ' * 21}{fault.effect} {fault.action}"
+    assert max(len(fault.summary), len(fault.effect), len(fault.action)) <= 90
+    assert not re.search(r"linesvc|\w[._]\w|--|\[", advice), "an operator has no keys or commands"
+    assert detail.strip() == "Detail: check mes.url"
+    assert [line.strip() for line in remedy] == [alarm.remedy] * bool(fault.remedy)
+    assert all(part in event["message"] for part in (fault.action, alarm.detail, fault.remedy))
+
+
+def test_a_tires_line_leaves_the_detail_to_the_events_log():
+    lost = uninspected([FaultError(faults.MES_LOOKUP_DOWN, "HTTP 502; check mes.url")])
+    (line,), (event,) = logged(lambda journal: journal.verdict(record(judgment=lost)))
+    assert line.split("  ")[1] == f"MES-01 {faults.MES_LOOKUP_DOWN.summary}"
+    assert "HTTP 502" in event["summary"]
+
+
+def test_missed_tires_are_one_entry_in_the_belts_order(monkeypatch):
+    monkeypatch.setattr(log_taps, "_GATHER_S", 0.5)
+    missed, numbers = uninspected([FaultError(faults.BELT_MISSED)]), list(range(1, 33))
+    random.Random(0).shuffle(numbers)
+    written = []
+    with closing(Journal([written.append], id)) as journal:
+        for number in numbers:
+            route = Route.BYPASSED if number > 30 else Route.DIVERTED
+            journal.verdict(tire := record(number, route, judgment=missed))
+            journal.route(tire)
+        eventually(lambda: len(written) == 3)  # With no later line to push them out.
+    first, *barcodes, route, last_route = b"".join(written).decode().splitlines()
+    assert re.search("UNINSPECTED 32 tires +BLT-06 .* SIMULATED", first)
+    assert [int(each) for each in " ".join(barcodes).split()] == sorted(numbers)
+    assert "31  UNINSPECTED tire released" in route and "32  UNINSPECTED" in last_route
 
 
 def test_operators_are_spared_tracebacks_and_usual_routes():
@@ -50,7 +89,7 @@ def test_operators_hear_of_a_late_route_a_repeat_and_a_stop_under_the_key():
         journal.repeat(replace(record(2), released_before=datetime.now(UTC)))
         journal.stopped([Alarm(faults.PLC_BYPASS, "", datetime.now(UTC), bypassed=True)])
 
-    (late, repeat, stop), _ = logged(write)
+    (late, repeat, _advice, stop), _ = logged(write)
     assert late.endswith("PASS tire released (confirmed late)")
     assert "0000000002  released twice" in repeat
     assert "diverted" not in stop

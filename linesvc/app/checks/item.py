@@ -26,6 +26,6 @@ class Item:
 
 
 def failed(device: str, error: FaultError, simulated: bool = False) -> Item:
-    remedy = _REMEDIES.get(error.fault, error.fault.action)
+    remedy = _REMEDIES.get(error.fault, error.fault.remedy or error.fault.action)
     message = f"{error.fault.code} {str(error).rstrip('.')}. {remedy}"
     return Item(device, False, message, simulated, error.fault.code)

@@ -123,7 +123,7 @@ def test_the_programmers_connection_is_taken_only_if_no_other_is_free():
     with serving(Cpu("", connection_types=(PG,))) as cpu, connect(cpu.port) as plc:
         assert plc.poll().trigger.tire == TIRE
     with serving(Cpu("", connection_types=())) as cpu, connect(cpu.port) as plc:
-        assert "connection free" in outcome(plc).action
+        assert "connection free" in outcome(plc).remedy
 
 
 @pytest.mark.parametrize("code", [0x8304, 0x8104, 0xD241])
