@@ -26,10 +26,12 @@ from linesvc.records.versions import VersionStore
 _CONFIG, _RECORDS, _REVIEWS = "linesvc.toml", "records.sqlite", "reviews.jsonl"
 _VERSIONS = "versions"
 _STOPPED = "service-was-stopped"  # An empty member.
-# Each file that the config names and that decides verdicts, with its table and key.
+# Each file that the config names and that the station needs, with its table and key.
 _LINKED = {
     "recipe.toml": ("station", "recipe_file"),
     "surface.model": ("surface", "model"),
+    "language.po": ("station", "language_file"),
+    "font": ("station", "font_file"),
     "products.csv": ("mes", "products_file"),
 }
 

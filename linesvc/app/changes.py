@@ -21,6 +21,7 @@ from linesvc.config import StationConfig
 from linesvc.domain import clock
 from linesvc.domain.criteria import Criteria, InForce
 from linesvc.domain.errors import InputError
+from linesvc.domain.phrases import joined, remarked, say
 from linesvc.records.versions import PRODUCTS, SETUP, TABLE_SAVED, Change, Others, VersionStore
 from linesvc.station.journal import Journal
 from linesvc.station.messages import Prepare, Prepared
@@ -165,6 +166,10 @@ class ChangeDesk:
 
 def _announcement(change: Change) -> str:
     more = len(change.keys) - _KEYS_LOGGED
-    keys = [*map(str, change.keys[:_KEYS_LOGGED]), *[f"and {more} more"] * (more > 0)]
-    signed = f" by {change.by}" if change.by else ""
-    return f"Version {change.version}{signed} ({change.reason}). {'; '.join(keys)}"
+    keys = [
+        *map(str, change.keys[:_KEYS_LOGGED]),
+        *[say("and {count} more", count=more)] * (more > 0),
+    ]
+    version = say("Version {number}", number=change.version)
+    signed = say("{version} by {name}", version=version, name=change.by) if change.by else version
+    return joined(". ", [remarked(signed, change.reason), joined("; ", keys)])

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.phrases import ENGLISH, Language, say
 from linesvc.records.database import database_path
 from linesvc.station.journal import Journal
 from linesvc.station.log_files import LogFiles
@@ -16,12 +17,14 @@ from linesvc.station.log_taps import Sink
 
 
 @contextmanager
-def open_logs(data_dir: Path, console: Sink) -> Iterator[tuple[Journal, threading.Event]]:
+def open_logs(
+    data_dir: Path, console: Sink, language: Language = ENGLISH
+) -> Iterator[tuple[Journal, threading.Event]]:
     """The block should end once the event is set: a thread has crashed."""
     logging.disable()  # The libraries log every retry. Our alarms say it once.
     logs, crashed = data_dir / "logs", threading.Event()
     operators, machines = LogFiles(logs, "operator", ".log"), LogFiles(logs, "events", ".jsonl")
-    with closing(Journal([console, operators.write], machines.write)) as journal:
+    with closing(Journal([console, operators.write], machines.write, language)) as journal:
 
         def on_crash(error: BaseException | None) -> None:
             journal.traceback("".join(traceback.format_exception(error)))
@@ -38,7 +41,9 @@ def open_logs(data_dir: Path, console: Sink) -> Iterator[tuple[Journal, threadin
             on_crash(error)
         if crashed.is_set():
             journal.notice(
-                "Stopped by an internal error. Until it restarts, only the bypass key releases "
-                "a tire."
+                say(
+                    "Stopped by an internal error. Until it restarts, only the bypass key "
+                    "releases a tire."
+                )
             )
             raise InputError(f"internal error; the traceback is in the events log in {logs}")

@@ -9,6 +9,7 @@ from threading import Thread
 from linesvc.config import Settings
 from linesvc.domain import clock
 from linesvc.domain.criteria import Criteria
+from linesvc.domain.phrases import say
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record
@@ -41,14 +42,15 @@ class Monitoring:
             try:
                 self._page = self._stack.enter_context(StatusServer(settings, lambda: self.status))
             except OSError as error:
-                journal.notice(f"No status page, check web.port: {error.strerror or error}.")
+                cause = error.strerror or error
+                journal.notice(say("No status page, check web.port: {cause}.", cause=cause))
             else:
-                journal.notice(f"Status page: {self._page.url}")
+                journal.notice(say("Status page: {address}", address=self._page.url))
         Thread(target=self._serve, name="monitoring", daemon=True).start()
 
     def show(self, status: Status) -> None:
         if status.ready and not self.status.ready:
-            self._journal.notice("Ready to inspect.")
+            self._journal.notice(say("Ready to inspect."))
         self.status = status
 
     def observe(self, record: Record) -> None:

@@ -11,6 +11,7 @@ from linesvc.config import StationConfig
 from linesvc.domain import clock
 from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import Expectation
+from linesvc.domain.phrases import say
 from linesvc.domain.ports.mes import Destination
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record
@@ -52,7 +53,7 @@ class Plant:
         if self.products:
             self.products.on_health = lambda errors: post(Health("products", errors))
         if not self._destinations:
-            notice("No MES or broker is set: records are kept on this PC only.")
+            notice(say("No MES or broker is set: records are kept on this PC only."))
         for name, destination in self._destinations.items():
             arguments = (name, destination, post)
             self._threads.append(
@@ -60,7 +61,7 @@ class Plant:
             )
             self._threads[-1].start()
         if self._opcua:
-            notice(f"OPC UA server: {self._config.opcua.url}")
+            notice(say("OPC UA server: {address}", address=self._config.opcua.url))
             self._opcua.start(self._look, lambda errors: post(Health("opcua/link", errors)))
 
     def look_up(self, barcode: str) -> Expectation:
@@ -139,4 +140,9 @@ class Plant:
                 return
             self._unknown_fields.append(field)
         if self._notice:
-            self._notice(f"'{field}' in the expectations is unknown here, and is not checked.")
+            self._notice(
+                say(
+                    "'{field}' in the expectations is unknown here, and is not checked.",
+                    field=field,
+                )
+            )

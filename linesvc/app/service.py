@@ -11,6 +11,7 @@ from queue import SimpleQueue
 
 from linesvc.app.changes import ChangeDesk, others_of, version_at_start
 from linesvc.app.factories.plc import make_plc
+from linesvc.app.lettering import make_lettering
 from linesvc.app.lock import only_copy
 from linesvc.app.logs import open_logs
 from linesvc.app.monitoring import Monitoring
@@ -64,7 +65,7 @@ def run_service(
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
     with only_copy(data_dir):  # At once, or `apply` would take this station for a stopped one.
         model = admit(config)
-        with open_logs(data_dir, console) as (journal, crashed):
+        with open_logs(data_dir, console, config.station.catalog) as (journal, crashed):
             status = _run(config, model, journal, lambda: stopping() or crashed.is_set(), swaps)
             if not crashed.is_set():
                 journal.stopped(status.alarms)
@@ -81,6 +82,7 @@ def _run(
     others = others_of(swaps.as_written, plant.products.first if plant.products else None)
     version = version_at_start(config, model.id if model else None, others, journal.notice, trial)
     journal.starting(version.versions, config.surface.mode)
+    make_lettering(config.station, journal.notice)  # The worker, which draws, has no log.
     timing, data_dir = config.timing, config.station.data_dir
     inbox: SimpleQueue[Event] = SimpleQueue()
     post = inbox.put

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from linesvc.app.lettering import make_lettering
 from linesvc.app.model import surface_model
 from linesvc.app.plant import Plant
 from linesvc.config import StationConfig
@@ -30,6 +31,8 @@ _RULES: tuple[Callable[[StationConfig], object], ...] = (
     Plant,
     lambda config: config.web.enabled and config.web.password(),
     _records_can_be_opened,
+    lambda config: config.station.catalog,
+    lambda config: config.station.font_file and make_lettering(config.station),
 )
 
 

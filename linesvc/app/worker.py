@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from linesvc.app.factories.camera import make_camera
 from linesvc.app.factories.strobe import make_strobe
+from linesvc.app.lettering import make_lettering
 from linesvc.app.vision import Vision
 from linesvc.config import StationConfig
 from linesvc.domain.faults import FaultError
@@ -46,6 +47,7 @@ def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, se
         config.recipe,
         on_evidence_health,
         lambda warnings: send(Health("archive", warnings)),
+        make_lettering(config.station),
     ) as evidence:
         acquisition = Acquisition(make_camera(config), make_strobe(config), send)
         inspection = Inspection(vision.inspect, evidence.submit, send, patience_s)

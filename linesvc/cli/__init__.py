@@ -27,6 +27,7 @@ COMMANDS = {
         "evaluate": "Score a surface model on sorted pictures.",
         "inspect": "Find marks and damage in pictures of whole tires.",
         "grade": "Grade pictures of single marks.",
+        "catalog": "Write the operator's words, to translate or correct.",
     },
     "Run the line": {
         "run": "Run the station.",

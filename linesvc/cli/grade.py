@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from linesvc.app.lettering import make_lettering
 from linesvc.cli import _options
 from linesvc.cli._marks import describe, mark_fields
-from linesvc.cli._output import print_json
+from linesvc.cli._output import note, print_json
 from linesvc.cli._pictures import (
     OverlayNames,
     at_scale,
@@ -16,9 +17,11 @@ from linesvc.cli._pictures import (
 )
 from linesvc.config import load_settings
 from linesvc.domain.frame import Frame
+from linesvc.domain.lettering import IN_ENGLISH
 from linesvc.domain.recipe import Shape
 from linesvc.domain.text import printable
 from linesvc.files.pictures import write_frame
+from linesvc.vision.marks.panel import captioned
 from linesvc.vision.marks.patch import Method, grade_patch
 
 _SHAPES = [shape.value for shape in Shape if shape is not Shape.UNKNOWN]
@@ -60,8 +63,9 @@ def command(
 
     A folder stands for the pictures in it.
     """
-    recipe = _options.product_recipe(load_settings(config_path).recipe, product)
-    recipe = at_scale(recipe, mm_per_px)
+    settings = load_settings(config_path)
+    recipe = at_scale(_options.product_recipe(settings.recipe, product), mm_per_px)
+    lettering = make_lettering(settings.station, note) if overlay else IN_ENGLISH
     paths = with_folders_opened(patches)
     overlays = OverlayNames(overlay, "grade", paths) if overlay else None
 
@@ -72,4 +76,4 @@ def command(
         else:
             click.echo(f"{printable(str(path))}: {describe(graded.mark, recipe)}")
         if overlays:
-            write_frame(overlays.path_for(path), Frame(graded.explain()))
+            write_frame(overlays.path_for(path), Frame(captioned(graded.explain(), lettering)))

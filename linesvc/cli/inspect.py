@@ -7,6 +7,7 @@ import click
 import cv2
 from threadpoolctl import threadpool_limits
 
+from linesvc.app.lettering import make_lettering
 from linesvc.cli import _options
 from linesvc.cli._marks import describe, mark_fields
 from linesvc.cli._output import note, print_json
@@ -22,6 +23,7 @@ from linesvc.config import Settings, load_settings
 from linesvc.domain.decision import focus_fault, light_fault
 from linesvc.domain.findings import Findings
 from linesvc.domain.frame import Frame
+from linesvc.domain.lettering import IN_ENGLISH
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import Surface, SurfaceMode, SurfaceState
 from linesvc.domain.surface_wording import describe_measures, describe_region, describe_surface
@@ -63,6 +65,7 @@ def command(
     recipe, model, scale_is_given = _set_up(settings, model_path, mm_per_px)
     paths = with_folders_opened(images)
     names = OverlayNames(overlay, "overlay", paths) if overlay else None
+    lettering = make_lettering(settings.station, note) if overlay else IN_ENGLISH
     inspector = Inspector(recipe, model, settings.surface, guess_scale=not scale_is_given)
     cv2.setNumThreads(1)
     threadpool_limits(1)
@@ -81,7 +84,7 @@ def command(
         else:
             click.echo(f"{printable(str(path))}: {_describe(findings, applied, elapsed_ms)}")
         if names:
-            drawing = draw_overlay(frame.rgb(), findings, applied, inspector.examination)
+            drawing = draw_overlay(frame.rgb(), findings, applied, inspector.examination, lettering)
             write_frame(names.path_for(path), Frame(drawing, simulated=frame.simulated))
 
 

@@ -1,10 +1,11 @@
 """The config file as a whole."""
 
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from linesvc.config.camera import CameraConfig
 from linesvc.config.evidence import EvidenceConfig
@@ -19,9 +20,11 @@ from linesvc.config.web import WebConfig
 from linesvc.domain.challenge import ChallengePlan
 from linesvc.domain.criteria import Criteria
 from linesvc.domain.expectation import Side
+from linesvc.domain.phrases import Language
 from linesvc.domain.recipe import Recipe, Share
 from linesvc.domain.section import Section
 from linesvc.domain.surface import SurfacePolicy
+from linesvc.files.catalogs import SHIPPED, base_of, load_language
 
 
 class StationTable(Section):
@@ -37,6 +40,35 @@ class StationTable(Section):
     """A regular expression, such as `'[0-9]{10}'`. A tire with any other code is UNINSPECTED"""
     shifts: Shifts = Field(default_factory=dict)
     """Each shift's name and local start, such as `early = "06:00"`"""
+    language: str = "en"
+    """What operators read: `en`, `de`, `es`, `zh`, or the code of your own catalog"""
+    language_file: ConfigPath | None = None
+    """Your own [catalog](languages.md), which corrects ours or adds a language"""
+    font_file: ConfigPath | None = None
+    """A font for the words in pictures, if the usual one lacks your letters"""
+
+    @field_validator("language")
+    @classmethod
+    def _is_a_code(cls, code: str) -> str:
+        if not re.fullmatch(
+            r"[a-z]{2,3}(_[a-z0-9]+)*", code := code.strip().lower().replace("-", "_")
+        ):
+            raise ValueError(f"must be a language's code, such as en, {', '.join(SHIPPED)}")
+        return code
+
+    @model_validator(mode="after")
+    def _has_a_catalog(self) -> Self:
+        if base_of(self.language) not in ("en", *SHIPPED) and not self.language_file:
+            raise ValueError(
+                f"language is '{self.language}': choose from en, {', '.join(SHIPPED)}, "
+                "or give your own catalog as language_file"
+            )
+        return self
+
+    @cached_property
+    def catalog(self) -> Language:
+        """Read once, and then copied to the worker with the config. Raises `ConfigError`."""
+        return load_language(self.language, self.language_file)
 
 
 class Timing(Section):

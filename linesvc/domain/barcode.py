@@ -2,6 +2,8 @@
 
 import re
 
+from linesvc.domain.phrases import say
+
 # Control characters and blanks: STX, ETX, CR, LF, and the padding of a fixed-length field.
 _FRAMING = "".join(map(chr, range(0x21))) + "\x7f\xa0"
 _SYMBOLOGY = re.compile(r"\A\][A-Za-z][0-9A-Za-z]")  # The AIM identifier of ISO/IEC 15424.
@@ -23,9 +25,9 @@ def bare_barcode(text: str) -> str:
 def barcode_flaw(code: str, pattern: re.Pattern[str] | None) -> str | None:
     """Why a bare code cannot be a tire's, or None if it can."""
     if not code:
-        return "the reader gave none"
+        return say("the reader gave none")
     if not code.replace(_GROUP_SEPARATOR, "").isprintable():
-        return "two codes, or a garbled one"
+        return say("two codes, or a garbled one")
     if pattern and not pattern.fullmatch(code):
-        return "it does not fit station.barcode_pattern"
+        return say("it does not fit station.barcode_pattern")
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from linesvc.domain.phrases import say
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Record, Verdict
@@ -36,18 +37,30 @@ def _close_calls(record: Record, recipe: Recipe) -> Iterator[Doubt]:
         limit, faded = recipe.qualified_above(mark.shape), recipe.marks.min_contrast
         yield Doubt(
             abs(mark.completeness - limit) / (100 - limit),
-            f"The {describe_mark(mark)} is near its limit of {limit:g}%.",
+            say(
+                "The {mark} is near its limit of {limit:g}%.", mark=describe_mark(mark), limit=limit
+            ),
         )
         yield Doubt(
             abs(mark.contrast - faded) / (1 - faded),
-            f"The {name_of(mark)}'s contrast, {mark.contrast:.2f}, is near its limit.",
+            say(
+                "The {mark}'s contrast, {contrast:.2f}, is near its limit.",
+                mark=name_of(mark),
+                contrast=mark.contrast,
+            ),
         )
     if surface := findings.surface:
         if record.surface_state is SurfaceState.DEFECT and record.judgment.verdict is Verdict.PASS:
-            yield Doubt(-1, "It passed with a defect, since the surface check was not enforced.")
+            yield Doubt(
+                -1, say("It passed with a defect, since the surface check was not enforced.")
+            )
         if surface.new_mold:
-            yield Doubt(0.9 * _NEAR, "The surface model does not know this mold.")
+            yield Doubt(0.9 * _NEAR, say("The surface model does not know this mold."))
         yield Doubt(
             abs(surface.score - surface.threshold) / _CLEAR_SCORE_GAP,
-            f"The surface scores {surface.score:.2f}, near its limit of {surface.threshold:.2f}.",
+            say(
+                "The surface scores {score:.2f}, near its limit of {limit:.2f}.",
+                score=surface.score,
+                limit=surface.threshold,
+            ),
         )

@@ -7,6 +7,7 @@ from collections import deque
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Mark
+from linesvc.domain.phrases import joined, say
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
 from linesvc.domain.values import Record, Verdict
 from linesvc.domain.wording import name_of_stamp
@@ -104,8 +105,9 @@ class _Light:
         self._reference = self._reference or median
         change = (median - self._reference) / max(self._reference, 0.05)
         if abs(change) > _LIGHT_WARNS_AT * self._tolerance:
-            detail = f"{abs(change):.0%} {'brighter' if change > 0 else 'darker'} than it was"
-            self.warning = FaultError(faults.LIGHT_DRIFT, detail)
+            brighter = say("{share:.0%} brighter than it was", share=change)
+            darker = say("{share:.0%} darker than it was", share=-change)
+            self.warning = FaultError(faults.LIGHT_DRIFT, brighter if change > 0 else darker)
         elif abs(change) < _LIGHT_CLEARS_AT * self._tolerance:
             self.warning = None
 
@@ -153,9 +155,17 @@ class DriftWatch:
 
     def _wear_warning(self) -> FaultError | None:
         worn = [
-            f"{name_of_stamp(color, shape)}{product and f' of {product}'} averages "
-            f"{stamp.mean(_WINDOWS[0]):.1f}% (needs over {stamp.limit:g}%)"
+            say(
+                "{stamp} averages {percent:.1f}% (needs over {limit:g}%)",
+                stamp=_of_product(name_of_stamp(color, shape), product),
+                percent=stamp.mean(_WINDOWS[0]),
+                limit=stamp.limit,
+            )
             for (product, color, shape), stamp in self._worn.items()
             if self._tires - stamp.last_tire < _IDLE_TIRES
         ]
-        return FaultError(faults.STAMP_WEARING, ", ".join(worn)) if worn else None
+        return FaultError(faults.STAMP_WEARING, joined(", ", worn)) if worn else None
+
+
+def _of_product(stamp: str, product: str) -> str:
+    return say("{stamp} of {product}", stamp=stamp, product=product) if product else stamp

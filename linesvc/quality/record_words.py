@@ -4,17 +4,18 @@ from collections.abc import Callable
 from datetime import datetime
 
 from linesvc.domain.expectation import Expectation
-from linesvc.domain.findings import LEVEL_NAMES, Mark
+from linesvc.domain.findings import Mark
+from linesvc.domain.phrases import joined, remarked, say
 from linesvc.domain.surface import SurfaceMode, SurfaceState
-from linesvc.domain.surface_wording import describe_coverage, describe_region
+from linesvc.domain.surface_wording import describe_coverage, describe_region, describe_score
 from linesvc.domain.text import printable
 from linesvc.domain.tire_size import bead_ratio_error
 from linesvc.domain.values import Record
 from linesvc.domain.wording import (
     describe_flaws,
     describe_mark,
+    describe_reasons,
     describe_route,
-    headline,
     label_of,
     name_of,
     spoken,
@@ -24,7 +25,15 @@ from linesvc.records.history import StoredRecord
 from linesvc.records.outbox import Report
 from linesvc.records.versions import Change
 
-_LINK_NAMES = {"plc": "PLC", "mes": "MES", "mqtt": "MQTT", "opcua": "OPC UA"}
+_LINK_NAMES = {
+    "plc": "PLC",
+    "mes": "MES",
+    "mqtt": "MQTT",
+    "opcua": "OPC UA",
+    "camera": say("Camera"),
+    "strobe": say("Strobe"),
+    "disk": say("Disk"),
+}
 
 
 def local_time(moment: datetime) -> str:
@@ -33,13 +42,19 @@ def local_time(moment: datetime) -> str:
 
 def duration(seconds: float) -> str:
     """In its two largest units."""
-    rest = round(seconds)
-    parts: list[str] = []
-    for unit, size_s in (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1)):
-        count, rest = divmod(rest, size_s)
-        if count or parts:
-            parts.append(f"{count} {unit}" if count else "")
-    return " ".join(parts[:2]).strip() or "0 s"
+    minutes, rest_s = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    parts = [
+        (days, say("{count} d", count=days)),
+        (hours, say("{count} h", count=hours)),
+        (minutes, say("{count} min", count=minutes)),
+        (rest_s, say("{count} s", count=rest_s)),
+    ]
+    for first, (count, _) in enumerate(parts):
+        if count:
+            return joined(" ", (words for count, words in parts[first : first + 2] if count))
+    return parts[-1][1]
 
 
 def name_of_link(key: str) -> str:
@@ -48,8 +63,12 @@ def name_of_link(key: str) -> str:
 
 def describe_measures(mark: Mark) -> str:
     """All but its completeness, which `describe_mark` gives as the verdict and the picture do."""
-    level = f"level {mark.level} ({LEVEL_NAMES[mark.level]})"
-    return f"{level}, {mark.size_mm:.1f} mm, contrast {mark.contrast:.2f}"
+    return say(
+        "level {level} of 5, {size:.1f} mm, contrast {contrast:.2f}",
+        level=mark.level,
+        size=mark.size_mm,
+        contrast=mark.contrast,
+    )
 
 
 def describe_version(change: Change) -> str:
@@ -68,101 +87,125 @@ FILTERS: dict[str, Callable[..., str]] = {
     "printable": printable,
     "route": describe_route,
     "spoken": spoken,
-    "summary": headline,
 }
 
 
 def facts(attempt: StoredRecord) -> dict[str, list[str]]:
     """Headings, each with its lines. The lines hold outside text, not yet escaped."""
     record = attempt.record
-    versions, latency_ms = record.versions, record.latency_ms
-    answered = "" if latency_ms is None else f", answered {latency_ms:.0f} ms after the beam"
-    side = f", {record.side} sidewall" if record.side else ""
     return {
-        "Reasons": [", ".join(map(spoken, record.judgment.reasons)) or "none"],
-        "Expected": [_expected(record.expectation)],
-        "Found": _found(record),
-        "Surface": _surface(record),
-        "Route": _route(record),
+        say("Reasons"): [describe_reasons(record.judgment.reasons) or say("none")],
+        say("Expected"): [_expected(record.expectation)],
+        say("Found"): _found(record),
+        say("Surface"): _surface(record),
+        say("Route"): _route(record),
         **_reports(attempt),
-        "Station": [f"{record.station}{side}, tire number {record.tire.number}{answered}"],
-        "Versions": [
-            f"linesvc {versions.software}, recipe {versions.recipe}, "
-            f"model {versions.model or 'none'}"
-            + (f" (version {versions.criteria})" if versions.criteria else "")
-        ],
-        "Result ID": [record.result_id],
+        say("Station"): [_station(record)],
+        say("Versions"): [_versions(record)],
+        say("Result ID"): [record.result_id],
     }
 
 
 def _expected(expectation: Expectation | None) -> str:
     if expectation is None:
-        return "not known"
-    parts = [name_of(mark) for mark in expectation.marks] or ["no marks"]
+        return say("not known")
+    parts = [name_of(mark) for mark in expectation.marks] or [say("no marks")]
     if expectation.angle_deg is not None:
-        parts.append(f"{expectation.angle_deg:.0f} degrees apart")
+        parts.append(say("{angle:.0f} degrees apart", angle=expectation.angle_deg))
     if expectation.size:
-        parts.append(f"tire {expectation.size.outer_diameter_mm:.0f} mm across")
-    product = f" (product {expectation.product_code})" if expectation.product_code else ""
-    return ", ".join(parts) + product
+        parts.append(_across(expectation.size.outer_diameter_mm))
+    words, code = joined(", ", parts), expectation.product_code
+    return remarked(words, say("product {code}", code=code)) if code else words
+
+
+def _across(diameter_mm: float) -> str:
+    return say("tire {diameter:.0f} mm across", diameter=diameter_mm)
 
 
 def _found(record: Record) -> list[str]:
     if record.findings is None:
-        return ["nothing: no picture was analyzed"]
+        return [say("nothing: no picture was analyzed")]
     if record.findings.tire is None:
-        return ["no tire"]
-    marks = [_mark(mark) for mark in record.findings.marks] or ["no marks"]
+        return [say("no tire")]
+    marks = [_mark(mark) for mark in record.findings.marks] or [say("no marks")]
     tire, size = record.findings.tire, record.expectation and record.expectation.size
-    ratio = f", bead ratio {bead_ratio_error(tire, size):+z.1%}" if size else ""
-    return [*marks, f"tire {tire.diameter_mm:.0f} mm across{ratio}"]
+    ratio = [say("bead ratio {ratio:+z.1%}", ratio=bead_ratio_error(tire, size))] if size else []
+    return [*marks, joined(", ", [_across(tire.diameter_mm), *ratio])]
 
 
 def _mark(mark: Mark) -> str:
-    flaws = describe_flaws(mark)
-    words = f"{describe_mark(mark)}, {describe_measures(mark)}, at {mark.bearing_deg:.0f} degrees"
-    return f"{words}: {flaws}" if flaws else words
+    bearing = say("at {angle:.0f} degrees", angle=mark.bearing_deg)
+    words = joined(", ", [describe_mark(mark), describe_measures(mark), bearing])
+    return joined(": ", [words, describe_flaws(mark)]) if mark.flaws else words
 
 
 def _surface(record: Record) -> list[str]:
     findings, state = record.findings, record.surface_state
     if not (findings and (surface := findings.surface)):
-        return [state]
+        return [spoken(state)]
     if state is SurfaceState.UNCHECKED:
         too_little = surface.state is SurfaceState.UNCHECKED
-        return [f"{state}: {describe_coverage(surface) if too_little else 'an unfit picture'}"]
+        cause = describe_coverage(surface) if too_little else say("an unfit picture")
+        return [joined(": ", [spoken(state), cause])]
     parts = [
-        f"{state} (score {surface.score:.2f}, limit {surface.threshold:.2f})",
+        remarked(spoken(state), describe_score(surface)),
         describe_coverage(surface),
-        "a new mold" if surface.new_mold else surface.mold and f"mold {surface.mold}",
-        "" if record.surface_mode is SurfaceMode.ENFORCE else "not enforced",
+        say("new mold")
+        if surface.new_mold
+        else surface.mold and say("mold {name}", name=surface.mold),
+        "" if record.surface_mode is SurfaceMode.ENFORCE else say("not enforced"),
     ]
-    defects = (f"{describe_region(r)}: {describe_place(r, findings)}" for r in surface.regions)
-    return [", ".join(filter(None, parts)), *defects]
+    defects = (
+        joined(": ", [describe_region(region), describe_place(region, findings)])
+        for region in surface.regions
+    )
+    return [joined(", ", filter(None, parts)), *defects]
 
 
 def _route(record: Record) -> list[str]:
     lines = [describe_route(record.route, record.judgment.verdict)]
-    if record.released_before:
-        lines.append(f"this barcode was already released {local_time(record.released_before)}")
+    if before := record.released_before:
+        lines.append(say("this barcode was already released {time}", time=local_time(before)))
     return lines
+
+
+def _station(record: Record) -> str:
+    parts = [record.station]
+    if record.side:
+        parts.append(say("{side} sidewall", side=spoken(record.side)))
+    parts.append(say("tire number {number}", number=record.tire.number))
+    if record.latency_ms is not None:
+        parts.append(say("answered {time:.0f} ms after the beam", time=record.latency_ms))
+    return joined(", ", parts)
+
+
+def _versions(record: Record) -> str:
+    versions = record.versions
+    words = say(
+        "linesvc {release}, recipe {recipe}, model {model}",
+        release=versions.software,
+        recipe=versions.recipe,
+        model=versions.model or say("none"),
+    )
+    number = versions.criteria
+    return remarked(words, say("version {number}", number=number)) if number else words
 
 
 def _reports(attempt: StoredRecord) -> dict[str, list[str]]:
     if attempt.reports is None:
-        return {"Reports": ["unknown: the outbox is damaged"]}
+        return {say("Reports"): [say("unknown: the outbox is damaged")]}
     return {
-        f"{name_of_link(destination)} report": [_delivery(report)]
+        say("{system} report", system=name_of_link(destination)): [_delivery(report)]
         for destination, report in attempt.reports.items()
-    } or {"Reports": ["none owed: the record is kept on this PC"]}
+    } or {say("Reports"): [say("none owed: the record is kept on this PC")]}
 
 
 def _delivery(report: Report) -> str:
     if report.refusal is not None:
-        return f"refused: {report.refusal}"
+        return say("refused: {cause}", cause=report.refusal)
     if report.delivered_at is None:
-        return "waiting to be sent"
+        return say("waiting to be sent")
     when = local_time(report.delivered_at)
     if report.state == "waiting":
-        return f"a correction is waiting to be sent (the first report went {when})"
-    return f"delivered {when}"
+        return say("a correction is waiting to be sent (the first report went {time})", time=when)
+    return say("delivered {time}", time=when)

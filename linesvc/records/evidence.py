@@ -16,6 +16,7 @@ from linesvc.config.evidence import EvidenceConfig
 from linesvc.domain import clock, faults
 from linesvc.domain.faults import Fault, FaultError
 from linesvc.domain.frame import Frame
+from linesvc.domain.lettering import IN_ENGLISH, Lettering
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record, Verdict
 from linesvc.records.evidence_files import bundle_path, evidence_root, frame_path, is_suspect
@@ -83,7 +84,9 @@ class EvidenceWriter:
         recipe: Recipe,
         on_health: Callable[[FaultError | None], None],
         on_warnings: Callable[[tuple[FaultError, ...]], None] = lambda _: None,
+        lettering: Lettering = IN_ENGLISH,
     ) -> None:
+        self._lettering = lettering
         self._data_dir = data_dir
         self._config = config
         self._recipe = recipe.for_product("")
@@ -142,7 +145,8 @@ class EvidenceWriter:
                     rgb = shot.frame.rgb(out=developed)
                     if rgb is not shot.frame.pixels:
                         developed = rgb
-                    self._queue_bundle(shot.record, make_bundle(shot.record, rgb, shot.recipe))
+                    bundle = make_bundle(shot.record, rgb, shot.recipe, self._lettering)
+                    self._queue_bundle(shot.record, bundle)
                 except Exception as error:  # One odd picture must not end all evidence.
                     self._lose(f"a picture could not be cut ({error!r})")
                 self._queue_frame(shot)

@@ -14,11 +14,12 @@ import numpy as np
 from linesvc.domain.decision import Defect
 from linesvc.domain.findings import Ellipse, Findings, Mark, Tire
 from linesvc.domain.frame import Pixels
+from linesvc.domain.lettering import BOLD, IN_ENGLISH, Color, Lettering
+from linesvc.domain.phrases import joined, say
 from linesvc.domain.surface import Region, SurfaceState
 from linesvc.domain.values import Reason, Record, Verdict
 from linesvc.domain.wording import describe_mark, name_of, spoken
 
-Color = tuple[int, int, int]
 Point = tuple[float, float]
 
 GOOD, BAD, DOUBT, NEUTRAL = (70, 220, 90), (255, 70, 70), (255, 196, 61), (150, 200, 255)
@@ -28,7 +29,7 @@ _PAPER = (14, 19, 25)
 _PASSED_WIDTH_PX, _WIDTH_PX = 816, 1224
 _CLOSE_UP_PX, _LEAST_CLOSE_UP_MM, _SCALE_BAR_MM = 480, 40, 10
 _MOST_LABELS, _LABEL_PITCH_PX = 9, 52
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_LETTER_PX = 28
 _BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.7).round().astype(np.uint8)
 
 
@@ -55,7 +56,7 @@ def callouts(record: Record, defects: Sequence[Defect]) -> list[Callout]:
     tire = findings.tire
     found = [Callout(defect.words, BAD) for defect in defects if not defect.marks]
     if Reason.TIRE_WRONG_SIZE in judgment.reasons:
-        found.append(Callout(f"wrong size: {tire.diameter_mm:.0f} mm", BAD))
+        found.append(Callout(say("wrong size: {diameter:.0f} mm", diameter=tire.diameter_mm), BAD))
     if record.surface_state is SurfaceState.DEFECT:
         found += _surface_callouts(findings, tire, Reason.SURFACE_DEFECT in judgment.reasons)
     for mark in findings.marks:
@@ -69,7 +70,7 @@ def _of_mark(mark: Mark, defects: Sequence[Defect], verdict: Verdict) -> tuple[s
         return name_of(mark), NEUTRAL
     if reason := next((defect.reason for defect in defects if mark in defect.marks), None):
         name = describe_mark(mark) if reason is Reason.MARK_INCOMPLETE else name_of(mark)
-        return f"{name}: {spoken(reason).removeprefix('mark ')}", BAD
+        return joined(": ", [name, spoken(reason.removeprefix("mark_"))]), BAD
     return describe_mark(mark), GOOD
 
 
@@ -78,17 +79,21 @@ def _surface_callouts(findings: Findings, tire: Tire, enforced: bool) -> Iterato
     color = BAD if enforced else DOUBT
     for number, region in enumerate(findings.surface.regions, 1):
         radius_px = math.hypot(region.width, region.height) / 2 + 8 / tire.mm_per_px
-        yield Callout(f"{number}: {region.kind}", color, _center(region), radius_px)
+        yield Callout(
+            joined(": ", [str(number), spoken(region.kind)]), color, _center(region), radius_px
+        )
     if not findings.surface.regions:
-        yield Callout("surface defect", color)
+        yield Callout(say("surface defect"), color)
     elif (bearing_deg := findings.surface.label_bearing_deg) is not None:
         bore, bearing = tire.bore, math.radians(bearing_deg)
         reach_px = bore.semi_major_px + 5 / tire.mm_per_px
         at_px = bore.x + reach_px * math.cos(bearing), bore.y + reach_px * math.sin(bearing)
-        yield Callout("barcode label", NEUTRAL, at_px)
+        yield Callout(say("barcode label"), NEUTRAL, at_px)
 
 
-def draw_overlay(rgb: Pixels, record: Record, defects: Sequence[Defect]) -> Pixels:
+def draw_overlay(
+    rgb: Pixels, record: Record, defects: Sequence[Defect], lettering: Lettering
+) -> Pixels:
     width_px = _PASSED_WIDTH_PX if record.judgment.verdict is Verdict.PASS else _WIDTH_PX
     scale = min(1.0, width_px / rgb.shape[1])
     canvas = np.asarray(cv2.resize(rgb, None, fx=scale, fy=scale), np.uint8)
@@ -99,7 +104,7 @@ def draw_overlay(rgb: Pixels, record: Record, defects: Sequence[Defect]) -> Pixe
     at_fault = tire.clipped or Reason.TIRE_WRONG_SIZE in record.judgment.reasons
     for edge in (tire.outer, tire.bore):
         _ellipse(canvas, edge, scale, BAD if at_fault else NEUTRAL, 3 if at_fault else 1)
-    _draw_callouts(canvas, callouts(record, defects), tire, scale)
+    _draw_callouts(canvas, callouts(record, defects), tire, scale, lettering)
     return canvas
 
 
@@ -112,7 +117,9 @@ def _spotlit(canvas: Pixels, tire: Tire, scale: float) -> Pixels:
     return np.asarray(cv2.copyTo(brightened(canvas), sidewall, dimmed))
 
 
-def _draw_callouts(canvas: Pixels, found: Sequence[Callout], tire: Tire, scale: float) -> None:
+def _draw_callouts(
+    canvas: Pixels, found: Sequence[Callout], tire: Tire, scale: float, lettering: Lettering
+) -> None:
     unit = canvas.shape[1] / _WIDTH_PX
     x, y = _scaled((tire.bore.x, tire.bore.y), scale)
     # In the order of their heights in the picture, so that the lines seldom cross.
@@ -126,13 +133,13 @@ def _draw_callouts(canvas: Pixels, found: Sequence[Callout], tire: Tire, scale: 
             at, radius = _scaled(callout.at_px, scale), callout.radius_px * scale
             cv2.circle(canvas, at, round(radius), callout.color, math.ceil(4 * unit), cv2.LINE_AA)
             if callout in rows:
-                half = _width_px(callout.text, unit) // 2
+                half = lettering.width_px(callout.text, _letter_px(unit), BOLD) // 2
                 start = min(max(at[0], x - half), x + half), rows[callout][1]
                 rim = np.add(at, np.subtract(start, at) * radius / max(math.dist(start, at), 1))
                 end = round(rim[0]), round(rim[1])
                 cv2.line(canvas, start, end, callout.color, math.ceil(2 * unit), cv2.LINE_AA)
     for callout, row in rows.items():
-        _label(canvas, callout.text, row, callout.color, unit)
+        _label(canvas, callout.text, row, callout.color, unit, lettering)
 
 
 def draw_close_up(rgb: Pixels, region: Region, mm_per_px: float) -> Pixels:
@@ -146,23 +153,30 @@ def draw_close_up(rgb: Pixels, region: Region, mm_per_px: float) -> Pixels:
     view = np.asarray(cv2.convertScaleAbs(square, alpha=max(gain, 1)), np.uint8)
     bar_px, foot = round(_SCALE_BAR_MM / mm_per_px * zoom), _CLOSE_UP_PX - 28
     cv2.line(view, (132, foot), (132 + bar_px, foot), (255, 255, 255), 4)
-    _label(view, f"{_SCALE_BAR_MM} mm", (66, foot), (255, 255, 255), 0.8)
+    _label(view, f"{_SCALE_BAR_MM} mm", (66, foot), (255, 255, 255), 0.8, IN_ENGLISH)
     return view
 
 
-def _label(canvas: Pixels, text: str, center: tuple[int, int], color: Color, unit: float) -> None:
+def _label(
+    canvas: Pixels,
+    text: str,
+    center: tuple[int, int],
+    color: Color,
+    unit: float,
+    lettering: Lettering,
+) -> None:
     """What is wrong is printed on its color, so that it also stands out to the color-blind."""
-    width, (x, y) = _width_px(text, unit), center
+    width, (x, y) = lettering.width_px(text, _letter_px(unit), BOLD), center
     ground, ink = (color, _PAPER) if color in (BAD, DOUBT) else (_PAPER, color)
     half_width, half_height = width // 2 + round(12 * unit), round(22 * unit)
     corners = (x - half_width, y - half_height), (x + half_width, y + half_height)
     cv2.rectangle(canvas, *corners, ground, cv2.FILLED)
     origin = x - width // 2, y + round(10 * unit)
-    cv2.putText(canvas, text, origin, _FONT, unit, ink, 2, cv2.LINE_AA)
+    lettering.write(canvas, text, origin, _letter_px(unit), ink, BOLD)
 
 
-def _width_px(text: str, unit: float) -> int:
-    return cv2.getTextSize(text, _FONT, unit, 2)[0][0]
+def _letter_px(unit: float) -> int:
+    return math.ceil(_LETTER_PX * unit)
 
 
 def _ellipse(canvas: Pixels, edge: Ellipse, scale: float, color: Color, thickness: int) -> None:

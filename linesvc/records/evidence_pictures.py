@@ -11,6 +11,7 @@ import numpy as np
 
 from linesvc.domain.decision import Defect, mark_defects
 from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.lettering import IN_ENGLISH, Lettering
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Record, Verdict
@@ -29,9 +30,11 @@ _UNCOMPRESSED = (
 )
 
 
-def make_bundle(record: Record, rgb: Pixels, recipe: Recipe) -> bytes:
+def make_bundle(
+    record: Record, rgb: Pixels, recipe: Recipe, lettering: Lettering = IN_ENGLISH
+) -> bytes:
     findings, defects = record.findings, _mark_defects(record, recipe)
-    pictures = {OVERLAY: _jpeg(draw_overlay(rgb, record, defects), quality=70)}
+    pictures = {OVERLAY: _jpeg(draw_overlay(rgb, record, defects, lettering), quality=70)}
     origins, complaints = [], {}
     if findings and (tire := findings.tire):
         for index, mark in enumerate(findings.marks):

@@ -9,6 +9,7 @@ from pathlib import Path
 from linesvc.domain import faults
 from linesvc.domain.errors import InputError
 from linesvc.domain.faults import FaultError
+from linesvc.domain.phrases import say
 from linesvc.domain.status import Past
 from linesvc.domain.values import Record
 from linesvc.records import database
@@ -66,7 +67,12 @@ class LiveDatabase:
         self._salvaged: Salvaged | None = None
         install(data_dir)
         if not self._path.exists() and (evidence_root(data_dir) / BUNDLE_SHELF).exists():
-            notice(f"{self._path} is gone, so the records begin anew. Restore the latest backup.")
+            notice(
+                say(
+                    "{file} is gone, so the records begin anew. Restore the latest backup.",
+                    file=self._path,
+                )
+            )
         damage = damage_in(data_dir, _EXAMINE_S)
         self.damage = str(damage)
         if damage.pages:  # Writing to a broken tree could spread the damage.
@@ -109,7 +115,9 @@ class LiveDatabase:
         if not (self._lost or self._watch.change()):
             with suppress(sqlite3.Error):
                 if not self._checkpoint():
-                    self._notice("Another program has the records open: copy them with 'backup'.")
+                    self._notice(
+                        say("Another program has the records open: copy them with 'backup'.")
+                    )
         self._let_go()
         del database.watched[self._path]
 
@@ -122,7 +130,7 @@ class LiveDatabase:
                 self._checkpoint()
 
     def _rebuild(self, damage: Damage) -> None:
-        self._notice(f"The records file is damaged ({damage}). Rebuilding it.")
+        self._notice(say("The records file is damaged ({cause}). Rebuilding it.", cause=damage))
         self.damage = f"{damage}; {rebuild(self._path.parent, self._destinations)}"
 
     def _open(self) -> None:
@@ -148,7 +156,7 @@ class LiveDatabase:
                 self._let_go()
             if database.successor_path(self._path.parent).exists():
                 outcome = _outcome(self._salvaged, install(self._path.parent))
-                self._notice(f"The records file is rebuilt: {outcome}.")
+                self._notice(say("The records file is rebuilt: {outcome}.", outcome=outcome))
             self._lost = None
             self._open()
         except (sqlite3.Error, OSError, InputError) as error:

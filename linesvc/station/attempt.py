@@ -7,6 +7,7 @@ from linesvc.domain import decision, faults
 from linesvc.domain.criteria import Criteria, InForce
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
+from linesvc.domain.phrases import say
 from linesvc.domain.ports.plc import PlcState, Trigger
 from linesvc.domain.tire_count import following
 from linesvc.domain.values import Judgment, TireId, Verdict
@@ -23,18 +24,22 @@ def doubt(
         return trigger.doubt
     if before is None:
         return FaultError(
-            faults.BELT_MISSED, "the tire came before the station had reached the PLC"
+            faults.BELT_MISSED, say("the tire came before the station had reached the PLC")
         )
     last_number = before.trigger.tire.number if before.trigger else 0
     if state.has_ring and trigger.tire.number != following(last_number):
-        detail = f"the counter went from {last_number} to {trigger.tire.number}"
+        detail = say(
+            "the counter went from {old} to {new}", old=last_number, new=trigger.tire.number
+        )
         return FaultError(faults.BELT_MISSED, detail)
     if before.trigger:
         timing, lag_s = settings.timing, settings.camera.beam_lag_s if settings.camera else 0.0
         last_beam_s = before.asked_s - before.trigger.since_beam_s
         gap_ms = (state.answered_s - trigger.since_beam_s - last_beam_s) * 1000
         if gap_ms < max(timing.delay_ms, timing.window_ms, timing.window_ms / 2 + 1000 * lag_s):
-            return FaultError(faults.BELT_TOO_CLOSE, f"{gap_ms:.0f} ms behind the last")
+            return FaultError(
+                faults.BELT_TOO_CLOSE, say("{time:.0f} ms behind the last tire", time=gap_ms)
+            )
     return None
 
 
@@ -82,7 +87,7 @@ class Attempt:
             return
         if trigger.tire != self.tire:
             crowded = scanned_after_s - trigger.since_beam_s <= self.window.not_after_s
-            unwatched = FaultError(faults.OUTSIDE_WINDOW, "the PLC answered too slowly")
+            unwatched = FaultError(faults.OUTSIDE_WINDOW, say("the PLC answered too slowly"))
             self.disturbance = FaultError(faults.BELT_TOO_CLOSE) if crowded else unwatched
             if trigger.touching:
                 self.disturbance = FaultError(faults.BELT_TIRES_TOUCH)
@@ -115,7 +120,7 @@ class Attempt:
         if isinstance(self.looked_up, FaultError):
             errors.append(self.looked_up)
         elif self.looked_up is None and not self.errors:
-            errors.append(FaultError(faults.MES_LOOKUP_DOWN, "no reply in time"))
+            errors.append(FaultError(faults.MES_LOOKUP_DOWN, say("no reply in time")))
         if errors or not (
             isinstance(self.inspected, Sight) and isinstance(self.looked_up, Expectation)
         ):
@@ -137,5 +142,5 @@ class Attempt:
         if self.inspected.exposed_s not in self.window:
             return [FaultError(faults.OUTSIDE_WINDOW)]
         if not self._steady:
-            return [self.disturbance or FaultError(faults.BELT_MISSED, "the PLC fell silent")]
+            return [self.disturbance or FaultError(faults.BELT_MISSED, say("the PLC fell silent"))]
         return []

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from linesvc.domain import decision, faults
 from linesvc.domain.challenge import ChallengePlan
 from linesvc.domain.faults import FaultError
+from linesvc.domain.phrases import joined, say
 from linesvc.domain.values import Challenge, Judgment, Outcome, Reason, Record, Verdict
 from linesvc.domain.wording import describe_challenge
 
@@ -60,8 +61,9 @@ class ChallengeWatch:
         wrong = self._real.wrong | (self._simulated.wrong if simulated else set())
         if not wrong:
             return None
-        advice = "" if self.plan.tires else "; list a challenge tire, apply, and send it"
-        return FaultError(faults.CHALLENGE_FAILED, f"barcode {', '.join(sorted(wrong))}{advice}")
+        named = say("barcode {code}", code=", ".join(sorted(wrong)))
+        advice = [] if self.plan.tires else [say("list a challenge tire, apply, and send it")]
+        return FaultError(faults.CHALLENGE_FAILED, joined("; ", [named, *advice]))
 
     def _note(self, record: Record) -> None:
         assert record.challenge

@@ -10,6 +10,7 @@ from linesvc.domain.criteria import InForce
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
+from linesvc.domain.phrases import say
 from linesvc.domain.ports.plc import Passage, Plc, PlcState, Trigger
 from linesvc.domain.product_code import misspelling
 from linesvc.domain.status import Past, Status
@@ -92,7 +93,7 @@ class Control:
     def stop(self, now_s: float) -> None:
         """Record the tires that are still undecided, and tell the PLC to expect nothing more."""
         self._now_s = now_s
-        self._abandon("the service was stopped")
+        self._abandon(say("the service was stopped"))
         self._plc.beat(now_s, ready=False, alarm_number=self._alarms.number)
 
     @property
@@ -219,10 +220,13 @@ class Control:
         numbering.resume(state, self._plc.previous)
         if (last := numbering.last) and numbering.started_over(state.trigger):
             self._outputs.show_notice(
-                f"The PLC's tire numbers started over after {last.number}, as after a download "
-                "of its data block. A new run begins."
+                say(
+                    "The PLC's tire numbers started over after {number}, as after a download "
+                    "of its data block. A new run begins.",
+                    number=last.number,
+                )
             )
-            self._abandon("the PLC's numbers started over")
+            self._abandon(say("the PLC's numbers started over"))
             self._ledger.stop_waiting()
             numbering.begin_run(state.trigger)
         numbering.follow(state)
@@ -235,7 +239,7 @@ class Control:
         self._attempts[tire] = attempt
         error = doubt(trigger, state, self._plc.previous, self._settings)
         if not (error or self._alarms.works("worker")):
-            starting = FaultError(faults.BELT_MISSED, "the service was starting")
+            starting = FaultError(faults.BELT_MISSED, say("the service was starting"))
             error = next(iter(self._alarms.errors("worker")), starting)
         if error:
             attempt.errors.append(error)

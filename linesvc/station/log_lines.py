@@ -7,15 +7,21 @@ from datetime import datetime
 from rich.cells import cell_len
 
 from linesvc.domain.phrases import Language, joined, remarked, say
+from linesvc.domain.recipe import Shape
 from linesvc.domain.status import Alarm
+from linesvc.domain.surface import SurfaceState
+from linesvc.domain.surface_wording import describe_state
 from linesvc.domain.text import printable
 from linesvc.domain.values import Record, Route, Verdict
-from linesvc.domain.wording import describe_route, headline, label_of, spoken
+from linesvc.domain.wording import describe_route, headline, label_of, name_of_stamp, spoken
 
 INFO, ALARM, CLEARED = say("INFO"), say("ALARM"), say("CLEARED")
 ROUTE, REPEAT, CHALLENGE = say("ROUTE"), say("REPEAT"), say("CHALLENGE")
 _LABELS = (*map(spoken, Verdict), INFO, ALARM, CLEARED, ROUTE, REPEAT, CHALLENGE)
-_TIME_CELLS, _BARCODE_CELLS, _WORDS_CELLS = 8, 10, 50
+_TIME_CELLS, _BARCODE_CELLS = 8, 10
+# The column of words has room for a good tire with two marks, whatever the language.
+_LONG_MARK = joined(" ", [name_of_stamp("yellow", Shape.TRIANGLE), "99%"])
+_USUAL_WORDS = joined(", ", [_LONG_MARK, _LONG_MARK, describe_state(SurfaceState.OK)])
 _BARCODES_A_LINE = 8
 
 
@@ -37,10 +43,11 @@ class Layout:
     def __init__(self, language: Language) -> None:
         self._language = language
         self._label_cells = max(cell_len(language(label)) for label in _LABELS)
+        self._words_cells = cell_len(language(_USUAL_WORDS))
 
     def lines(self, entry: Entry, time: datetime) -> str:
         columns = [self._cell(entry.barcode, _BARCODE_CELLS)] if entry.barcode else []
-        columns += [self._cell(entry.words, _WORDS_CELLS), *map(self._cell, entry.notes)]
+        columns += [self._cell(entry.words, self._words_cells), *map(self._cell, entry.notes)]
         first = f"{time:%T} {self._cell(entry.label, self._label_cells)} {'  '.join(columns)}"
         indent = " " * (_TIME_CELLS + self._label_cells + 2)
         return "\n".join([first.rstrip(), *(indent + self._cell(line) for line in entry.beneath)])

@@ -15,6 +15,7 @@ from dataclasses import replace
 from linesvc.domain import faults
 from linesvc.domain.barcode import bare_barcode
 from linesvc.domain.faults import FaultError
+from linesvc.domain.phrases import say
 from linesvc.domain.ports.plc import RING_LENGTH, PlcState, Trigger
 from linesvc.domain.status import Past
 from linesvc.domain.tire_count import NO_TIRE_YET, Span, TireCount, following, lead, split, without
@@ -166,7 +167,7 @@ class Numbering:
         _boot, number = state.acknowledged
         self._answered_to = state.acknowledged if number else None
         if number and state.acknowledged not in self._on_record:
-            words = f"up to number {number}"
+            words: str = say("up to number {number}", number=number)
             if self._run_of(number) == self.run:
                 answered, self._owed = split(self._owed, number)
                 if counted:
@@ -186,7 +187,11 @@ class Numbering:
         if lost := list(lost):
             self._tell(FaultError(faults.BELT_GAP, _in_words(lost)))
         if numbers := [tire.number for tire in reset_after]:
-            self._tell(FaultError(faults.BELT_COUNT_RESET, f"after number {min(numbers)}"))
+            self._tell(
+                FaultError(
+                    faults.BELT_COUNT_RESET, say("after number {number}", number=min(numbers))
+                )
+            )
 
     def _save_count(self) -> None:
         assert self.last
@@ -196,7 +201,9 @@ class Numbering:
 
 def _in_words(spans: Collection[Span]) -> str:
     total, names = sum(span.size for span in spans), ", ".join(map(str, spans))
-    return f"{total} tires, numbers {names}" if total > 1 else f"1 tire, number {names}"
+    if total == 1:
+        return say("1 tire, number {number}", number=names)
+    return say("{count} tires, numbers {numbers}", count=total, numbers=names)
 
 
 def _jumped(span: Span, in_ring: Collection[int]) -> bool:

@@ -4,6 +4,7 @@ import math
 
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
+from linesvc.domain.phrases import say
 from linesvc.domain.ports.plc import PlcState
 from linesvc.domain.values import Record, Route, Verdict
 
@@ -63,4 +64,6 @@ class Panel:
 
 def _name(record: Record) -> str:
     tire = record.tire
-    return f"barcode {tire.barcode}" if tire.barcode else f"tire {tire.number}, no barcode"
+    if tire.barcode:
+        return say("barcode {code}", code=tire.barcode)
+    return say("tire {number}, no barcode", number=tire.number)

@@ -5,6 +5,7 @@ from collections import deque
 from linesvc.config.tables import AlarmLimits
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
+from linesvc.domain.phrases import say
 from linesvc.domain.values import Judgment, Reason, Verdict
 
 
@@ -26,13 +27,17 @@ class RejectWatch:
             self._run = self._run + 1 if verdict is Verdict.REJECT else 0
         errors = []
         if self._run >= self._limits.rejects_in_a_row:
-            errors.append(FaultError(faults.REJECTS_IN_A_ROW, f"{self._run} in a row"))
+            errors.append(
+                FaultError(faults.REJECTS_IN_A_ROW, say("{count} in a row", count=self._run))
+            )
         rejects = sum(self._rejected)
         allowed = self._limits.reject_rate * self._limits.reject_rate_tires
         # It clears lower than it rises, so that a rate near the limit is one alarm.
         self._rate_high = rejects > allowed * (0.8 if self._rate_high else 1)
         if self._rate_high:
-            detail = f"{rejects} of the last {len(self._rejected)} tires"
+            detail = say(
+                "{count} of the last {total} tires", count=rejects, total=len(self._rejected)
+            )
             errors.append(FaultError(faults.REJECT_RATE_HIGH, detail))
         return errors
 

@@ -8,6 +8,7 @@ from flask import Flask, Response, jsonify, render_template
 from werkzeug.exceptions import HTTPException
 
 from linesvc.config import Settings
+from linesvc.domain import guide
 from linesvc.domain.errors import InputError
 from linesvc.domain.phrases import say
 from linesvc.domain.surface import SurfaceMode
@@ -45,6 +46,10 @@ def make_app(
             surface_notice=SURFACE_NOTICES.get(mode),
             yield_percent=yield_percent(seen.counts),
         )
+
+    @app.get("/guide")
+    def operators_guide() -> str:
+        return render_template("guide.html", guide=guide)
 
     @app.get("/healthz")
     def health() -> tuple[Response, int]:

@@ -8,12 +8,14 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
+from linesvc.domain.phrases import joined
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Reason
-from linesvc.domain.wording import describe_mark
+from linesvc.domain.wording import describe_mark, spoken
 from linesvc.files.pictures import read_frame
 from linesvc.quality.places import describe_place
 from linesvc.quality.record_words import describe_measures
+from linesvc.quality.retelling import Reteller
 from linesvc.quality.trace import Traced
 from linesvc.records.evidence_files import close_up_name, patch_name
 from linesvc.records.evidence_overlay import brightened
@@ -29,9 +31,9 @@ class CloseUp:
     tone: str
 
 
-def close_ups(traced: Traced) -> list[CloseUp]:
+def close_ups(traced: Traced, reteller: Reteller) -> list[CloseUp]:
     """One for each defect and each mark, with what is wrong first."""
-    found = [*_of_defects(traced), *_of_marks(traced)]
+    found = [*_of_defects(traced), *_of_marks(traced, reteller)]
     return sorted(found, key=lambda close_up: close_up.tone != "bad")
 
 
@@ -40,18 +42,20 @@ def _of_defects(traced: Traced) -> Iterator[CloseUp]:
     if findings and findings.surface and record.surface_state is SurfaceState.DEFECT:
         tone = "bad" if Reason.SURFACE_DEFECT in record.judgment.reasons else "warn"
         for index, region in enumerate(findings.surface.regions):
-            size = "" if region.size_mm is None else f"{region.size_mm:.0f} mm, "
-            title, words = f"{index + 1}: {region.kind}", size + describe_place(region, findings)
+            size = [] if region.size_mm is None else [f"{region.size_mm:.0f} mm"]
+            title = joined(": ", [str(index + 1), spoken(region.kind)])
+            words = joined(", ", [*size, describe_place(region, findings)])
             yield CloseUp(_kept(traced, close_up_name(index)), title, words, tone)
 
 
-def _of_marks(traced: Traced) -> Iterator[CloseUp]:
+def _of_marks(traced: Traced, reteller: Reteller) -> Iterator[CloseUp]:
     record = traced.attempt.record
     complaints = traced.bundle.manifest.complaints if traced.bundle else {}
     for index, mark in enumerate(record.findings.marks if record.findings else ()):
         if name := _kept(traced, patch_name(index)):
-            tone = "bad" if name in complaints else "plain"
-            title = complaints.get(name, describe_mark(mark))
+            tone, title = "plain", describe_mark(mark)
+            if name in complaints:
+                tone, title = "bad", reteller.complaint(record, mark, complaints[name])
             yield CloseUp(name, title, describe_measures(mark), tone)
 
 

@@ -21,7 +21,7 @@ from linesvc.records.history import History, StoredRecord, open_history
 from linesvc.records.reviewed_frames import training_folder
 from linesvc.records.reviews import Condition
 from linesvc.web.access import guard_writes
-from linesvc.web.pictures import close_ups, worst_spot
+from linesvc.web.pictures import worst_spot
 from linesvc.web.site import make_site
 
 LONGEST_NAME = 60
@@ -77,7 +77,6 @@ def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> F
             attempt=attempt,
             traced=traced,
             facts=facts(attempt),
-            close_ups=close_ups(traced),
             attempts=[],
             spot=worst_spot(traced),
             likely=Condition.DAMAGED if is_suspect(attempt.record) else Condition.BAD_MARKS,

@@ -7,37 +7,40 @@ from flask import Flask, Response, abort, request
 
 from linesvc import __version__
 from linesvc.config import Settings
-from linesvc.domain.phrases import ENGLISH, say
+from linesvc.domain.phrases import say
 from linesvc.domain.text import printable
 from linesvc.quality.record_words import FILTERS
+from linesvc.quality.retelling import Reteller
 from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle
 from linesvc.records.history import open_history
 from linesvc.web.access import guard
-from linesvc.web.pictures import developed
+from linesvc.web.pictures import close_ups, developed
 
 _WHOLE_FRAME = "frame.jpg"
 
 
 def make_site(settings: Settings) -> Flask:
-    """Raises `ConfigError` if the password cannot be read."""
+    """Raises `ConfigError` if the password or the catalog cannot be read."""
     app, data_dir = Flask(__name__), settings.station.data_dir
     guard(app, settings.web)
     # The Windows registry may call these plain text, and browsers would then ignore them.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    language = ENGLISH
-    app.jinja_env.finalize = lambda value: language(value)
+    language, reteller = settings.station.catalog, Reteller(settings)
+    app.jinja_env.finalize = language  # So a template need not ask for any phrase's translation.
     app.jinja_env.filters.update(
         FILTERS,
         printable=lambda text: printable(language(text)),
         moment=_moment,
+        summary=reteller.summary,
         number="{:.0f}".format,  # Some languages read 1,999 as nearly 2.
     )
     app.jinja_env.globals.update(
         settings=settings,
         language=language,
         say=say,
+        close_ups=lambda traced: close_ups(traced, reteller),
         # Every address is relative, so that a proxy can serve the pages under any path.
         root=lambda: "../" * (request.path.count("/") - 1) or "./",
         version=__version__,

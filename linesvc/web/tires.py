@@ -12,7 +12,7 @@ from linesvc.quality.record_words import facts
 from linesvc.quality.search import SHORTEST_TAIL, search
 from linesvc.quality.trace import with_pictures
 from linesvc.records.history import History, StoredRecord, open_history
-from linesvc.web.pictures import close_ups, worst_spot
+from linesvc.web.pictures import worst_spot
 
 _LISTED, _ATTEMPTS = 100, 20
 
@@ -70,7 +70,6 @@ def _one(history: History, data_dir: Path, attempt: StoredRecord) -> _Page:
         attempt=attempt,
         traced=traced,
         facts=facts(attempt),
-        close_ups=close_ups(traced),
         spot=worst_spot(traced),
         attempts=history.of_barcode(barcode, _ATTEMPTS)[::-1] if barcode else [],
         troubles=history.damage.lines(),

@@ -2,6 +2,7 @@ import json
 import random
 import re
 import threading
+import unicodedata
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,19 +10,23 @@ from datetime import UTC, datetime
 import pytest
 
 from linesvc.domain import faults
-from linesvc.domain.decision import uninspected
+from linesvc.domain.decision import judge, uninspected
 from linesvc.domain.faults import FaultError
+from linesvc.domain.phrases import ENGLISH
+from linesvc.domain.recipe import Recipe
 from linesvc.domain.status import Alarm
+from linesvc.domain.surface import SurfacePolicy
 from linesvc.domain.values import Route
+from linesvc.files.catalogs import SHIPPED, load_language
 from linesvc.station import log_files, log_taps
 from linesvc.station.journal import Journal
-from tests.samples import record
+from tests.samples import EXPECTATION, GOOD, record
 from tests.waiting import eventually
 
 
-def logged(write):
+def logged(write, language=ENGLISH):
     operators, machines = [], []
-    journal = Journal([operators.append], machines.append)
+    journal = Journal([operators.append], machines.append, language)
     write(journal)
     journal.close()
     return b"".join(operators).decode().splitlines(), [json.loads(line) for line in machines]
@@ -112,3 +117,25 @@ def test_logs_rotate_and_only_the_newest_are_kept(tmp_path, monkeypatch):
     for number in range(6):
         files.write(b"line number %d" % number)
     assert [path.read_bytes()[-1:] for path in sorted(tmp_path.iterdir())] == [b"3", b"4", b"5"]
+
+
+@pytest.mark.parametrize("code", SHIPPED)
+def test_columns_line_up_in_each_language_and_the_events_stay_english(code):
+    def write(journal):
+        for findings in (GOOD, replace(GOOD, marks=GOOD.marks[:1])):
+            judgment = judge(findings, EXPECTATION, Recipe(), SurfacePolicy())
+            journal.verdict(replace(record(judgment=judgment), latency_ms=400))
+        journal.alarm(Alarm(faults.CAMERA_NO_FRAME, "", datetime.now(UTC)))
+
+    def cells_before(part, line):
+        before = line[: line.index(part)]
+        return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in before)
+
+    (passed, rejected, alarm, *beneath), events = logged(write, load_language(code))
+    starts = [("0000000001", passed), ("0000000001", rejected), ("CAM-02", alarm)]
+    starts += [(line.strip(), line) for line in beneath]
+    assert len({cells_before(*start) for start in starts}) == 1
+    assert cells_before("400 ms", passed) == cells_before("400 ms", rejected)
+    assert not re.search("PASS|ring|missing|camera|maintenance", passed + alarm + "".join(beneath))
+    english = logged(write)[1]
+    assert [each | {"timestamp": 0} for each in events] == [e | {"timestamp": 0} for e in english]

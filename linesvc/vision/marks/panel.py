@@ -4,12 +4,15 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
+from linesvc.domain.lettering import Lettering
+from linesvc.domain.phrases import say
 from linesvc.vision.arrays import Floats, Mask
 from linesvc.vision.marks.reading import Reading
 
 PANEL_PX = 144
 _CAPTION_PX = 18
-_CAPTIONS = ("picture", "ink, thin ink, rubber", "outline, missing")
+_LETTER_PX = 12
+_CAPTIONS = (say("picture"), say("ink, thin ink, rubber"), say("outline, missing"))
 _CLUSTER_COLORS = np.array(
     [(24, 24, 32), (60, 110, 190), (160, 190, 225), (245, 245, 235)], np.uint8
 )
@@ -54,11 +57,13 @@ def draw_panel(picture: Pixels, clusters: Pixels, inside: Mask, missing: Floats)
     cv2.drawContours(marked, outlines, -1, _OUTLINE)
     painted = cv2.resize(_CLUSTER_COLORS[clusters], size, interpolation=cv2.INTER_NEAREST)
 
-    panel = np.zeros((PANEL_PX + _CAPTION_PX, 3 * PANEL_PX, 3), np.uint8)
-    panel[:PANEL_PX] = np.hstack([shown, painted, marked])
+    return np.hstack([shown, painted, marked])
+
+
+def captioned(panel: Pixels, lettering: Lettering) -> Pixels:
+    """With a few words under each tile."""
+    foot = np.zeros((_CAPTION_PX, panel.shape[1], 3), np.uint8)
     for index, caption in enumerate(_CAPTIONS):
-        corner = (index * PANEL_PX + 4, PANEL_PX + _CAPTION_PX - 5)
-        cv2.putText(
-            panel, caption, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.4, (230,) * 3, 1, cv2.LINE_AA
-        )
-    return panel
+        size_px = lettering.fitted(caption, _LETTER_PX, PANEL_PX - 8)
+        lettering.write(foot, caption, (index * PANEL_PX + 4, _CAPTION_PX - 5), size_px, (230,) * 3)
+    return np.vstack([panel, foot])
