@@ -27,7 +27,23 @@ _OWN_PROGRESS = _PROGRESS.format(db="own", copy="o", on_its_way=1)
 _TAKEN = f"(o.id IS NULL OR {_SAVED_PROGRESS} > {_OWN_PROGRESS})"  # The backup's copy, that is.
 _PAIRS = "saved.records s LEFT JOIN own.records o USING (result_id)"
 
+# Two PCs can each report a tire that was on its way in a backup. If the one that never learned
+# its route came last, the route is owed again.
+_OVERWRITTEN = " UNION ".join(
+    f"""SELECT result_id, late.destination FROM {blind}.records u
+        JOIN {knowing}.records k USING (result_id)
+        JOIN {blind}.deliveries late ON late.record_id = u.id
+        JOIN {knowing}.deliveries early ON early.record_id = k.id
+        WHERE u.route = 'unknown' AND k.route != 'unknown'
+        AND late.destination = early.destination AND late.delivered_ms > early.delivered_ms"""
+    for blind, knowing in (("own", "saved"), ("saved", "own"))
+)
+_OWE_ROUTES_AGAIN = f"""INSERT OR IGNORE INTO main.outbox
+    SELECT id, destination, route, json_extract(body, '$.simulated'), id, NULL
+    FROM ({_OVERWRITTEN}) JOIN main.records USING (result_id)"""
+
 _ADDS_ANYTHING = f"""SELECT EXISTS (SELECT 1 FROM {_PAIRS} WHERE {_TAKEN})
+    OR EXISTS ({_OVERWRITTEN})
     OR EXISTS (SELECT raised_ms, code FROM saved.alarms
                EXCEPT SELECT raised_ms, code FROM own.alarms)
     OR EXISTS (SELECT 1 FROM saved.runs s LEFT JOIN own.runs o USING (started_ms)
@@ -75,6 +91,7 @@ def merge(data_dir: Path, backup_dir: Path, was_stopped: bool) -> int | None:
             last_run = "started_ms = (SELECT max(started_ms) FROM main.runs)"
             db.execute(f"UPDATE main.runs SET stopped = {database.RAN_ON} WHERE {last_run}")
         db.executescript(_COPY.format("own"))
+        db.execute(_OWE_ROUTES_AGAIN)
         if ran_on:
             _leave_open_tires_to_their_station(db)
         if count := _later_count(db, counts):

@@ -7,12 +7,14 @@ that file, and whoever next holds the station's lock completes the exchange.
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from linesvc.files.atomic import unused_name
 from linesvc.records.database import database_path, successor_path
+
+_MOST_SET_ASIDE = 3  # Each is as large as all the records.
 
 
 @contextmanager
@@ -48,4 +50,18 @@ def install(data_dir: Path) -> Path | None:
             aside.parent.mkdir(exist_ok=True)
             Path(f"{path}{suffix}").replace(f"{aside}{suffix}")
     new.replace(path)
-    return aside if aside.exists() else None
+    if not aside.exists():
+        return None
+    _delete_oldest_beside(aside)
+    return aside
+
+
+def _delete_oldest_beside(latest: Path) -> None:
+    """Whatever could be read of them is in the database that took their place."""
+    older = sorted(
+        set(latest.parent.glob("records-[0-9]*.sqlite")) - {latest}, key=lambda p: p.stem
+    )
+    for path in older[: 1 - _MOST_SET_ASIDE]:
+        with suppress(OSError):
+            Path(f"{path}-wal").unlink(missing_ok=True)
+            path.unlink()

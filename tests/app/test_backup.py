@@ -18,7 +18,7 @@ from linesvc.domain.period import Period
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.status import Alarm, Uptime
 from linesvc.domain.values import Route, Versions
-from linesvc.records.database import database_path, open_for_reading
+from linesvc.records.database import database_path, open_for_reading, open_for_writing
 from linesvc.records.history import open_history
 from linesvc.records.live import LiveDatabase
 from linesvc.records.outbox import Outbox
@@ -106,6 +106,22 @@ def test_a_report_that_is_owed_outlasts_a_backup_that_left_it_to_this_station(tm
     back_up(spare, tmp_path / "spare.zip")
     list(restore(tmp_path / "spare.zip", first.config))
     assert started(first.data_dir).records == [tire]
+
+
+@pytest.mark.parametrize("blind_first", [False, True])
+@pytest.mark.parametrize("onto_blind", [False, True])
+def test_a_route_that_another_pc_reported_as_unknown_is_sent_again(
+    tmp_path, blind_first, onto_blind
+):
+    tire, sites = record(), []
+    for copy, at_s in ((tire, blind_first), (replace(tire, route=Route.UNKNOWN), not blind_first)):
+        sites.append(station(tmp_path / copy.route, copy))
+        with closing(open_for_writing(sites[-1].data_dir)) as connection:
+            Outbox(connection).delivered([copy], NOON + timedelta(seconds=at_s))
+    source, target = sites if onto_blind else sites[::-1]
+    back_up(source.config, tmp_path / "b.zip")
+    list(restore(tmp_path / "b.zip", target.config))
+    assert owed(target.data_dir) == ([] if blind_first else [tire])
 
 
 def test_the_time_after_a_backup_is_no_downtime_on_a_new_pc(tmp_path):
@@ -207,3 +223,14 @@ def test_a_start_says_so_if_the_records_are_gone(tmp_path):
     database_path(site.data_dir).unlink()
     LiveDatabase(site.data_dir, [], notices.append).close()
     assert "Restore the latest backup" in notices[0]
+
+
+def test_only_the_latest_three_databases_stay_set_aside(tmp_path, archive):
+    site = station(tmp_path / "second", *NEW)
+    (aside := site.data_dir / "set-aside").mkdir()
+    older = [f"records-2020010{day}-060000.sqlite{end}" for day in "123" for end in ("", "-wal")]
+    for name in (*older, "notes.txt"):
+        (aside / name).write_text("old")
+    list(restore(archive, site.config))
+    left = {path.name for path in aside.iterdir()}
+    assert left > {*older[2:], "notes.txt"} and left.isdisjoint(older[:2])

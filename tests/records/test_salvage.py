@@ -1,5 +1,6 @@
 """Damaged databases, and the commands that mend, save and restore one."""
 
+import itertools
 import random
 import shutil
 import sqlite3
@@ -22,6 +23,7 @@ from linesvc.records.outbox import Outbox
 from linesvc.records.replacement import install
 from linesvc.records.salvage import salvage
 from linesvc.records.store import Store
+from tests.killing import killed_at, needs_fork
 from tests.samples import GOOD, record
 
 PAGE = 4096
@@ -154,6 +156,22 @@ def test_the_salvage_command_names_the_damage_and_ends_it(config):
     rest = RECORDS[:109] + RECORDS[110:]
     records, owed = contents(data_dir)
     assert ([each for each in records if each.route], owed) == (rest, rest[100:])
+
+
+@needs_fork
+def test_a_salvage_that_is_killed_at_any_step_loses_nothing(config):
+    data_dir, rest = config.parent / "data", RECORDS[:109] + RECORDS[110:]
+    for step in itertools.count():
+        shutil.rmtree(data_dir, ignore_errors=True)
+        fill(data_dir)
+        with closing(open_for_writing(data_dir)) as connection, connection:
+            connection.execute("UPDATE records SET body = substr(body, 9) WHERE id = 110")
+        killed = killed_at(step, lambda: linesvc("salvage", "--config", config))
+        with closing(LiveDatabase(data_dir, ["mes"], print)) as database:
+            assert [each for each in database.resume(200).records if each.route] == rest, step
+        if not killed:
+            break
+    assert step > 2
 
 
 def test_a_running_station_is_backed_up_and_restored_on_a_new_pc(config, tmp_path):

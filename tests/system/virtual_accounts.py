@@ -27,12 +27,26 @@ _REPORTED = timedelta(minutes=10)
 
 
 class _Reports(dict):
-    """The MES's routes by result ID. It notices a repeat that takes back what was known."""
+    """The MES's routes by result ID. It notices a repeat that takes back what was known.
+
+    Only a later PC may say "unknown" of a route that it never learned. Even that must be put right
+    once the records of the PC that knew have been restored.
+    """
+
+    def __init__(self, moves):
+        self._moves, self._known = moves, {}
 
     def __setitem__(self, result_id, route):
-        if self.get(result_id, Route.UNKNOWN) not in (route, Route.UNKNOWN):
-            raise BrokenPromiseError(f"{result_id} reported as {self[result_id]}, then as {route}")
+        known, on_pc = self._known.get(result_id, (route, None))
+        if route is not known and not (route is Route.UNKNOWN and on_pc < len(self._moves)):
+            raise BrokenPromiseError(f"{result_id} reported as {known}, then as {route}")
+        if route is not Route.UNKNOWN:
+            self._known[result_id] = route, len(self._moves)
         super().__setitem__(result_id, route)
+
+    def check_at_end(self):
+        if lost := [each for each, (route, _) in self._known.items() if self[each] is not route]:
+            raise BrokenPromiseError(f"the MES is left without the routes of {lost}")
 
 
 class Accounts:
@@ -43,7 +57,7 @@ class Accounts:
         self.counter_set_s = -math.inf
         self._moves = []
         self._world, self._audit = world, audit
-        self._reports = world.mes_routes = _Reports()
+        self._reports = world.mes_routes = _Reports(self._moves)
 
     def check_screens(self, settings, database, now):
         page = read_overview(settings, now)

@@ -169,6 +169,7 @@ class Upkeep(Run):
         self._compare()
         records = super().stored_records()
         self._life.close()  # Only now is the log complete.
+        self.world.mes_routes.check_at_end()
         self.accounts.check_log(records, self.done["restarts"])
         self.accounts.check_versions(records, self._pc.versions)
         self.done["versions"] = len(self._pc.versions.numbers())
