@@ -111,6 +111,10 @@ class Belt(Generic[_P]):
     def expectation_of(self, barcode: str) -> Expectation | None:
         return self._booked.get(barcode)
 
+    def shuffle(self) -> None:
+        """The next tire is drawn from the products as they are now."""
+        self._deck.clear()
+
     def in_view(self, at_s: float) -> tuple[BeltTire[_P], float] | None:
         """The tire under the camera at about this time, and how far it is past the center."""
         mm = self._mm + (at_s - (self._now_s or at_s)) * SPEED_MM_S * self._running

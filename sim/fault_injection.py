@@ -19,6 +19,9 @@ _LEFT_OUT = {
     # These two take hundreds of tires to show, and would blur which tires are good.
     SimFault.STAMP_WEAR,
     SimFault.LIGHT_DRIFT,
+    # These two are for rehearsing a set-up.
+    SimFault.CAMERA_OUT_OF_FOCUS,
+    SimFault.LIGHT_TINTED,
     SimFault.MQTT_DOWN,  # The demo has no broker.
     SimFault.PLC_RELEASES_ALL,  # No station can keep its promises against it.
     SimFault.PLC_REAL,

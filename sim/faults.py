@@ -11,12 +11,14 @@ class SimFault(StrEnum):
     CAMERA_HANG = "camera-hang"
     CAMERA_CRASH = "camera-crash"  # Takes the process that hosts the producer with it.
     CAMERA_SAME_PICTURE = "camera-same-picture"
+    CAMERA_OUT_OF_FOCUS = "camera-out-of-focus"
 
     STROBE_DEAD = "strobe-dead"
     STROBE_LINK_DOWN = "strobe-link-down"
     LIGHT_DIM = "light-dim"
     LIGHT_OVEREXPOSED = "light-overexposed"
     LIGHT_DRIFT = "light-drift"
+    LIGHT_TINTED = "light-tinted"  # Green, until the camera's white balance makes up for it.
 
     BEAM_BOUNCE = "beam-bounce"
     TIRES_TOO_CLOSE = "tires-too-close"

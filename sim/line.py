@@ -18,6 +18,7 @@ from sim.belt import Belt
 from sim.broker import Broker
 from sim.camera.features import CameraModel
 from sim.camera.models import CAMERAS
+from sim.camera.optics import defocused, tinted
 from sim.camera.server import CameraServer
 from sim.faults import SimFault, Switches
 from sim.lights import LIGHTS, LightModel
@@ -40,6 +41,8 @@ _GAIN_UNDER = {SimFault.LIGHT_DIM: 0.45, SimFault.LIGHT_OVEREXPOSED: 3.0}
 _WEAR_POINTS_A_TIRE = 0.01
 _DRIFT_A_TIRE = 0.0005
 _WELL_IN_VIEW_MM = 200
+_DEFOCUS_PX = 4.0
+_TINT = (0.65, 0.75)  # The shares of red and of blue that are left.
 
 
 @dataclass(frozen=True)
@@ -173,6 +176,12 @@ class Line:
                 pass
 
     def _expose(self, at_s: float) -> Pixels:
+        mosaic = self._scene(at_s)
+        if SimFault.CAMERA_OUT_OF_FOCUS in self.faults:
+            mosaic = defocused(mosaic, _DEFOCUS_PX)
+        return tinted(mosaic, *_TINT) if SimFault.LIGHT_TINTED in self.faults else mosaic
+
+    def _scene(self, at_s: float) -> Pixels:
         with self.paused():
             view = self.belt.in_view(at_s)
             gain = self._gain(at_s)

@@ -92,7 +92,7 @@ def render_pool(
         orders.append((made, expectation, reason))
     pool = []
     with ThreadPoolExecutor(_THREADS) as studio:
-        for tire in studio.map(lambda order: _pool_tire(*order), orders):
+        for tire in studio.map(lambda order: pool_tire(*order), orders):
             pool.append(tire)
             progress("Rendering tires", len(pool), count)
     return pool
@@ -150,7 +150,7 @@ def expose(
     return picture
 
 
-def _pool_tire(made: Scene, expectation: Expectation, defect: str) -> PoolTire:
+def pool_tire(made: Scene, expectation: Expectation, defect: str) -> PoolTire:
     drawn, view = draw_unmarked(made), view_of(made)
     wearing = []
     for mark in made.marks:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from drivers.camera.device import Value
 from linesvc.domain.clock import now_s
 from linesvc.domain.errors import InputError
 from linesvc.domain.faults import CAMERA_NO_FRAME, CAMERA_SETUP, FaultError
@@ -34,6 +35,9 @@ class FolderCamera:
             raise FaultError(CAMERA_SETUP, f"{self._folder} cannot be read")
 
     def link_remarks(self) -> list[str]:
+        return []
+
+    def balancing(self, red: float, blue: float) -> list[dict[str, Value]]:
         return []
 
     def capture(

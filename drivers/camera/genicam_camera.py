@@ -11,11 +11,12 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
+from drivers.camera.balance import balancing_features
 from drivers.camera.device import Device, Shot, Value
 from drivers.camera.packets import describe_packets
 from drivers.camera.pixel_formats import frame_format
 from drivers.camera.settings import apply_settings
-from drivers.camera.setup import Setup
+from drivers.camera.setup import Setup, unless_refused
 from drivers.camera.timestamps import CameraClock, Reading, find_clock
 from linesvc.config.camera import CameraConfig
 from linesvc.domain.clock import now_s
@@ -90,6 +91,12 @@ class GenicamCamera:
 
     def link_remarks(self) -> list[str]:
         return describe_packets(self._device) if self._settings else []
+
+    def balancing(self, red: float, blue: float) -> list[dict[str, Value]]:
+        self._require_open()
+        with unless_refused():
+            return balancing_features(self._device, red, blue)
+        return []
 
     def capture(
         self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None

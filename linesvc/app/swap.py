@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from linesvc.app.software_trigger import with_software_trigger
 from linesvc.config import StationConfig
 from linesvc.config.camera import CameraConfig
 from linesvc.config.mes import MesConfig
@@ -72,17 +73,8 @@ class Swap(ExitStack):
             self.notes.append("The real light is not set up: if pictures are dark, switch it on.")
 
     def _cut_trigger_wire(self) -> None:
-        """No wire joins a real device to a simulated one. The light is fired as it always is."""
-        if self._camera_fires_light:
-            registers = self.config.strobe.registers
-            unfired = registers.model_copy(update={"fire": None, "fire_coil": None})
-            self._change("strobe", registers=unfired)
-        kept = [
-            {name: value for name, value in table.items() if not name.startswith("Trigger")}
-            for table in self.config.camera.features
-        ]
-        if self.config.camera.trigger == "line0":
-            self._change("camera", trigger="software", features=tuple(kept))
+        """No wire joins a real device to a simulated one."""
+        self.config = with_software_trigger(self.config)
 
     def _swap_camera(self) -> None:
         timing = self.config.timing

@@ -19,7 +19,7 @@ from linesvc.domain.text import printable
     "--picture",
     type=_options.PATH,
     metavar="FILE.png",
-    help="Save a picture of the next tire, and judge the exposure and the trigger delay.",
+    help="Save a picture of the next tire, and judge its light, focus, color and delay.",
 )
 @click.option(
     "--wait-s",

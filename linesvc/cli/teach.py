@@ -32,6 +32,7 @@ _NOT_SEEN = "not seen; kept"
     help="The outer diameter of the tire in the first picture, in millimeters.",
 )
 @click.option("--product", metavar="CODE", help="Teach only this product's inks and stamps.")
+@click.option("--unmarked", is_flag=True, help="These tires carry no marks: teach scale and light.")
 @_options.optional_config
 @_options.as_json
 def command(
@@ -39,6 +40,7 @@ def command(
     out: Path,
     tire_mm: float | None,
     product: str | None,
+    unmarked: bool,
     config_path: Path | None,
     as_json: bool,
 ) -> None:
@@ -51,7 +53,7 @@ def command(
     examples = _read_examples(paths)
     if tire_mm is not None and examples[0].path != paths[0]:
         raise InputError(f"--tire-mm is the size of the tire in {paths[0]}, which cannot be used")
-    lesson = teach(examples, base, tire_mm)
+    lesson = teach(examples, base, tire_mm, unmarked)
     comments = [f"Taught from {len(examples)} pictures.", f"The scale is {lesson.scale_basis}."]
     recipe = with_lesson(whole, lesson, product)
     backup = write_recipe(out, recipe, comments if product is None else [])

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from linesvc.domain.decision import is_blurred
 from linesvc.domain.errors import InputError
 from linesvc.domain.findings import Light, Tire
 from linesvc.domain.frame import Pixels
@@ -69,8 +70,13 @@ def example_of(path: Path, rgb: Pixels) -> Example:
     return Example(path, (rgb.shape[1], rgb.shape[0]), tire, measure_light(rgb, tire))
 
 
-def teach(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> Lesson:
-    """`tire_mm` is the diameter of the first example. What no example shows stays as in `base`."""
+def teach(
+    examples: Sequence[Example], base: Recipe, tire_mm: float | None, unmarked: bool = False
+) -> Lesson:
+    """`tire_mm` is the diameter of the first example. What no example shows stays as in `base`.
+
+    Raises `InputError` if they are blurred or, unless the tires are `unmarked`, show no mark.
+    """
     for example in examples:
         if example.size_px != examples[0].size_px:
             raise InputError(
@@ -78,6 +84,8 @@ def teach(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> L
                 "a recipe is for one camera, so teach from its pictures alone"
             )
     mm_per_px, scale_basis = _scale(examples, base, tire_mm)
+    if is_blurred(statistics.median(e.tire.blur_px for e in examples) * mm_per_px, mm_per_px):
+        raise InputError("the pictures are blurred; focus on the sidewall, and take new ones")
     fields: dict[str, Any] = base.model_dump() | {"mm_per_px": float(f"{mm_per_px:.4g}")}
     line_warnings = [*_widen_tire_range(examples, fields), *_set_light(examples, fields)]
     warnings = []
@@ -96,8 +104,12 @@ def teach(examples: Sequence[Example], base: Recipe, tire_mm: float | None) -> L
             f"At this scale a stamp has under {MIN_STAMP_PX:g} pixels across: its size is rough, "
             "and no mark will be graded. Move the camera closer, or use one with more pixels."
         )
-    if not inks:
-        warnings.append("No intact mark was found, so inks and stamps are not taught.")
+    if not (inks or unmarked):
+        raise InputError(
+            "no intact mark was found, so nothing was taught. Check the focus, the white balance "
+            "and the tire's diameter. If these tires carry no marks, teach them as --unmarked. "
+            + " ".join(warnings)
+        )
     warnings += [
         f"{key} runs from {min(sizes):.1f} to {max(sizes):.1f}: more than the stamps' tolerance."
         for key, sizes in sizes_mm.items()

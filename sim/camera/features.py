@@ -110,6 +110,8 @@ def _standard_features(width_px: int, height_px: int) -> dict[str, Feature]:
         "ExposureAuto": one_of("Continuous", "Off"),
         "ExposureTime": Feature("Float", 5000.0, 10, 50_000),
         "Gain": Feature("Float", 0.0, 0, 24),
+        "BalanceRatioSelector": one_of("Red", "Blue"),
+        "BalanceRatio": Feature("Float", 1.0, 0, 8, selector="BalanceRatioSelector"),
         "AcquisitionMode": one_of("Continuous"),
         "AcquisitionStart": Feature("Command"),
         "AcquisitionStop": Feature("Command"),

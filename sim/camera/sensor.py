@@ -6,6 +6,7 @@ import numpy as np
 from linesvc.domain.clock import now_s
 from linesvc.domain.frame import Pixels
 from sim.camera.features import NOMINAL_EXPOSURE_US, PIXEL_FORMATS, CameraModel, Value
+from sim.camera.optics import tinted
 from sim.camera.wire import RefusedError
 
 # How far each pattern lies from the sensor's own, which has red at row 0, column 0.
@@ -110,6 +111,9 @@ class Sensor:
     def read_out(self, mosaic: Pixels) -> Pixels:
         """The rows that go on the wire, given an RGGB mosaic of the scene at nominal exposure."""
         name = str(self.values["PixelFormat"])
+        balance = [float(self.values.get(f"BalanceRatio {each}", 1)) for each in ("Red", "Blue")]
+        if balance != [1, 1]:
+            mosaic = tinted(mosaic, *balance)
         rows = np.roll(mosaic, _SHIFTS[name], axis=(0, 1)) if name in _SHIFTS else mosaic
         if self.depth > 1:
             rgba = np.asarray(cv2.cvtColor(mosaic, cv2.COLOR_BayerRGGB2RGBA), np.uint8)

@@ -20,6 +20,7 @@ from linesvc.domain.status import Alarm
 from linesvc.files.pictures import read_frame
 from linesvc.records.database import open_for_writing
 from linesvc.records.store import Store
+from sim.camera.shim import genicam_available
 from sim.faults import SimFault
 from sim.folder import SimFolder
 from sim.line import Line, Pace, Ports
@@ -235,6 +236,25 @@ def test_a_wrong_exposure_is_named(line, config, tmp_path, exposure_us, words):
     items = image(lit, tmp_path / "test.png", wait_s=0)
     assert_fails(items["exposure"], words)
     assert_fails(items["delay"], "saw no tire")
+
+
+@pytest.mark.parametrize("driver", ["sim-direct", "sim-genicam"])
+def test_a_blurred_green_picture_fails_and_the_advised_keys_mend_its_color(
+    line, config, tmp_path, monkeypatch, driver
+):
+    if driver == "sim-genicam" and not genicam_available():
+        pytest.skip("there is no C compiler")
+
+    def judged(**camera):
+        camera |= {"driver": driver, "frame_timeout_ms": 2000}
+        return image(config(camera=camera, strobe={"pulse_ms": 500}), tmp_path / "t.png", wait_s=0)
+
+    line.faults.update({SimFault.CAMERA_OUT_OF_FOCUS, SimFault.LIGHT_TINTED})
+    monkeypatch.setattr("sim.line._ABANDONED_AFTER_S", -1)  # A tire lies under the camera.
+    items = judged(features=[{"BalanceRatioSelector": "Red", "BalanceRatio": 1.1}])
+    assert_fails(items["focus"], "out of focus")
+    assert_fails(items["color"], "white balance")
+    assert judged(**items["color"].fix["camera"])["color"].ok
 
 
 def test_another_program_on_the_opc_ua_port_does_not_pass_for_the_service(line, config):

@@ -2,7 +2,7 @@ import tomllib
 from dataclasses import replace
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from linesvc.config import load_settings
 from linesvc.domain.expectation import TireSize
@@ -153,3 +153,14 @@ def test_pictures_from_two_cameras_are_refused(cli, pictures, tmp_path):
     Image.open(pictures / "0.bmp").reduce(2).save(tmp_path / "half.bmp")
     result = cli("teach", pictures, tmp_path / "half.bmp", "--out", tmp_path / "r.toml")
     assert result.exit_code == 1 and "differ in size" in result.stderr
+
+
+def test_no_recipe_is_written_from_blurred_pictures_or_for_want_of_a_mark(cli, pictures, tmp_path):
+    out, blurred, bare = tmp_path / "r.toml", tmp_path / "blurred.bmp", tmp_path / "bare.bmp"
+    Image.open(pictures / "0.bmp").filter(ImageFilter.GaussianBlur(3)).save(blurred)
+    Image.fromarray(render(replace(line_scene(0), camera=CAMERA, marks=()))[0].rgb()).save(bare)
+    for picture, words in ((blurred, "blurred"), (bare, "no intact mark")):
+        result = cli("teach", picture, "--out", out)
+        assert (result.exit_code, words in result.stderr, out.exists()) == (1, True, False)
+    assert cli("teach", bare, "--out", out, "--unmarked").exit_code == 0
+    assert load_settings(out).recipe.light.background_level

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from linesvc.app.checks.item import Item, failed
-from linesvc.app.checks.picture import Photo, judge_picture
+from linesvc.app.checks.picture import Measured, Photo, judge_picture, judge_timing
 from linesvc.app.factories.camera import make_camera
 from linesvc.app.factories.plc import make_plc
 from linesvc.app.factories.strobe import make_strobe
@@ -108,26 +108,12 @@ def _trial_frame(camera: Camera) -> str:
 def _test_picture(
     camera: Camera, strobe: Strobe, config: StationConfig, path: Path, wait_s: float
 ) -> Iterator[Item]:
-    def take(not_before_s: float, not_after_s: float) -> Photo:
-        return Photo(*camera.capture(not_before_s, not_after_s, strobe.fire))
-
-    def take_after(pause_s: float) -> Photo:
-        return take(clock.now_s() + pause_s, clock.now_s() + _TRIAL_WINDOW_S)
-
-    wired = config.camera.trigger == "line0"
     try:
         attempt = _next_tire(config, wait_s, strobe)
-        if attempt is None and wired:
+        if attempt is None and config.camera.trigger == "line0":
             yield Item("picture", False, f"No tire broke the beam in {wait_s:g} s. Send one.")
             return
-        if attempt and wired:
-            photo = _wired_photo(camera, strobe, attempt)
-        elif attempt:
-            photo = take(attempt.window.not_before_s, attempt.window.not_after_s)
-        else:
-            photo = take_after(0)
-        # A second look at the same tire gives the belt's speed and direction.
-        later = take_after(_SECOND_PICTURE_AFTER_S) if attempt and not wired else None
+        photo, _, items = photograph(camera, strobe, config, attempt)
         write_frame(path, photo.developed())
     except FaultError as error:
         yield failed("picture", error)
@@ -136,9 +122,38 @@ def _test_picture(
     else:
         barcode = attempt and attempt.tire.barcode
         yield Item("picture", True, f"Saved {f'tire {barcode} ' if barcode else ''}as {path}.")
-        if attempt and wired:
-            yield _trigger_time(config, attempt, photo)
-        yield from judge_picture(config, photo, later, attempt.beam_s if attempt else None)
+        yield from items
+        if attempt is None:
+            yield Item(
+                "delay", False, "Not tried: the PLC saw no tire. Send one, or raise --wait-s."
+            )
+
+
+def photograph(
+    camera: Camera, strobe: Strobe, config: StationConfig, attempt: Attempt | None
+) -> tuple[Photo, Measured, list[Item]]:
+    """Of the tire that has just broken the beam, or else of whatever lies under the camera."""
+
+    def take(not_before_s: float, not_after_s: float) -> Photo:
+        return Photo(*camera.capture(not_before_s, not_after_s, strobe.fire))
+
+    def take_after(pause_s: float) -> Photo:
+        return take(clock.now_s() + pause_s, clock.now_s() + _TRIAL_WINDOW_S)
+
+    later, items = None, []
+    if attempt is None:
+        photo = take_after(0)
+    elif config.camera.trigger == "line0":
+        photo = _wired_photo(camera, strobe, attempt)
+        items.append(_trigger_time(config, attempt, photo))
+    else:
+        photo = take(attempt.window.not_before_s, attempt.window.not_after_s)
+        later = take_after(_SECOND_PICTURE_AFTER_S)  # It gives the belt's speed and direction.
+    seen = Measured.of(photo, config)
+    items += judge_picture(config, camera, seen)
+    if attempt:
+        items += judge_timing(config, seen, later, attempt.beam_s)
+    return photo, seen, items
 
 
 def _wired_photo(camera: Camera, strobe: Strobe, attempt: Attempt) -> Photo:

@@ -1,6 +1,8 @@
 """One line of the check's report."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
@@ -18,11 +20,14 @@ _REMEDIES = {
 
 @dataclass(frozen=True)
 class Item:
+    """`fix` holds the tables and keys of the config that would put it right, if any can."""
+
     device: str
     ok: bool
     message: str
     simulated: bool = False
     code: str | None = None
+    fix: Mapping[str, Any] | None = None
 
 
 def failed(device: str, error: FaultError, simulated: bool = False) -> Item:

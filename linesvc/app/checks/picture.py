@@ -1,20 +1,27 @@
-"""Says from a test picture whether the exposure, the focus and the trigger delay are right."""
+"""Says from a test picture whether exposure, focus, color, room and trigger delay are right."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+import numpy as np
 
 from linesvc.app.checks.item import Item
 from linesvc.config import StationConfig
 from linesvc.domain import faults
 from linesvc.domain.decision import focus_fault, light_fault
 from linesvc.domain.findings import Light, Tire
-from linesvc.domain.frame import Frame
-from linesvc.vision.light import measure_light
+from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.ports.imaging import Camera
+from linesvc.vision.light import measure_light, sidewall_pixels
 from linesvc.vision.tire import find_tire
 
 _MAX_BLUR_PX = 1.5
 _MIN_SPEED_MM_S = 20
 _OFF_CENTER_MM = 50
+_MOST_TINT = 0.12  # Rubber is gray. Its red or blue may differ from its green by this share.
+_GOOD_RUBBER_LEVEL = 0.12  # White ink, eight times as bright, then just stays unsaturated.
+_LARGEST_STEP = 8.0  # A picture that is nearly black or white says little about the right exposure.
 
 
 @dataclass(frozen=True)
@@ -27,19 +34,36 @@ class Photo:
         return Frame(self.frame.rgb(), simulated=self.frame.simulated)
 
 
-def judge_picture(
-    config: StationConfig, photo: Photo, later: Photo | None, beam_s: float | None
+@dataclass(frozen=True)
+class Measured:
+    """A photo in color, with its tire and its light."""
+
+    rgb: Pixels
+    exposed_s: float
+    tire: Tire | None
+    light: Light
+
+    @classmethod
+    def of(cls, photo: Photo, config: StationConfig) -> "Measured":
+        tire = find_tire(rgb := photo.frame.rgb(), config.recipe)
+        return cls(rgb, photo.exposed_s, tire, measure_light(rgb, tire))
+
+
+def judge_picture(config: StationConfig, camera: Camera, seen: Measured) -> Iterator[Item]:
+    """All that a tire shows which lies still."""
+    yield (exposure := _exposure(config, seen.light, seen.tire))
+    if seen.tire:
+        yield _focus(seen.tire)
+        if exposure.ok:
+            yield _color(config, camera, seen.rgb, seen.tire)
+        yield _room(config, seen.rgb, seen.tire)
+
+
+def judge_timing(
+    config: StationConfig, seen: Measured, later: Photo | None, beam_s: float
 ) -> Iterator[Item]:
-    """`later` shows the same tire a moment after. `beam_s` is None if no tire broke the beam."""
-    rgb = photo.frame.rgb()
-    tire = find_tire(rgb, config.recipe)
-    yield _exposure(config, measure_light(rgb, tire), tire)
-    if tire:
-        yield _focus(tire)
-    if beam_s is None:
-        yield Item("delay", False, "Not tried: the PLC saw no tire. Send one, or raise --wait-s.")
-        return
-    if tire is None:
+    """`later` shows the same tire a moment after."""
+    if (tire := seen.tire) is None:
         yield Item(
             "delay",
             False,
@@ -49,19 +73,22 @@ def judge_picture(
         )
         return
     mm_per_px = config.recipe.mm_per_px
-    height, width = rgb.shape[:2]
+    height, width = seen.rgb.shape[:2]
     offset_mm = (_center(tire) - complex(width - 1, height - 1) / 2) * mm_per_px
     moved = later and find_tire(later.frame.rgb(), config.recipe)
     if later and moved:
-        velocity = (
-            (_center(moved) - _center(tire)) * mm_per_px / (later.exposed_s - photo.exposed_s)
-        )
+        velocity = (_center(moved) - _center(tire)) * mm_per_px / (later.exposed_s - seen.exposed_s)
         if abs(velocity) >= _MIN_SPEED_MM_S:
-            taken_ms = 1000 * (photo.exposed_s - beam_s)
+            taken_ms = 1000 * (seen.exposed_s - beam_s)
             yield _delay(config, tire, offset_mm, velocity, taken_ms)
             yield _blur(config, abs(velocity))
             return
     yield _place(tire, offset_mm)
+
+
+def largest_radius_px(config: StationConfig, tire: Tire) -> float:
+    """That of the line's largest tire, if it lay where this one does."""
+    return tire.outer.semi_major_px * config.recipe.max_tire_mm / tire.diameter_mm
 
 
 def _center(tire: Tire) -> complex:
@@ -69,13 +96,18 @@ def _center(tire: Tire) -> complex:
 
 
 def _exposure(config: StationConfig, light: Light, tire: Tire | None) -> Item:
-    error = light_fault(light, config.recipe.light, tire is not None)
+    limits = config.recipe.light
+    error = light_fault(light, limits, tire is not None)
     levels = (
         f"{'The rubber' if tire else 'The picture'} is at {light.rubber_level:.0%} of white, "
         f"and {light.saturated_share:.1%} of it is saturated."
     )
     if error is None:
         return Item("exposure", True, levels)
+    wanted, found = _GOOD_RUBBER_LEVEL, light.rubber_level
+    if limits.background_level:
+        wanted, found = limits.background_level, light.background_level
+    factor = min(max(wanted / max(found, 1e-3), 1 / _LARGEST_STEP), _LARGEST_STEP)
     if error.fault is faults.LIGHT_TOO_DARK:
         remedy = (
             "See that the light flashes and that strobe.pulse_ms outlasts the trigger; "
@@ -83,13 +115,49 @@ def _exposure(config: StationConfig, light: Light, tire: Tire | None) -> Item:
         )
     else:
         remedy = "Lower camera.exposure_us or camera.gain_db, or close the aperture."
-    return Item("exposure", False, f"{error}. {levels} {remedy}")
+    fix = {"camera": {"exposure_us": max(round(config.camera.exposure_us * factor), 1)}}
+    return Item("exposure", False, f"{error}. {levels} {remedy}", fix=fix)
 
 
 def _focus(tire: Tire) -> Item:
     if error := focus_fault(tire):
         return Item("focus", False, f"{error}. Clean the window, and focus on the sidewall.")
     return Item("focus", True, f"The tire's edges are blurred by {tire.blur_px:.1f} pixels.")
+
+
+def _color(config: StationConfig, camera: Camera, rgb: Pixels, tire: Tire) -> Item:
+    """By the rubber's darker half, where there is no ink and no glare."""
+    samples = sidewall_pixels(rgb, tire.outer, tire.bore).astype(float)
+    darker = samples[np.argsort(samples.sum(axis=1))[: len(samples) // 2 + 1]]
+    red, green, blue = np.maximum(darker.mean(axis=0), 1).tolist()
+    seen = f"The rubber's red is {red / green:.0%} of its green, and its blue {blue / green:.0%}."
+    if max(abs(red / green - 1), abs(blue / green - 1)) <= _MOST_TINT:
+        return Item("color", True, seen)
+    if not (tables := camera.balancing(green / red, green / blue)):
+        return Item(
+            "color", False, f"{seen} Set the white balance in the camera, or use white light."
+        )
+    others = [table for table in config.camera.features if table.keys() != tables[0].keys()]
+    ratios = " and ".join(" ".join(map(str, table.values())) for table in tables)
+    remedy = (
+        f"Set the white balance to {ratios}, with {' and '.join(tables[0])} in camera.features."
+    )
+    return Item("color", False, f"{seen} {remedy}", fix={"camera": {"features": others + tables}})
+
+
+def _room(config: StationConfig, rgb: Pixels, tire: Tire) -> Item:
+    """Across the belt, which runs along the picture's long side. Along it, the delay decides."""
+    height, width = rgb.shape[:2]
+    across_px, at_px = (height, tire.outer.y) if height <= width else (width, tire.outer.x)
+    spare_px = min(at_px, across_px - at_px) - largest_radius_px(config, tire)
+    spare_mm = spare_px * tire.diameter_mm / (2 * tire.outer.semi_major_px)
+    largest = f"A tire of {config.recipe.max_tire_mm:g} mm"
+    if spare_mm >= 0:
+        return Item(
+            "room", True, f"{largest} would have {spare_mm:.0f} mm to spare across the belt."
+        )
+    remedy = "Center the guides or raise the camera, or correct recipe.max_tire_mm and mm_per_px."
+    return Item("room", False, f"{largest} would be cut off by {-spare_mm:.0f} mm. {remedy}")
 
 
 def _delay(
@@ -108,10 +176,9 @@ def _delay(
     )
     slack_ms = 1000 * _OFF_CENTER_MM / speed_mm_s
     if not centered_ms - slack_ms <= config.timing.delay_ms <= centered_ms + larger_ms + slack_ms:
-        advice = (
-            f"Set timing.delay_ms = {max(centered_ms, 0):.0f}, and repeat with your largest tire."
-        )
-        return Item("delay", False, f"{seen} {advice}")
+        delay_ms = round(max(centered_ms, 0))
+        advice = f"Set timing.delay_ms = {delay_ms}, and repeat with your largest tire."
+        return Item("delay", False, f"{seen} {advice}", fix={"timing": {"delay_ms": delay_ms}})
     if tire.clipped:
         return Item(
             "delay", False, f"{seen} It is cut off: center the guides, or raise the camera."
@@ -136,5 +203,7 @@ def _blur(config: StationConfig, speed_mm_s: float) -> Item:
     seen = f"The tire moves {blur_px:.1f} px during the exposure."
     if blur_px > _MAX_BLUR_PX:
         advice = f"Lower camera.exposure_us to {exposure_us / blur_px:.0f}, and add light."
-        return Item("blur", False, f"{seen} {advice}")
+        gain_db = round(config.camera.gain_db + 20 * math.log10(blur_px), 1)
+        fix = {"camera": {"exposure_us": round(exposure_us / blur_px), "gain_db": gain_db}}
+        return Item("blur", False, f"{seen} {advice}", fix=fix)
     return Item("blur", True, seen)

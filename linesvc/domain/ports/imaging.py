@@ -29,6 +29,9 @@ class Camera(Protocol):
     def link_remarks(self) -> list[str]:
         """The size of its packets and how many were lost so far, where it can tell."""
 
+    def balancing(self, red: float, blue: float) -> list[dict[str, bool | int | float | str]]:
+        """The tables for `camera.features` that would multiply these two colors, if it has any."""
+
     def capture(
         self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None
     ) -> tuple[Frame, float]:
