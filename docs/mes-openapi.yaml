@@ -104,6 +104,16 @@ components:
           type: [string, "null"]
           format: date-time
           description: When this barcode was last released, if it is now released again
+        accepted:
+          type: [object, "null"]
+          description: What a person has accepted on this tire after a repair. With it, a PASS may have a defect
+          properties:
+            by: {type: string, description: The name as typed}
+            user: {type: string, description: The operating system's user}
+            time: {type: string, format: date-time}
+            reason: {type: string}
+            findings: {type: string, description: In words}
+            resultId: {type: string, description: The attempt in which they were found}
         marks:
           type: [array, "null"]
           description: Null if no picture was analyzed
@@ -128,6 +138,7 @@ components:
             threshold: {type: number}
             coverage: {type: [number, "null"], minimum: 0, maximum: 1}
             mold: {type: [string, "null"], description: The mold that it was compared with}
+            moldName: {type: [string, "null"], description: "What people call it, or else its ID"}
             newMold: {type: boolean, description: The model knew no mold like it}
             regions:
               type: array

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from linesvc.domain.acceptance import Acceptance
 from linesvc.domain.findings import Mark
 from linesvc.domain.status import Status
 from linesvc.domain.surface import Region, Surface, SurfaceMode, SurfaceState
@@ -36,6 +37,7 @@ def result_of(record: Record) -> dict[str, Any]:
         "summary": record.judgment.summary,
         "route": record.route,
         "releasedBefore": record.released_before,
+        "accepted": _accepted(record.expectation.accepted if record.expectation else None),
         "marks": [_mark(mark) for mark in findings.marks] if findings else None,
         "surfaceEnforced": record.surface_mode is SurfaceMode.ENFORCE,
         "surfaceState": record.surface_state.name.lower(),
@@ -67,6 +69,19 @@ def alarms_of(status: Status) -> list[dict[str, str]]:
     ]
 
 
+def _accepted(acceptance: Acceptance | None) -> dict[str, Any] | None:
+    if acceptance is None:
+        return None
+    return {
+        "by": acceptance.by,
+        "user": acceptance.user,
+        "time": acceptance.time,
+        "reason": acceptance.reason,
+        "findings": acceptance.words,
+        "resultId": acceptance.result_id,
+    }
+
+
 def _mark(mark: Mark) -> dict[str, Any]:
     return {
         "color": mark.color,
@@ -86,6 +101,7 @@ def _surface(surface: Surface) -> dict[str, Any]:
         "threshold": surface.threshold,
         "coverage": surface.coverage,
         "mold": surface.mold,
+        "moldName": surface.mold_name,
         "newMold": surface.new_mold,
         "regions": [_region(region) for region in surface.regions],
     }

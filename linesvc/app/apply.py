@@ -8,6 +8,7 @@ from linesvc.app.factories.plant import make_products
 from linesvc.app.handover import PATIENCE_S, Reply, Request, Slot, other_tables
 from linesvc.app.lock import only_copy
 from linesvc.app.model import surface_model
+from linesvc.app.signature import Signature
 from linesvc.app.startup import light_is_taught
 from linesvc.config import StationConfig
 from linesvc.domain import clock
@@ -28,7 +29,7 @@ def checked(config: StationConfig) -> tuple[Criteria, SurfaceModel | None, Other
 
 
 def hand_over(
-    config: StationConfig, criteria: Criteria, others: Others, by: str, reason: str
+    config: StationConfig, criteria: Criteria, others: Others, signature: Signature
 ) -> Reply:
     """Raises `InputError` if the change was not made. A stopped station will start with it."""
     store = VersionStore(config.station.data_dir)
@@ -36,8 +37,7 @@ def hand_over(
     request = Request(
         criteria=criteria,
         setup=config.setup(),
-        by=by,
-        reason=reason,
+        **vars(signature),
         real_camera=config.camera.is_real,
         digests=other_tables(config),
     )
@@ -65,4 +65,6 @@ def _record_if_stopped(config: StationConfig, request: Request, others: Others) 
         except InputError:
             return None
         store = VersionStore(config.station.data_dir)
-        return store.record(request.criteria, others, request.by, request.reason).version
+        return store.record(
+            request.criteria, others, request.by, request.reason, user=request.user
+        ).version

@@ -13,17 +13,20 @@ from linesvc.app.rewriting import Tell, only_change, rewritten, settle
 from linesvc.config import Settings, load_settings
 from linesvc.domain.errors import InputError
 from linesvc.files.atomic import replacing, unused_name
+from linesvc.files.line_log import restore_lines
 from linesvc.files.scratch import scratch_folder
+from linesvc.records.acceptances import acceptances_path
 from linesvc.records.damage import find_damage
 from linesvc.records.database import database_path, has_records, open_for_reading
 from linesvc.records.live import damage_in, rebuild
 from linesvc.records.merge import merge
 from linesvc.records.replacement import install
-from linesvc.records.reviews import restore_reviews, reviews_path
+from linesvc.records.reviews import reviews_path
 from linesvc.records.version_merge import merge_versions
 from linesvc.records.versions import VersionStore
 
-_CONFIG, _RECORDS, _REVIEWS = "linesvc.toml", "records.sqlite", "reviews.jsonl"
+_CONFIG, _RECORDS = "linesvc.toml", "records.sqlite"
+_LOGS = {"reviews.jsonl": reviews_path, "repairs.jsonl": acceptances_path}
 _VERSIONS = "versions"
 _STOPPED = "service-was-stopped"  # An empty member.
 # Each file that the config names and that the station needs, with its table and key.
@@ -43,8 +46,9 @@ def back_up(config_path: Path, archive_path: Path, tell: Tell = print) -> list[P
     data_dir = settings.station.data_dir
     versions = VersionStore(data_dir)
     sources = {_CONFIG: config_path, **_linked_files(settings)}
-    if reviews_path(data_dir).exists():
-        sources[_REVIEWS] = reviews_path(data_dir)
+    sources |= {
+        name: path_in(data_dir) for name, path_in in _LOGS.items() if path_in(data_dir).exists()
+    }
     with (
         # Beside the archive, so that a backup to another disk cannot fill the station's.
         scratch_folder(archive_path.parent) as folder,
@@ -96,8 +100,8 @@ def _snapshot(data_dir: Path, folder: Path) -> Path:
 def restore(archive_path: Path, config_path: Path, tell: Tell = print) -> Iterator[str]:
     """Put each file where the backup's config says, and yield what was done.
 
-    Records, versions and reviews are only added to. The files come last, all or none, and
-    one that differs is kept. So a restore that is cut short loses nothing, and can be repeated.
+    Records, versions, reviews and repairs are only added to. The files come last, all or none,
+    and one that differs is kept. So a restore that is cut short loses nothing, and can be repeated.
     """
     with scratch_folder(config_path.parent) as folder:
         data_dir, targets, destinations = _unpack(archive_path, folder, config_path)
@@ -109,8 +113,10 @@ def restore(archive_path: Path, config_path: Path, tell: Tell = print) -> Iterat
                 yield f"{versions.folder}: restored, with any newer versions"
             if has_records(folder):
                 yield from _restore_records(folder, data_dir, destinations)
-            if (folder / _REVIEWS).exists():
-                yield restore_reviews(folder / _REVIEWS, data_dir)
+            for name, path_in in _LOGS.items():
+                if (folder / name).exists():
+                    restore_lines(folder / name, path_in(data_dir))
+                    yield f"{path_in(data_dir)}: restored, with any newer choices"
             contents = {path: (folder / member).read_bytes() for member, path in targets.items()}
             with rewritten(config_path, data_dir, contents, unused_name) as changed:
                 pass
@@ -152,7 +158,7 @@ def _unpack(
             } | {_CONFIG: config_path}
             kept = (name for name in archive.namelist() if name.startswith(f"{_VERSIONS}/"))
             archive.extractall(
-                folder, {*targets, *kept, _RECORDS, _REVIEWS, _STOPPED} & {*archive.namelist()}
+                folder, {*targets, *kept, *_LOGS, _RECORDS, _STOPPED} & {*archive.namelist()}
             )
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
         raise InputError(f"{archive_path}: damaged, or not written by 'linesvc backup'") from None

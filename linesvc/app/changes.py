@@ -41,6 +41,7 @@ def keep_model(config: StationConfig, model_id: str | None) -> None:
     if model_id and config.surface.model:
         store = VersionStore(config.station.data_dir)
         store.keep_model(model_id, config.surface.model, lambda path: load_model(path).id)
+        store.prune_models(model_id, config.evidence.max_models_gb * 1e9)
 
 
 def version_at_start(
@@ -61,7 +62,7 @@ def version_at_start(
     signed, latest = take_signature(store.requests), store.latest()
     if signed and signed.setup == others[SETUP] and latest and latest.led_to(signed.criteria):
         setup = {SETUP: signed.setup}
-        store.record(signed.criteria, setup, signed.by, signed.reason)
+        store.record(signed.criteria, setup, signed.by, signed.reason, user=signed.user)
     reason = "unsigned change, found at start-up" if known else "the first version on record"
     reason = "unsigned, at a start with a simulated camera" if trial else reason
     version = store.record(criteria, others, None, reason, trial).version
@@ -107,9 +108,16 @@ class ChangeDesk:
         with self._recording:
             self._record(self._criteria, {PRODUCTS: table}, None, TABLE_SAVED)
 
-    def _record(self, criteria: Criteria, others: Others, by: str | None, reason: str) -> int:
+    def _record(
+        self,
+        criteria: Criteria,
+        others: Others,
+        by: str | None,
+        reason: str,
+        user: str | None = None,
+    ) -> int:
         known, trial = self._store.numbers(), self._trial and criteria == self._criteria
-        change = self._store.record(criteria, others, by, reason, trial)
+        change = self._store.record(criteria, others, by, reason, trial, user)
         self._criteria, self._trial = criteria, trial
         self._adopt(InForce.numbered(criteria, change.version))
         if change.version not in known:
@@ -145,7 +153,7 @@ class ChangeDesk:
         if self._store.keys_toward({SETUP: request.setup}):
             keep_signature(self._store.requests, request)
         with self._recording:
-            version = self._record(criteria, {}, request.by, request.reason)
+            version = self._record(criteria, {}, request.by, request.reason, request.user)
         own = other_tables(self._config)
         waiting = tuple(name for name in own if own[name] != request.digests.get(name))
         return Reply(version=version, waiting=waiting)

@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from linesvc.app.rewriting import goal_of, rewritten
+from linesvc.app.rewriting import as_bak, goal_of, rewritten
 from linesvc.config import load_settings
 from linesvc.domain.criteria import Criteria
 from linesvc.domain.errors import ConfigError, InputError
@@ -32,12 +32,8 @@ def files_as_of(
     store = VersionStore(data_dir := data_dir_of(config_path))
     criteria = _criteria_of(store, number)
     files = _files_of(config_path, store, criteria)
-    with rewritten(config_path, data_dir, files, _as_bak, goal_of(criteria)) as changed:
+    with rewritten(config_path, data_dir, files, as_bak, goal_of(criteria)) as changed:
         yield criteria, changed
-
-
-def _as_bak(path: Path) -> Path:
-    return path.with_name(f"{path.name}.bak")
 
 
 def _criteria_of(store: VersionStore, number: int | None) -> Criteria:

@@ -32,6 +32,7 @@ class Request(BaseModel, frozen=True):
     setup: dict[str, Any] = Field(default_factory=dict)
     by: str
     reason: str
+    user: str | None = None
     real_camera: bool
     digests: dict[str, str]
     made_at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))

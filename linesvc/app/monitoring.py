@@ -14,6 +14,7 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record
 from linesvc.quality.drift import DriftWatch
+from linesvc.quality.same_place import PlaceWatch
 from linesvc.station.journal import Journal
 from linesvc.station.messages import Event, Health
 from linesvc.web.server import StatusServer
@@ -34,8 +35,11 @@ class Monitoring:
         self._journal = journal
         self._records: SimpleQueue[Record | Recipe] = SimpleQueue()
         self._drift = DriftWatch(settings.recipe)
+        self._places = PlaceWatch()
+        self._model: str | None = None
         for record in history:
             self._drift.observe(record)
+            self._watch_places(record)
         self._stack = ExitStack()
         self._page: StatusServer | None = None
         if settings.web.enabled:
@@ -65,6 +69,12 @@ class Monitoring:
     def close(self) -> None:
         self._stack.close()
 
+    def _watch_places(self, record: Record) -> None:
+        """A new model may be the remedy, so what failed under the last one is forgotten."""
+        if record.versions.model != self._model:
+            self._places, self._model = PlaceWatch(), record.versions.model
+        self._places.observe(record)
+
     def _serve(self) -> None:
         while True:
             record = self._records.get()
@@ -73,6 +83,8 @@ class Monitoring:
                 continue
             try:
                 self._post(Health("drift", tuple(self._drift.observe(record))))
+                self._watch_places(record)
+                self._post(Health("places", tuple(self._places.errors())))
                 if self._page and not record.challenge:
                     self._page.observe(record)
             except Exception:

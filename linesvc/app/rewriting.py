@@ -22,6 +22,9 @@ from linesvc.records.versions import VersionStore
 
 Tell = Callable[[str], None]
 
+SIGNED = "signed"
+"""A goal that any signed version reaches. Under `only_change`, no other command can make one."""
+
 
 class _File(BaseModel, frozen=True):
     """`kept` is the copy of what it held, if it was there. `digest` is of what it is to hold."""
@@ -53,12 +56,18 @@ class _Note(BaseModel, frozen=True):
             return not any(file.is_as_before for file in self.files)
         store = VersionStore(self.data_dir)
         later = (number for number in store.numbers() if number > self.last_version)
+        if self.goal == SIGNED:
+            return any(store.change(number).by for number in later)
         return any(goal_of(store.criteria(number)) == self.goal for number in later)
 
 
 def goal_of(criteria: Criteria) -> str:
     """Names all that going back puts back."""
     return _digest(criteria.model_dump_json(exclude={"challenge"}).encode())
+
+
+def as_bak(path: Path) -> Path:
+    return path.with_name(f"{path.name}.bak")
 
 
 @contextmanager

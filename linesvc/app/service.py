@@ -16,6 +16,7 @@ from linesvc.app.lock import only_copy
 from linesvc.app.logs import open_logs
 from linesvc.app.monitoring import Monitoring
 from linesvc.app.plant import Plant
+from linesvc.app.repairs import with_acceptances
 from linesvc.app.startup import admit
 from linesvc.app.watchdog import Watchdog
 from linesvc.app.worker_entry import worker_main
@@ -25,6 +26,7 @@ from linesvc.domain.criteria import InForce
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.status import Status
 from linesvc.domain.values import Record
+from linesvc.records.acceptances import Acceptances
 from linesvc.records.live import LiveDatabase
 from linesvc.station.control import Control
 from linesvc.station.journal import Journal
@@ -109,7 +111,8 @@ def _run(
         worker = Supervisor(main, timing.hang_limit_s, from_worker, journal.traceback)
         stack.callback(worker.close)
         monitoring = enter(closing(Monitoring(config, past.records, post, journal)))
-        look_ups = LookUps(swaps.overhear(plant.look_up), post, timing.deadline_ms / 1000)
+        look_up = with_acceptances(swaps.overhear(plant.look_up), Acceptances(data_dir))
+        look_ups = LookUps(look_up, post, timing.deadline_ms / 1000)
         watchdog = Watchdog()
 
         def adopt(new: InForce) -> None:

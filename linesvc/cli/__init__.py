@@ -40,6 +40,7 @@ COMMANDS = {
         "report": "Write the report of a shift or a period.",
         "export": "Write records to a CSV file.",
         "review": "Let an inspector judge stored tires in a browser.",
+        "accept": "Accept what a repair has left on a tire.",
         "replay": "Judge stored tires again, with other settings.",
         "repeatability": "Measure how well results repeat.",
     },

@@ -10,6 +10,7 @@ from linesvc.app import going_back
 from linesvc.app.apply import checked, hand_over
 from linesvc.app.handover import Reply
 from linesvc.app.rewriting import goal_of, only_change
+from linesvc.app.signature import Signature
 from linesvc.cli import _options
 from linesvc.cli._output import note, print_json
 from linesvc.cli._priority import give_way
@@ -23,7 +24,6 @@ from linesvc.records.history import open_history
 from linesvc.records.versions import VersionStore
 from linesvc.vision.surface.model import SurfaceModel
 
-_MOST_CHARACTERS = 500
 _BEFORE_THIS = 0
 
 
@@ -59,7 +59,7 @@ def command(
 ) -> None:
     """Hand the edited recipe, model and challenge tires to the station, between two tires."""
     give_way()
-    signature = None if dry_run else (_signed("--by", by), _signed("--reason", reason))
+    signature = None if dry_run else Signature.typed(by, reason)
     if dry_run and back is not None:
         raise ConfigError("--back rewrites files, so it has no --dry-run; see 'linesvc changes'")
     goal: Criteria | None = None
@@ -76,15 +76,9 @@ def command(
         print_json(outcome)
 
 
-def _signed(option: str, text: str) -> str:
-    if not 0 < len(text.strip()) <= _MOST_CHARACTERS:
-        raise ConfigError(f"a change needs {option}, of 1 to {_MOST_CHARACTERS} characters")
-    return printable(text.strip())
-
-
 def _apply(
     config: StationConfig,
-    signature: tuple[str, str] | None,
+    signature: Signature | None,
     tires: int,
     as_json: bool,
     goal: Criteria | None,
@@ -117,7 +111,7 @@ def _apply(
     for each in changed:
         say(f"  {describe_change(each)}")
 
-    reply = hand_over(config, criteria, others, *signature) if signature else Reply()
+    reply = hand_over(config, criteria, others, signature) if signature else Reply()
     version, waiting = reply.version, reply.waiting
     if latest and unchanged and (version == latest.version or not (version or keys)):
         say(f"No change: version {latest.version} has this recipe, model and challenge tires.")

@@ -14,5 +14,9 @@ class EvidenceConfig(Section):
     """Beyond this the oldest pictures go, of the kind that is furthest over its share"""
     min_free_gb: Annotated[float, Field(ge=0, le=1_000_000)] = 2
     """Pictures leave this much of the disk to the records"""
+    max_models_gb: Annotated[float, Field(ge=0, le=1_000_000)] = 20
+    """Beyond this the oldest surface models in `versions/` go. The latest three always stay"""
+    sidewalls: bool = True
+    """Keep each tire's sidewall, unwrapped at full detail"""
     passed_frame_every: Annotated[int, Field(ge=0, le=1_000_000)] = 100
     """Keep the whole frame of every nth passed tire: 1 is all, 0 none"""

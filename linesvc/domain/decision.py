@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from linesvc.domain import faults
 from linesvc.domain.expectation import Expectation, ExpectedMark
@@ -11,6 +10,7 @@ from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings, Flaw, Light, Mark, Tire
 from linesvc.domain.phrases import joined, remarked, say
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
+from linesvc.domain.repairs import Defect, covers
 from linesvc.domain.surface import NewMold, SurfaceMode, SurfacePolicy, SurfaceState
 from linesvc.domain.surface_wording import describe_coverage, describe_surface
 from linesvc.domain.tire_size import size_flaw
@@ -27,14 +27,6 @@ _MOST_BLUR_MM = 0.7  # The deviation of the blur up to which marks are graded we
 _MOST_BLUR_PX = 1.7  # unless pixels are so coarse that any lens has more.
 
 
-class Defect(NamedTuple):
-    """One thing wrong with a tire. `marks` are those at fault: none if the mark is missing."""
-
-    reason: Reason
-    words: str
-    marks: tuple[Mark, ...] = ()
-
-
 # From the closest likeness to the loosest, so that a near miss never takes an exact match's mark.
 _LIKENESSES: tuple[Callable[[ExpectedMark, Mark], bool], ...] = (
     lambda wanted, mark: mark.color == wanted.color and mark.shape == wanted.shape,
@@ -49,23 +41,34 @@ def judge(
     """Give the verdict with all its reasons."""
     if obstacles := list(obstacles_to_judging(findings, expectation, recipe, surface)):
         return uninspected(obstacles)
+    defects, accepted = defects_of(findings, expectation, recipe, surface), expectation.accepted
+    reasons = tuple(dict.fromkeys(defect.reason for defect in defects))
+    wrong = joined("; ", (defect.words for defect in defects))
+    if defects and not (accepted and covers(accepted, findings, defects)):
+        return Judgment(Verdict.REJECT, reasons, wrong)
+    extra = [mark for defect in defects for mark in defect.marks]
+    parts = [describe_mark(mark) for mark in findings.marks if mark not in extra]
+    parts = [*(parts or [say("no marks, as expected")]), *describe_other_ink(findings.other_ink)]
+    if Reason.SURFACE_DEFECT not in reasons:
+        checked = findings.surface and surface.applied_to(findings.surface)
+        parts.append(describe_surface(checked, surface.mode))
+    if defects and accepted:
+        parts.append(say("accepted by {name}: {findings}", name=accepted.by, findings=wrong))
+    return Judgment(Verdict.PASS, (), joined(", ", parts))
+
+
+def defects_of(
+    findings: Findings, expectation: Expectation, recipe: Recipe, surface: SurfacePolicy
+) -> list[Defect]:
+    """Everything that is wrong with a tire, whether somebody has accepted it or not."""
     defects = [
         *_size_defects(findings, expectation, recipe, surface.mode),
         *mark_defects(findings.marks, expectation, recipe),
     ]
     checked = findings.surface and surface.applied_to(findings.surface)
-    surface_words = describe_surface(checked, surface.mode)
     if surface.mode is SurfaceMode.ENFORCE and checked and checked.defective:
-        defects.append(Defect(Reason.SURFACE_DEFECT, surface_words))
-    if defects:
-        reasons = tuple(dict.fromkeys(defect.reason for defect in defects))
-        return Judgment(Verdict.REJECT, reasons, joined("; ", (defect.words for defect in defects)))
-    marks = [describe_mark(mark) for mark in findings.marks] or [say("no marks, as expected")]
-    return Judgment(
-        Verdict.PASS,
-        (),
-        joined(", ", [*marks, *describe_other_ink(findings.other_ink), surface_words]),
-    )
+        defects.append(Defect(Reason.SURFACE_DEFECT, describe_surface(checked)))
+    return defects
 
 
 def mark_defects(found: Sequence[Mark], expectation: Expectation, recipe: Recipe) -> list[Defect]:

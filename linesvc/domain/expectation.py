@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
+from linesvc.domain.acceptance import Acceptance
 from linesvc.domain.recipe import Shape
 from linesvc.domain.section import Section
 
@@ -48,13 +49,17 @@ class ExpectedMark:
 
 @dataclass(frozen=True)
 class Expectation:
-    """What the MES says is on one tire. `angle_deg` (0 to 180) is between its first two marks."""
+    """What the MES says is on one tire. `angle_deg` (0 to 180) is between its first two marks.
+
+    `accepted` is what a person has allowed it to carry besides, after a repair.
+    """
 
     product_code: str
     marks: tuple[ExpectedMark, ...]
     size: TireSize | None = None
     angle_deg: float | None = None
     simulated: bool = False
+    accepted: Acceptance | None = None
 
 
 class StatedSize(Section):

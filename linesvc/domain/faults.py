@@ -385,8 +385,8 @@ BELT_COUNT_RESET = Fault(
 )
 BELT_JUDGED_ELSEWHERE = Fault(
     "BLT-10",
-    "Tires were judged that these records do not hold",
-    "They were sorted by their verdicts, and are not reported again.",
+    "Tires went by that these records do not hold",
+    "Another PC had the line then, so they are not reported again.",
     _TELL,
     one_tire=True,
     remedy="Their records are on the earlier PC, in a later backup, or at the MES. If that PC "
@@ -625,8 +625,7 @@ NEW_MOLD_FRAMES = Fault(
     "There are enough pictures to teach the surface model new molds",
     "Tires of those molds are diverted, or released with their surface not checked.",
     "Tell the quality engineer.",
-    remedy="Run linesvc train --add-to MODEL --good-frames DATA_DIR/evidence/frames/new-mold "
-    "--out MODEL, then linesvc apply.",
+    remedy="Run linesvc setup, and learn them on the page Molds.",
 )
 CHALLENGE_FAILED = Fault(
     "QLT-05",
@@ -650,6 +649,14 @@ SURFACE_NEW_MOLD = Fault(
     "Check the sidewall by eye. Tell the quality engineer, who can add the mold.",
     Reason.NEW_MOLD,
     one_tire=True,
+)
+MOLD_FAILS_AT_ONE_PLACE = Fault(
+    "QLT-08",
+    "One mold's tires keep failing at one place",
+    "Those tires are diverted, if the surface check is enforced.",
+    "Look at that place on the tires, and tell the quality engineer.",
+    remedy="If the mold is damaged or dirty, have it repaired. If a plate or an insert was "
+    "changed, run linesvc setup, and open the page Molds.",
 )
 
 CATALOGUE = tuple(value for value in tuple(globals().values()) if isinstance(value, Fault))

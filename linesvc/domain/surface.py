@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.place import Place
@@ -15,6 +15,9 @@ from linesvc.domain.section import Section
 
 _USUAL_SENSITIVITY = 0.5
 THRESHOLD_RANGE = 2.0  # From one margin of the SVMs to the other.
+
+
+MoldName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 
 
 class DefectKind(StrEnum):
@@ -68,10 +71,11 @@ class SurfaceState(StrEnum):
 class Surface:
     """`coverage` is the share of the sidewall that was seen, or lay under a mark or a label.
 
-    `mold` names the mold that the tire was compared with, and `mold_size` is the size that it
-    makes, if that is known and the tire has its diameters. `new_mold` says that the model knew
-    none like it, and `outdated_model` that it is from a release that compared less. In both cases
-    only the plain search looked, which can reject a tire and never vouch for one.
+    `mold` is the ID of the mold that the tire was compared with, `mold_name` what people called it
+    that day, and `mold_size` the size that it makes, if that is known and the tire has its
+    diameters. `new_mold` says that the model knew none like it, and `outdated_model` that it is
+    from a release that compared less. In both cases only the plain search looked, which can reject
+    a tire and never vouch for one.
 
     `sharp` is false if the picture was more blurred than those of the training. `fit_picture` is
     false if the framing or the scale was such that finding nothing proves nothing.
@@ -94,6 +98,7 @@ class Surface:
     outdated_model: bool = False
     sharp: bool = True
     all_listed: bool = False
+    mold_name: str | None = None
 
     @property
     def defective(self) -> bool:
@@ -142,6 +147,11 @@ class SurfacePolicy(Section):
     """`release` passes a tire of an unknown mold on which nothing is found, as not checked"""
     other_side_molds: tuple[str, ...] | None = None
     """The model's molds that belong to the other sidewall. Such a tire lies upside down"""
+    mold_names: Annotated[dict[str, MoldName], Field(max_length=2000)] | None = None
+    """What people call each mold, by its ID. Molds of one name are listed as one"""
+
+    def name_of(self, mold: str) -> str:
+        return (self.mold_names or {}).get(mold, mold)
 
     def applied_to(self, surface: Surface) -> Surface:
         """The same measurements, under this policy in place of the one that they had."""
@@ -151,4 +161,5 @@ class SurfacePolicy(Section):
             threshold=surface.threshold + shift,
             sensitivity=self.sensitivity,
             min_coverage=self.min_coverage,
+            mold_name=self.name_of(surface.mold) if surface.mold else None,
         )

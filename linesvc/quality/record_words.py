@@ -21,6 +21,7 @@ from linesvc.domain.wording import (
     spoken,
 )
 from linesvc.quality.places import describe_place
+from linesvc.quality.signed import describe_acceptance, describe_signer
 from linesvc.records.history import StoredRecord
 from linesvc.records.outbox import Report
 from linesvc.records.versions import Change
@@ -72,7 +73,7 @@ def describe_measures(mark: Mark) -> str:
 
 
 def describe_version(change: Change) -> str:
-    signed = f", by {change.by}" if change.by else ""
+    signed = f", by {describe_signer(change.by, change.user)}" if change.by else ""
     former = f" (version {change.first_number} before a restore)" if change.first_number else ""
     return f"Version {change.version}{former}, {local_time(change.time)}{signed}: {change.reason}"
 
@@ -93,11 +94,13 @@ FILTERS: dict[str, Callable[..., str]] = {
 def facts(attempt: StoredRecord) -> dict[str, list[str]]:
     """Headings, each with its lines. The lines hold outside text, not yet escaped."""
     record = attempt.record
+    accepted = record.expectation and record.expectation.accepted
     return {
         say("Reasons"): [describe_reasons(record.judgment.reasons) or say("none")],
         say("Expected"): [_expected(record.expectation)],
         say("Found"): _found(record),
         say("Surface"): _surface(record),
+        **({say("Repair"): [describe_acceptance(accepted)]} if accepted else {}),
         say("Route"): _route(record),
         **_reports(attempt),
         say("Station"): [_station(record)],
@@ -152,7 +155,7 @@ def _surface(record: Record) -> list[str]:
         describe_coverage(surface),
         say("new mold")
         if surface.new_mold
-        else surface.mold and say("mold {name}", name=surface.mold),
+        else surface.mold and say("mold {name}", name=surface.mold_name or surface.mold),
         "" if record.surface_mode is SurfaceMode.ENFORCE else say("not enforced"),
     ]
     defects = (

@@ -11,7 +11,13 @@ from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Route
 from linesvc.quality.record_words import describe_version, facts
 from linesvc.records.database import encode
-from linesvc.records.evidence_files import Bundle, bundle_path, find_frame, read_bundle
+from linesvc.records.evidence_files import (
+    Bundle,
+    bundle_path,
+    find_frame,
+    read_bundle,
+    sidewall_path,
+)
 from linesvc.records.history import History, StoredRecord
 from linesvc.records.versions import Change, VersionStore
 
@@ -25,6 +31,7 @@ class Traced:
     bundle_file: Path | None
     frame_file: Path | None
     damage: str | None
+    sidewall_file: Path | None = None
     judged_by: tuple[Change, Criteria] | None = None
 
     def as_json(self) -> dict[str, object]:
@@ -51,6 +58,7 @@ class Traced:
             "recipe": recipe and recipe.model_dump(mode="json", exclude={"products"}),
             "pictures": self.bundle_file and str(self.bundle_file),
             "frame": self.frame_file and str(self.frame_file),
+            "sidewall": self.sidewall_file and str(self.sidewall_file),
         }
 
     def _report(self, destination: str) -> dict[str, object]:
@@ -88,9 +96,9 @@ class Traced:
         pictures = self.bundle.pictures if self.bundle else {}
         for name, data in pictures.items():
             (folder / f"{prefix}-{name}").write_bytes(data)
-        if self.frame_file:
-            shutil.copyfile(self.frame_file, folder / f"{prefix}-frame.png")
-        return len(pictures) + bool(self.frame_file)
+        files = {"frame.png": self.frame_file, "sidewall.jpg": self.sidewall_file}
+        copied = [shutil.copyfile(f, folder / f"{prefix}-{name}") for name, f in files.items() if f]
+        return len(pictures) + len(copied)
 
 
 _COPIED = (
@@ -124,4 +132,5 @@ def with_pictures(data_dir: Path, attempt: StoredRecord) -> Traced:
     except InputError as error:
         bundle, damage = None, str(error)
     file = bundle_path(data_dir, record) if bundle else None
-    return Traced(attempt, bundle, file, find_frame(data_dir, record), damage)
+    sidewall = path if (path := sidewall_path(data_dir, record)).is_file() else None
+    return Traced(attempt, bundle, file, find_frame(data_dir, record), damage, sidewall)

@@ -15,19 +15,26 @@ from typing import Generic, Self, TypeVar
 from linesvc.config.evidence import EvidenceConfig
 from linesvc.domain import clock, faults
 from linesvc.domain.faults import Fault, FaultError
-from linesvc.domain.frame import Frame
+from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.lettering import IN_ENGLISH, Lettering
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record, Verdict
-from linesvc.records.evidence_files import bundle_path, evidence_root, frame_path, is_suspect
+from linesvc.records.evidence_files import (
+    bundle_path,
+    evidence_root,
+    frame_path,
+    is_suspect,
+    sidewall_path,
+)
 from linesvc.records.evidence_pictures import encode_frame, make_bundle
 from linesvc.records.expiry_clock import ExpiryClock
 from linesvc.records.new_molds import NewMolds
 from linesvc.records.retention import Archive
+from linesvc.records.sidewall_picture import encode_sidewall
 
 _UNCUT_BYTES = 21_000_000
 _FRAME_BYTES = 31_000_000
-_BUNDLE_BYTES = 16_000_000
+_BUNDLE_BYTES = 32_000_000
 _SWEEP_EVERY_S = 3600.0
 _READ_CLOCK_EVERY_S = 5.0
 _ALARM_STANDS_S = 10.0
@@ -98,7 +105,7 @@ class EvidenceWriter:
         self._changed = threading.Condition()
         self._uncut = _Queue[_Shot](_UNCUT_BYTES)
         self._frames = _Queue[_Shot](_FRAME_BYTES)
-        self._bundles = _Queue[tuple[Record, bytes]](_BUNDLE_BYTES)
+        self._bundles = _Queue[tuple[Path, bytes]](_BUNDLE_BYTES)
         self._cutter = threading.Thread(target=self._cut, name="evidence-cut", daemon=True)
         self._writer = threading.Thread(target=self._write, name="evidence-write", daemon=True)
         self._cutting = self._writing = True
@@ -145,8 +152,7 @@ class EvidenceWriter:
                     rgb = shot.frame.rgb(out=developed)
                     if rgb is not shot.frame.pixels:
                         developed = rgb
-                    bundle = make_bundle(shot.record, rgb, shot.recipe, self._lettering)
-                    self._queue_bundle(shot.record, bundle)
+                    self._queue_cuttings(shot, rgb)
                 except Exception as error:  # One odd picture must not end all evidence.
                     self._lose(f"a picture could not be cut ({error!r})")
                 self._queue_frame(shot)
@@ -155,19 +161,29 @@ class EvidenceWriter:
             self._writing = False
             self._changed.notify_all()
 
-    def _queue_bundle(self, record: Record, bundle: bytes) -> None:
+    def _queue_cuttings(self, shot: _Shot, rgb: Pixels) -> None:
+        record, data_dir = shot.record, self._data_dir
+        bundle = make_bundle(record, rgb, shot.recipe, self._lettering)
+        self._queue_file(bundle_path(data_dir, record), bundle, 1.0)
+        if self._config.sidewalls and record.findings and (tire := record.findings.tire):
+            self._queue_file(sidewall_path(data_dir, record), encode_sidewall(rgb, tire), 0.5)
+
+    def _queue_file(self, path: Path, data: bytes, share: float) -> None:
+        """With a `share` of the queue, it leaves room for those that matter more."""
         with self._changed:
-            if not self._bundles.offer((record, bundle), len(bundle)):
+            if not self._bundles.offer((path, data), len(data), share):
                 self._lose("the disk is too slow")
             self._changed.notify_all()
 
     def _queue_frame(self, shot: _Shot) -> None:
-        share = 1.0
-        if self._new_molds.wants(shot.record):
+        share, every = 1.0, self._config.passed_frame_every
+        usual = shot.record.judgment.verdict is Verdict.PASS and not is_suspect(shot.record)
+        sampled = usual and every > 0 and self._passed % every == 0
+        self._passed += usual
+        if self._new_molds.wants(shot.record, sampled):
             shot = replace(shot, new_mold=True)
-        elif shot.record.judgment.verdict is Verdict.PASS and not is_suspect(shot.record):
-            every, self._passed = self._config.passed_frame_every, self._passed + 1
-            if not every or (self._passed - 1) % every:
+        elif usual:
+            if not sampled:
                 return
             share = 0.5  # A sample leaves room for the frames that somebody will ask for.
         with self._changed:
@@ -203,7 +219,7 @@ class EvidenceWriter:
                 self._lose(getattr(error, "strerror", None) or str(error))
 
     def _write_next(self, archive: Archive) -> None:
-        """Bundles go ahead of frames."""
+        """Bundles and sidewalls go ahead of frames."""
         with self._changed:
             self._changed.wait_for(
                 lambda: self._bundles or self._frames or not self._writing, _READ_CLOCK_EVERY_S
@@ -211,8 +227,7 @@ class EvidenceWriter:
             bundle = self._bundles.take() if self._bundles else None
             shot = self._frames.take() if self._frames and not bundle else None
         if bundle:
-            record, data = bundle
-            archive.put(bundle_path(self._data_dir, record), data)
+            archive.put(*bundle)
         elif shot:
             path = frame_path(self._data_dir, shot.record, shot.new_mold)
             size = shot.record.expectation.size if shot.record.expectation else None

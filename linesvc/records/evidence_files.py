@@ -1,6 +1,7 @@
 """Where a tire's pictures are kept, and in what form.
 
     evidence/tires/DAY/TIME-RESULT.zip           the overlay, the mark patches and a manifest
+    evidence/sidewalls/DAY/TIME-RESULT.jpg       the sidewall, unwrapped at full detail
     evidence/frames/KIND/DAY/TIME-RESULT.png     the whole frame, as the camera sent it
 
 A path follows from the record's UTC time and result ID, so the database holds none, and
@@ -23,6 +24,7 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record, Verdict, Versions
 
 BUNDLE_SHELF = "tires"
+SIDEWALL_SHELF = "sidewalls"
 NEW_MOLD_SHELF = "frames/new-mold"
 REJECT_SHELF = "frames/reject"
 FRAME_SHELVES = (
@@ -84,6 +86,10 @@ def _path(data_dir: Path, shelf: str, record: Record, suffix: str) -> Path:
 
 def bundle_path(data_dir: Path, record: Record) -> Path:
     return _path(data_dir, BUNDLE_SHELF, record, ".zip")
+
+
+def sidewall_path(data_dir: Path, record: Record) -> Path:
+    return _path(data_dir, SIDEWALL_SHELF, record, ".jpg")
 
 
 def is_suspect(record: Record) -> bool:

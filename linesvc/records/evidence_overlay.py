@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linesvc.domain.decision import Defect
 from linesvc.domain.findings import Ellipse, Findings, Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.lettering import BOLD, IN_ENGLISH, Color, Lettering
 from linesvc.domain.phrases import joined, say
+from linesvc.domain.repairs import Defect
 from linesvc.domain.surface import Region, SurfaceState
 from linesvc.domain.values import Reason, Record, Verdict
 from linesvc.domain.wording import describe_mark, name_of, spoken

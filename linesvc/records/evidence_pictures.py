@@ -9,10 +9,11 @@ import zlib
 import cv2
 import numpy as np
 
-from linesvc.domain.decision import Defect, mark_defects
+from linesvc.domain.decision import mark_defects
 from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.lettering import IN_ENGLISH, Lettering
 from linesvc.domain.recipe import Recipe
+from linesvc.domain.repairs import Defect
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Record, Verdict
 from linesvc.files.pictures import notes_on

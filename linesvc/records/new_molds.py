@@ -5,8 +5,9 @@ from pathlib import Path
 
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
+from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Reason, Record, Verdict
-from linesvc.records.evidence_files import NEW_MOLD_SHELF, day_and_time
+from linesvc.records.evidence_files import NEW_MOLD_SHELF, day_and_time, is_suspect
 from linesvc.records.memo import recall, remember
 
 MOST_A_DAY = 300
@@ -33,15 +34,23 @@ class NewMolds:
     @property
     def warning(self) -> FaultError | None:
         counts = self._counts
-        if counts.model == self._model_in_use and counts.since_model >= ENOUGH:
+        if counts.model and counts.model == self._model_in_use and counts.since_model >= ENOUGH:
             return FaultError(faults.NEW_MOLD_FRAMES, f"{ENOUGH} or more in {self._shelf}")
         return None
 
-    def wants(self, record: Record) -> bool:
-        """Ask once of every tire. What is kept is trained on as good, so it must look it."""
+    def wants(self, record: Record, sampled: bool) -> bool:
+        """Ask once of every tire. What is kept is trained on as good, so it must look it.
+
+        To a station in shadow mode with no model, or an outdated one, every mold is new. But a
+        frame that is `sampled` for the shelf of passed tires stays there.
+        """
         self._model_in_use, counts = record.versions.model, self._counts
         surface = record.findings and record.findings.surface
-        if not (surface and surface.only_lacks_a_mold):
+        knows_none = record.versions.model is None or (surface and surface.outdated_model)
+        if record.surface_mode is SurfaceMode.SHADOW and knows_none:
+            if sampled or record.judgment.verdict is not Verdict.PASS or is_suspect(record):
+                return False
+        elif not (surface and surface.only_lacks_a_mold):
             return False
         stopped = Reason.CHALLENGE_FAILED in record.judgment.reasons
         if record.judgment.verdict is Verdict.REJECT or record.challenge or stopped:

@@ -11,15 +11,26 @@ from typing import NamedTuple
 
 from linesvc.config.evidence import EvidenceConfig
 from linesvc.files.atomic import replacing
-from linesvc.records.evidence_files import BUNDLE_SHELF, FRAME_SHELVES, REJECT_SHELF, day_and_time
+from linesvc.records.evidence_files import (
+    BUNDLE_SHELF,
+    FRAME_SHELVES,
+    REJECT_SHELF,
+    SIDEWALL_SHELF,
+    day_and_time,
+)
 from linesvc.records.memo import recall
 
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 _MAX_SLACK_BYTES = 100_000_000
 _BLOCK_BYTES = 4096
+_SUFFIXES = (".zip", ".png", ".jpg")
 # When room runs out, the shelf that is furthest over its share gives way. So neither the bundles
 # of a year nor the frames of one bad day can push out the frames of rejects.
-_SHARES = dict.fromkeys(FRAME_SHELVES, 0.05) | {BUNDLE_SHELF: 0.4, REJECT_SHELF: 0.4}
+_SHARES = dict.fromkeys(FRAME_SHELVES, 0.035) | {
+    BUNDLE_SHELF: 0.28,
+    REJECT_SHELF: 0.28,
+    SIDEWALL_SHELF: 0.3,
+}
 
 
 class _Folder(NamedTuple):
@@ -59,7 +70,7 @@ class Archive:
         """
         self._take_stock()
         last_day, last_time = day_and_time(now - timedelta(days=self._config.max_age_days))
-        for shelf in (*FRAME_SHELVES, BUNDLE_SHELF):
+        for shelf in _SHARES:
             for folder in self._days(shelf):
                 if folder.name > last_day:
                     break
@@ -121,7 +132,7 @@ class Archive:
 
     def _take_stock(self) -> None:
         folders = {}
-        for folder in self._days(BUNDLE_SHELF, *FRAME_SHELVES):
+        for folder in self._days(*_SHARES):
             name, changed_ns = folder.relative_to(self._root).as_posix(), folder.stat().st_mtime_ns
             known = self._folders.get(name)
             if known is None or known.changed_ns != changed_ns:
@@ -144,7 +155,7 @@ class Archive:
 def _files(folder: Path) -> list[os.DirEntry[str]]:
     """Our own files: whatever else somebody has put here is neither counted nor deleted."""
     with os.scandir(folder) as entries:
-        return [e for e in entries if e.name[:9].isdigit() and e.name.endswith((".zip", ".png"))]
+        return [e for e in entries if e.name[:9].isdigit() and e.name.endswith(_SUFFIXES)]
 
 
 def _on_disk(size_bytes: int) -> int:

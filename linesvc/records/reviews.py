@@ -3,13 +3,13 @@
 It lies beside the database and not in it, so that no verdict ever waits for a reviewer.
 """
 
-import os
 from enum import StrEnum
 from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from linesvc.files.atomic import replacing
+from linesvc.files.account import os_user
+from linesvc.files.line_log import append_line, read_lines
 
 
 class Condition(StrEnum):
@@ -19,13 +19,17 @@ class Condition(StrEnum):
 
 
 class Choice(BaseModel, frozen=True):
-    """With no `condition`, it takes back the latest choice that stands for this attempt."""
+    """With no `condition`, it takes back the latest choice that stands for this attempt.
+
+    `by` is the name as typed. The log adds `user`, the operating system's.
+    """
 
     time: AwareDatetime
     by: str
     result_id: str
     barcode: str
     condition: Condition | None
+    user: str | None = None
 
 
 def reviews_path(data_dir: Path) -> Path:
@@ -40,7 +44,7 @@ class Reviews:
         self._stacks: dict[str, list[tuple[int, Choice]]] = {}
         self._count = 0
         self.troubles: list[str] = []
-        for number, line in enumerate(_lines(self._path), 1):
+        for number, line in enumerate(read_lines(self._path), 1):
             try:
                 if line.strip():
                     self._apply(Choice.model_validate_json(line))
@@ -61,13 +65,8 @@ class Reviews:
 
     def add(self, choice: Choice) -> None:
         """On the disk when this returns. Raises `OSError`."""
-        with self._path.open("ab+") as file:
-            file.seek(max(file.tell() - 1, 0))
-            # A line that a power cut left unfinished must not spoil this one.
-            start = b"" if file.read(1) in (b"", b"\n") else b"\n"
-            file.write(start + choice.model_dump_json().encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        choice = choice.model_copy(update={"user": os_user()})
+        append_line(self._path, choice.model_dump_json().encode())
         self._apply(choice)
 
     def _apply(self, choice: Choice) -> None:
@@ -77,19 +76,3 @@ class Reviews:
             stack.append((self._count, choice))
         elif stack:
             stack.pop()
-
-
-def restore_reviews(saved: Path, data_dir: Path) -> str:
-    """Put a backup's choices ahead of any made since, and say what was done."""
-    path = reviews_path(data_dir)
-    with replacing(path) as draft:
-        lines = dict.fromkeys(_lines(saved) + _lines(path))
-        draft.write_bytes(b"".join(line + b"\n" for line in lines))
-    return f"{path}: restored, with any newer choices"
-
-
-def _lines(path: Path) -> list[bytes]:
-    try:
-        return path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
-    except FileNotFoundError:
-        return []

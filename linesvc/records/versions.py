@@ -34,11 +34,13 @@ TABLE_SAVED = "unsigned change, found in the table of products"
 _TRIAL_ENDED = "the run with a simulated camera is over"
 _PARTS = ("keys", "criteria")
 _LARGE_PART_BYTES = 16_000
+_LEAST_MODELS_KEPT = 3  # The next, the one in force, and the one to go back to.
 
 
 class Change(BaseModel, frozen=True):
     """`by` is None if it is unsigned. The first version has nothing to differ from, so no keys.
 
+    `user` is the operating system's, beside the name as typed. Releases before 0.3.0 kept none.
     `trial` marks one that a simulator's run made for itself, and that no file ever held.
     `first_number` is the one that it was made with, if a restore needed that for another.
     """
@@ -53,6 +55,7 @@ class Change(BaseModel, frozen=True):
     criteria: dict[str, Any]  # Not `Criteria`, so that it still opens when a key is retired.
     trial: bool | None = None
     first_number: int | None = None
+    user: str | None = None
 
     @property
     def ends_trial(self) -> bool:
@@ -157,7 +160,13 @@ class VersionStore:
         return tuple(key for was, now in known if was is not None for key in key_changes(was, now))
 
     def record(
-        self, criteria: Criteria, others: Others, by: str | None, reason: str, trial: bool = False
+        self,
+        criteria: Criteria,
+        others: Others,
+        by: str | None,
+        reason: str,
+        trial: bool = False,
+        user: str | None = None,
     ) -> Change:
         """Add a version, unless the latest is the same. Keep its model first."""
         newest = self._newest()
@@ -167,6 +176,7 @@ class VersionStore:
             returned = {
                 "time": datetime.now(UTC),
                 "by": None,
+                "user": None,
                 "reason": _TRIAL_ENDED,
                 "keys": key_changes(newest.criteria, latest.criteria),
                 "trial": False,
@@ -178,6 +188,7 @@ class VersionStore:
                 version=0,
                 time=datetime.now(UTC),
                 by=by,
+                user=user,
                 reason=reason,
                 keys=latest.keys_toward(criteria) + keys if latest else (),
                 recipe=criteria.recipe.id,
@@ -204,6 +215,21 @@ class VersionStore:
                     if id_of(draft) == model_id:
                         return
                 raise InputError(f"{source} was replaced just now, and nothing changed; try again")
+
+    def prune_models(self, next_id: str, most_bytes: float) -> None:
+        """Delete those that were in force longest ago. Their versions stay on record."""
+        sizes = {path.stem: path.stat().st_size for path in self.folder.glob("*.model")}
+        if sum(sizes.values()) <= most_bytes:
+            return
+        changes, troubles = self.during(Period())
+        if troubles:  # One of those may be in force.
+            return
+        used = [next_id, *(change.model for change in reversed(changes)), *sizes]
+        newest_first = [each for each in dict.fromkeys(used) if each and each in sizes]
+        while len(newest_first) > _LEAST_MODELS_KEPT and sum(sizes.values()) > most_bytes:
+            del sizes[oldest := newest_first.pop()]
+            with suppress(OSError):  # Windows keeps a file that a backup has open.
+                self.model_path(oldest).unlink()
 
     def renumber(self, number: int, after: int) -> None:
         """Give a version a number at the end, and beyond `after`. Its records still find it."""

@@ -25,8 +25,11 @@ _WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 class Server:
     """Entering raises `OSError` for a busy port."""
 
-    def __init__(self, app: Flask, host: str, port: int, threads: int) -> None:
+    def __init__(
+        self, app: Flask, host: str, port: int, threads: int, form_bytes: int = 2048
+    ) -> None:
         self._app, self._host, self._port, self._threads = app, host, port, threads
+        self._form_bytes = form_bytes
         self._stop = threading.Event()
 
     @property
@@ -46,7 +49,7 @@ class Server:
             sockets=[listener],
             threads=self._threads,
             ident="linesvc",
-            max_request_body_size=2048,
+            max_request_body_size=self._form_bytes,
             max_request_header_size=32_768,
         )
 

@@ -11,12 +11,13 @@ from linesvc.domain.phrases import say
 from linesvc.domain.text import printable
 from linesvc.quality.record_words import FILTERS
 from linesvc.quality.retelling import Reteller
-from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle
+from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle, sidewall_path
 from linesvc.records.history import open_history
 from linesvc.web.access import guard
 from linesvc.web.pictures import close_ups, developed
 
 _WHOLE_FRAME = "frame.jpg"
+_SIDEWALL = "sidewall.jpg"
 
 
 def make_site(settings: Settings) -> Flask:
@@ -54,6 +55,9 @@ def make_site(settings: Settings) -> Flask:
             attempt = history.by_result_id(request.args.get("attempt", "")) or abort(404)
         if name == _WHOLE_FRAME:
             data = developed(find_frame(data_dir, attempt.record) or abort(404))
+        elif name == _SIDEWALL:
+            path = sidewall_path(data_dir, attempt.record)
+            data = path.read_bytes() if path.is_file() else abort(404)
         else:
             bundle = read_bundle(data_dir, attempt.record) or abort(404)
             data = bundle.pictures.get(name) or abort(404)

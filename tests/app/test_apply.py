@@ -14,10 +14,12 @@ from linesvc.app.changes import ChangeDesk, others_of, version_at_start
 from linesvc.app.factories.plant import make_products
 from linesvc.app.lock import only_copy
 from linesvc.app.rewriting import only_change, settle
+from linesvc.app.signature import Signature
 from linesvc.config import load_station_config
 from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.errors import InputError
 from linesvc.domain.recipe import Recipe
+from linesvc.files.account import os_user
 from linesvc.records.versions import PRODUCTS, TABLE_SAVED, VersionStore
 from linesvc.station.messages import Prepared
 from tests.killing import killed_at, needs_fork
@@ -87,6 +89,7 @@ def test_keys_that_need_a_restart_go_on_record_then_under_the_name_that_applied_
         ("Zoë", {"station.barcode_pattern": (None, "0.*")}),
         (None, {"recipe.marks.circle_above": (91, 93)}),
     ]
+    assert [each["user"] for each in site.json("changes")[2:]] == [os_user(), None]
 
 
 def test_a_saved_table_is_on_record_before_it_judges_and_can_be_signed(site):
@@ -103,6 +106,7 @@ def test_a_saved_table_is_on_record_before_it_judges_and_can_be_signed(site):
         assert "nothing that --back puts back" in site.run("apply", "--back", *SIGNED).stderr
         assert [site.json("apply", *SIGNED)[0]["version"] for _ in range(2)] == [4, 4]
     assert (site.json("changes")[-1]["by"], keys_of(site.json("changes")[-1])) == ("Zoë", row)
+    assert site.json("changes")[-1]["user"] == os_user()
     assert start(site) == 4
     edit(table, "1*", "2*")
     assert start(site) == 5
@@ -142,7 +146,7 @@ def test_a_stopped_station_starts_with_the_signed_change(site):
     assert "stopped" in site.run("apply", *SIGNED).stdout
     assert "No change" in site.run("apply", *SIGNED).stdout
     assert start(site) == 2
-    assert "by Zoë: audit 7" in site.run("changes").stdout
+    assert f"by Zoë (user {os_user()}): audit 7" in site.run("changes").stdout
 
 
 def test_going_back_keeps_the_comments_and_the_challenge_tires(site):
@@ -265,7 +269,7 @@ def test_a_model_that_the_worker_cannot_load_changes_nothing(site):
 
     desk = ChangeDesk(config, config.criteria(None), False, worker, prepared, adopted.append, None)
     with only_copy(site.data_dir), closing(desk), pytest.raises(InputError, match="out of memory"):
-        hand_over(config, config.criteria("new"), {}, "Zoë", "why")
+        hand_over(config, config.criteria("new"), {}, Signature("Zoë", "why"))
     assert (adopted, site.store.numbers()) == ([], [1])
 
 
@@ -275,3 +279,26 @@ def test_a_damaged_version_is_named_and_the_rest_are_listed(site):
     result = site.run("changes")
     assert result.exit_code == 1 and "000001.json: damaged" in result.stderr
     assert "Version 2" in result.stdout
+
+
+def test_old_models_give_way_and_their_versions_stay(site, model):
+    site.config.write_text(
+        site.config.read_text().replace("web.", "evidence.max_models_gb = 25e-9\nweb.")
+    )
+
+    def kept_after(*contents):
+        for content in contents:
+            model.write_text(content)
+            assert site.run("apply", "--tires", 0, *SIGNED).exit_code == 0
+        return {path.stem for path in site.store.folder.glob("*.model")}
+
+    assert kept_after("third", "fourth") == {"first", "second", "third", "fourth"}
+    assert kept_after("first", "fifth") == {"third", "fourth", "first", "fifth"}
+    assert kept_after("larger-than-the-whole-limit") == {
+        "first",
+        "fifth",
+        "larger-than-the-whole-limit",
+    }
+    assert site.run("apply", "--back", *SIGNED).exit_code == 0
+    assert "model is gone" in site.run("apply", "--back", 3, *SIGNED).stderr
+    assert site.json("changes")[2]["model"] == "second"

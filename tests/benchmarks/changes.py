@@ -19,6 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from linesvc.app.apply import hand_over
+from linesvc.app.signature import Signature
 from linesvc.config import load_station_config
 from linesvc.domain.decision import judge
 from linesvc.domain.values import Verdict
@@ -91,7 +92,12 @@ def main() -> None:
                     "surface": config.surface.model_copy(update={"model": path}),
                 }
                 edited = config.model_copy(update=tables)
-                hand_over(edited, edited.criteria(model_id), {}, "benchmark", f"change {number}")
+                hand_over(
+                    edited,
+                    edited.criteria(model_id),
+                    {},
+                    Signature("benchmark", f"change {number}"),
+                )
                 demo.wait(lambda fed=belt.fed: belt.fed > fed, 5)
                 if options.busy and number % 10 == 9:
                     quiet.update(range(belt.fed + 1, (until := belt.fed + 12) + 1))

@@ -17,6 +17,7 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Judgment, Record, TireId, Verdict, Versions
 from linesvc.records.evidence_pictures import encode_frame, make_bundle
+from linesvc.records.sidewall_picture import encode_sidewall
 from linesvc.vision.inspector import Inspector
 from sim.pool import expose, render_pool
 
@@ -43,6 +44,9 @@ def main(tires: int) -> None:
         rgb = frame.rgb(rgb)
         size = len(make_bundle(record, rgb, recipe))
         costs["overlay and patches"].append((time.thread_time() - start_s, size))
+        start_s = time.thread_time()
+        size = len(encode_sidewall(rgb, record.findings.tire))
+        costs["sidewall"].append((time.thread_time() - start_s, size))
         for name, compress in (("frame, compressed", True), ("frame, stored", False)):
             start_s = time.thread_time()
             size = len(encode_frame(frame, compress))

@@ -163,3 +163,4 @@ def test_a_dry_run_says_how_many_tires_a_new_model_really_saw(tmp_path, tires):
     site.config.write_text(site.config.read_text() + model + devices)
     text = site.run("apply", "--dry-run").stdout
     assert "Tried on 1 of the latest 3 tires" in text and "2  marks only" in text
+    assert site.json("apply", "--dry-run")[0]["replayed"] == 1

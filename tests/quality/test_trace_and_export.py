@@ -32,7 +32,7 @@ def test_trace_gives_every_attempt_with_its_delivery_and_pictures(tmp_path):
     assert seen[0]["reasons"] == ["mark_incomplete"]
     assert {"completeness": 70, "qualified": False}.items() <= seen[0]["marks"][0].items()
     copied = sorted(path.name.split("-", 4)[4] for path in (tmp_path / "out").iterdir())
-    assert copied == ["frame.png", "mark-1.png", "overlay.jpg"]
+    assert copied == ["frame.png", "mark-1.png", "overlay.jpg", "sidewall.jpg"]
     text = site.run("trace", "007").stdout
     for words in ("attempt 3 of 3", "red circle 70%", "refused: HTTP 422"):
         assert words in text

@@ -4,21 +4,24 @@ import zipfile
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import cv2
 import numpy as np
 import pytest
 
 from linesvc.domain import faults
 from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import TireSize
+from linesvc.domain.findings import Findings
 from linesvc.domain.frame import Frame
 from linesvc.domain.surface import Surface
 from linesvc.files.pictures import pictures_in, read_frame
 from linesvc.records import evidence
-from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle
+from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle, sidewall_path
 from linesvc.records.evidence_pictures import encode_frame, read_patch
 from linesvc.records.retention import Archive
 from linesvc.vision.marks import cut_patch
 from tests.quality.samples import Site, frame, record
+from tests.samples import LIGHT, TIRE
 from tests.waiting import eventually
 
 
@@ -57,7 +60,7 @@ def test_frames_are_sorted_by_verdict_and_passed_ones_sampled(tmp_path, every, k
     with site.writer() as writer:
         for tire in [record() for _ in range(6)] + others:
             writer.submit(tire, frame())
-    shelves = [path.parts[-3] for path in pictures_in(site.data_dir)]
+    shelves = [path.parts[-3] for path in pictures_in(site.data_dir / "evidence" / "frames")]
     assert shelves == ["pass"] * kept + ["reject", "suspect", "uninspected"]
     assert len(list(site.data_dir.rglob("*.zip"))) == 9
 
@@ -121,7 +124,7 @@ def test_a_stuck_disk_costs_frames_first_with_one_alarm_that_clears(tmp_path, mo
         eventually(lambda: len(health) == 2)
     assert (health[0].fault, health[1]) == (faults.EVIDENCE_DROPPED, None)
     assert all(read_bundle(site.data_dir, tire) for tire in tires)
-    assert 3 <= len(pictures_in(site.data_dir)) <= 5
+    assert 3 <= len(pictures_in(site.data_dir / "evidence" / "frames")) <= 5
 
 
 def test_writing_resumes_when_the_folder_can_be_written_again(tmp_path):
@@ -134,3 +137,32 @@ def test_writing_resumes_when_the_folder_can_be_written_again(tmp_path):
         writer.submit(later, frame())
     assert read_bundle(site.data_dir, later)
     assert not [each for each in threading.enumerate() if each.name.startswith("evidence")]
+
+
+def test_a_passed_tires_sidewall_is_kept_unmirrored_and_shows_lines_two_pixels_apart(tmp_path):
+    rgb = np.full((2048, 2448, 3), 40, np.uint8)
+    for y in range(960, 1040, 4):  # At three o'clock, near the shoulder.
+        rgb[y : y + 2, 1920:1970] = 15
+    site, tire = Site(tmp_path), record(findings=Findings(LIGHT, TIRE))
+    site.photograph(tire, Frame(rgb))
+    strip = cv2.imread(str(sidewall_path(site.data_dir, tire)), cv2.IMREAD_GRAYSCALE)
+    assert strip.shape == (290, 4964)
+    dark = strip[45] < 52
+    assert np.count_nonzero(dark[1:] & ~dark[:-1]) == 20
+    assert np.flatnonzero(dark).mean() == pytest.approx(4964 / 4, abs=4)
+    assert strip[150:].min() > 60
+
+
+def test_sidewalls_count_toward_the_limit_and_can_be_switched_off(tmp_path):
+    site, tires = (
+        Site(tmp_path, "evidence.max_size_gb = 0.0005"),
+        [record(at_s=n) for n in range(30)],
+    )
+    for tire in tires:
+        site.photograph(tire)
+    files = [path for path in (site.data_dir / "evidence").rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) <= 500_000
+    assert [sidewall_path(site.data_dir, tires[n]).exists() for n in (0, -1)] == [False, True]
+    site = Site(tmp_path, "evidence.sidewalls = false")
+    site.photograph(tire := record())
+    assert read_bundle(site.data_dir, tire) and not sidewall_path(site.data_dir, tire).exists()

@@ -3,10 +3,11 @@ from dataclasses import replace
 from linesvc.config.evidence import EvidenceConfig
 from linesvc.domain import faults
 from linesvc.domain.recipe import Recipe
+from linesvc.domain.surface import SurfaceMode
 from linesvc.records import new_molds
 from linesvc.records.evidence import EvidenceWriter
 from linesvc.records.evidence_files import find_frame
-from tests.quality.samples import frame, record
+from tests.quality.samples import Site, frame, record
 from tests.samples import CRACKED, SOUND
 from tests.waiting import eventually
 
@@ -38,3 +39,13 @@ def test_sound_frames_of_new_molds_are_shelved_until_the_engineer_is_told(tmp_pa
     assert run([tire()], [faults.NEW_MOLD_FRAMES]) == ["new-mold"]
     assert str(tmp_path / "evidence/frames/new-mold") in heard[-1][0].detail
     assert run([tire(model="second"), tire(model="second")], []) == ["new-mold", "pass"]
+
+
+def test_with_no_model_in_shadow_passed_tires_are_gathered_but_samples_stay(tmp_path):
+    site = Site(tmp_path, "evidence.passed_frame_every = 3")
+    tires = [record(verdict=v, surface_mode=SurfaceMode.SHADOW) for v in ["PASS"] * 4 + ["REJECT"]]
+    with site.writer() as writer:
+        for each in tires:
+            writer.submit(each, frame())
+    shelves = [find_frame(site.data_dir, each).parts[-3] for each in tires]
+    assert shelves == ["pass", "new-mold", "new-mold", "pass", "reject"]

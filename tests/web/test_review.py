@@ -12,6 +12,7 @@ import pytest
 from linesvc.domain.period import Period
 from linesvc.domain.surface import Surface
 from linesvc.domain.values import Judgment, Reason, Verdict
+from linesvc.files.account import os_user
 from linesvc.records.database import open_for_writing
 from linesvc.records.evidence_files import evidence_root, find_frame, frame_places
 from linesvc.records.retention import Archive
@@ -152,6 +153,12 @@ def test_a_choice_needs_no_lock_on_the_records(site):
     with closing(open_for_writing(site.data_dir)) as station:
         station.execute("BEGIN IMMEDIATE")
         assert post(start(site), tire, "good").status_code == 303
+
+
+def test_a_choice_names_the_systems_user_beside_the_typed_name(site):
+    (tire,) = keep(site, record())
+    post(start(site), tire, "good")
+    assert Reviews(site.data_dir).of(tire.result_id).user == os_user()
 
 
 def test_a_start_mends_what_a_power_cut_left(site):

@@ -143,6 +143,8 @@ def test_only_a_tire_s_own_pictures_are_served_and_nothing_is_written(site):
         own = f"?attempt={tire.result_id}"
         assert get(server, f"pictures/mark-1.png{own}").data.startswith(b"\x89PNG")
         assert get(server, f"pictures/frame.jpg{own}").data.startswith(b"\xff\xd8")
+        assert f"pictures/sidewall.jpg{own}".encode() in get(server, f"tire{own}").data
+        assert get(server, f"pictures/sidewall.jpg{own}").data.startswith(b"\xff\xd8")
         for path in (f"manifest.json{own}", f"..%2fx{own}", "overlay.jpg?attempt=x", "frame.jpg"):
             assert get(server, f"pictures/{path}").status == 404
         assert get(server, "tire?barcode=7").status == 404
