@@ -180,7 +180,7 @@ class EvidenceWriter:
         usual = shot.record.judgment.verdict is Verdict.PASS and not is_suspect(shot.record)
         sampled = usual and every > 0 and self._passed % every == 0
         self._passed += usual
-        if self._new_molds.wants(shot.record, sampled):
+        if self._new_molds.wants(shot.record, may_gather=usual and every > 0 and not sampled):
             shot = replace(shot, new_mold=True)
         elif usual:
             if not sampled:

@@ -7,7 +7,7 @@ from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Reason, Record, Verdict
-from linesvc.records.evidence_files import NEW_MOLD_SHELF, day_and_time, is_suspect
+from linesvc.records.evidence_files import NEW_MOLD_SHELF, day_and_time
 from linesvc.records.memo import recall, remember
 
 MOST_A_DAY = 300
@@ -38,17 +38,17 @@ class NewMolds:
             return FaultError(faults.NEW_MOLD_FRAMES, f"{ENOUGH} or more in {self._shelf}")
         return None
 
-    def wants(self, record: Record, sampled: bool) -> bool:
+    def wants(self, record: Record, may_gather: bool) -> bool:
         """Ask once of every tire. What is kept is trained on as good, so it must look it.
 
-        To a station in shadow mode with no model, or an outdated one, every mold is new. But a
-        frame that is `sampled` for the shelf of passed tires stays there.
+        To a station in shadow mode with no model, or an outdated one, every mold is new. Its
+        passed tires are then wanted, if it `may_gather` them.
         """
         self._model_in_use, counts = record.versions.model, self._counts
         surface = record.findings and record.findings.surface
         knows_none = record.versions.model is None or (surface and surface.outdated_model)
         if record.surface_mode is SurfaceMode.SHADOW and knows_none:
-            if sampled or record.judgment.verdict is not Verdict.PASS or is_suspect(record):
+            if not may_gather:
                 return False
         elif not (surface and surface.only_lacks_a_mold):
             return False
