@@ -27,7 +27,7 @@ from linesvc.records.outbox import Report
 from linesvc.records.versions import Change
 
 _LINK_NAMES = {
-    "plc": "PLC",
+    "plc": say("PLC"),
     "mes": "MES",
     "mqtt": "MQTT",
     "opcua": "OPC UA",
@@ -65,7 +65,7 @@ def name_of_link(key: str) -> str:
 def describe_measures(mark: Mark) -> str:
     """All but its completeness, which `describe_mark` gives as the verdict and the picture do."""
     return say(
-        "level {level} of 5, {size:.1f} mm, contrast {contrast:.2f}",
+        "wear level {level} of 5, {size:.1f} mm, contrast {contrast:.2f}",
         level=mark.level,
         size=mark.size_mm,
         contrast=mark.contrast,

@@ -128,18 +128,26 @@ def _draw_callouts(
     rows = {
         callout: (x, round(top + _LABEL_PITCH_PX * unit * n)) for n, callout in enumerate(named)
     }
+    # A long label shrinks toward the bore's width, while it stays legible.
+    usual_px, bore_px = math.ceil(_LETTER_PX * unit), round(1.8 * tire.bore.semi_minor_px * scale)
+    letter_px = {
+        callout: max(
+            lettering.fitted(callout.text, usual_px, bore_px, BOLD), math.ceil(0.7 * usual_px)
+        )
+        for callout in named
+    }
     for callout in found:
         if callout.at_px:
             at, radius = _scaled(callout.at_px, scale), callout.radius_px * scale
             cv2.circle(canvas, at, round(radius), callout.color, math.ceil(4 * unit), cv2.LINE_AA)
             if callout in rows:
-                half = lettering.width_px(callout.text, _letter_px(unit), BOLD) // 2
+                half = lettering.width_px(callout.text, letter_px[callout], BOLD) // 2
                 start = min(max(at[0], x - half), x + half), rows[callout][1]
                 rim = np.add(at, np.subtract(start, at) * radius / max(math.dist(start, at), 1))
                 end = round(rim[0]), round(rim[1])
                 cv2.line(canvas, start, end, callout.color, math.ceil(2 * unit), cv2.LINE_AA)
     for callout, row in rows.items():
-        _label(canvas, callout.text, row, callout.color, unit, lettering)
+        _label(canvas, callout.text, row, callout.color, letter_px[callout], lettering)
 
 
 def draw_close_up(rgb: Pixels, region: Region, mm_per_px: float) -> Pixels:
@@ -153,7 +161,7 @@ def draw_close_up(rgb: Pixels, region: Region, mm_per_px: float) -> Pixels:
     view = np.asarray(cv2.convertScaleAbs(square, alpha=max(gain, 1)), np.uint8)
     bar_px, foot = round(_SCALE_BAR_MM / mm_per_px * zoom), _CLOSE_UP_PX - 28
     cv2.line(view, (132, foot), (132 + bar_px, foot), (255, 255, 255), 4)
-    _label(view, f"{_SCALE_BAR_MM} mm", (66, foot), (255, 255, 255), 0.8, IN_ENGLISH)
+    _label(view, f"{_SCALE_BAR_MM} mm", (66, foot), (255, 255, 255), 22, IN_ENGLISH)
     return view
 
 
@@ -162,21 +170,18 @@ def _label(
     text: str,
     center: tuple[int, int],
     color: Color,
-    unit: float,
+    letter_px: int,
     lettering: Lettering,
 ) -> None:
     """What is wrong is printed on its color, so that it also stands out to the color-blind."""
-    width, (x, y) = lettering.width_px(text, _letter_px(unit), BOLD), center
+    unit = letter_px / _LETTER_PX
+    width, (x, y) = lettering.width_px(text, letter_px, BOLD), center
     ground, ink = (color, _PAPER) if color in (BAD, DOUBT) else (_PAPER, color)
     half_width, half_height = width // 2 + round(12 * unit), round(22 * unit)
     corners = (x - half_width, y - half_height), (x + half_width, y + half_height)
     cv2.rectangle(canvas, *corners, ground, cv2.FILLED)
     origin = x - width // 2, y + round(10 * unit)
-    lettering.write(canvas, text, origin, _letter_px(unit), ink, BOLD)
-
-
-def _letter_px(unit: float) -> int:
-    return math.ceil(_LETTER_PX * unit)
+    lettering.write(canvas, text, origin, letter_px, ink, BOLD)
 
 
 def _ellipse(canvas: Pixels, edge: Ellipse, scale: float, color: Color, thickness: int) -> None:

@@ -18,7 +18,7 @@ from linesvc.domain.wording import describe_route, headline, label_of, name_of_s
 INFO, ALARM, CLEARED = say("INFO"), say("ALARM"), say("CLEARED")
 ROUTE, REPEAT, CHALLENGE = say("ROUTE"), say("REPEAT"), say("CHALLENGE")
 _LABELS = (*map(spoken, Verdict), INFO, ALARM, CLEARED, ROUTE, REPEAT, CHALLENGE)
-_TIME_CELLS, _BARCODE_CELLS = 8, 10
+_TIME_CELLS, _BARCODE_CELLS, _LEAST_WORDS_CELLS = 8, 10, 50
 # The column of words has room for a good tire with two marks, whatever the language.
 _LONG_MARK = joined(" ", [name_of_stamp("yellow", Shape.TRIANGLE), "99%"])
 _USUAL_WORDS = joined(", ", [_LONG_MARK, _LONG_MARK, describe_state(SurfaceState.OK)])
@@ -43,7 +43,7 @@ class Layout:
     def __init__(self, language: Language) -> None:
         self._language = language
         self._label_cells = max(cell_len(language(label)) for label in _LABELS)
-        self._words_cells = cell_len(language(_USUAL_WORDS))
+        self._words_cells = max(cell_len(language(_USUAL_WORDS)), _LEAST_WORDS_CELLS)
 
     def lines(self, entry: Entry, time: datetime) -> str:
         columns = [self._cell(entry.barcode, _BARCODE_CELLS)] if entry.barcode else []

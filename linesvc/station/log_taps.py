@@ -16,6 +16,7 @@ Sink = Callable[[bytes], object]
 
 _MAX_WAITING = 10_000
 _GATHER_S = 2.0  # Many times what it takes to read the PLC's ring.
+_RING_READ_S = 0.3  # After this long with no missed tire, the next tire's line may tell of them.
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class OperatorTap:
         self._layout = layout
         self._told: Queue[_Told | None] = Queue(_MAX_WAITING)
         self._missed: list[tuple[Record, Entry]] = []
-        self._due_s = 0.0
+        self._due_s = self._last_missed_s = 0.0
         self._thread = Thread(target=self._serve, name="log", daemon=True)
         self._thread.start()
 
@@ -72,9 +73,11 @@ class OperatorTap:
             record = told.record
             if record and record.judgment.reasons == (Reason.MISSED,):
                 self._due_s = self._due_s if self._missed else clock.now_s() + _GATHER_S
+                self._last_missed_s = clock.now_s()
                 self._missed.append((record, told.entry))
                 continue
-            if told.entry.is_last:
+            follows_them = record and clock.now_s() - self._last_missed_s > _RING_READ_S
+            if follows_them or told.entry.is_last:
                 self._tell_missed(told.time)
             _write(self._sink, self._layout.lines(told.entry, told.time))
         self._tell_missed(datetime.now().astimezone())

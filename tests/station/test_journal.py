@@ -139,3 +139,13 @@ def test_columns_line_up_in_each_language_and_the_events_stay_english(code):
     assert not re.search("PASS|ring|missing|camera|maintenance", passed + alarm + "".join(beneath))
     english = logged(write)[1]
     assert [each | {"timestamp": 0} for each in events] == [e | {"timestamp": 0} for e in english]
+
+
+def test_missed_tires_come_ahead_of_the_tire_that_followed_them(monkeypatch):
+    monkeypatch.setattr(log_taps, "_RING_READ_S", -1)
+
+    def write(journal):
+        journal.verdict(record(1, judgment=uninspected([FaultError(faults.BELT_MISSED)])))
+        journal.verdict(record(2))
+
+    assert [line.split()[1] for line in logged(write)[0]] == ["UNINSPECTED", "PASS"]
