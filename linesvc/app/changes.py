@@ -63,8 +63,10 @@ def version_at_start(
     if signed and signed.setup == others[SETUP] and latest and latest.led_to(signed.criteria):
         setup = {SETUP: signed.setup}
         store.record(signed.criteria, setup, signed.by, signed.reason, user=signed.user)
-    reason = "unsigned change, found at start-up" if known else "the first version on record"
-    reason = "unsigned, at a start with a simulated camera" if trial else reason
+    reason = (
+        say("unsigned change, found at start-up") if known else say("the first version on record")
+    )
+    reason = say("unsigned, at a start with a simulated camera") if trial else reason
     version = store.record(criteria, others, None, reason, trial).version
     for number in range(known[-1] + 1, version + 1) if known else ():
         notice(_announcement(store.change(number)))
@@ -180,4 +182,5 @@ def _announcement(change: Change) -> str:
     ]
     version = say("Version {number}", number=change.version)
     signed = say("{version} by {name}", version=version, name=change.by) if change.by else version
-    return joined(". ", [remarked(signed, change.reason), joined("; ", keys)])
+    reason = change.reason if change.by else say(change.reason)  # Unsigned, the words are ours.
+    return joined(". ", [remarked(signed, reason), joined("; ", keys)])

@@ -21,6 +21,7 @@ from linesvc.domain.surface import DefectKind, SurfaceMode, SurfaceState
 from linesvc.domain.values import Reason, Verdict
 from linesvc.domain.wording import spoken
 from linesvc.files.catalogs import FOLDER, SHIPPED, load_language, read_catalog
+from linesvc.records.versions import TABLE_SAVED
 from tests.manual import operators_guide
 
 SOURCE = Path(__file__).parents[2] / "linesvc"
@@ -79,6 +80,7 @@ def _said_from_tables():
             for words in (fault.summary, fault.effect, fault.action, fault.remedy)
         ],
         "domain/wording.py": [*map(spoken, (*codes, *of_marks)), *LEVEL_NAMES.values()],
+        "records/versions.py": [TABLE_SAVED],
         "domain/recipe.py": [*Recipe().inks, *_OTHER_INKS, UNKNOWN_COLOR],
     }
 
