@@ -17,6 +17,7 @@ from linesvc.domain.tire_size import size_flaw
 from linesvc.domain.values import Judgment, Reason, Verdict
 from linesvc.domain.wording import (
     UNCERTAIN_WEAR,
+    describe_error,
     describe_mark,
     describe_other_ink,
     name_of,
@@ -82,8 +83,8 @@ def mark_defects(found: Sequence[Mark], expectation: Expectation, recipe: Recipe
 def uninspected(errors: Sequence[FaultError]) -> Judgment:
     """The judgment on a tire that these faults kept the station from judging."""
     reasons = (error.fault.reason or Reason.INSPECTION_FAILED for error in errors)
-    words = (f"{error.fault.code} {error}" for error in errors)
-    return Judgment(Verdict.UNINSPECTED, tuple(dict.fromkeys(reasons)), "; ".join(words))
+    words = (describe_error(error) for error in errors)
+    return Judgment(Verdict.UNINSPECTED, tuple(dict.fromkeys(reasons)), joined("; ", words))
 
 
 def obstacles_to_judging(

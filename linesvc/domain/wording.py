@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from linesvc.domain.expectation import ExpectedMark
-from linesvc.domain.faults import faults_named
+from linesvc.domain.faults import FaultError, faults_named
 from linesvc.domain.findings import LEVEL_NAMES, Mark, OtherInk
 from linesvc.domain.phrases import all_of, joined, remarked, say
 from linesvc.domain.recipe import Shape
@@ -106,10 +106,16 @@ def describe_challenge(challenge: Challenge, answer_words: str | None = None) ->
     return joined("; ", [outcome[challenge.outcome], answer_words or answer.summary])
 
 
+def describe_error(error: FaultError) -> str:
+    """As it stands in the summary of a tire that it left UNINSPECTED."""
+    named = joined(" ", [error.fault.code, say(error.fault.summary)])
+    return joined(": ", [named, error.detail]) if error.detail else named
+
+
 def in_brief(judgment: Judgment) -> str:
     """The summary, less the faults' details, which are for maintenance."""
     faults = faults_named(judgment.summary) if judgment.verdict is Verdict.UNINSPECTED else []
-    named = (joined(" ", [fault.code, say(fault.summary)]) for fault in faults)
+    named = (describe_error(FaultError(fault)) for fault in faults)
     return joined("; ", named) or judgment.summary
 
 

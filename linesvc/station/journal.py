@@ -1,19 +1,22 @@
 """The logs: lines for operators, in their language, and JSON lines in English for machines."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 import structlog
 
-from linesvc.domain.faults import PLC_OTHER_WRITER
+from linesvc.domain.faults import PLC_OTHER_WRITER, FaultError
 from linesvc.domain.phrases import ENGLISH, Language, say
 from linesvc.domain.status import Alarm
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Record, Versions
-from linesvc.domain.wording import spoken
+from linesvc.domain.wording import describe_error, in_brief, spoken
 from linesvc.station import log_lines
 from linesvc.station.log_lines import Entry, Layout
 from linesvc.station.log_taps import MachineTap, OperatorTap, Sink
+
+_DETAILS_REMEMBERED = 8
 
 
 class Journal:
@@ -24,6 +27,7 @@ class Journal:
     ) -> None:
         self._operators = [OperatorTap(sink, Layout(language)) for sink in for_operators]
         self._machines = MachineTap(for_machines)
+        self._details_told: deque[str] = deque(maxlen=_DETAILS_REMEMBERED)
         self._log = structlog.wrap_logger(
             structlog.ReturnLogger(),
             processors=[
@@ -71,7 +75,7 @@ class Journal:
         judgment = record.judgment
         self._log.info(
             "verdict",
-            **self._tell(log_lines.of_verdict(record), record),
+            **self._tell(log_lines.of_verdict(record, self._has_new_detail(record)), record),
             verdict=judgment.verdict,
             reasons=judgment.reasons,
             summary=judgment.summary,
@@ -97,12 +101,21 @@ class Journal:
         if alarm.cleared_at:
             self._log.info("cleared", **told, code=alarm.fault.code)
         else:
+            self._details_told.append(describe_error(FaultError(alarm.fault, alarm.detail)))
             self._log.warning("alarm", **told, code=alarm.fault.code)
 
     def close(self) -> None:
         for tap in self._operators:
             tap.close()
         self._machines.close()
+
+    def _has_new_detail(self, record: Record) -> bool:
+        """An alarm is told once, but its cause can change while it stands."""
+        summary = record.answer.summary
+        if summary == in_brief(record.answer) or summary in self._details_told:
+            return False
+        self._details_told.append(summary)
+        return True
 
     def _tell(self, entry: Entry, record: Record | None = None) -> dict[str, str]:
         """Tell the operators, and return the same words as an event's field."""

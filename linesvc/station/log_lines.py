@@ -57,13 +57,15 @@ class Layout:
         return shown + " " * (cells - cell_len(shown))
 
 
-def of_verdict(record: Record) -> Entry:
+def of_verdict(record: Record, with_detail: bool = False) -> Entry:
     notes = []
     if record.latency_ms is not None:
         notes.append(f"{record.latency_ms:4.0f} ms")
     elif record.judgment.verdict is Verdict.PASS:  # Any other tire is diverted either way.
         notes.append(say("the PLC did not confirm: it may be diverted"))
-    return Entry(label_of(record), headline(record), _barcode(record), notes + _flags([record]))
+    beneath = [say("Detail: {detail}", detail=record.answer.summary)] if with_detail else []
+    notes += _flags([record])
+    return Entry(label_of(record), headline(record), _barcode(record), notes, beneath)
 
 
 def of_missed(records: Sequence[Record]) -> Entry:

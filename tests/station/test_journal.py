@@ -53,11 +53,18 @@ def test_an_alarm_gives_the_operator_two_short_lines_and_maintenance_the_rest(fa
     assert all(part in event["message"] for part in (fault.action, alarm.detail, fault.remedy))
 
 
-def test_a_tires_line_leaves_the_detail_to_the_events_log():
-    lost = uninspected([FaultError(faults.MES_LOOKUP_DOWN, "HTTP 502; check mes.url")])
-    (line,), (event,) = logged(lambda journal: journal.verdict(record(judgment=lost)))
-    assert line.split("  ")[1] == f"MES-01 {faults.MES_LOOKUP_DOWN.summary}"
-    assert "HTTP 502" in event["summary"]
+def test_a_detail_stands_beneath_the_line_and_only_when_it_is_new():
+    def write(journal):
+        journal.alarm(Alarm(faults.MES_LOOKUP_DOWN, "HTTP 502", datetime.now(UTC)))
+        for detail in ("HTTP 502", "HTTP 500", "HTTP 500"):
+            lost = uninspected([FaultError(faults.MES_LOOKUP_DOWN, detail)])
+            journal.verdict(record(judgment=lost))
+
+    (*_, first, second, detail, third), events = logged(write)
+    for line in (first, second, third):
+        assert line.split("  ")[1] == f"MES-01 {faults.MES_LOOKUP_DOWN.summary}"
+    assert re.fullmatch(" +Detail: MES-01 .*: HTTP 500", detail)
+    assert "HTTP 502" in events[1]["summary"]
 
 
 def test_missed_tires_are_one_entry_in_the_belts_order(monkeypatch):
