@@ -3,6 +3,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from linesvc.web.server import StatusServer
+from tests.quality.samples import Site
+from tests.web.station import Loop
+
 expect.set_options(timeout=30_000)
 
 _OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
@@ -28,3 +32,19 @@ def page(browser):
         page.on("pageerror", lambda error: errors.append(error))
         yield page
         assert not errors
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+@pytest.fixture
+def loop():
+    return Loop()
+
+
+@pytest.fixture
+def url(site, loop):
+    with StatusServer(site.settings, loop) as server:
+        yield server.url

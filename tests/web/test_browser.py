@@ -16,7 +16,7 @@ from linesvc.domain.values import Reason, Route
 from linesvc.records.versions import VersionStore
 from linesvc.web.server import StatusServer
 from tests.quality.samples import HOSTILE, NOON, Site, mark, recent, record, with_surface
-from tests.web.station import Loop, on_port_of
+from tests.web.station import on_port_of
 
 pytestmark = pytest.mark.peer
 
@@ -38,22 +38,6 @@ CUT_WORDS = """() => {
   }
   return cut;
 }"""
-
-
-@pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path)
-
-
-@pytest.fixture
-def loop():
-    return Loop()
-
-
-@pytest.fixture
-def url(site, loop):
-    with StatusServer(site.settings, loop) as server:
-        yield server.url
 
 
 def next_refresh(page):

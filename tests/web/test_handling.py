@@ -14,27 +14,10 @@ from linesvc.domain import faults
 from linesvc.domain.status import Alarm
 from linesvc.domain.values import Route
 from linesvc.web.server import StatusServer
-from tests.quality.samples import Site, recent
-from tests.web.station import Loop
+from tests.quality.samples import recent
 from tests.web.test_browser import cracked
 
 pytestmark = pytest.mark.peer
-
-
-@pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path)
-
-
-@pytest.fixture
-def loop():
-    return Loop()
-
-
-@pytest.fixture
-def url(site, loop):
-    with StatusServer(site.settings, loop) as server:
-        yield server.url
 
 
 def open_paused(page, url):

@@ -23,11 +23,6 @@ from tests.quality.samples import HOSTILE, NOON, Site, mark, record, with_surfac
 from tests.web.reviewing import chosen, keep, start
 
 
-@pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path)
-
-
 def post(app, tire, condition=None, by="QE", **others):
     form = {"token": app.jinja_env.globals["form_token"], "by": by, "condition": condition}
     path, query = "/choose" if condition else "/undo", {"attempt": tire.result_id}

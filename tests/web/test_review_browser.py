@@ -11,16 +11,11 @@ from linesvc.training.model_file import load_model
 from linesvc.web.server import Server
 from sim.render.picture import render
 from sim.render.presets import line_scene
-from tests.quality.samples import Site, mark, record, with_surface
+from tests.quality.samples import mark, record, with_surface
 from tests.web.reviewing import chosen, keep, start
 from tests.web.test_browser import CUT_WORDS, SCREENS, cracked
 
 pytestmark = pytest.mark.peer
-
-
-@pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path)
 
 
 def serving(site, name=""):

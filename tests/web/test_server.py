@@ -28,11 +28,6 @@ def get(server, path="", method="GET", **headers):
         return pool.request(method, server.url + path, headers=headers)
 
 
-@pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path)
-
-
 @pytest.mark.parametrize(
     ("change", "state", "code"),
     [
