@@ -16,6 +16,8 @@ Field = NDArray[np.float32]
 Points = NDArray[np.float64]
 Color = tuple[float, float, float]
 
+_MASTER_HEIGHT = 80
+
 
 def paint(
     picture: Pixels,
@@ -80,7 +82,11 @@ def _lettering(text: str, size: int, stroke: int) -> Field:
 
 def lettering(text: str, height: float, bold: float = 0.03) -> Field:
     """The coverage of a line of text whose capitals are `height` texels tall."""
-    return _lettering(text, round(max(height * 1.4, 4)), round(height * bold))
+    # A font's spacing jumps from size to size, so every size is scaled from one.
+    master = _lettering(text, round(_MASTER_HEIGHT * 1.4), round(_MASTER_HEIGHT * bold))
+    zoom = max(height, 3) / _MASTER_HEIGHT
+    how = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(master, None, fx=zoom, fy=zoom, interpolation=how), np.float32)
 
 
 def any_lettering(text: str, height: float, rng: np.random.Generator) -> Field:
