@@ -119,7 +119,8 @@ def good_frames(seed: int, count: int) -> Iterator[Frame]:
     numbers = np.random.default_rng([seed, 5]).integers(2**40, size=count).tolist()
     scenes = [line_scene(2 * number, index % LINE_MOLDS) for index, number in enumerate(numbers)]
     with ThreadPoolExecutor(_THREADS) as studio:
-        yield from (frame for frame, _ in studio.map(render, scenes))
+        for scene, (frame, _) in zip(scenes, studio.map(render, scenes), strict=True):
+            yield replace(frame, stated_size=scene.size)
 
 
 def expose(

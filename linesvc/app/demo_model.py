@@ -16,7 +16,7 @@ from linesvc.training.model_file import load_model, save_model
 from linesvc.vision.network import weights_id
 from sim.pool import good_frames
 
-_TIRES = 72
+_TIRES = 48
 _SEED = 0
 _LIBRARIES = ("onnxruntime", "numpy", "opencv-python-headless", "pillow", "scikit-learn", "scipy")
 

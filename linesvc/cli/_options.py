@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from linesvc.cli._output import note
+from linesvc.domain.expectation import StatedSize, TireSize
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.text import printable
 
@@ -19,6 +20,18 @@ class FiniteRange(click.FloatRange):
         if not math.isfinite(number):
             self.fail(f"{value} is not a usable number.", param, ctx)
         return number
+
+
+class Size(click.ParamType[TireSize]):
+    """A tire's size as its sidewall has it."""
+
+    name = "size"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return TireSize(**StatedSize.model_validate(value).model_dump())
+        except ValueError:
+            self.fail(f"{printable(value)} is not a size such as 205/55R16.", param, ctx)
 
 
 PATH = click.Path(path_type=Path)

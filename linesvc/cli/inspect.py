@@ -21,6 +21,7 @@ from linesvc.cli._pictures import (
 )
 from linesvc.config import Settings, load_settings
 from linesvc.domain.decision import focus_fault, light_fault
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Findings
 from linesvc.domain.frame import Frame
 from linesvc.domain.lettering import IN_ENGLISH
@@ -28,6 +29,7 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import Surface, SurfaceMode, SurfaceState
 from linesvc.domain.surface_wording import describe_measures, describe_region, describe_surface
 from linesvc.domain.text import printable
+from linesvc.domain.tire_size import may_be_its_height
 from linesvc.files.pictures import write_frame
 from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
@@ -45,6 +47,7 @@ from linesvc.vision.tire.scale import has_plausible_size
     type=click.Path(file_okay=False, path_type=Path),
     help="A folder for pictures that show and explain the findings.",
 )
+@click.option("--size", type=_options.Size(), help="What the MES would say, such as 315/35R20.")
 @_options.product
 @_options.optional_config
 @_options.as_json
@@ -53,6 +56,7 @@ def command(
     model_path: Path | None,
     mm_per_px: float | None,
     overlay: Path | None,
+    size: TireSize | None,
     product: str | None,
     config_path: Path | None,
     as_json: bool,
@@ -72,7 +76,7 @@ def command(
     inspector.warm_up()
 
     for path, frame in readable_frames(paths, as_json):
-        findings = inspector.inspect(frame)
+        findings = inspector.inspect(frame, size or frame.stated_size)
         elapsed_ms = 1000 * sum(inspector.stage_s.values())
         applied = inspector.recipe_for(findings.tire) if findings.tire else recipe
         warnings = _picture_warnings(frame, findings, recipe)
@@ -109,6 +113,11 @@ def _picture_warnings(frame: Frame, findings: Findings, recipe: Recipe) -> list[
     error = light_fault(findings.light, recipe.light, tire is not None)
     if error := error or (focus_fault(tire) if tire else None):
         warnings.append(f"{error}. A station would leave this tire uninspected.")
+    if tire and any(may_be_its_height(mark, tire, recipe) for mark in findings.marks):
+        warnings.append(
+            "a mark's size depends on the tire's width, which is not known. Give --size. "
+            "A station would leave this tire uninspected."
+        )
     sample = frame.pixels[::8, ::8]
     if frame.pixel_format == "RGB8" and (sample == sample[..., :1]).all():
         warnings.append(

@@ -12,11 +12,12 @@ from linesvc.cli._output import note, print_json
 from linesvc.cli._pictures import with_folders_opened
 from linesvc.config import load_settings
 from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.text import printable
 from linesvc.files.pictures import read_frames
 from linesvc.files.recipe_file import read_recipe, write_recipe
-from linesvc.training.teaching import Example, Lesson, example_of, teach, with_lesson
+from linesvc.training.teaching import Example, Lesson, example_of, teach, with_geometry, with_lesson
 
 MAX_PICTURES = 200
 
@@ -27,9 +28,17 @@ _NOT_SEEN = "not seen; kept"
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True, type=_options.PATH)
 @click.option("--out", type=_options.PATH, required=True, help="The recipe file to write or edit.")
 @click.option(
+    "--size", type=_options.Size(), help="The size of the tires shown, such as 205/55R16."
+)
+@click.option(
+    "--camera-height-mm",
+    type=_options.FiniteRange(500, 10_000),
+    help="From the lens to the belt. With --size, the station then knows the scale at any width.",
+)
+@click.option(
     "--tire-mm",
     type=_options.FiniteRange(200, 2000),
-    help="The outer diameter of the tire in the first picture, in millimeters.",
+    help="The outer diameter of the tire in the first picture, as measured; else that of --size.",
 )
 @click.option("--product", metavar="CODE", help="Teach only this product's inks and stamps.")
 @click.option("--unmarked", is_flag=True, help="These tires carry no marks: teach scale and light.")
@@ -38,6 +47,8 @@ _NOT_SEEN = "not seen; kept"
 def command(
     images: tuple[Path, ...],
     out: Path,
+    size: TireSize | None,
+    camera_height_mm: float | None,
     tire_mm: float | None,
     product: str | None,
     unmarked: bool,
@@ -47,12 +58,17 @@ def command(
     """Measure scale, inks, stamp sizes and light on a few good tires, and write a recipe."""
     whole = read_recipe(out, load_settings(config_path).recipe)
     base = whole.for_product(product or "")
+    if size:
+        tire_mm = tire_mm or size.outer_diameter_mm
+        base = with_geometry(base, size, camera_height_mm)
+    elif camera_height_mm or (tire_mm and base.camera_height_mm):
+        raise ConfigError("the scale depends on the width of the tires shown, so give --size too")
     paths = with_folders_opened(images)
     if len(paths) > MAX_PICTURES:
         raise ConfigError(f"{len(paths)} pictures; teach takes at most {MAX_PICTURES}")
     examples = _read_examples(paths)
     if tire_mm is not None and examples[0].path != paths[0]:
-        raise InputError(f"--tire-mm is the size of the tire in {paths[0]}, which cannot be used")
+        raise InputError(f"the scale is measured in {paths[0]}, which cannot be used")
     lesson = teach(examples, base, tire_mm, unmarked)
     comments = [f"Taught from {len(examples)} pictures.", f"The scale is {lesson.scale_basis}."]
     recipe = with_lesson(whole, lesson, product)
@@ -62,7 +78,7 @@ def command(
     if tire_mm is None and product is None:
         warnings.append(
             f"The scale is {lesson.scale_basis}. Grades do not depend on that, but sizes in "
-            "millimeters do: give --tire-mm before the station compares tires with the MES."
+            "millimeters do: give --size or --tire-mm before the station runs."
         )
     if as_json:
         fields = recipe.model_dump()

@@ -13,7 +13,7 @@ from linesvc.domain.recipe import LightLimits, Recipe, Shape
 from linesvc.domain.repairs import Defect, covers
 from linesvc.domain.surface import NewMold, SurfaceMode, SurfacePolicy, SurfaceState
 from linesvc.domain.surface_wording import describe_coverage, describe_surface
-from linesvc.domain.tire_size import size_flaw
+from linesvc.domain.tire_size import may_be_its_height, size_flaw
 from linesvc.domain.values import Judgment, Reason, Verdict
 from linesvc.domain.wording import (
     UNCERTAIN_WEAR,
@@ -112,6 +112,8 @@ def obstacles_to_judging(
         yield FaultError(faults.CAMERA_TOO_COARSE)
     elif error := focus_fault(findings.tire):
         yield error
+    elif any(may_be_its_height(mark, findings.tire, recipe) for mark in findings.marks):
+        yield FaultError(faults.MES_NO_WIDTH)
     elif findings.unread_ink:
         yield FaultError(faults.SURFACE_UNCHECKED, say("more ink than can be read in time"))
     elif surface.mode is SurfaceMode.ENFORCE and (error := _surface_fault(findings, surface)):

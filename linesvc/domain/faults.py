@@ -510,6 +510,15 @@ PRODUCT_MISSPELLED = Fault(
     remedy="Spell both alike. In Excel, format the column as text. If they are two products, give "
     "each a table in [recipe.products].",
 )
+MES_NO_WIDTH = Fault(
+    "MES-13",
+    "A tire's width is not known, so its marks cannot be measured",
+    _THIS_TIRE,
+    "Set the tire aside, and tell maintenance.",
+    Reason.NO_EXPECTATION,
+    one_tire=True,
+    remedy="Give this product a size, in the MES or in the table of products.",
+)
 
 WORKER_DOWN = Fault(
     "SYS-01",

@@ -33,10 +33,11 @@ class Ellipse:
 class Tire:
     """The sidewall lies between `bore` and `outer`.
 
-    `mm_per_px` is the scale on the sidewall, along the major axis. `diameter_mm` is the
-    outer diameter at the recipe's own scale, uncorrected, for comparison with the MES.
+    `mm_per_px` is the scale on the sidewall, along the major axis. It is right only if
+    `width_known`, since a wider tire lies nearer. `diameter_mm` is the outer diameter, for
+    comparison with the MES, and so owes nothing to the MES's diameters.
     `touching` says that another tire lies against this one, with no conveyor visible between.
-    `blur_px` is the deviation of the picture's blur at the tire's edges, or 0 if none shows it.
+    `blur_px` is the deviation of the picture's blur at the tire's edges. Older records have 0.
     """
 
     outer: Ellipse
@@ -46,6 +47,7 @@ class Tire:
     diameter_mm: float
     touching: bool = False
     blur_px: float = 0.0
+    width_known: bool = True
 
     @property
     def blur_mm(self) -> float:

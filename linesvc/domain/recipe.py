@@ -29,7 +29,13 @@ MAX_MM_PER_PX = 10.0
 _MIN_INK_LEVEL = 64
 _MIN_INK_DIFFERENCE = 0.15
 # At their defaults these stay out of the ID, so that a recipe of release 0.1.0 keeps its own.
-_LATER_KEYS = ("bead_ratio_tolerance", "bead_ratio_offset", "products")
+_LATER_KEYS = (
+    "bead_ratio_tolerance",
+    "bead_ratio_offset",
+    "products",
+    "scale_width_mm",
+    "camera_height_mm",
+)
 _LAST_KEYS = ("light", "products")  # The order of the keys is part of every stored ID.
 
 
@@ -130,10 +136,27 @@ class Calibration(Section):
     """How the line's camera and light show any tire."""
 
     mm_per_px: Annotated[float, Field(ge=MIN_MM_PER_PX, le=MAX_MM_PER_PX)] = 0.4
-    """The picture's scale at the sidewall"""
+    """The picture's scale at the sidewall of a tire that is `scale_width_mm` wide"""
+    scale_width_mm: Annotated[float, Field(ge=50, le=1500)] = 205.0
+    """The width of the tire on which the scale was taught"""
+    camera_height_mm: Annotated[float, Field(ge=500, le=10_000)] | None = None
+    """From the lens to the belt. With it, the scale is worked out for each tire's width"""
     camera_gamma: Annotated[float, Field(ge=1, le=3)] | None = None
     """1 with the camera's gamma off, 2.2 for sRGB. Set it if you know it"""
     light: LightLimits = LightLimits()
+
+    @model_validator(mode="after")
+    def _camera_is_above_the_tire(self) -> Self:
+        if self.camera_height_mm and self.camera_height_mm < 1.5 * self.scale_width_mm:
+            raise ValueError("camera_height_mm runs from the lens to the belt, far over the tire")
+        return self
+
+    def mm_per_px_at(self, width_mm: float) -> float:
+        """A wider tire's sidewall lies nearer to the lens. This needs the camera's height."""
+        if (height_mm := self.camera_height_mm) is None:
+            return self.mm_per_px
+        distance_mm = max(height_mm - width_mm, height_mm / 4)
+        return self.mm_per_px * distance_mm / (height_mm - self.scale_width_mm)
 
 
 class Specification(Section):

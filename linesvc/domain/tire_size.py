@@ -7,11 +7,12 @@ ratio of bead to shoulder needs no scale. Better still is a known mold, which ma
 import math
 
 from linesvc.domain.expectation import TireSize
-from linesvc.domain.findings import Tire
+from linesvc.domain.findings import Flaw, Mark, Tire
 from linesvc.domain.phrases import say
 from linesvc.domain.recipe import Recipe
 
 _RIM_STEP_MM = 25.4
+_WIDTHS_MM = (135, 355)  # Of the narrowest tire and the widest.
 _SAME_SIZE = 0.01  # Two statements of one size differ by rounding alone.
 
 
@@ -56,6 +57,17 @@ def size_flaw(
         ratio=measured,
         across=across,
         wanted=describe_size(size),
+    )
+
+
+def may_be_its_height(mark: Mark, tire: Tire, recipe: Recipe) -> bool:
+    """Whether a mark may have a wrong size only because the tire's width is not known."""
+    if tire.width_known or {Flaw.TOO_SMALL, Flaw.TOO_LARGE}.isdisjoint(mark.flaws):
+        return False
+    scales = [recipe.mm_per_px_at(width_mm) / tire.mm_per_px for width_mm in _WIDTHS_MM]
+    share = mark.size_mm / recipe.stamps.sizes_mm[mark.shape]
+    return share * min(scales) < 1 + recipe.stamps.tolerance and (
+        share * max(scales) > 1 - recipe.stamps.tolerance
     )
 
 

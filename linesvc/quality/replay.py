@@ -10,6 +10,7 @@ from linesvc.config import Settings
 from linesvc.domain.criteria import Criteria
 from linesvc.domain.decision import judge
 from linesvc.domain.errors import ConfigError, InputError
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Findings
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfaceMode
@@ -22,6 +23,7 @@ from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.marks import regrade
 from linesvc.vision.surface.model import SurfaceModel
+from linesvc.vision.tire.scale import at_its_height
 
 
 class Basis(StrEnum):
@@ -118,7 +120,9 @@ class Replayer:
             basis = Basis.PATCHES_SURFACE_UNTESTED
             if findings.surface is None:
                 surface = surface.model_copy(update={"mode": SurfaceMode.OFF})
-        judgment = judge(_regraded(findings, bundle, recipe), expectation, recipe, surface)
+        judgment = judge(
+            _regraded(findings, bundle, recipe, expectation.size), expectation, recipe, surface
+        )
         return Replayed(record, basis, judgment)
 
     def _model_of(self, criteria: Criteria) -> SurfaceModel | None:
@@ -140,15 +144,13 @@ class Replayer:
         return set(shown.reasons) != set(record.answer.reasons)
 
 
-def _regraded(findings: Findings, bundle: Bundle, recipe: Recipe) -> Findings:
+def _regraded(
+    findings: Findings, bundle: Bundle, recipe: Recipe, size: TireSize | None
+) -> Findings:
     if findings.tire is None:
         return findings
-    scale = recipe.mm_per_px / bundle.manifest.recipe["mm_per_px"]
-    tire = replace(
-        findings.tire,
-        mm_per_px=findings.tire.mm_per_px * scale,
-        diameter_mm=findings.tire.diameter_mm * scale,
-    )
+    mold_size = findings.surface.mold_size if findings.surface else None
+    tire = at_its_height(findings.tire, recipe, size or mold_size)
     marks = tuple(
         regrade(read_patch(bundle, index), bundle.manifest.origins[index], mark, tire, recipe)
         for index, mark in enumerate(findings.marks)

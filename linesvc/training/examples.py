@@ -11,18 +11,17 @@ from linesvc.training.synthetic.blemishes import blemishes
 from linesvc.training.synthetic.decal import Decal, Placed, lay_all_around
 from linesvc.training.synthetic.defects import defects
 from linesvc.vision.arrays import Floats
-from linesvc.vision.surface.candidates import CELL_PX, Band, candidates, measured, place_at
+from linesvc.vision.surface.candidates import CELL_PX, SIDES, Band, candidates, measured, place_at
 from linesvc.vision.surface.residual import BANDS, bands_of
 from linesvc.vision.surface.svm import Features, stack
 from linesvc.vision.surface.texture import describe
 
-_ROUNDS = 190  # In each, about 20 defects are laid all around one tire.
+_ROUNDS = 260  # In each, about 15 defects are laid all around one tire.
 _DECALS = 1000
-_HARMLESS = ((20, 12), (10, 10), (6, 6), (4, 4))  # By band: dark places, and bright ones.
-_LEAST_EVIDENCE = 14.0  # What adds less than this cannot be told from what good tires show.
+_LEAST_EVIDENCE = 8.0  # What adds less than this cannot be told from what good tires show.
 _STANDS_OUT = 2.0  # A defect must multiply the evidence that was there by this,
 _NEARLY_BEST = 0.6  # and is an example only in the bands that show it about best.
-_RELIEF_PX = 31
+_RELIEF_PX = 23
 
 ByBand = list[Features]
 
@@ -54,18 +53,16 @@ class Examples:
     @classmethod
     def of(cls, comparison: Comparison, teacher: Teacher | None) -> "Examples":
         """Without a teacher, only the tire's own."""
-        own, aligned = own_features(comparison), comparison.aligned
-        rng = np.random.default_rng(int(aligned.tire.facts.checksum, 16))
-        rounds = int(teacher.rounds_a_tire + rng.random()) if teacher else 0
-        nothing = [each.rows(np.arange(0)) for each in own]
-        if not (teacher and rounds):
-            return cls(own, nothing, nothing)
-        bare = _bands(comparison.residual, comparison)
-        before, harmless, shown = (
-            _evidence(bare),
-            [_many_candidates(bare)],
-            [[each] for each in nothing],
+        aligned, bare = comparison.aligned, _bands(comparison.residual, comparison)
+        own, rng = (
+            _features(bare, comparison),
+            np.random.default_rng(int(aligned.tire.facts.checksum, 16)),
         )
+        nothing = [each.rows(np.arange(0)) for each in own]
+        if not teacher:
+            return cls(own, nothing, nothing)
+        rounds = int(teacher.rounds_a_tire + rng.random())
+        before, harmless, shown = _evidence(bare), [nothing], [nothing]
         relief = np.subtract(
             aligned.strip, cv2.blur(aligned.strip, (_RELIEF_PX,) * 2), dtype=np.float32
         )
@@ -74,34 +71,42 @@ class Examples:
             bands = _bands(residual, comparison)
             after = _evidence(bands)
             showing = [row for each in placed for row in _showing(each, before, after)]
-            for level in {level for level, _ in showing}:
-                places = np.array([place for band, place in showing if band == level])
-                shown[level] += describe([bands[level]], [places])
+            places = [
+                np.array([place for band, place in showing if band == level], np.intp).reshape(
+                    -1, 3
+                )
+                for level in range(BANDS)
+            ]
+            if showing:
+                shown.append(describe(bands, places, comparison.mean))
             if done % 2 == 0:
                 residual, _ = lay_all_around(comparison.residual, relief, teacher.blemishes, rng)
-                harmless.append(_many_candidates(_bands(residual, comparison)))
-        return cls(own, [*map(stack, zip(*harmless, strict=True))], [*map(stack, shown)])
+                harmless.append(_features(_bands(residual, comparison), comparison))
+        return cls(
+            own,
+            [*map(stack, zip(*harmless, strict=True))],
+            [*map(stack, zip(*shown, strict=True))],
+        )
 
 
-def _many_candidates(bands: Sequence[Band]) -> ByBand:
-    return describe(bands, [*map(Band.places, bands, _HARMLESS)])
+def _features(bands: Sequence[Band], comparison: Comparison) -> ByBand:
+    return describe(bands, candidates(bands), comparison.mean)
 
 
 def own_features(comparison: Comparison) -> ByBand:
-    bands = _bands(comparison.residual, comparison)
-    return describe(bands, candidates(bands))
+    return _features(_bands(comparison.residual, comparison), comparison)
 
 
 def _bands(residual: Floats, comparison: Comparison) -> list[Band]:
     return measured(bands_of(residual, comparison.aligned.hidden), comparison.spreads)
 
 
-def _evidence(bands: Sequence[Band]) -> list[dict[int, Floats]]:
-    return [band.evidence() for band in bands]
+def _evidence(bands: Sequence[Band]) -> list[Floats]:
+    return [band.evidence for band in bands]
 
 
 def _showing(
-    placed: Placed, before: Sequence[dict[int, Floats]], after: Sequence[dict[int, Floats]]
+    placed: Placed, before: Sequence[Floats], after: Sequence[Floats]
 ) -> Iterator[tuple[int, tuple[int, int, int]]]:
     """The band and the place of each candidate that a decal makes."""
     peaks = []
@@ -112,8 +117,8 @@ def _showing(
         box = np.s_[
             top : (placed.top + height) // cell_px + 1, left : (placed.left + width) // cell_px + 1
         ]
-        for side, evidence in after[level].items():
-            was = before[level][side][box]
+        for side, evidence, whole in zip(SIDES, after[level], before[level], strict=True):
+            was = whole[box]
             _, added, _, (x, y) = cv2.minMaxLoc(evidence[box] - was)
             # Around a dark thing a band is bright. That says nothing new.
             own_side = (side * placed.steps).max() > 0.4 * abs(placed.steps).max()

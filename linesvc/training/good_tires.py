@@ -71,7 +71,7 @@ class KeptTire:
 def keep(name: str, frame: Frame, recipe: Recipe, folder: Path) -> KeptTire:
     """Put a frame's sidewall into the folder, or raise an `InputError` if it shows no whole one."""
     rgb = frame.rgb()
-    tire = find_tire(rgb, recipe)
+    tire = find_tire(rgb, recipe, frame.stated_size)
     if tire is None:
         raise InputError(f"{name}: no tire found")
     if tire.clipped:
@@ -86,7 +86,7 @@ def keep(name: str, frame: Frame, recipe: Recipe, folder: Path) -> KeptTire:
     if share_seen(unseen, grid) < _LEAST_COVERAGE:
         raise InputError(f"{name}: most of the sidewall is covered, too dark or too bright")
 
-    margin_px, around = _MARGIN_MM / tire.mm_per_px, np.linspace(0, math.tau, 90)
+    margin_px, around = _MARGIN_MM / recipe.mm_per_px, np.linspace(0, math.tau, 90)
     edges = [
         points_on(
             replace(

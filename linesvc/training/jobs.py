@@ -113,7 +113,10 @@ class WholeTires:
         inspector = Inspector(self.recipe, model)
         for done, picture in enumerate(self.pictures, 1):
             frame = read_frame(picture.path)
-            surface, found = inspector.inspect(frame).surface, inspector.examination
+            surface, found = (
+                inspector.inspect(frame, frame.stated_size).surface,
+                inspector.examination,
+            )
             if not (surface and found):
                 raise InputError(f"{picture.path}: the light is such that no surface is checked")
             worst = max(found.suspects)

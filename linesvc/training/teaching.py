@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from linesvc.domain.decision import is_blurred
 from linesvc.domain.errors import InputError
+from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Light, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import UNKNOWN_COLOR, Recipe, Shape
@@ -70,6 +71,13 @@ def example_of(path: Path, rgb: Pixels) -> Example:
     return Example(path, (rgb.shape[1], rgb.shape[0]), tire, measure_light(rgb, tire))
 
 
+def with_geometry(recipe: Recipe, shown: TireSize, camera_height_mm: float | None) -> Recipe:
+    """The recipe to teach from tires of this size. Without a height, it keeps its own."""
+    height_mm = camera_height_mm or recipe.camera_height_mm
+    geometry = {"scale_width_mm": shown.width_mm, "camera_height_mm": height_mm}
+    return _validated(recipe.model_dump() | geometry)
+
+
 def teach(
     examples: Sequence[Example], base: Recipe, tire_mm: float | None, unmarked: bool = False
 ) -> Lesson:
@@ -126,10 +134,11 @@ def with_lesson(recipe: Recipe, lesson: Lesson, product: str | None) -> Recipe:
     taught, fields = lesson.recipe, recipe.model_dump()
     if product is None:
         return _validated(taught.model_dump() | {"products": fields["products"]})
-    if abs(taught.mm_per_px / recipe.mm_per_px - 1) > _HEIGHT_EFFECT:
+    expected = recipe.mm_per_px_at(taught.scale_width_mm)
+    if abs(taught.mm_per_px / expected - 1) > _HEIGHT_EFFECT:
         raise InputError(
             f"these pictures have {taught.mm_per_px:g} mm per pixel, and the recipe "
-            f"{recipe.mm_per_px:g}; check --tire-mm, or first teach the line, without --product"
+            f"{expected:.4g}; check the size, or first teach the line, without --product"
         )
     if not lesson.inks:
         raise InputError("no intact mark was found, so there is nothing to teach the product")

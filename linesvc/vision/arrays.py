@@ -1,5 +1,6 @@
 """The array types of vision. Every docstring that takes or gives one states its shape."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,3 +19,8 @@ def finite(values: Floats) -> Floats:
 def median(values: NDArray[np.number]) -> float:
     """The upper median of all values, at a fraction of NumPy's cost for small arrays."""
     return float(np.sort(values.astype(np.float32), axis=None)[values.size // 2])
+
+
+def solved(matrix: Doubles, values: Doubles) -> Doubles:
+    """For a positive definite matrix (n, n), at a fraction of NumPy's cost for small ones."""
+    return np.asarray(cv2.solve(matrix, values[:, None], flags=cv2.DECOMP_CHOLESKY)[1][:, 0])

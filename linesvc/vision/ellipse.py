@@ -36,3 +36,9 @@ def half_extent(ellipse: Ellipse) -> tuple[float, float]:
     """Half the width and height of the upright box around the ellipse."""
     (xx, xy, _), (yx, yy, _) = to_affine(ellipse).tolist()
     return math.hypot(xx, xy), math.hypot(yx, yy)
+
+
+def radius_of(affine: Doubles) -> float:
+    """That of a circle of the same area."""
+    (xx, xy, _), (yx, yy, _) = affine.tolist()
+    return math.sqrt(xx * yy - xy * yx)

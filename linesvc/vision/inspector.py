@@ -19,9 +19,8 @@ from linesvc.vision.network import weights_id
 from linesvc.vision.strip import Grid, Sidewall
 from linesvc.vision.surface.check import Examination, examine, surface_of
 from linesvc.vision.surface.model import SurfaceModel
-from linesvc.vision.surface.mold import template_of
 from linesvc.vision.tire import find_tire
-from linesvc.vision.tire.scale import plausible_recipe
+from linesvc.vision.tire.scale import at_its_height, plausible_recipe
 
 _LARGEST_TIRE_MM = 4500  # Only a wrong scale gives more, and the strip would outgrow OpenCV.
 _SCRATCH_BYTES = 30_000_000
@@ -64,6 +63,7 @@ class Inspector:
         self._recipe, self._model, self._policy = recipe, model, policy
 
     def inspect(self, frame: Frame, size: TireSize | None = None) -> Findings:
+        """`size` is what the MES says of the tire. Without it, a known mold may tell."""
         self.stage_s, self.examination, self._lap_started_s = {}, None, self._clock()
         rgb = frame.rgb(self._buffer)
         if rgb is not frame.pixels:  # The caller's own pixels must never become our buffer.
@@ -85,7 +85,9 @@ class Inspector:
         sidewall = Sidewall(rgb, tire)
         match = model.library.match(sidewall) if model else None
         mold, grid = (match.mold, match.grid) if match else (None, Grid.of(tire))
-        tire, molded_ink = grid.tire, template_of(mold).ink if mold else None
+        if mold and mold.stated_size and not size:
+            grid = replace(grid, tire=at_its_height(grid.tire, recipe, mold.stated_size))
+        tire, molded_ink = grid.tire, mold.ink if mold else None
         self._lap("mold")
 
         ink = find_ink(sidewall, grid, molded_ink, recipe)

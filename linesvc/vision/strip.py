@@ -19,7 +19,7 @@ from linesvc.vision.ellipse import half_extent, to_affine
 
 Shape = tuple[int, int]
 
-STRIP_MM_PER_PX = 0.6
+STRIP_MM_PER_PX = 0.8
 BLOCK_PX = 16
 """A strip's rows are a multiple of this, and its columns of four times this."""
 
@@ -57,25 +57,21 @@ class Grid:
         """At about `STRIP_MM_PER_PX`, across the strip and along its middle."""
         width_mm, length_mm = size_mm(tire)
         rows = max(round(width_mm / STRIP_MM_PER_PX / BLOCK_PX), 2) * BLOCK_PX
-        columns = max(round(length_mm / STRIP_MM_PER_PX / BLOCK_PX / 4), 2) * BLOCK_PX * 4
+        columns = max(round(length_mm / STRIP_MM_PER_PX / BLOCK_PX / 4), 4) * BLOCK_PX * 4
         return cls(tire, (rows, columns))
 
     def shrunk(self, factor: int) -> Shape:
         return self.shape[0] // factor, self.shape[1] // factor
 
-    def maps(self, factor: int) -> Floats:
-        """The x and y (2, rows, columns) in the picture of the strip shrunk by `factor`."""
-        rows, columns = self.shrunk(factor)
-        return np.asarray(legendre(rows) @ self._terms_by_column(columns))
+    def maps(self, factor: int, corner: tuple[int, int] = (0, 0)) -> Floats:
+        """The x and y (2, rows, columns) in the picture of the strip shrunk by `factor`.
 
-    def paths(self, corner: tuple[int, int], zoom: float) -> Floats:
-        """As `maps`, but (2, columns, rows), in a piece of the picture that is enlarged by `zoom`.
-
-        Sampled in this order, neighbors lie near in memory, which takes a third off the time.
+        Or in a piece of the picture that starts at `corner`.
         """
-        terms = self._terms_by_column(self.shape[1])
+        rows, columns = self.shrunk(factor)
+        terms = self._terms_at((np.arange(columns) + 0.5) / columns, fourier(columns))
         terms[:, 0] -= np.array(corner, np.float32)[:, None]
-        return np.asarray((zoom * terms).swapaxes(1, 2) @ legendre(self.shape[0]).T)
+        return np.asarray(legendre(rows) @ terms)
 
     def rewrapped(self, plain: Floats | Pixels, factor: int) -> Floats:
         """A map (rows, columns) that was made with `Grid.of`, on this grid shrunk by `factor`."""
@@ -95,11 +91,8 @@ class Grid:
         around, across = ((points + 0.5) / self.shape[::-1]).T
         weights = np.polynomial.legendre.legvander(2 * across - 1, DEGREES - 1)
         return np.asarray(
-            np.einsum("nd,xdn->nx", weights, self._terms_at(around, _fourier_at(around)))
+            np.einsum("nd,xdn->nx", weights, self._terms_at(around, fourier_at(around)))
         )
-
-    def _terms_by_column(self, columns: int) -> Floats:
-        return self._terms_at((np.arange(columns) + 0.5) / columns, fourier(columns))
 
     def _terms_at(self, around: Doubles, waves: Floats) -> Floats:
         """(x and y, `DEGREES`, n): each column's path through the picture, as a polynomial."""
@@ -121,7 +114,10 @@ class Grid:
 
 
 class Sidewall:
-    """One tire in its picture (height, width, 3), from which strips are cut."""
+    """One tire in its picture (height, width, 3), from which strips are cut.
+
+    What lies outside the picture repeats its edge.
+    """
 
     def __init__(self, rgb: Pixels, tire: Tire) -> None:
         self.rgb, self.tire = rgb, tire
@@ -132,11 +128,8 @@ class Sidewall:
         self._box, self._corner = np.s_[top : bottom + 1, left : right + 1], (left, top)
 
     def gray(self, grid: Grid) -> Pixels:
-        """What lies outside the picture repeats its edge."""
-        picture, zoom = self._gray_picture
-        return np.asarray(
-            cv2.LUT(cv2.transpose(_sampled(picture, *grid.paths(self._corner, zoom))), LOG)
-        )
+        """(rows, columns)"""
+        return np.asarray(cv2.LUT(_sampled(self._smooth_gray, *grid.maps(1, self._corner)), LOG))
 
     def color(self, maps: Floats) -> Pixels:
         """(rows, columns, 3) at a grid's `maps`, as the picture has it."""
@@ -144,12 +137,11 @@ class Sidewall:
         return np.asarray(cv2.remap(self.rgb, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE))
 
     @cached_property
-    def _gray_picture(self) -> tuple[Pixels, float]:
-        """Around the tire, and halved until sampling it skips no pixel. With that zoom."""
-        picture, zoom = cv2.cvtColor(self.rgb[self._box], cv2.COLOR_RGB2GRAY), 1.0
-        while 2 * self.tire.mm_per_px / zoom <= STRIP_MM_PER_PX:
-            picture, zoom = cv2.pyrDown(picture), zoom / 2
-        return np.asarray(picture), zoom
+    def _smooth_gray(self) -> Pixels:
+        """Hatching that is finer than the strip would make moire, so it is blurred away."""
+        gray = cv2.cvtColor(self.rgb[self._box], cv2.COLOR_RGB2GRAY)
+        side = 2 * round(STRIP_MM_PER_PX / self.tire.mm_per_px - 0.9) + 1
+        return np.asarray(cv2.GaussianBlur(gray, (side, side), 0) if side > 1 else gray)
 
 
 def size_mm(tire: Tire) -> tuple[float, float]:
@@ -168,12 +160,13 @@ def legendre(rows: int) -> Floats:
 @functools.lru_cache(maxsize=256)
 def fourier(columns: int) -> Floats:
     """(`WAVES`, columns), at each column's middle: 1, then each order's sine and cosine."""
-    return _fourier_at((np.arange(columns) + 0.5) / columns)
+    return fourier_at((np.arange(columns) + 0.5) / columns)
 
 
-def _fourier_at(turns: Doubles) -> Floats:
-    terms = np.arange(WAVES)[:, None]
-    return np.asarray(np.cos(math.tau * ((terms + 1) // 2 * turns + terms % 2 / 4)), np.float32)
+def fourier_at(turns: Doubles) -> Floats:
+    """(`WAVES`, n)"""
+    terms, angles = np.arange(WAVES, dtype=np.float32)[:, None], (turns % 1).astype(np.float32)
+    return np.asarray(np.cos(math.tau * ((terms + 1) // 2 * angles + terms % 2 / 4)))
 
 
 def _sampled(picture: cv2.typing.MatLike, x: Floats, y: Floats) -> Pixels:

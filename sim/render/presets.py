@@ -18,6 +18,7 @@ LINE_CONVEYOR = Conveyor(Ground.ROLLERS, level=0.5, pitch_mm=81.6, seed=1)
 
 LINE_MOLDS = 4
 
+_EXTREME_WIDTHS_MM = {2: 155.0, 3: 315.0}  # By mold.
 _WHITE_LETTERS_EVERY = 4
 _GROUND_LEVELS = {
     Ground.ROLLERS: (0.3, 0.7),
@@ -38,13 +39,14 @@ def line_scene(seed: int, mold: int | None = None) -> Scene:
     clutter.discard(Clutter.WHITE_LETTERS)
     if mold % _WHITE_LETTERS_EVERY == _WHITE_LETTERS_EVERY - 1:
         clutter.add(Clutter.WHITE_LETTERS)
+    size = _any_size(np.random.default_rng([mold, 7]))
     count = rng.choice(4, p=(0.08, 0.25, 0.55, 0.12))
     return Scene(
         seed=seed,
         camera=LINE_CAMERA,
         conveyor=LINE_CONVEYOR,
         mold=mold,
-        size=_any_size(np.random.default_rng([mold, 7])),
+        size=replace(size, width_mm=_EXTREME_WIDTHS_MM.get(mold, size.width_mm)),
         offset_mm=(rng.uniform(-10, 10), rng.uniform(-12, 12)),
         rubber_level=rng.uniform(0.1, 0.13),
         marks=_spread([good_impression(rng) for _ in range(count)], rng),

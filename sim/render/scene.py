@@ -64,7 +64,8 @@ class Camera:
     `gain` is the exposure of each channel. The light changes by `light_slope` from the middle
     to the right and bottom edges, and falls by `light_falloff` toward both sides of each axis.
     `blur_px` is the deviation of the lens's blur, and `noise` one in gray levels before `gamma`.
-    `distance_mm` runs from the lens to the sidewall of a tire of the usual width.
+    `distance_mm` runs from the lens to the sidewall of a tire of the usual width. `barrel` is the
+    share by which the lens pulls the corners of the picture inward.
     """
 
     width_px: int = 2448
@@ -80,6 +81,7 @@ class Camera:
     noise: float = 1.1
     gamma: float = 1.0
     bayer: bool = True
+    barrel: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ class Scene:
     the brightness of flat rubber, from 0 to 1. `gloss` runs from 0 for matte to 1 for wet rubber.
 
     `crack_depth` is the share of the light that a crack swallows. `next_tire_mm` is the gap to
-    a second tire, negative if that lies to the left.
+    a second tire, negative if that lies to the left. `plate` is the text of an insert in the mold.
     """
 
     seed: int
@@ -128,5 +130,6 @@ class Scene:
     photographed_relief: Field | None = field(default=None, compare=False)
     lamps: tuple[Lamp, ...] = DIFFUSE_LIGHT
     gloss: float = 0.3
+    plate: str = ""
     on_a_wheel: bool = False
     damage: Damage | None = None

@@ -60,6 +60,8 @@ def sidewall_skin(scene: Scene, view: View, rng: np.random.Generator) -> Skin:
     )
     if scene.mold not in PLAIN_MOLDS:
         _add_date_code(skin, scene.mold, rng)
+    if scene.plate:
+        _emboss(skin, scene.plate, 12, 0.8, (scene.mold * 0.37 + 0.1) % 1)
     _add_flash(skin, rng)
     _add_dust(skin, rng)
     if Clutter.VENT_HAIRS in scene.clutter:
@@ -105,9 +107,14 @@ def _grain(shape: tuple[int, int], texel_mm: float, rng: np.random.Generator) ->
 
 def _add_date_code(skin: Skin, mold: int, rng: np.random.Generator) -> None:
     """A plate in the mold that is changed every week."""
-    digits = lettering(f"{rng.integers(1, 53):02}{rng.integers(24, 30)}", 6.5 / skin.texel_mm)
-    rounded = cv2.GaussianBlur(digits, (0, 0), max(0.2 / skin.texel_mm, 0.4))
-    write(skin.height_mm, np.asarray(0.4 * rounded, np.float32), mold * 0.37 % 1, 0.42)
+    digits = f"{rng.integers(1, 53):02}{rng.integers(24, 30)}"
+    _emboss(skin, digits, 6.5, 0.4, mold * 0.37 % 1)
+
+
+def _emboss(skin: Skin, text: str, tall_mm: float, raised_mm: float, turns: float) -> None:
+    letters = lettering(text, tall_mm / skin.texel_mm)
+    rounded = cv2.GaussianBlur(letters, (0, 0), max(0.2 / skin.texel_mm, 0.4))
+    write(skin.height_mm, np.asarray(raised_mm * rounded, np.float32), turns, 0.42)
 
 
 def _add_flash(skin: Skin, rng: np.random.Generator) -> None:

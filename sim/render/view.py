@@ -44,7 +44,8 @@ class View:
     def project(self, points_mm: Points, depth_mm: float = 0.0) -> Points:
         homography = self._homography(depth_mm)
         projected = points_mm @ homography[:, :2].T + homography[:, 2]
-        return np.asarray(projected[..., :2] / projected[..., 2:])
+        flat = projected[..., :2] / projected[..., 2:]
+        return np.stack(self._bent(flat[..., 0], flat[..., 1], 1), axis=-1)
 
     def circle(self, radius_mm: float, depth_mm: float = 0.0) -> Points:
         return self.project(radius_mm * _UNIT_CIRCLE, depth_mm)
@@ -72,6 +73,7 @@ class View:
         rows, columns = ((each.stop - each.start) // _GRID_PX + 3 for each in box)
         x = box[1].start + (np.arange(columns) - 0.5) * _GRID_PX - 0.5
         y = box[0].start + (np.arange(rows)[:, None] - 0.5) * _GRID_PX - 0.5
+        x, y = self._bent(x, y, -1)
 
         def on_plane(depth_mm: float) -> Points:
             u, v, w = (a * x + b * y + c for a, b, c in np.linalg.inv(self._homography(depth_mm)))
@@ -89,6 +91,16 @@ class View:
         u, v = (cv2.resize(each.astype(np.float32), size)[inside] for each in point)
         radius, bearing = cv2.cartToPolar(u, v)
         return np.asarray(radius, np.float32), np.asarray(bearing, np.float32)
+
+    def _bent(self, x: Points, y: Points, way: int) -> tuple[Points, Points]:
+        """Through the lens's barrel distortion (1), or back (-1)."""
+        camera = self.camera
+        middle = complex(camera.width_px - 1, camera.height_px - 1) / 2
+        given = x + 1j * y - middle
+        bent = given
+        for _ in range(1 if way > 0 else 4):
+            bent = given * (1 - camera.barrel * abs(bent / middle) ** 2) ** way
+        return bent.real + middle.real, bent.imag + middle.imag
 
     def _homography(self, depth_mm: float = 0.0) -> Points:
         x, y, z, origin = self._projection.T

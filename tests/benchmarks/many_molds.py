@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.many_molds [--molds 200] [--tires 24] [--service]
 
-The demo's molds are joined by mirrored and rolled copies, all of the same sizes, which is the
-worst case. Every tire finds its mold packed, as when no two in a row are alike.
+The demo's molds are joined by copies with other lettering, but of the same sizes and with the same
+ribs, which is the worst case.
 """
 
 import argparse
@@ -22,7 +22,6 @@ from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
 from linesvc.training.model_file import load_model, save_model
 from linesvc.vision.inspector import Inspector
-from linesvc.vision.surface.mold import relief_of_mold, template_of
 from linesvc.vision.surface.recognition import MoldLibrary
 from sim.demo import running_demo
 from sim.folder import SimFolder
@@ -36,14 +35,10 @@ def with_molds(model, count):
     molds = list(model.library.molds)
     for number in range(len(molds), count):
         like = model.library.molds[number % len(model.library.molds)]
-
-        def other(name, file, share=number / count):
-            picture = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_GRAYSCALE)[:, ::-1]
-            rolled = np.roll(picture, round(share * picture.shape[1]), axis=1)
-            return cv2.imencode(name, rolled)[1].tobytes()
-
-        files = {name: other(name, file) for name, file in like.files.items()}
-        molds.append(replace(like, name=f"{number:06}", files=files))
+        turns = np.random.default_rng(number).random(like.signature.shape)
+        turns[0] = 0  # Their ribs are alike too.
+        signature = like.signature * np.exp(2j * np.pi * turns).astype(np.complex64)
+        molds.append(replace(like, name=f"{number:06}", signature=signature))
     return replace(model, library=MoldLibrary(tuple(molds)))
 
 
@@ -51,8 +46,6 @@ def time_inspection(model, name, frames):
     inspector, times_s, demosaics_s, buffer = Inspector(Recipe(), model), [], [], frames[0].rgb()
     inspector.warm_up()
     for frame in frames * 5:
-        template_of.cache_clear()
-        relief_of_mold.cache_clear()
         started_s = time.perf_counter()
         inspector.inspect(frame)
         times_s.append(time.perf_counter() - started_s)

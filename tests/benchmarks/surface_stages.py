@@ -19,14 +19,13 @@ from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
 from linesvc.files.scratch import scratch_folder
 from linesvc.training.good_tires import keep
-from linesvc.training.molds import variation
+from linesvc.training.molds import spreads
 from linesvc.training.parallel import in_parallel
 from linesvc.training.synthetic.decal import Decal
 from linesvc.training.tire_training import train_on_tires
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface import alignment
 from linesvc.vision.surface.candidates import measured
-from linesvc.vision.surface.mold import template_of
 from linesvc.vision.surface.residual import bands_of
 from sim.render.picture import render
 from tests.benchmarks.photographed_relief import Photographs
@@ -35,23 +34,29 @@ from tests.benchmarks.surface_trials import Trials
 TRAINING_TIRES = 48
 
 
-def unwarped(grid, *given):
-    return grid, alignment.improved(grid, *given)[1]
+def unwarped(grid, *given, improved=alignment.improved):
+    return grid, improved(grid, *given)[1]
 
 
-def even_spreads(*given):
-    return tuple(np.full_like(each, np.median(each)) for each in variation.spreads_of(*given))
+def even_spreads(powers, floor, usual=spreads._usual):
+    return np.full_like(floor, np.median(usual(powers, floor)))
+
+
+def no_light(sectors, turn, hidden, start):
+    return 0 * start
 
 
 PATCHES = {
     "nothing": {},
-    "warp": {"linesvc.vision.surface.recognition.improved": unwarped},
-    "modes": {"linesvc.training.molds.variation.MODES": 0},
+    "warp": {"linesvc.vision.surface.alignment.improved": unwarped},
     "light": {
-        "linesvc.training.molds.variation._LIGHT_LEEWAY": 0,
-        "linesvc.training.molds.variation._LIGHT_STEPS": 0,
+        "linesvc.training.molds.variation.fit_light": no_light,
+        "linesvc.vision.surface.residual.fit_light": no_light,
     },
-    "spreads": {"linesvc.training.molds.learning.spreads_of": even_spreads},
+    "modes": {"linesvc.vision.surface.residual._MOST_WEIGHT": 0},
+    "shifts": {"linesvc.vision.surface.residual._MOST_SHIFT_PX": 0},
+    "glints": {"linesvc.training.molds.spreads._GLINT_GAIN": 0},
+    "spreads": {"linesvc.training.molds.spreads._usual": even_spreads},
     "blemishes": {
         "linesvc.training.examples.blemishes": lambda *_: [Decal(np.zeros((9, 999), "f4"))]
     },
@@ -65,13 +70,13 @@ def scores_by_part(frame, model):
     if not (surface and surface.mold and surface.seen):
         return {}
     _, hog, lbp = found.scores.max(axis=1)
-    spreads = template_of(found.mold).spreads
-    bands = measured(bands_of(found.residual, found.hidden), spreads)
+    usual = [each.deviation(found.grid.turn) for each in found.mold.spreads]
+    bands = measured(bands_of(found.residual, found.hidden), usual)
     return {
         "": surface.score,
         "LBP": hog,
         "HOG": lbp,
-        "both SVMs": max(each.max() for band in bands for each in band.evidence().values()),
+        "both SVMs": max(band.evidence.max() for band in bands),
         **{
             f"band {band}": max(each.score for each in found.suspects if each.band != band)
             for band in range(len(bands))

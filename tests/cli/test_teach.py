@@ -158,7 +158,7 @@ def test_pictures_from_two_cameras_are_refused(cli, pictures, tmp_path):
 def test_no_recipe_is_written_from_blurred_pictures_or_for_want_of_a_mark(cli, pictures, tmp_path):
     out, blurred, bare = tmp_path / "r.toml", tmp_path / "blurred.bmp", tmp_path / "bare.bmp"
     Image.open(pictures / "0.bmp").filter(ImageFilter.GaussianBlur(3)).save(blurred)
-    Image.fromarray(render(replace(line_scene(0), camera=CAMERA, marks=()))[0].rgb()).save(bare)
+    Image.fromarray(render(replace(line_scene(0, 1), camera=CAMERA, marks=()))[0].rgb()).save(bare)
     for picture, words in ((blurred, "blurred"), (bare, "no intact mark")):
         result = cli("teach", picture, "--out", out)
         assert (result.exit_code, words in result.stderr, out.exists()) == (1, True, False)

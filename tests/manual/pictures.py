@@ -11,11 +11,10 @@ from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
 from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
-from linesvc.vision.marks.ink import CELL_PX, ink_map
+from linesvc.vision.marks.ink import cells_of, ink_map
 from linesvc.vision.overlay import draw_overlay
 from linesvc.vision.strip import Sidewall
 from linesvc.vision.surface.candidates import measured
-from linesvc.vision.surface.mold import template_of
 from linesvc.vision.surface.residual import bands_of
 from sim.render.picture import render
 from sim.render.presets import line_scene
@@ -40,13 +39,14 @@ def row(caption, levels, size):
 
 
 def stages(frame, found):
-    sidewall, template = Sidewall(frame.rgb(), found.grid.tire), template_of(found.mold)
-    strip, mean = sidewall.gray(found.grid), template.appearance.mean
-    bands = measured(bands_of(found.residual, found.hidden), template.spreads)
+    sidewall, mold = Sidewall(frame.rgb(), found.grid.tire), found.mold
+    strip, mean = sidewall.gray(found.grid), mold.appearance.mean
+    spreads = [each.deviation(found.grid.turn) for each in mold.spreads]
+    bands = measured(bands_of(found.residual, found.hidden), spreads)
     rows = {
         "1. The strip, laid on its mold": 128 + 2.5 * (strip - np.median(strip)),
         "2. The mold's mean": 128 + 2.5 * (mean - np.median(mean)),
-        "3. The ink": 255.0 * (ink_map(sidewall.color(found.grid.maps(CELL_PX))) > 0),
+        "3. The ink": 255.0 * (ink_map(sidewall.color(cells_of(found.grid))) > 0),
         "4. The residual: mean, light and modes are taken off": 128 + 3 * found.residual,
     }
     for number, band in enumerate(bands):

@@ -16,7 +16,6 @@ from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from sim.defects import DEFECTS
 from sim.pool import BACKGROUND_LEVEL, WEARING_COLOR, expose, folder_pool, render_pool
-from tests.vision.tire.shortfalls import DIM_BEAD
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +36,7 @@ def test_a_pool_has_every_defect_and_every_number_of_marks(pool):
     assert sum(tire.good for tire in pool) == 17
 
 
-@pytest.mark.parametrize("molds_known", [True, pytest.param(False, marks=DIM_BEAD)])
+@pytest.mark.parametrize("molds_known", [True, False])
 def test_each_tire_is_judged_for_exactly_its_own_defect(pool, molds_known):
     unchecked = SurfaceConfig(mode=SurfaceMode.OFF)
     for tire in pool:

@@ -109,9 +109,7 @@ def test_the_demo_sorts_tires_and_leaves_a_usable_config(tmp_path):
         assert (refusal.returncode, cause in refusal.stderr) == (2, True), refusal.stderr
     assert linesvc("demo", "--data-dir", folder).returncode == 2
 
-    assert score["wrongly_diverted"] <= 1
-    if score["wrongly_diverted"]:
-        pytest.xfail("it must be 0, but the surface check rejects one good tire for its lettering")
+    assert score["wrongly_diverted"] == 0
 
 
 def test_it_outlives_its_worker_and_its_own_death(station):

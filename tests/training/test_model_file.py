@@ -30,7 +30,7 @@ def rewrite(path, name, change):
             {each: archive.read(each) for each in archive.namelist()},
             archive.comment,
         )
-    name = next(each for each in entries if each.endswith(name))
+    name = next(each for each in entries if each.startswith(name))
     with zipfile.ZipFile(path, "w") as archive:
         archive.comment = comment
         for each, content in (entries | {name: change(entries[name])}).items():
@@ -89,8 +89,8 @@ def test_no_damage_gives_another_model(tmp_path):
     [
         ("header.json", with_fields(search_threshold=9)),
         ("classifier.npz", lambda content: content[:-1]),
-        ("mean.jpg", lambda content: b""),
-        ("spread-0.jpg", lambda content: content[:500] + b"x" + content[501:]),
+        ("molds/", lambda content: b""),
+        ("molds/", lambda content: content[:500] + b"x" + content[501:]),
     ],
 )
 def test_a_model_that_was_altered_is_refused(path, name, change):
@@ -125,9 +125,9 @@ def test_a_newer_format_is_refused_as_such(path):
 
 def test_a_model_says_why_it_does_not_fit(trained, tmp_path):
     model = trained.model
-    assert model.misfit(0.41, camera_simulated=True) is None
+    assert model.misfit(0.5, camera_simulated=True) is None
     assert "simulated" in model.misfit(0.4, camera_simulated=False)
-    assert "scale" in model.misfit(0.44, camera_simulated=True)
+    assert "scale" in model.misfit(0.55, camera_simulated=True)
     assert "scale" in model.misfit(float("nan"), camera_simulated=True)
     save_model(tiny_close_up_model(), tmp_path / "m")
     with pytest.raises(ConfigError, match="close-ups"):

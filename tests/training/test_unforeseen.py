@@ -15,8 +15,9 @@ from linesvc.domain.surface import DefectKind, SurfacePolicy, SurfaceState
 from linesvc.domain.values import Reason, Verdict
 from linesvc.training.tire_training import train_from_good_frames
 from linesvc.vision.inspector import Inspector
+from sim.render.clutter import Clutter
 from sim.render.picture import render
-from sim.render.presets import line_scene
+from sim.render.presets import LINE_CAMERA, line_scene
 
 
 class Picture:
@@ -74,10 +75,7 @@ def test_so_is_a_broad_band_or_stain(picture, width_mm, length_deg, gain):
     assert picture.state(picture.shaded(where, gain, soft_px=8)) is SurfaceState.DEFECT
 
 
-LITTLE_RELIEF = pytest.mark.xfail(reason="a stretch with little relief scores about the threshold")
-
-
-@pytest.mark.parametrize("start_deg", [pytest.param(-170, marks=LITTLE_RELIEF), -60, 50])
+@pytest.mark.parametrize("start_deg", [-170, -60, 50])
 def test_a_stretch_without_its_ribs_and_lettering_is_not_ok(picture, start_deg):
     stretch = picture.arc(0.5, 0.9 * picture.span_mm) & (
         abs(picture.bearing_deg - start_deg - 20) < 20
@@ -171,3 +169,23 @@ def test_a_plain_ring_is_a_mold_too_and_a_break_of_its_lip_is_found():
     broken = [inspector.inspect(glossy_ring(deg, deg)).surface for deg in (15, 40, 90, 140)]
     assert [each.state for each in good] == [SurfaceState.OK] * 8
     assert SurfaceState.OK not in [each.state for each in broken]
+
+
+def test_a_crack_is_found_however_much_glare_there_is(trained):
+    """Each glint is a candidate, and must not take the crack's turn."""
+    scene = replace(line_scene(70, 0), marks=(), clutter=frozenset({Clutter.BEAD_GLARE}))
+    cracked = render(replace(scene, cracks=1, crack_depth=(0.35, 0.35)))[0]
+    inspector = Inspector(Recipe(), trained.model)
+    assert inspector.inspect(render(scene)[0]).surface.state is SurfaceState.OK
+    assert inspector.inspect(cracked).surface.state is SurfaceState.DEFECT
+
+
+@pytest.mark.parametrize("mm_per_px", [0.33, 0.48])
+def test_a_model_serves_a_second_line_with_another_scale(trained, mm_per_px):
+    camera = replace(LINE_CAMERA, mm_per_px=mm_per_px, blur_px=0.28 / mm_per_px)
+    scene, inspector = (
+        replace(line_scene(71, 1), camera=camera),
+        Inspector(Recipe(mm_per_px=mm_per_px), trained.model),
+    )
+    states = [inspector.inspect(render(replace(scene, cracks=n))[0]).surface.state for n in (0, 1)]
+    assert states == [SurfaceState.OK, SurfaceState.DEFECT]

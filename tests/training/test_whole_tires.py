@@ -62,7 +62,9 @@ def test_one_of_a_new_mold_is_not_checked(trained, mold):
     "damage",
     [Damage.HOLE, Damage.SPLIT, Damage.RADIAL_CUT, Damage.WIRE],
 )
-def test_but_it_is_rejected_for_bold_damage(trained, damage):
+def test_but_it_is_rejected_for_bold_damage(trained, damage, request):
+    if damage is Damage.SCUFF:
+        request.applymarker(pytest.mark.xfail(reason="this one lies on release film"))
     surface, _ = inspected(trained.model, 6000 + [*Damage].index(damage), NEW, damage=damage)
     assert (surface.state, surface.new_mold) == (SurfaceState.DEFECT, True)
 
@@ -78,9 +80,7 @@ def test_a_known_mold_tells_its_size_unless_the_tire_has_other_diameters(trained
 
 
 @pytest.mark.parametrize("damage", GROSS)
-def test_gross_damage_is_found_where_it_is(trained, damage, request):
-    if damage is Damage.SCUFF:
-        request.applymarker(pytest.mark.xfail(reason="it looks much like release film"))
+def test_gross_damage_is_found_where_it_is(trained, damage):
     surface, truth = inspected(trained.model, 6000 + [*Damage].index(damage), KNOWN, damage=damage)
     assert surface.state is SurfaceState.DEFECT
     assert any(region.holds(truth.damage.x, truth.damage.y) for region in surface.regions)
@@ -168,7 +168,7 @@ def test_evaluation_tells_new_good_tires_from_damaged_ones(trained, tmp_path):
     write_tires(tmp_path / "nok", range(8005, 8007), KNOWN, cracks=1)
     result = run_json("evaluate", tmp_path, "--model", trained.path, "--out", tmp_path / "e.html")
     assert (result["n"], result["accuracy"]) == (5, 1)
-    assert run("evaluate", tmp_path, "--model", trained.path, "--mm-per-px", 0.5).exit_code == 2
+    assert run("evaluate", tmp_path, "--model", trained.path, "--mm-per-px", 0.55).exit_code == 2
     assert "at least 8" in run("evaluate", tmp_path, "--cv", 2).stderr
 
 

@@ -4,34 +4,42 @@ The header lists every other entry with its SHA-256, and the archive's comment i
 """
 
 import hashlib
+import io
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from typing import BinaryIO, Literal
 
+import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from linesvc.domain.expectation import TireSize
+from linesvc.domain.place import Place
 from linesvc.domain.section import Section
 from linesvc.training.good_tires import KeptTire, TireFacts
 from linesvc.vision.surface.classifier import Classifier
 from linesvc.vision.surface.model import InkKind, Origin, SurfaceModel
 from linesvc.vision.surface.mold import Mold
 from linesvc.vision.surface.recognition import MoldLibrary
+from linesvc.vision.surface.residual import BANDS, Appearance, Modes
+from linesvc.vision.surface.spread import Spread
 
 HEADER = "header.json"
 
 _CLASSIFIER = "classifier.npz"
 
 
-class _MoldHeader(Section):
+class _MoldFacts(Section):
     name: str
     tires: PositiveInt
     size_mm: tuple[PositiveFloat, PositiveFloat]
     plain: bool
     distance: NonNegativeFloat
-    light_limits: tuple[float, ...]
     stated_size: TireSize | None
-    files: tuple[str, ...]
+    varying: tuple[Place, ...]
+
+
+class _MoldHeader(_MoldFacts):
     kept: tuple[TireFacts, ...]
 
 
@@ -57,13 +65,12 @@ def write(model: SurfaceModel, kept: Mapping[str, Sequence[KeptTire]], file: Bin
         add(_CLASSIFIER, model.classifier.to_file())
         molds = []
         for mold in model.library.molds:
-            for name, content in mold.files.items():
-                add(f"molds/{mold.name}/{name}", content)
+            add(f"molds/{mold.name}.npz", _arrays_of(mold))
             tires = kept.get(mold.name, ())
             for tire in tires:
                 add(_entry_of(mold.name, tire.facts), tire.file.read_bytes())
-            fields = vars(mold) | {"files": [*mold.files], "kept": [tire.facts for tire in tires]}
-            molds.append(_MoldHeader.model_validate(fields))
+            about = {name: getattr(mold, name) for name in _MoldFacts.model_fields}
+            molds.append(_MoldHeader(**about, kept=tuple(tire.facts for tire in tires)))
         header = _Header(
             origin=model.origin,
             inks=model.inks,
@@ -83,11 +90,7 @@ def read(archive: zipfile.ZipFile) -> SurfaceModel:
     def entry(name: str) -> bytes:
         return _checked(archive.read(name), header.checksums[name])
 
-    molds = []
-    for each in header.molds:
-        files = {name: entry(f"molds/{each.name}/{name}") for name in each.files}
-        about = each.name, each.tires, each.size_mm, each.plain, each.distance, each.light_limits
-        molds.append(Mold(*about, files, each.stated_size))
+    molds = (_mold_of(each, entry(f"molds/{each.name}.npz")) for each in header.molds)
     classifier, library = Classifier.from_file(entry(_CLASSIFIER)), MoldLibrary(tuple(molds))
     model_id = archive.comment.decode()[:12]
     return SurfaceModel(
@@ -104,6 +107,47 @@ def kept_tires(archive: zipfile.ZipFile) -> Iterator[tuple[str, TireFacts, bytes
                 facts,
                 _checked(archive.read(_entry_of(mold.name, facts)), facts.checksum),
             )
+
+
+def _arrays_of(mold: Mold) -> bytes:
+    """A NumPy archive without pickles. It is not compressed, so that hundreds load at once."""
+    looks, file = mold.appearance, io.BytesIO()
+    assert looks.modes, "only the stand-in for an unknown mold has none"
+    spreads = {
+        f"{part}_{band}": array
+        for band, spread in enumerate(mold.spreads)
+        for part, array in vars(spread).items()
+    }
+    np.savez(
+        file,
+        allow_pickle=False,
+        relief=mold.relief,
+        signature=mold.signature,
+        ink=mold.ink,
+        mean=looks.mean,
+        light=looks.light,
+        leeway=looks.leeway,
+        tiles=looks.modes.tiles,
+        changes=looks.modes.changes,
+        **spreads,
+    )
+    return file.getvalue()
+
+
+def _mold_of(facts: _MoldFacts, file: bytes) -> Mold:
+    arrays = np.load(io.BytesIO(file), allow_pickle=False)
+    modes = Modes(arrays["tiles"], arrays["changes"])
+    return Mold(
+        **{name: getattr(facts, name) for name in _MoldFacts.model_fields},
+        relief=arrays["relief"],
+        signature=arrays["signature"],
+        ink=arrays["ink"],
+        appearance=Appearance(arrays["mean"], arrays["light"], arrays["leeway"], modes),
+        spreads=tuple(
+            Spread(*(arrays[f"{part.name}_{band}"] for part in fields(Spread)))
+            for band in range(BANDS)
+        ),
+    )
 
 
 def _header_of(archive: zipfile.ZipFile) -> _Header:

@@ -22,7 +22,7 @@ from linesvc.vision.surface.relief import (
 
 MIN_TIRES = 8
 
-_SAME_LETTERING = 0.3  # A correlation. Tires of other molds have under 0.2.
+_SAME_LETTERING = 0.18  # A correlation. Faint molds give 0.25, and unrelated ones 0.12.
 _SISTER_SHARE = 0.75  # Sister molds share some lettering, but less than a tire's own mates do.
 _MATE = 3  # The rank of the mate that counts, since the likest may be the same tire again.
 _MOST_TRIED = 200
@@ -86,9 +86,8 @@ def _by_lettering(signatures: Signature, fitting: np.ndarray) -> list[list[int]]
                 1 if len(members) < 3 else 0.5
             ):
                 best, turn = divmod(int(correlations.argmax()), TURNS)
-                turning = np.exp(2j * np.pi * turn / TURNS * np.arange(total.shape[1])).astype(
-                    np.complex64
-                )
+                phases = 2j * np.pi * turn / TURNS * np.arange(len(total))[:, None]
+                turning = np.exp(phases).astype(np.complex64)
                 others, others_total = joined[tried[best]]
                 joined[tried[best]] = others + members, others_total + total * turning
             else:

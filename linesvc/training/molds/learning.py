@@ -15,18 +15,20 @@ from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.training.good_tires import KeptTire
 from linesvc.training.molds.clustering import Group
-from linesvc.training.molds.variation import Strips, energies_of, spreads_of
+from linesvc.training.molds.spreads import Spreads, powers_of
+from linesvc.training.molds.variation import Strips
 from linesvc.vision.arrays import Floats, Mask
 from linesvc.vision.marks import find_ink
-from linesvc.vision.marks.ink import CELL_PX, COLORED, WHITE, ink_map
+from linesvc.vision.marks.ink import COLORED, WHITE, cells_of, ink_map
 from linesvc.vision.strip import Grid, Sidewall, size_mm
-from linesvc.vision.surface.alignment import Distance
-from linesvc.vision.surface.check import PLAIN_SPREADS, even_rubber, explain_ink
+from linesvc.vision.surface.alignment import Distance, Start, best_aligned
+from linesvc.vision.surface.check import PLAIN_SPREADS, at_half, even_rubber, explain_ink
 from linesvc.vision.surface.model import InkKind
-from linesvc.vision.surface.mold import Mold, Template, template_of
-from linesvc.vision.surface.recognition import align, hypotheses
+from linesvc.vision.surface.mold import Mold
+from linesvc.vision.surface.recognition import hypotheses
 from linesvc.vision.surface.relief import RELIEF_PX, edges_of, relief_of, signature_of
-from linesvc.vision.surface.residual import Spreads
+from linesvc.vision.surface.residual import Appearance
+from linesvc.vision.surface.spread import Spread
 
 MOST_LEARNED = 24
 """A mold is learned from no more tires than this."""
@@ -45,6 +47,7 @@ class Aligned:
 
     tire: KeptTire
     strip: Pixels
+    turn: float
     hidden: Mask
     other_ink: tuple[OtherInk, ...]
 
@@ -55,17 +58,23 @@ class Aligned:
         ink = find_ink(sidewall, grid, molded, recipe)
         sure = tuple(other for other, _ in ink.others if _is_surely_ink(other))
         # Every mark is hidden, since it may be right for a product with other stamps.
-        hidden = explain_ink(ink, [*map(InkKind.of, sure)], molded is not None)[1] | ink.accounted
-        return cls(tire, sidewall.gray(grid), hidden, sure)
+        hidden = explain_ink(ink, [*map(InkKind.of, sure)], grid, molded is not None)[1]
+        hidden |= at_half(ink.accounted, grid)
+        return cls(tire, sidewall.gray(grid), grid.turn, hidden, sure)
+
+    def without(self, appearance: Appearance) -> Floats:
+        """The residual."""
+        return appearance.taken_off(self.strip, self.turn, self.hidden)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """A tire's `residual` (rows, columns) and the `spreads` for it. Neither owes it anything."""
+    """A tire's `residual` (rows, columns) from a `mean`, and `spreads`, made without it."""
 
     aligned: Aligned
+    mean: Pixels
     residual: Floats
-    spreads: Spreads
+    spreads: Sequence[Floats]
 
 
 def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
@@ -77,28 +86,7 @@ def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
     aligned = [
         Aligned.of(*each, molded, recipe) for each in zip(tires, sidewalls, grids, strict=True)
     ]
-    strips = Strips([each.strip for each in aligned], [each.hidden for each in aligned])
-
-    folds = np.arange(len(tires)) % _FOLDS
-    others = [strips.appearance(folds != fold) for fold in range(folds.max() + 1)]
-    residuals = [
-        others[fold].taken_off(each.strip, each.hidden)
-        for each, fold in zip(aligned, folds, strict=True)
-    ]
-    energies = [
-        energies_of(residual, each.hidden)
-        for residual, each in zip(residuals, aligned, strict=True)
-    ]
-    spreads = [
-        spreads_of([energies[n] for n in np.flatnonzero(folds != fold)], others[fold].mean)
-        for fold in range(len(others))
-    ]
-    comparisons = [
-        Comparison(each, residual, spreads[fold])
-        for each, residual, fold in zip(aligned, residuals, folds, strict=True)
-    ]
-
-    appearance = strips.appearance(folds >= 0)
+    appearance, spreads, comparisons = variation_of(aligned)
     width_mm, length_mm = np.median([size_mm(each.tire) for each in sidewalls], axis=0).tolist()
     stated = Counter(
         tire.facts.stated_size for tire in tires if tire.facts.stated_size
@@ -109,30 +97,53 @@ def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
         size_mm=(width_mm, length_mm),
         plain=group.plain,
         distance=distance,
-        light_limits=tuple(appearance.light_limits.tolist()),
-        files=Template(relief, molded, appearance, spreads_of(energies, appearance.mean)).packed(),
+        relief=edges_of(relief),
+        signature=signature_of(relief),
+        ink=molded,
+        appearance=appearance,
+        spreads=spreads,
         stated_size=stated[0][0] if stated and stated[0][1] > len(tires) / 2 else None,
     )
     return mold, comparisons
+
+
+def variation_of(
+    tires: Sequence[Aligned],
+) -> tuple[Appearance, tuple[Spread, ...], list[Comparison]]:
+    """What all the tires show, and each one's comparison with what the others show."""
+    turns, folds = [each.turn for each in tires], np.arange(len(tires)) % _FOLDS
+    strips = Strips([each.strip for each in tires], turns, [each.hidden for each in tires])
+    others = [folds != fold for fold in range(folds.max() + 1)]
+    appearance, *by_fold = map(strips.appearance, (folds >= 0, *others))
+    residuals = [each.without(by_fold[fold]) for each, fold in zip(tires, folds, strict=True)]
+    powers = [powers_of(own, each.hidden) for own, each in zip(residuals, tires, strict=True)]
+    whole, *spreads = map(Spreads(appearance.mean, powers, turns).of, (folds >= 0, *others))
+    comparisons = [
+        Comparison(
+            each,
+            by_fold[fold].mean,
+            residual,
+            [band.deviation(each.turn) for band in spreads[fold]],
+        )
+        for each, residual, fold in zip(tires, residuals, folds, strict=True)
+    ]
+    return appearance, whole, comparisons
 
 
 def compare(
     tire: KeptTire, sidewall: Sidewall, grid: Grid, mold: Mold, recipe: Recipe
 ) -> Comparison:
     """For a tire that the mold was not learned from."""
-    template = template_of(mold)
-    aligned = Aligned.of(tire, sidewall, grid, template.ink, recipe)
-    return Comparison(
-        aligned, template.appearance.taken_off(aligned.strip, aligned.hidden), template.spreads
-    )
+    aligned = Aligned.of(tire, sidewall, grid, mold.ink, recipe)
+    spreads = [each.deviation(grid.turn) for each in mold.spreads]
+    return Comparison(aligned, mold.appearance.mean, aligned.without(mold.appearance), spreads)
 
 
 def plainly(tire: KeptTire, recipe: Recipe) -> Comparison:
     """As the plain search sees a tire."""
     aligned = Aligned.of(tire, tire.sidewall(), Grid.of(tire.facts.tire), None, recipe)
-    return Comparison(
-        aligned, even_rubber(aligned.strip).taken_off(aligned.strip, aligned.hidden), PLAIN_SPREADS
-    )
+    rubber = even_rubber(aligned.strip, aligned.hidden)
+    return Comparison(aligned, rubber.mean, aligned.without(rubber), PLAIN_SPREADS)
 
 
 def _is_surely_ink(ink: OtherInk) -> bool:
@@ -143,8 +154,8 @@ def _is_surely_ink(ink: OtherInk) -> bool:
 def _laid_on(tire: Tire, relief: Pixels, target: Pixels, plain: bool) -> tuple[Grid, Distance]:
     """The grid that lays a tire's relief map best on another, and its distance from that."""
     turns = hypotheses(signature_of(relief), signature_of(target)[None], [plain])
-    tried = (align(tire, edges_of(relief), turn, edges_of(target), plain) for _, turn in turns)
-    return min(tried, key=lambda each: each[1])
+    starts = [Start(tire, edges_of(relief), turn, edges_of(target), plain) for _, turn in turns]
+    return best_aligned(starts)[1:]
 
 
 def evenly(items: Sequence[_Item], most: int) -> list[_Item]:
@@ -185,10 +196,7 @@ def _laid_alike(sidewalls: Sequence[Sidewall], plain: bool) -> tuple[Pixels, lis
 def _molded_ink(sidewalls: Sequence[Sidewall], grids: Sequence[Grid], recipe: Recipe) -> Pixels:
     """The ink map of white letters and the like. A mark is never the mold's, wherever it lies."""
     maps = np.array(
-        [
-            ink_map(each.color(grid.maps(CELL_PX)))
-            for each, grid in zip(sidewalls, grids, strict=True)
-        ]
+        [ink_map(each.color(cells_of(grid))) for each, grid in zip(sidewalls, grids, strict=True)]
     )
     white, colored = ((maps == bit).mean(axis=0) >= _MOLDED_SHARE for bit in (WHITE, COLORED))
     molded = np.asarray(

@@ -7,19 +7,24 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import median
-from linesvc.vision.surface.mold import Mold, template_of
+from linesvc.vision.surface.mold import Mold
 
 _SIDE_PX = 1200
-_BACKGROUND, _TEXT, _VARYING = 24, (235, 235, 235), (255, 150, 0)
+_FULLY_ORANGE = 70  # In levels of a spread, over the usual: six times as much.
+_BACKGROUND = 24
+_TEXT = (235, 235, 235)
+_VARYING = (255, 150, 0)
 
 
 def draw_mold(mold: Mold) -> Pixels:
     """Its mean relief, in orange where its good tires differ and the check is lenient."""
-    template = template_of(mold)
-    mean = template.appearance.mean
+    mean = mold.appearance.mean
     gray = cv2.addWeighted(mean, 2.2, mean, 0, 110 - 2.2 * median(mean))
-    steady = median(template.spreads[0]) / cv2.resize(template.spreads[0], mean.shape[::-1])
-    doubt = 0.6 * (1 - steady.clip(0, 1))[..., None] ** 2
+    spreads = cv2.resize(mold.spreads[0].usual, mean.shape[::-1]).astype(np.float32)
+    doubt = (
+        0.6
+        * ((spreads - median(mold.spreads[0].usual)) / _FULLY_ORANGE).clip(0, 1)[..., None] ** 1.5
+    )
     strip = (gray[..., None] * (1 - doubt) + doubt * _VARYING).astype(np.uint8)
     width_mm, around_mm = mold.size_mm
     outer_mm = around_mm / math.tau + width_mm / 2

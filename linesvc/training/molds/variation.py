@@ -1,118 +1,132 @@
-"""The statistics of aligned strips: their mean, their modes, and their spread."""
+"""The statistics of aligned strips: their mean, their light and their modes."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Floats, Mask
+from linesvc.vision.strip import WAVES
 from linesvc.vision.surface.residual import (
     MODE_LEVELS_PER_STEP,
     TILE_PX,
     Appearance,
-    Spreads,
-    bands_of,
-    coarse_of,
+    Modes,
     fill_in,
-    light_of,
-    light_terms,
+    fit_light,
+    sectors_of,
+    tiles_of,
+    waves,
 )
 
 MODES = 3
 
+_VARYING_SHARE = 0.25  # Of the tiles. No more get modes.
+_LETTERED = 4.0  # Times the relief that noise leaves on smooth tiles.
 _MOST_POWER = 3.0  # Times the median tire's, in one tile.
-_MODE_DETAIL_PX = 21  # Modes follow the relief. What is broader is the light's, or stays.
-_LIGHT_LEEWAY = 2.0  # Times the most that a good tire showed,
-_LIGHT_STEPS = 3.0  # and this much more.
-_LEAST_SPREADS = (1.2, 1.0, 0.9, 2.8)  # By band, in steps.
-_OWN_SHARE = 0.7
-_RING_SHARE = 0.7  # The lamps may show anywhere around the ring what they showed in one place.
-_MISALIGNED_PX = 0.3
-_DROPPED_GAIN = 1.35  # What leaving out each place's worst tire takes off the variance.
+_MODE_DETAIL_PX = 15  # Modes follow the relief. What is broader is the light's, or stays.
+_MOST_OF_THE_RING = 0.9
+_MOST_TIRES = 0.8
+_LIGHT_LEEWAY = 2.0  # Times what most good tires stayed within,
+_LIGHT_STEPS = 1.5  # and this much more.
 
 
 class Strips:
-    """The aligned strips (rows, columns) of one mold, each with what is `hidden` on it."""
+    """The aligned strips (rows, columns) of one mold, each with its turn and what is `hidden`."""
 
-    def __init__(self, strips: Sequence[Pixels], hidden: Sequence[Mask]) -> None:
-        rough = np.median([cv2.pyrDown(each) for each in strips], axis=0).astype(np.float32)
-        self._rough = np.asarray(cv2.pyrUp(rough))
-        lights, self._broad, details = [], [], []
-        for strip, mask in zip(strips, hidden, strict=True):
+    def __init__(
+        self, strips: Sequence[Pixels], turns: Sequence[float], hidden: Sequence[Mask]
+    ) -> None:
+        self._lights, exposures = _lights_of(strips, turns, hidden)
+        even = [
+            strip - light @ waves(strip.shape[1], turn) - exposure
+            for strip, light, turn, exposure in zip(
+                strips, self._lights, turns, exposures, strict=True
+            )
+        ]
+        halves = np.sort([cv2.pyrDown(each) for each in even], axis=0)
+        self._rough = np.asarray(cv2.pyrUp(halves[len(halves) // 2]))
+        details = []
+        for strip, mask in zip(even, hidden, strict=True):
             change = strip - self._rough
             fill_in(change, mask)
-            lights.append(light_terms(coarse_of(change)))
-            change -= light_of(lights[-1], change.shape)
-            broad = np.asarray(cv2.blur(change, (_MODE_DETAIL_PX,) * 2), np.float32)
-            self._broad.append(coarse_of(broad))
-            details.append(_tiled(change - broad))
-        self._lights = np.array(lights)
+            change -= cv2.blur(change, (_MODE_DETAIL_PX,) * 2)
+            details.append(tiles_of(change).reshape(-1, TILE_PX[0] * TILE_PX[1]))
         self._details = np.stack(details, axis=1)  # (tiles, tires, pixels)
         # One tire's dust or damage must not become a mode of its own.
         centers = self._details.mean(axis=1, keepdims=True)
         self._details -= centers
-        power = np.einsum("tnp,tnp->tn", self._details, self._details) + 1
-        usual = _MOST_POWER * np.median(power, axis=1, keepdims=True)
-        self._details *= np.sqrt(np.minimum(usual / power, 1))[..., None]
+        power = np.vecdot(self._details, self._details) + 1
+        usual = np.median(power, axis=1, keepdims=True)
+        self._details *= np.sqrt(np.minimum(_MOST_POWER * usual / power, 1))[..., None]
         self._details += centers
-        self._products = self._details @ self._details.swapaxes(1, 2)
+        self._tiles = _lettered_tiles(self._rough, usual[:, 0])
+        self._varying = self._details[self._tiles]
+        self._products = self._varying @ self._varying.swapaxes(1, 2)
 
     def appearance(self, used: Mask) -> Appearance:
-        """From the `used` (tires,) alone. The modes are each tile's principal components."""
+        """From the `used` (tires,) alone."""
         share = (used / used.sum()).astype(np.float32)
-        centering: Floats = (np.diag(used) - np.outer(used, share)).astype(np.float32)
-        components = np.linalg.eigh(centering @ self._products @ centering.T)[1][
-            ..., : -MODES - 1 : -1
-        ]
-        mixes = (
-            components.swapaxes(1, 2)
-            @ centering
-            * np.float32(MODE_LEVELS_PER_STEP / used.sum() ** 0.5)
+        mean = self._rough.copy()
+        tiles = tiles_of(mean)
+        tiles += (share @ self._details).reshape(tiles.shape)
+        light = np.median(self._lights[used], axis=0)
+        return Appearance(
+            np.asarray(cv2.add(mean, 0, dtype=cv2.CV_8U)),
+            light,
+            _leeway(self._lights[used] - light),
+            Modes(self._tiles, self._components(used, share)),
         )
-        modes = [
-            _levels(_untiled(each - each.mean(axis=1, keepdims=True), self._rough.shape) + 128)
-            for each in (mixes @ self._details).swapaxes(0, 1)
-        ]
-        broad = np.median(np.compress(used, self._broad, axis=0), axis=0)
-        mean = self._rough + _untiled(share @ self._details, self._rough.shape)
-        mean += cv2.resize(broad, mean.shape[::-1])
-        limits = _LIGHT_LEEWAY * abs(self._lights[used]).max(axis=0) + _LIGHT_STEPS
-        limits[0] = 255  # Exposure has its own check.
-        return Appearance(_levels(mean), tuple(modes), limits)
+
+    def _components(self, used: Mask, share: Floats) -> NDArray[np.int8]:
+        """(k, modes, pixels), each as large as its deviation."""
+        centering: Floats = (np.diag(used) - np.outer(used, share)).astype(np.float32)
+        vectors = np.linalg.eigh(centering @ self._products @ centering.T)[1]
+        mixes = vectors[..., : -MODES - 1 : -1].swapaxes(1, 2) @ centering
+        changes = mixes @ self._varying * np.float32(MODE_LEVELS_PER_STEP / used.sum() ** 0.5)
+        changes -= changes.mean(axis=2, keepdims=True)
+        return np.asarray(np.rint(changes).clip(-127, 127), np.int8)
 
 
-def energies_of(residual: Floats, hidden: Mask) -> list[Floats]:
-    """Each band's square, at half its resolution."""
-    return [np.asarray(cv2.pyrDown(band * band)) for band in bands_of(residual, hidden)]
+def _lettered_tiles(mean: Floats, variances: Floats) -> NDArray[np.intp]:
+    """Those that vary most, of the tiles that have relief which turns with the tire."""
+    bends = np.asarray(cv2.Sobel(mean, -1, 2, 0, ksize=1), np.float32)
+    relief = np.square(tiles_of(bends)).mean(axis=(2, 3)).ravel()
+    lettered = np.flatnonzero(relief > _LETTERED * np.quantile(relief, 0.2))
+    most = round(_VARYING_SHARE * len(variances))
+    return np.sort(lettered[np.argsort(-variances[lettered])[:most]])
 
 
-def spreads_of(energies: Sequence[Sequence[Floats]], mean: Pixels) -> Spreads:
-    """From the `energies_of` several good tires, each made without that tire's help."""
-    # On the edge of a white letter, the least misalignment makes a large difference.
-    slopes = cv2.morphologyEx(mean, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) / np.float32(2)
-    spreads, misaligned = [], (_MISALIGNED_PX * slopes) ** 2
-    for by_tire, least in zip(zip(*energies, strict=True), _LEAST_SPREADS, strict=True):
-        stack = np.array(by_tire)
-        variance = (stack.sum(axis=0) - stack.max(axis=0)) * (_DROPPED_GAIN / (len(stack) - 1))
-        variance = cv2.GaussianBlur(variance, (3, 3), 0)
-        ring = stack.mean(axis=(0, 2))[:, None]
-        variance = np.maximum(_OWN_SHARE * variance + _RING_SHARE * ring, 0.8 * np.median(variance))
-        misaligned = np.asarray(cv2.pyrDown(misaligned)) / 2
-        variance = np.maximum(np.maximum(variance, misaligned), least**2)
-        spreads.append(np.sqrt(variance, dtype=np.float32))
-    return tuple(spreads)
+def _lights_of(
+    strips: Sequence[Pixels], turns: Sequence[float], hidden: Sequence[Mask]
+) -> tuple[Floats, Floats]:
+    """Each tire's light (tires, rows, `WAVES`) and exposure (tires,).
+
+    What turns with the tires is parted from what stands still by fitting each in turn.
+    """
+    sectors = np.array([sectors_of(each.astype(np.float32)) for each in strips])
+    bases = np.array([waves(sectors.shape[2], turn) for turn in turns])
+    light = np.zeros((sectors.shape[1], WAVES), np.float32)
+    exposures = np.zeros((len(strips), 1, 1), np.float32)
+    for _ in range(3):
+        unlit = sectors - light @ bases
+        mold = np.median(unlit - exposures, axis=0)
+        exposures = np.median(unlit - mold, axis=(1, 2), keepdims=True)
+        changes = sectors - mold - exposures
+        lights = np.array(
+            [fit_light(*each, light) for each in zip(changes, turns, hidden, strict=True)]
+        )
+        light = np.median(lights, axis=0)
+    return lights, exposures.ravel()
 
 
-def _tiled(strip: Floats) -> Floats:
-    """(tiles, pixels)"""
-    tiles = strip.reshape(-1, TILE_PX[0], strip.shape[1] // TILE_PX[1], TILE_PX[1])
-    return tiles.swapaxes(1, 2).reshape(-1, TILE_PX[0] * TILE_PX[1])
-
-
-def _untiled(tiles: Floats, shape: tuple[int, ...]) -> Floats:
-    return tiles.reshape(shape[0] // TILE_PX[0], -1, *TILE_PX).swapaxes(1, 2).reshape(shape)
-
-
-def _levels(values: Floats) -> Pixels:
-    return np.asarray(cv2.add(values, 0, dtype=cv2.CV_8U))
+def _leeway(changes: Floats) -> Floats:
+    """(rows, 1), from how the light of each tire (tires, rows, `WAVES`) was unusual."""
+    by_tire = np.quantile(abs(changes @ waves(2 * WAVES, 0)), _MOST_OF_THE_RING, axis=2)
+    nearby = cv2.dilate(
+        np.quantile(by_tire, _MOST_TIRES, axis=0)[:, None].astype(np.float32),
+        np.ones((3, 1), np.uint8),
+    )
+    return np.asarray(_LIGHT_LEEWAY * nearby + _LIGHT_STEPS, np.float32)

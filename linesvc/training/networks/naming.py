@@ -43,9 +43,7 @@ class NamingNetwork(nn.Module):
 
 
 def fit(path: Path, seed: int, share: float, progress: Progress) -> None:
-    first = seed * 10**6
-    seeds = range(first, first + round(share * _TIRES) + 1)
-    examples = make_examples(tiles_of_a_tire, seeds, progress)
+    examples = make_examples(tiles_of_a_tire, seed, share * _TIRES, progress)
     network = NamingNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     descend(network, _loss, examples, round(share * _STEPS) + 1, _BATCH, progress)
     export(network, {"planes": examples[0][:1].float(), "facts": examples[1][:1]}, path)

@@ -16,7 +16,7 @@ from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.training.networks.stamping import add_neighbor, any_ink, any_mark
 from linesvc.vision.arrays import Floats
-from linesvc.vision.marks.ink import CELL_PX, COLORED, WHITE, ink_map
+from linesvc.vision.marks.ink import COLORED, WHITE, cells_of, ink_map
 from linesvc.vision.marks.naming import NEITHER, SHAPES, WRITING, naming_inputs
 from linesvc.vision.marks.pieces import pieces_of
 from linesvc.vision.marks.reading import stamp_radius_mm
@@ -108,7 +108,7 @@ def _tiles(
     rgb: Pixels, tire: Tire, marks: list[_Stamped], written: Pixels
 ) -> Iterator[tuple[NDArray[np.float16], Floats, int]]:
     """A place at the rim of a mark has no right answer, and is left out."""
-    maps, radius_mm = Grid.of(tire).maps(CELL_PX), stamp_radius_mm(_RECIPE.stamps)
+    maps, radius_mm = cells_of(Grid.of(tire)), stamp_radius_mm(_RECIPE.stamps)
     cells = ink_map(Sidewall(rgb, tire).color(maps))
     middles = np.array([complex(x, y) for _, x, y in marks])
     sizes_mm = np.array([2 * radius_mm * mark.scale for mark, _, _ in marks])

@@ -11,8 +11,8 @@ from linesvc.training.networks.outline_examples import looks_at_a_tire
 from linesvc.vision.tire.rays import UNSEEN
 from linesvc.vision.tire.search import COLUMNS, RAYS
 
-_SCENES = 8000
-_STEPS = 30000
+_SCENES = 7500
+_STEPS = 24000
 _BATCH = 8
 _CHANNELS = 24
 _STRIDE = 4  # So many samples of a ray make one place.
@@ -66,10 +66,7 @@ class OutlineNetwork(nn.Module):
 
 
 def fit(path: Path, seed: int, share: float, progress: Progress) -> None:
-    first = seed * 10**6
-    examples = make_examples(
-        looks_at_a_tire, range(first, first + round(share * _SCENES) + 1), progress
-    )
+    examples = make_examples(looks_at_a_tire, seed, share * _SCENES, progress)
     network = OutlineNetwork()
     descend(network, _loss, examples, round(share * _STEPS) + 1, _BATCH, progress)
     export(network, {"levels": examples[0][:1].float()}, path)

@@ -12,19 +12,25 @@ from linesvc.vision.tire.rays import harmonics, moved, sample
 from linesvc.vision.tire.search import LOG_RADII, RAYS, STEP
 from sim.render.ground import draw_ground
 from sim.render.picture import render
+from sim.render.presets import any_scene
+from sim.render.scene import DIFFUSE_LIGHT, Scene
 from sim.render.wild import weathered, wild_scene
 
 _LOOKS = 8
 _EMPTY_SHARE = 0.08
+_LINE_SHARE = 0.33
+_LINE_MEGAPIXELS = 0.42
 _NOWHERE = -9.0
 
 
 def looks_at_a_tire(seed: int) -> tuple[NDArray[np.float16], NDArray[np.float32]]:
     """Levels (looks, rays, columns), and crossings (looks, bead and shoulder, rays)."""
-    rng, scene = np.random.default_rng([seed, 10]), wild_scene(seed)
-    frame, truth = render(replace(scene, marks=()))
-    rgb, edges = weathered(frame.rgb(), truth.tire, rng), (truth.tire.bore, truth.tire.outer)
-    bead, shoulder = map(to_affine, edges)
+    rng = np.random.default_rng([seed, 10])
+    on_a_line = rng.random() < _LINE_SHARE
+    scene = _on_a_line(seed, rng) if on_a_line else wild_scene(seed)
+    frame, truth = render(scene)
+    rgb = frame.rgb() if on_a_line else weathered(frame.rgb(), truth.tire, rng)
+    bead, shoulder = to_affine(truth.tire.bore), to_affine(truth.tire.outer)
     if empty := rng.random() < _EMPTY_SHARE:
         rgb = draw_ground(scene.conveyor, scene.camera)
         if rng.random() < 0.5:  # A disk is no tire.
@@ -34,6 +40,30 @@ def looks_at_a_tire(seed: int) -> tuple[NDArray[np.float16], NDArray[np.float32]
     levels = np.array([sample(rgb, start, RAYS, LOG_RADII) for start in starts], np.float16)
     crossings = np.array([[_crossings(s, edge) for edge in (bead, shoulder)] for s in starts])
     return levels, np.where(empty, _NOWHERE, crossings).astype(np.float32)
+
+
+def _on_a_line(seed: int, rng: np.random.Generator) -> Scene:
+    """With enough pixels to show a dim bead beside the liner, and mostly seen from above."""
+    scene = any_scene(seed, _LINE_MEGAPIXELS)
+    mm_per_px = scene.size.outer_diameter_mm / (0.9 * scene.camera.height_px)
+    camera = replace(
+        scene.camera,
+        mm_per_px=mm_per_px,
+        distance_mm=rng.uniform(1100, 3500),
+        tilt_deg=scene.camera.tilt_deg * rng.choice((0.15, 1)),
+        blur_px=rng.uniform(0.3, 0.6),
+        noise=rng.uniform(0.4, 1.5),
+        bayer=False,
+    )
+    return replace(
+        scene,
+        camera=camera,
+        offset_mm=(rng.normal(0, 25), rng.normal(0, 15)),
+        rubber_level=0.07 * 4 ** rng.random(),
+        lamps=DIFFUSE_LIGHT if rng.random() < 0.4 else scene.lamps,
+        marks=(),
+        next_tire_mm=None,
+    )
 
 
 def _start(bead: Doubles, shoulder: Doubles, rng: np.random.Generator) -> Doubles:

@@ -13,7 +13,9 @@ from linesvc.training.networks.wear_examples import marks_on_a_tire
 _TIRES = 180
 _STEPS = 20000
 _BATCH = 16
-_FINE, _MIDDLE, _COARSE = 24, 32, 48  # Channels.
+_FINE = 24  # This and the next two are channels.
+_MIDDLE = 32
+_COARSE = 48
 _DOUBT_QUANTILE = 0.99
 
 
@@ -57,9 +59,7 @@ class WearNetwork(nn.Module):
 
 
 def fit(path: Path, seed: int, share: float, progress: Progress) -> None:
-    first = seed * 10**6
-    seeds = range(first, first + round(share * _TIRES) + 1)
-    examples = make_examples(marks_on_a_tire, seeds, progress)
+    examples = make_examples(marks_on_a_tire, seed, share * _TIRES, progress)
     network = WearNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     descend(network, _loss, examples, round(share * _STEPS) + 1, _BATCH, progress)
     export(network, {"planes": examples[0][:1].float(), "facts": examples[1][:1]}, path)

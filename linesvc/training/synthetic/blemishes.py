@@ -17,6 +17,7 @@ def blemishes(rng: Generator, count: int) -> list[Decal]:
         _vent_hair,
         _vent_hair,
         _film,
+        _film,
         _date_code,
         _flash,
         _flash,
@@ -31,26 +32,30 @@ def _dust(rng: Generator) -> Decal:
     specks = [np.tile(rng.random(2) * 40, (2, 1)) for _ in range(int(log_uniform(rng, 1, 40)))]
     cover = drawing.strokes(specks, log_uniform(rng, 0.5, 3 if len(specks) < 20 else 1.5))
     cover *= (0.7 + 0.4 * drawing.grain(rng, cover.shape, 4)).clip(0.1, 1)
-    change = log_uniform(rng, 0.4, 5) if rng.random() < 0.8 else -rng.uniform(0.2, 0.6)
+    change = (
+        log_uniform(rng, 0.4, 5)
+        if len(specks) > 4 or rng.random() < 0.6
+        else -rng.uniform(0.2, 0.6)
+    )
     return Decal(through_lens(rng, cover * change))
 
 
 def _vent_hair(rng: Generator) -> Decal:
     path = wander(rng, rng.uniform(1.5, 7.5), rng.uniform(0, np.pi), 0.4)
     hair = drawing.strokes([path], rng.uniform(0.6, 1.4))
-    shadow = np.roll(hair, rng.integers(-2, 3, 2), (0, 1))
-    change = hair * rng.choice((0, rng.uniform(0.1, 0.8))) - shadow * rng.uniform(0.1, 0.6)
+    shadow = np.roll(hair, rng.integers(-1, 2, 2), (0, 1))
+    change = hair * rng.choice((0, rng.uniform(0.1, 0.8))) - shadow * rng.uniform(0.1, 0.75)
     return Decal(through_lens(rng, change))
 
 
 def _film(rng: Generator) -> Decal:
     """Release agent: pale, with no sharp edge and no shadow."""
-    shape = tuple(rng.integers(40, 200, 2))
+    shape = tuple(rng.integers(30, 150, 2))
     cloud = drawing.grain(rng, shape, log_uniform(rng, 12, 50)) + rng.uniform(-0.5, 1)
     dome = np.outer(*(np.hanning(side) for side in shape))
     film = (
         (cloud * dome if rng.random() < 0.5 else dome * (1 + cloud / 3) - 0.15)
-        * log_uniform(rng, 0.7, 3.5)
+        * log_uniform(rng, 0.7, 2.4)
     ).clip(0, 1)
     return Decal(through_lens(rng, film * rng.uniform(0.15, 0.9)), at_edge=rng.random() < 0.25)
 
@@ -63,25 +68,27 @@ def _date_code(rng: Generator) -> Decal:
 
 
 def _flash(rng: Generator) -> Decal:
-    """A straight, thin fin along a joint of the mold, which catches the light."""
-    heading = rng.choice((0, 0, np.pi / 2))
-    fin = drawing.strokes([wander(rng, rng.uniform(8, 90), heading, 0)], rng.uniform(0.5, 1), 0.3)
-    shadow = np.roll(fin, rng.choice((-2, 2)), (0, 1)) * rng.uniform(0, 1)
-    return Decal(through_lens(rng, (fin - shadow) * rng.uniform(0.1, 0.45)))
+    """A straight, thin fin along a joint of the mold: around it, or between its tread segments."""
+    radial = rng.random() < 0.3
+    path = wander(rng, rng.uniform(8, 45 if radial else 90), radial * np.pi / 2, 0)
+    fin = drawing.strokes([path], rng.uniform(0.5, 1), 0.3)
+    shadow = np.roll(fin, rng.choice((-1, 1)), (0, 1)) * rng.uniform(0, 1)
+    change = fin * rng.choice((0, 1, 1)) - shadow
+    return Decal(through_lens(rng, change * rng.uniform(0.1, 0.45)), at_edge=radial)
 
 
 def _edge(rng: Generator) -> Decal:
     """The ground or the liner, where the tire's edge strays from the fitted ellipse."""
-    along, across = np.hanning(int(log_uniform(rng, 50, 300))), np.hanning(rng.integers(5, 11))
-    change = log_uniform(rng, 0.3, 4) if rng.random() < 0.6 else -rng.uniform(0.2, 0.8)
+    along, across = np.hanning(int(log_uniform(rng, 38, 400))), np.hanning(rng.integers(4, 12))
+    change = log_uniform(rng, 0.3, 4) if rng.random() < 0.45 else -rng.uniform(0.2, 0.8)
     streak = Decal(through_lens(rng, np.pad(np.outer(across, along), 3) * change))
     return replace(streak, at_edge=True)
 
 
 def _glint(rng: Generator) -> Decal:
-    """Glare near the bead or the shoulder, which fades out softly on every side."""
-    along, across = (np.hanning(int(log_uniform(rng, *px))) ** 2 for px in ((24, 400), (8, 44)))
-    inward = int(rng.integers(30))
+    """Glare on a ridge, mostly near the bead or the shoulder. It fades out softly."""
+    along, across = (np.hanning(int(log_uniform(rng, *px))) ** 2 for px in ((18, 300), (5, 33)))
+    inward = int(log_uniform(rng, 1, 60))
     glint = np.pad(np.outer(across, along), ((0, 2 * inward), (0, 0)))
     return Decal(
         through_lens(rng, np.maximum(glint, glint[::-1]) * log_uniform(rng, 0.5, 6)), at_edge=True

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from linesvc.vision.arrays import Floats
 from linesvc.vision.strip import STEPS_PER_E
 
-_GAP_PX = 64  # So far apart that one patch seldom shows two.
+_GAP_PX = 48  # So far apart that one patch seldom shows two.
 _NEAR_EDGE_SHARE = 0.4  # Good tires differ most there, so the classifier must see most there.
 
 
@@ -37,7 +37,7 @@ class Placed:
 
 def through_lens(rng: Generator, change: ArrayLike) -> Floats:
     """The steps of the strip for a sharp change of brightness, in which -1 is black."""
-    blurred = cv2.GaussianBlur(np.asarray(change, np.float32), (0, 0), rng.uniform(0.4, 1.1))
+    blurred = cv2.GaussianBlur(np.asarray(change, np.float32), (0, 0), rng.uniform(0.45, 0.95))
     return np.asarray(STEPS_PER_E * np.log1p(0.92 * np.maximum(blurred, -1)), np.float32)
 
 
@@ -62,7 +62,7 @@ def _lay(
         if decal.at_edge:
             middle = rng.choice((0, rows)) + rng.normal(0, 2)
         elif rng.random() < _NEAR_EDGE_SHARE and height < rows / 3:
-            inward = height / 2 + rng.uniform(3, 22)
+            inward = height / 2 + rng.uniform(2, 17)
             middle = inward if rng.random() < 0.65 else rows - inward
         else:
             clearance = min(height / 2.5, rows / 2)

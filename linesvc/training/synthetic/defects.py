@@ -11,10 +11,11 @@ from linesvc.training.synthetic import drawing
 from linesvc.training.synthetic.decal import Decal, through_lens
 from linesvc.training.synthetic.drawing import log_uniform, wander
 from linesvc.vision.arrays import Floats
+from linesvc.vision.strip import STEPS_PER_E
 
 # Through the lens. What a poor fit leaves, or else the shaded edge of a letter, is seldom as dark.
-_FAINT_STEPS = 7
-_BOLD_STEPS = 27
+_FAINT_STEPS = 6
+_BOLD_STEPS = 23
 
 
 def defects(rng: Generator, count: int, faint_too: bool) -> list[Decal]:
@@ -101,7 +102,7 @@ def _opening(rng: Generator, gap: Floats, darkening: float) -> Decal:
 
 def _crack_field(rng: Generator, faint: bool) -> Decal:
     """Short cracks that lean one way, and fork."""
-    size_mm, heading = rng.uniform(25, 80, 2), rng.uniform(0, np.pi)
+    size_mm, heading = np.exp(rng.uniform(np.log(12), np.log(70), 2)), rng.uniform(0, np.pi)
     length_mm, scatter = log_uniform(rng, 3, 14), rng.uniform(0.1, 0.8)
     shapes = [
         wander(rng, length_mm * rng.uniform(0.5, 1.5), rng.normal(heading, scatter), 1)
@@ -109,7 +110,7 @@ def _crack_field(rng: Generator, faint: bool) -> Decal:
     ]
     forks = [wander(rng, 3, heading + turn, 1) for turn in (-1, 1)]
     paths = []
-    for place in range(int(size_mm.prod() * log_uniform(rng, 0.1, 0.45) / length_mm) + 4):
+    for place in range(int(size_mm.prod() * log_uniform(rng, 0.1, 0.45) / length_mm) + 7):
         paths.append(shapes[place % len(shapes)] + rng.random(2) * size_mm)
         if place % 3 == 0:
             paths.append(paths[-1][-1] + forks[place % 2])
@@ -134,6 +135,14 @@ def _abrasion(rng: Generator, faint: bool) -> Decal:
     rough = drawing.grain(rng, patch.shape, log_uniform(rng, 0.8, 3))
     change = rough * rng.uniform(0.15 if faint else 0.3, 0.55) + rng.uniform(-0.2, 0.3)
     return Decal(through_lens(rng, patch * change), patch)
+
+
+def _anything(rng: Generator, faint: bool) -> Decal:
+    """A bold pattern of any size and fineness, which stands for what nobody has foreseen."""
+    area = drawing.lump(rng, size_mm := log_uniform(rng, 25, 150))
+    pattern = drawing.grain(rng, area.shape, rng.uniform(2, min(size_mm / 4, 16)))
+    steps = STEPS_PER_E * (pattern * log_uniform(rng, 0.15, 0.7) + rng.normal(0, 0.12))
+    return Decal(np.asarray(cv2.GaussianBlur(area * steps, (3, 3), 0), np.float32), area)
 
 
 def _opening_on_rollers(rng: Generator, faint: bool) -> Decal:
@@ -179,7 +188,7 @@ def _wire(rng: Generator, faint: bool) -> Decal:
 def _blister(rng: Generator, faint: bool) -> Decal:
     """A dome: lit on one flank and shaded on the other, or darker all around in a ring light."""
     radius_mm, heading = log_uniform(rng, 5.5, 30), rng.uniform(0, 2 * np.pi)
-    shape = (round(5 * radius_mm),) * 2
+    shape = (round(4 * radius_mm),) * 2
     along, across = (drawing.ramp(shape, heading + turn) / radius_mm for turn in (0, np.pi / 2))
     out = along**2 + (across / rng.uniform(0.7, 1.2)) ** 2
     steepness = np.maximum(1 - out, 0) ** log_uniform(rng, 0.3, 2.5)
@@ -191,7 +200,7 @@ def _blister(rng: Generator, faint: bool) -> Decal:
 def _dome(rng: Generator, faint: bool) -> Decal:
     """A blister under a light from above: a highlight, with shade all around it."""
     radius_mm = log_uniform(rng, 6, 25)
-    shape = (round(6 * radius_mm),) * 2
+    shape = (round(4.5 * radius_mm),) * 2
     out = np.hypot(drawing.ramp(shape, 0), drawing.ramp(shape, np.pi / 2)) / radius_mm
     top = np.exp(-((out / rng.uniform(0.3, 0.7)) ** 2)) * rng.uniform(0.2, 1)
     flank = np.exp(-(((out - 1) / rng.uniform(0.12, 0.3)) ** 2))
@@ -208,12 +217,12 @@ def _ring_cut(rng: Generator, faint: bool) -> Decal:
 
 def _stain(rng: Generator, faint: bool) -> Decal:
     """Broad, with a soft edge. Along the ring, it is a band."""
-    if rng.random() < 0.4:
-        area = drawing.strokes([wander(rng, rng.uniform(120, 260), 0, 0)], log_uniform(rng, 4, 40))
-        change = rng.choice((-0.6, -0.6, 1.2))
+    if rng.random() < 0.5:
+        area = drawing.strokes([wander(rng, rng.uniform(160, 450), 0, 0)], log_uniform(rng, 4, 90))
+        change = rng.choice((-0.6, 1.0))
     else:
         area, change = drawing.lump(rng, log_uniform(rng, 20, 160)), -0.6
-    soft = cv2.GaussianBlur(np.pad(area, 12), (0, 0), log_uniform(rng, 1, 7))
+    soft = cv2.GaussianBlur(np.pad(area, 12), (0, 0), log_uniform(rng, 0.8, 5.5))
     return Decal(through_lens(rng, soft * change * rng.uniform(0.35 if faint else 0.7, 1)))
 
 
@@ -222,7 +231,7 @@ def _bare(rng: Generator, faint: bool) -> Decal:
     if not faint:
         return _pit(rng, faint)
     if rng.random() < 0.4:  # A stretch from bead to shoulder.
-        return Decal(np.zeros((600, 120), np.float32), np.ones((600, 120), np.float32))
+        return Decal(np.zeros((450, 90), np.float32), np.full((450, 90), rng.uniform(0.5, 1), "f4"))
     area = drawing.lump(rng, log_uniform(rng, 14, 120))
     rim = drawing.embossed(rng, area) * rng.choice((0, rng.uniform(0.2, 0.7)))
     return Decal(through_lens(rng, rim + area * rng.normal(0, 0.15)), area)
@@ -232,7 +241,7 @@ def _patch(rng: Generator, faint: bool) -> Decal:
     """Another finish with a sharp border: a little paler or darker, and perhaps streaked."""
     if not faint:
         return _scrap(rng, faint)
-    area = drawing.lump(rng, log_uniform(rng, 12, 60))
+    area = drawing.lump(rng, log_uniform(rng, 9.5, 55))
     texture = drawing.grain(rng, area.shape, log_uniform(rng, 1, 3))
     if rng.random() < 0.5:
         streaks = drawing.stripes(rng, area.shape, log_uniform(rng, 1.2, 5))
@@ -245,15 +254,16 @@ def _patch(rng: Generator, faint: bool) -> Decal:
 
 
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
-    _crack: 26,
-    _patch: 32,
+    _crack: 44,
+    _patch: 44,
     _split: 2,
     _ring_cut: 14,
-    _stain: 5,
-    _bare: 7,
+    _stain: 16,
+    _anything: 13,
+    _bare: 10,
     _cut_edge: 2,
     _pit: 5,
-    _crack_field: 12,
+    _crack_field: 16,
     _scrap: 3,
     _opening_on_rollers: 2,
     _missing_edge: 6,

@@ -14,7 +14,7 @@ from linesvc.vision.strip import STRIP_MM_PER_PX
 Path = NDArray[np.float64]
 """Points (n, 2), as x and y."""
 
-_FINE = 3  # Shapes are drawn this many times too large, for widths between whole pixels.
+_FINE = 4  # Shapes are drawn this many times too large, for widths between whole pixels.
 _MARGIN_MM = 3
 
 

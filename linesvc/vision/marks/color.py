@@ -80,6 +80,7 @@ def ink_contrast(ink: Color, rubber: Color, taught: Ink | None) -> float:
 def _added(ink: Color, rubber: Color) -> list[float]:
     """What the ink adds to the rubber, under the light that would make the rubber gray."""
     floor = 8.0  # The tint of nearly black rubber is noise.
+    ink, rubber = [*map(float, ink)], [*map(float, rubber)]
     gray = sum(rubber) / 3 + floor
     return [
         (seen - base) * min(max(gray / (base + floor), 1 / _MAX_CAST), _MAX_CAST)

@@ -10,17 +10,19 @@ from linesvc.domain.findings import Flaw, Mark, OtherInk, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe, Shape
 from linesvc.vision.arrays import Mask
-from linesvc.vision.marks.color import common_name
-from linesvc.vision.marks.ink import CELL_MM, CELL_PX, COLORED, WHITE, ink_map
+from linesvc.vision.marks.color import common_name, is_colored
+from linesvc.vision.marks.ink import CELL_MM, COLORED, WHITE, cells_of, ink_map
 from linesvc.vision.marks.label import find_labels
 from linesvc.vision.marks.pieces import Piece, pieces_of
-from linesvc.vision.marks.reading import read_if_mark, stamp_radius_mm
+from linesvc.vision.marks.reading import Reading, read_if_mark, stamp_radius_mm
 from linesvc.vision.marks.tile import View
 from linesvc.vision.marks.window import Window, bearing_deg, lies_on
 from linesvc.vision.strip import Grid, Sidewall
 
 MOST_READINGS = 300
 """So many take about half a second. A tire that needs more is not judged."""
+
+_STAMPED = 0.5  # The share of its outline that the edge of a stamp's ink follows, even when worn.
 
 
 @dataclass(eq=False)
@@ -50,18 +52,20 @@ def find_marks(rgb: Pixels, tire: Tire, recipe: Recipe) -> tuple[Mark, ...]:
     return tuple(find_ink(Sidewall(rgb, tire), Grid.of(tire), None, recipe).marks)
 
 
-def _may_be_damage(mark: Mark) -> bool:
-    """Scrap can have any shape, and a hole over a bright conveyor looks like a large dot."""
+def _may_be_damage(mark: Mark, reading: Reading) -> bool:
+    """Scrap can have any shape, and a hole over a bright conveyor looks like a white dot."""
     is_large_dot = Flaw.TOO_LARGE in mark.flaws and mark.shape is Shape.SOLID_CIRCLE
-    return is_large_dot or Flaw.UNRECOGNIZED in mark.flaws
+    is_shapeless = reading.support - reading.stray < _STAMPED and not mark.qualified
+    is_white = not is_colored(reading.tile.ink, reading.tile.rubber)
+    return is_large_dot or Flaw.UNRECOGNIZED in mark.flaws or (is_white and is_shapeless)
 
 
 class _Search:
     def __init__(
         self, sidewall: Sidewall, grid: Grid, molded: Pixels | None, recipe: Recipe
     ) -> None:
-        self._rgb, self._tire, self._recipe = sidewall.rgb, sidewall.tire, recipe
-        self._maps = grid.maps(CELL_PX)
+        self._rgb, self._tire, self._recipe = sidewall.rgb, grid.tire, recipe
+        self._maps = cells_of(grid)
         self._colors = sidewall.color(self._maps)
         cells = ink_map(self._colors)
         self._new = cells if molded is None else cells & ~molded
@@ -102,7 +106,7 @@ class _Search:
                 if not any(lies_on(each, mark.x, mark.y, self._tire) for each in self._ink.marks):
                     self._ink.marks.append(mark)
                     under = piece.under_mark(mark.x, mark.y, mark.size_mm)
-                    self._account(piece, under, not _may_be_damage(mark))
+                    self._account(piece, under, not _may_be_damage(mark, reading))
 
     def _report(self, piece: Piece, colored: bool) -> None:
         cells = tuple(each[piece.left] for each in np.broadcast_arrays(*piece.index))

@@ -1,14 +1,16 @@
 """Maps where a strip shows ink: color, or whiteness, that stands out from the rubber around it."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.strip import STRIP_MM_PER_PX
+from linesvc.vision.arrays import Floats
+from linesvc.vision.strip import STRIP_MM_PER_PX, Grid
 
-CELL_PX = 2
-"""An ink map has one cell for so many pixels of the strip, each way."""
-CELL_MM = CELL_PX * STRIP_MM_PER_PX
+CELL_MM = 1.2
+"""The side of a cell of an ink map."""
 
 COLORED, WHITE = 1, 2
 """The bits of an ink map."""
@@ -21,6 +23,12 @@ _CHROMA_PER_LEVEL = 0.3  # The edges of white things have colored fringes, up to
 _LEAST_WHITE = 0.25  # As a share of the way from the rubber to white ink.
 _WHITE_INK = 240
 _LEAST_WHITE_STEP = 28
+
+
+def cells_of(grid: Grid) -> Floats:
+    """The x and y (2, rows, columns) in the picture of each cell of an ink map."""
+    rows, columns = (8 * round(side * STRIP_MM_PER_PX / CELL_MM / 8) for side in grid.shape)
+    return replace(grid, shape=(rows, columns)).maps(1)
 
 
 def ink_map(colors: Pixels) -> Pixels:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.recipe import Shape, Stamps
-from linesvc.vision.arrays import Doubles, Floats
+from linesvc.vision.arrays import Doubles, Floats, solved
 
 Places = NDArray[np.complex128]
 """Points or directions, as x + iy."""
@@ -121,9 +121,11 @@ class EdgePoints:
     @classmethod
     def of(cls, ink: Floats) -> Self:
         """Where the share of `ink` (height, width) crosses one half, between neighboring pixels."""
-        falls = -(cv2.Scharr(ink, -1, 1, 0) + 1j * cv2.Scharr(ink, -1, 0, 1)).ravel()
+        slopes = cv2.merge([cv2.Scharr(ink, -1, *way, None, -1) for way in ((1, 0), (0, 1))])
+        falls = np.asarray(slopes).view(np.complex64).ravel()
         inked, flat, width = ink > 0.5, ink.ravel(), ink.shape[1]
-        across = np.flatnonzero(np.pad(inked[:, 1:] != inked[:, :-1], ((0, 0), (0, 1))))
+        across = np.flatnonzero(inked[:, 1:] != inked[:, :-1])
+        across += across // (width - 1)
         down = np.flatnonzero(inked[1:] != inked[:-1])
         here, there = np.concatenate([across, down]), np.concatenate([across + 1, down + width])
         share = (0.5 - flat[here]) / (flat[there] - flat[here])
@@ -172,9 +174,7 @@ def fit_outline(points: EdgePoints, start: Outline, tilt: float) -> Fit:
         pulls = np.zeros(6)
         pulls[2:] = start.radius_px - outline.radius_px, 0, -outline.shear.real, -outline.shear.imag
         weighted = rows * weights
-        step = np.linalg.solve(
-            weighted @ rows.T + np.diag(priors), weighted @ misses + priors * pulls
-        )
+        step = solved(weighted @ rows.T + np.diag(priors), weighted @ misses + priors * pulls)
         dx, dy, grown, turned, plus, cross = step.tolist()
         radius_px = max(outline.radius_px + grown, start.radius_px / 2)
         outline = Outline(

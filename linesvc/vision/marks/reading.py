@@ -26,6 +26,7 @@ _BY_SIZE = 0.5  # The say that the stamp's size has in that, beside the network.
 _OVEREXPOSED_PX = 0.04
 _USUAL_GAMMA = 2.2
 _SOME_MERIT = 0.3
+_LEAST_SUPPORT = 0.2
 _HARDLY = 0.02  # A probability.
 _HALF_INKED = 0.45
 _CHROMA_LEEWAY = 2.5  # A camera blurs color more than brightness.
@@ -116,7 +117,7 @@ def read_if_mark(look: Look, view: View, recipe: Recipe) -> Reading | None:
     if probability < _HARDLY or not (reading := read(look, view, recipe)):
         return None
     tile = look.tile
-    if not is_colored(tile.ink, tile.rubber) and _is_glare(reading):
+    if not is_colored(tile.ink, tile.rubber) and _lacks_an_edge(reading):
         return None
     is_here = math.hypot(reading.outline.x - MIDDLE, reading.outline.y - MIDDLE) < RADIUS_PX
     if is_here and reading.stray < _NO_STRAY and abs(reading.scale - 1) < reading.tolerance:
@@ -156,10 +157,11 @@ def _shows_gamma(fit: Fit, stamp: Outline, wear: Wear, tile: Tile) -> bool:
     return _GROWN_BY_GAMMA_PX[0] < grown_px and by_size_px < _GROWN_BY_GAMMA_PX[1]
 
 
-def _is_glare(reading: Reading) -> bool:
-    """Ink has an edge."""
+def _lacks_an_edge(reading: Reading) -> bool:
+    """A stamp leaves a sharp edge, on some of its outline at least."""
     tile = reading.tile
-    return reading.blur_px > max(_SOFTEST_PX / tile.patch_px_per_px, _SOFTEST_MM / tile.mm_per_px)
+    softest_px = max(_SOFTEST_PX / tile.patch_px_per_px, _SOFTEST_MM / tile.mm_per_px)
+    return reading.blur_px > softest_px or reading.support < _LEAST_SUPPORT
 
 
 def stamp_radius_mm(stamps: Stamps) -> float:

@@ -19,6 +19,8 @@ MIDDLE = (TILE_PX - 1) / 2
 
 _ROUND_ENOUGH = 0.1  # The sine of a tilt that a tire's outline cannot show for sure.
 _LIKE_COLOR = 0.3  # As a share of the step from rubber to ink.
+# Two axes at right angles to gray.
+_CHROMA = np.array([[1, -1, 0], [1, 1, -2]]) / np.sqrt([[2], [6]])
 _RADII = np.hypot(*(np.indices((TILE_PX, TILE_PX)) - MIDDLE)).ravel() / RADIUS_PX
 _AROUND = np.flatnonzero(_RADII > 1.3)[::5]
 _WITHIN = np.flatnonzero(_RADII < 1.2)[::2]
@@ -69,37 +71,37 @@ class Tile:
 
     @property
     def patch_px_per_px(self) -> float:
-        return math.sqrt(np.linalg.det(self.to_patch[:, :2]))
+        return math.sqrt(cv2.determinant(self.to_patch[:, :2]))
 
     @cached_property
     def contrast_levels(self) -> float:
-        return max(float(np.linalg.norm(self.ink - self.rubber)), 20.0)
+        return max(math.dist(self.ink, self.rubber), 20.0)
 
     @cached_property
     def shares(self) -> Floats:
         """(side, side): how far each pixel's color is on the way from rubber (0) to ink (1)."""
-        axis = (self.ink - self.rubber) / np.float32(self.contrast_levels**2)
-        return np.asarray(self.colors @ axis - self.rubber @ axis)
+        return self._along((self.ink - self.rubber) / self.contrast_levels**2)
 
     @property
     def chroma_shares(self) -> Floats:
         """(side, side): as `shares`, but by chroma alone, to which gray things add nothing."""
         tint = self.ink - self.rubber - (self.ink - self.rubber).mean()
-        return np.asarray((self.colors - self.rubber) @ (tint / (tint @ tint + 1)))
+        return self._along(tint / (tint @ tint + 1))
 
-    @property
+    @cached_property
     def foreign(self) -> Floats:
         """(side, side): how much of a pixel's color is neither this ink, nor rubber, nor gray."""
-        step, ones = self.ink - self.rubber, np.ones(3, np.float32)
-        rest = self.colors - self.rubber - self.shares[..., None] * step
-        chroma = np.sqrt(np.maximum(rest**2 @ ones - (rest @ ones) ** 2 / 3, 0))
-        return np.asarray(np.minimum(chroma * (2 / self.contrast_levels), 2))
+        step = self.ink - self.rubber
+        unmixed = _CHROMA @ (np.eye(3) - np.outer(step, step) / self.contrast_levels**2)
+        unmixed *= 2 / self.contrast_levels
+        rest = cv2.transform(self.colors, np.column_stack([unmixed, -unmixed @ self.rubber]))
+        return np.asarray(np.minimum(cv2.magnitude(*cv2.split(rest)), 2), np.float32)
 
-    @property
+    @cached_property
     def facts(self) -> tuple[float, float, float]:
         """The rubber's level, and the ink's contrast and chroma, each at about the size of 1."""
-        chroma = math.sqrt(3) * float((self.ink - self.rubber).std())
-        level, contrast = float(self.rubber.mean()) + 8, self.contrast_levels
+        chroma = math.hypot(*_CHROMA @ (self.ink - self.rubber))
+        level, contrast = float(self.rubber.sum()) / 3 + 8, self.contrast_levels
         return math.log(level / 70), math.log(contrast / 170), 2 * chroma / contrast
 
     def without_gamma(self, gamma: float | None) -> "Tile":
@@ -111,6 +113,11 @@ class Tile:
             for each in (self.colors, self.ink, self.rubber)
         )
         return replace(self, colors=colors, ink=ink, rubber=rubber)
+
+    def _along(self, axis: Floats) -> Floats:
+        """(side, side): each pixel's difference from the rubber, projected on an axis (3,)."""
+        flat = self.colors.reshape(-1, 3) @ axis - self.rubber @ axis
+        return np.asarray(flat.reshape(self.colors.shape[:2]))
 
 
 def cut_tile(patch: Pixels, x: float, y: float, radius_px: float, view: View) -> Tile:

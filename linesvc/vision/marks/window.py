@@ -8,6 +8,7 @@ import numpy as np
 from linesvc.domain.findings import Mark, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
+from linesvc.vision.arrays import solved
 from linesvc.vision.marks.grade import grade, no_mark
 from linesvc.vision.marks.naming import Look
 from linesvc.vision.marks.panel import draw_reading
@@ -62,7 +63,7 @@ class Window:
 
 def bearing_deg(x: float, y: float, tire: Tire) -> float:
     """The direction of a place from the tire's axis, seen head-on."""
-    across, down = np.linalg.solve(View.of(tire).to_picture, (x - tire.bore.x, y - tire.bore.y))
+    across, down = solved(View.of(tire).to_picture, np.array([x - tire.bore.x, y - tire.bore.y]))
     return math.degrees(math.atan2(down, across)) % 360
 
 

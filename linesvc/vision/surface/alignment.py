@@ -1,14 +1,18 @@
 """Warps a grid so that a tire's relief lies on its mold's (Lucas-Kanade)."""
 
 import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from linesvc.vision.arrays import Doubles, Floats, median
+from linesvc.domain.findings import Tire
+from linesvc.domain.frame import Pixels
+from linesvc.vision.arrays import Doubles, Floats, median, solved
 from linesvc.vision.strip import DEGREES, WAVES, Grid, fourier, legendre, size_mm
+from linesvc.vision.surface.relief import RELIEF_PX
 
 _TILES = (6, 48)
 _LARGEST_DIFFERENCE = 25.0
@@ -17,6 +21,7 @@ _CELLS_PER_OBSERVATION = 12  # Neighboring cells do not err independently.
 _LEEWAY_MM = 4 / np.outer(1 + np.arange(DEGREES), np.maximum((np.arange(WAVES) + 1) // 2, 1) ** 1.5)
 _STIFFNESS = np.tile(_LEEWAY_MM.ravel() ** -2.0, 2)
 _PLAIN_STIFFNESS = 2000
+_LEADS = (np.inf, 1.2, 1.05, 1)  # After each step, what is so much farther than the best drops out.
 _WORST_TILES = 0.25  # This share may be damaged or hidden, and the mold is still recognized.
 
 
@@ -28,6 +33,40 @@ class Distance(NamedTuple):
 
     whole: float
     trimmed: float
+
+
+class Start(NamedTuple):
+    """A tire with its `edges_of`, and a turn at which it may lie on a mold's, the `target`."""
+
+    tire: Tire
+    edges: Pixels
+    turn: float
+    target: Pixels
+    plain: bool
+
+
+def best_aligned(starts: Sequence[Start]) -> tuple[int, Grid, Distance]:
+    """The index of the start that ends nearest to its target. Those that fall behind drop out."""
+    running = {index: _steps(start) for index, start in enumerate(starts)}
+    for lead in _LEADS:
+        reached = {index: next(steps) for index, steps in running.items()}
+        best = min(reached, key=lambda index: reached[index][1])
+        farthest = lead * reached[best][1].whole
+        running = {n: each for n, each in running.items() if not reached[n][1].whole > farthest}
+    return best, *reached[best]
+
+
+def _steps(start: Start) -> Iterator[tuple[Grid, Distance]]:
+    """Two coarse steps, and two fine ones."""
+    rows, columns = start.target.shape
+    grid = Grid(start.tire, (rows * RELIEF_PX, columns * RELIEF_PX), start.turn)
+    fine = start.edges.astype(np.float32), start.target.astype(np.float32)
+    coarse = [np.asarray(cv2.pyrDown(each), np.float32) for each in fine]
+    for (own, target), factor in zip((coarse, coarse, fine, fine), (2, 2, 1, 1), strict=True):
+        grid, distance = improved(
+            grid, grid.rewrapped(own, factor * RELIEF_PX), target, start.plain
+        )
+        yield grid, distance
 
 
 def improved(grid: Grid, relief: Floats, target: Floats, plain: bool) -> tuple[Grid, Distance]:
@@ -42,7 +81,9 @@ def improved(grid: Grid, relief: Floats, target: Floats, plain: bool) -> tuple[G
     terms = np.empty((6, rows, columns), np.float32)
     along = cv2.Sobel(both, -1, 1, 0, ksize=1, scale=columns / length_mm / 4)
     across = cv2.Sobel(both, -1, 0, 1, ksize=1, scale=rows / width_mm / 4)
-    error = (target - relief).clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
+    error = target - relief
+    error -= cv2.mean(error)[0]
+    error = error.clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
     pairs = (along, along), (along, across), (across, across), (along, error), (across, error)
     for term, (first, second) in zip(terms, (*pairs, (error, error)), strict=True):
         np.multiply(first, second, out=term)
@@ -60,7 +101,7 @@ def improved(grid: Grid, relief: Floats, target: Floats, plain: bool) -> tuple[G
     stiffness = _STIFFNESS * (_PLAIN_STIFFNESS if plain else 1)
     system.flat[:: len(system) + 1] += stiffness
     pull = (down @ sums[3:] @ around).ravel() - stiffness * grid.shifts_mm.ravel()
-    step = cv2.solve(system, pull[:, None], flags=cv2.DECOMP_CHOLESKY)[1]
+    step = solved(system, pull)
     by_sector = np.sort(misfit.mean(axis=0))
     best = by_sector[: round(len(by_sector) * (1 - _WORST_TILES))]
     distance = Distance(float(by_sector.mean()), float(best.mean()))

@@ -11,20 +11,28 @@ from linesvc.domain.frame import Pixels
 from linesvc.domain.surface import THRESHOLD_RANGE, Surface, SurfacePolicy
 from linesvc.vision.arrays import Floats, Mask, median
 from linesvc.vision.marks.find import Ink
-from linesvc.vision.strip import Grid, Sidewall
-from linesvc.vision.surface.candidates import Places, candidates, measured, ring_cut
+from linesvc.vision.strip import WAVES, Grid, Sidewall, legendre
+from linesvc.vision.surface.candidates import (
+    Places,
+    candidates,
+    is_crowded,
+    measured,
+)
 from linesvc.vision.surface.classifier import plain_search
 from linesvc.vision.surface.coverage import outside_picture, share_seen, without_detail
 from linesvc.vision.surface.model import InkKind, SurfaceModel
-from linesvc.vision.surface.mold import Mold, template_of
-from linesvc.vision.surface.regions import Suspect, region_of_ink, regions_of
-from linesvc.vision.surface.residual import Appearance, Spreads, bands_of
+from linesvc.vision.surface.mold import Mold
+from linesvc.vision.surface.places import cells_under, place_of
+from linesvc.vision.surface.regions import MOST_REGIONS, Suspect, region_of_ink, regions_of
+from linesvc.vision.surface.residual import Appearance, bands_of, fit_light, sectors_of
+from linesvc.vision.surface.ring_cut import ring_cut
 from linesvc.vision.surface.svm import Thresholds
 from linesvc.vision.surface.texture import describe
 
-PLAIN_SPREADS: Spreads = tuple(np.full((1, 1), steps, np.float32) for steps in (8, 7, 7, 10))
+PLAIN_SPREADS = [np.full((1, 1), steps, np.float32) for steps in (7, 7, 7, 10)]
 """By band, how far the relief of any mold usually goes from even rubber."""
 
+_PLAIN_TERMS = (3, 5)  # Of the light on an unknown mold: across the strip, and around it.
 _INK_MARGIN = np.ones((5, 5), np.uint8)
 
 
@@ -37,6 +45,7 @@ class Examination:
 
     grid: Grid
     mold: Mold | None
+    ink: Ink
     other_ink: tuple[OtherInk, ...]
     hidden: Mask
     unseen: Mask
@@ -51,31 +60,29 @@ def examine(
 ) -> Examination:
     """Against its mold, on which the grid lies, or else against even rubber."""
     strip = sidewall.gray(grid)
-    other_ink, explained = explain_ink(ink, model.inks, mold is not None)
+    other_ink, explained = explain_ink(ink, model.inks, grid, mold is not None)
     outside = outside_picture(grid, sidewall.rgb.shape)
     hidden = explained | outside
     if mold and model.classifier:
-        template, classifier = template_of(mold), model.classifier
-        appearance, spreads, thresholds = (
-            template.appearance,
-            template.spreads,
-            classifier.thresholds,
-        )
-        explained = explained | (template.ink > 0)
+        appearance, classifier = mold.appearance, model.classifier
+        spreads = [each.deviation(grid.turn) for each in mold.spreads]
+        thresholds = classifier.thresholds
+        hidden |= cells_under(mold.varying, mold)
+        explained = explained | at_half(mold.ink > 0, grid)
     else:
-        appearance, spreads, classifier = even_rubber(strip), PLAIN_SPREADS, plain_search()
+        appearance, spreads, classifier = even_rubber(strip, hidden), PLAIN_SPREADS, plain_search()
         fused = max(classifier.thresholds.fused, model.search_threshold)
         thresholds = classifier.thresholds.model_copy(update={"fused": fused})
-    residual = appearance.taken_off(strip, hidden)
+    residual = appearance.taken_off(strip, grid.turn, hidden)
     bands = measured(bands_of(residual, hidden), spreads)
     places = candidates(bands)
-    scores = classifier.scores(describe(bands, places))
+    scores = classifier.scores(describe(bands, places, appearance.mean))
     suspects = [*_suspects(places, scores[0])]
     if mold and (cut := ring_cut(strip, appearance.mean, residual)):
         suspects.append(Suspect(thresholds.fused + THRESHOLD_RANGE, 0, *cut, -1))
     unseen = outside | without_detail(strip, explained)
     return Examination(
-        grid, mold, other_ink, hidden, unseen, residual, suspects, scores, thresholds
+        grid, mold, ink, other_ink, hidden, unseen, residual, suspects, scores, thresholds
     )
 
 
@@ -88,7 +95,11 @@ def surface_of(
     for the classifier to judge.
     """
     tire, mold, shape = found.grid.tire, found.mold, sidewall.rgb.shape
-    strange = [each for each in found.other_ink if mold and each.colored and not each.usual]
+    strange = {
+        each: cells
+        for each, (_, cells) in zip(found.other_ink, found.ink.others, strict=True)
+        if mold and each.colored and not each.usual
+    }
     sure = found.thresholds.fused + THRESHOLD_RANGE  # No sensitivity excuses unexplained ink.
     surface = policy.applied_to(
         Surface(
@@ -105,21 +116,30 @@ def surface_of(
     )
     if not surface.defective:
         return surface
-    regions = [region_of_ink(each, sure, tire, shape) for each in strange]
+    regions = [
+        replace(
+            region_of_ink(each, sure, tire, shape),
+            place=place_of(cells, found.ink.accounted.shape, mold),
+        )
+        for each, cells in strange.items()
+    ]
     condemned = [each for each in found.suspects if each.score > surface.threshold]
-    for region in regions_of(condemned, found.residual, found.grid, shape):
+    pieces = [*regions_of(condemned, found.residual, found.grid, mold, shape)]
+    for region in pieces:
         if not any(
             region.holds(each.x, each.y) and (region.size_mm or 0) < 2 * each.size_mm
             for each in strange
         ):
             regions.append(region)
-    return replace(surface, regions=tuple(regions))
+    crowded = is_crowded((each.band, each.side) for each in condemned)
+    all_listed = len(pieces) < MOST_REGIONS and not crowded
+    return replace(surface, regions=tuple(regions), all_listed=all_listed)
 
 
 def explain_ink(
-    ink: Ink, kinds: Sequence[InkKind], mold_is_known: bool
+    ink: Ink, kinds: Sequence[InkKind], grid: Grid, mold_is_known: bool
 ) -> tuple[tuple[OtherInk, ...], Mask]:
-    """The other ink, with what is `usual` of it, and all the cells that ink explains.
+    """The other ink, with what is `usual` of it, and `at_half`, all that ink explains.
 
     Without a mold, any writing may be the mold's own.
     """
@@ -127,12 +147,22 @@ def explain_ink(
     for other, own_cells in ink.others:
         others.append(replace(other, usual=any(kind.explains(other) for kind in kinds)))
         cells[own_cells] = others[-1].usual or (other.writing and not mold_is_known)
-    return tuple(others), ink.recognized | (cv2.dilate(cells, _INK_MARGIN) > 0)
+    return tuple(others), at_half(ink.recognized | (cv2.dilate(cells, _INK_MARGIN) > 0), grid)
 
 
-def even_rubber(strip: Pixels) -> Appearance:
-    """The stand-in for an unknown mold: no relief, in any light."""
-    return Appearance(np.full_like(strip, int(median(strip[::8, ::16]))), (), np.array(np.inf))
+def at_half(cells: Mask, grid: Grid) -> Mask:
+    """All that these cells of an ink map touch, at half the strip's resolution."""
+    return np.asarray(cv2.resize(cells * np.uint8(255), grid.shrunk(2)[::-1]) > 0)
+
+
+def even_rubber(strip: Pixels, hidden: Mask) -> Appearance:
+    """The stand-in for an unknown mold: no relief, in this smooth light."""
+    level = int(median(strip[::8, ::16]))
+    start = np.zeros((len(strip), WAVES), np.float32)
+    light = fit_light(sectors_of(np.subtract(strip, level, dtype=np.float32)), 0, hidden, start)
+    across = legendre(len(strip))[:, : _PLAIN_TERMS[0]]
+    start[:, : _PLAIN_TERMS[1]] = across @ np.linalg.pinv(across) @ light[:, : _PLAIN_TERMS[1]]
+    return Appearance(np.full_like(strip, level), start, np.zeros((1, 1), np.float32))
 
 
 def _suspects(places: Sequence[Places], scores: Floats) -> Iterator[Suspect]:

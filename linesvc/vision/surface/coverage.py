@@ -11,8 +11,8 @@ _BLACK = LOG[3]
 _BLOWN_OUT = LOG[250]
 _DIMMEST_SHEET = LOG[150]
 _SHEET_OVER_RUBBER = STEPS_PER_E  # Nearly three times as bright.
-_SHEET = np.ones((21, 21), np.uint8)  # In cells: wider than any stroke of white lettering.
-_GLARE = np.ones((9, 9), np.uint8)
+_SHEET = np.ones((16, 16), np.uint8)  # In cells: wider than any stroke of white lettering.
+_GLARE = np.ones((7, 7), np.uint8)
 
 
 def outside_picture(grid: Grid, picture_shape: tuple[int, ...]) -> Mask:

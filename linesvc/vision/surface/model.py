@@ -11,7 +11,9 @@ from linesvc.domain.section import Section
 from linesvc.vision.surface.classifier import Classifier
 from linesvc.vision.surface.recognition import MoldLibrary
 
-SCALE_TOLERANCE = 0.05
+SCALE_FACTOR = 1.3
+"""A model serves pictures whose pixels are no more than this many times as large, or as small."""
+
 HOW_TO_TRAIN = "train one with `linesvc train --good-frames DIR --out MODEL`"
 
 _MORE_BLUR_MM = 0.4  # Added to the training pictures' blur, this takes a third off a fine crack.
@@ -79,7 +81,7 @@ class SurfaceModel:
     def misfit(self, mm_per_px: float, camera_simulated: bool) -> str | None:
         """Why the model must not pass tires from this camera, or None if it may."""
         trained_at = self.origin.mm_per_px
-        if not (trained_at and abs(mm_per_px / trained_at - 1) <= SCALE_TOLERANCE):
+        if not (trained_at and 1 / SCALE_FACTOR <= mm_per_px / trained_at <= SCALE_FACTOR):
             return (
                 f"it was trained at another scale, {trained_at:g} mm per pixel, and these "
                 f"pictures have {mm_per_px:g}; {HOW_TO_TRAIN}"

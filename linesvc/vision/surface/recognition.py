@@ -5,18 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-import cv2
 import numpy as np
 
-from linesvc.domain.findings import Tire
 from linesvc.vision.arrays import Floats
 from linesvc.vision.strip import Grid, Sidewall
-from linesvc.vision.surface.alignment import Distance, improved
-from linesvc.vision.surface.mold import Mold, relief_of_mold, same_outline
+from linesvc.vision.surface.alignment import Start, best_aligned
+from linesvc.vision.surface.mold import Mold, same_outline
 from linesvc.vision.surface.relief import (
-    RELIEF_PX,
     TURNS,
     Signature,
+    cross_spectra,
     edges_of,
     products,
     relief_of,
@@ -25,6 +23,7 @@ from linesvc.vision.surface.relief import (
 )
 
 _MISPLACED_BEAD = 0.18  # As a share of the sidewall's width.
+_MOST_LIKELY = 12  # So many molds are tried at every turn.
 _MOST_HYPOTHESES = 3
 _RIVAL = 1.2  # A hypothesis no more than this many times as far as the best gets its try.
 _SAME_TURN = 12  # In `TURNS`.
@@ -46,27 +45,31 @@ class MoldLibrary:
 
     def match(self, sidewall: Sidewall) -> Match | None:
         """None if no mold has this outline and this relief."""
-        signatures, sizes_mm = self._index
-        fitting = np.flatnonzero(same_outline(sidewall.tire, sizes_mm, _MISPLACED_BEAD))
-        if not fitting.size:
+        signatures, lengths, sizes_mm = self._index
+        fitting = same_outline(sidewall.tire, sizes_mm, _MISPLACED_BEAD)
+        if not fitting.any():
             return None
         seen = functools.cache(lambda tire: relief_of(sidewall.gray(Grid.of(tire))))
-        signature, plain = signature_of(seen(sidewall.tire)), [self.molds[n].plain for n in fitting]
-        tried = []
-        for index, turn in hypotheses(signature, signatures[fitting], plain):
-            mold = self.molds[fitting[index]]
+        signature = signature_of(seen(sidewall.tire))
+        at_best = lengths - 2 * abs(cross_spectra(signature, signatures)).sum(axis=1)
+        likely = [n for n in at_best.argsort().tolist() if fitting[n]][:_MOST_LIKELY]
+        plain, molds, starts = [self.molds[n].plain for n in likely], [], []
+        for index, turn in hypotheses(signature, signatures[likely], plain):
+            mold = self.molds[likely[index]]
             if tire := mold.with_own_bead(sidewall.tire):
-                target = edges_of(relief_of_mold(mold))
-                tried.append((*align(tire, edges_of(seen(tire)), turn, target, mold.plain), mold))
-        if not tried:
+                molds.append(mold)
+                starts.append(Start(tire, edges_of(seen(tire)), turn, mold.relief, mold.plain))
+        if not starts:
             return None
-        grid, distance, mold = min(tried, key=lambda each: each[1])
-        return Match(mold, grid) if is_near(distance.trimmed, mold.distance) else None
+        best, grid, distance = best_aligned(starts)
+        return Match(molds[best], grid) if is_near(distance.trimmed, molds[best].distance) else None
 
     @functools.cached_property
-    def _index(self) -> tuple[Signature, Floats]:
-        signatures = np.array([signature_of(relief_of_mold(mold)) for mold in self.molds])
-        return signatures, np.array([mold.size_mm for mold in self.molds]).reshape(-1, 2)
+    def _index(self) -> tuple[Signature, Floats, Floats]:
+        """The molds' signatures, their squared lengths (n,), and their sizes (n, 2)."""
+        signatures = np.array([mold.signature for mold in self.molds], np.complex64, ndmin=3)
+        sizes_mm = np.array([mold.size_mm for mold in self.molds]).reshape(-1, 2)
+        return signatures, squared_length(signatures), sizes_mm
 
 
 def is_near(distance: float, usual: float) -> bool:
@@ -93,15 +96,3 @@ def hypotheses(
             distances[index, (turn + np.arange(-_SAME_TURN, _SAME_TURN + 1)) % TURNS] = np.inf
 
     return islice(nearest(), _MOST_HYPOTHESES)
-
-
-def align(
-    tire: Tire, edges: Floats, turn: float, target: Floats, plain: bool
-) -> tuple[Grid, Distance]:
-    """The grid that lays a tire's `edges_of` on a mold's, coarse to fine, and their distance."""
-    grid = Grid(tire, (target.shape[0] * RELIEF_PX, target.shape[1] * RELIEF_PX), turn)
-    coarse, coarse_target = (np.asarray(cv2.pyrDown(each), np.float32) for each in (edges, target))
-    for _ in range(2):
-        grid, _ = improved(grid, grid.rewrapped(coarse, 2 * RELIEF_PX), coarse_target, plain)
-    grid, _ = improved(grid, grid.rewrapped(edges, RELIEF_PX), target, plain)
-    return improved(grid, grid.rewrapped(edges, RELIEF_PX), target, plain)

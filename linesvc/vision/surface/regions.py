@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -11,18 +12,21 @@ from linesvc.domain.findings import OtherInk, Tire
 from linesvc.domain.surface import DefectKind, Region
 from linesvc.vision.arrays import Doubles, Floats, Mask, median
 from linesvc.vision.strip import STRIP_MM_PER_PX, Grid
+from linesvc.vision.surface.mold import Mold
+from linesvc.vision.surface.places import place_of
 
 _CELL_PX = 2
 _CELL_MM = _CELL_PX * STRIP_MM_PER_PX
 _MARGIN_MM = 4.0
 _SHARE_OF_PEAK = 0.4
 _FAINTEST_STEPS = 5.0
-_JOINED = np.ones((7, 7), np.uint8)  # The pieces of one defect may leave such a gap.
-_MOST_REGIONS = 8
-_REACH_CELLS = 10  # As far as a patch of the finest band reaches.
-_SURROUND_CELLS = 50
+_JOINED = np.ones((5, 5), np.uint8)  # The pieces of one defect may leave such a gap.
+MOST_REGIONS = 8
+_REACH_CELLS = 8  # As far as a patch of the finest band reaches.
+_SURROUND_CELLS = 38
 _LINE_ASPECT = 5  # Length over mean width.
 _FIELD_PIECES = 5
+_FIELD_MM = 14.0
 _BOLD_STEPS = 20  # What is fainter is a change of shape, and not of matter.
 
 
@@ -37,7 +41,11 @@ class Suspect(NamedTuple):
 
 
 def regions_of(
-    suspects: Iterable[Suspect], residual: Floats, grid: Grid, picture_shape: tuple[int, ...]
+    suspects: Iterable[Suspect],
+    residual: Floats,
+    grid: Grid,
+    mold: Mold | None,
+    picture_shape: tuple[int, ...],
 ) -> Iterator[Region]:
     """One for each piece of the residual that holds a suspect, the worst first."""
     cells = np.asarray(cv2.pyrDown(residual), np.float32)
@@ -46,7 +54,7 @@ def regions_of(
     for suspect in sorted(suspects, reverse=True):
         row = min(suspect.row // _CELL_PX, len(cells) - 1)
         column = min(suspect.column // _CELL_PX, cells.shape[1] - 1)
-        if count == _MOST_REGIONS or taken[row, column]:
+        if count == MOST_REGIONS or taken[row, column]:
             continue
         shift = cells.shape[1] // 2 - column  # Turned so that the suspect is far from the seam.
         area, peak_steps = _grown(np.roll(cells, shift, axis=1), row, _REACH_CELLS << suspect.band)
@@ -57,7 +65,9 @@ def regions_of(
         points = grid.to_picture((np.argwhere(back)[:, ::-1] + 0.25) * _CELL_PX)
         size_mm = 2 * cv2.minEnclosingCircle(points.astype(np.float32))[1] * grid.tire.mm_per_px
         kind = _kind(area, size_mm, peak_steps)
-        yield _region(points, suspect.score, kind, size_mm + _CELL_MM / 2, grid.tire, picture_shape)
+        size_mm += _CELL_MM / 2
+        region = _region(points, suspect.score, kind, size_mm, grid.tire, picture_shape)
+        yield replace(region, place=place_of(back.nonzero(), back.shape, mold))
         count += 1
 
 
@@ -89,7 +99,7 @@ def _kind(area: Mask, size_mm: float, peak_steps: float) -> DefectKind:
     if (
         peak_steps < 0
         and cv2.connectedComponents(box)[0] > _FIELD_PIECES
-        and min(width, height) > 12
+        and min(width, height) * _CELL_MM > _FIELD_MM
     ):
         return DefectKind.CRACK_FIELD
     if peak_steps < 0 and is_line:

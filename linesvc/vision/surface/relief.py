@@ -12,7 +12,7 @@ from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Floats
 
 Signature = NDArray[np.complex64]
-"""(`_ROWS`, `_HARMONICS`): each row's spectrum of the lettering. The first term holds the ribs."""
+"""(`_HARMONICS`, `_ROWS`): each row's spectrum of the lettering. The first term holds the ribs."""
 
 RELIEF_PX = 2
 TURNS = 1024
@@ -22,7 +22,7 @@ _ROWS = 24
 _HARMONICS = 200
 _SLOPE = (10 * np.arange(256)).clip(0, 250).astype(np.uint8)
 _STRENGTH = np.rint(40 * np.log1p(np.arange(256) / 15)).astype(np.uint8)
-_BOLDEST = 2.0  # In deviations. A label or a mark must not outweigh faint lettering.
+_BOLDEST = 3.5  # In deviations. A label or a mark must not outweigh faint lettering.
 _LIGHT_HARMONICS = 10  # The lamps, which do not turn with the tire, show in the first few.
 
 
@@ -41,16 +41,15 @@ def relief_of(strip: Pixels) -> Pixels:
     return np.array(maps)
 
 
-def edges_of(relief: Pixels) -> Floats:
-    """(rows, columns): what alignment goes by, with a mean of 0."""
-    edges = cv2.addWeighted(relief[0], 0.7, relief[1], 0.5, 0, dtype=cv2.CV_32F)
-    return np.asarray(edges - np.float32(cv2.mean(edges)[0]))
+def edges_of(relief: Pixels) -> Pixels:
+    """(rows, columns): both directions in one map, which is what alignment goes by."""
+    return np.asarray(cv2.addWeighted(relief[0], 0.7, relief[1], 0.5, 0))
 
 
 def signature_of(relief: Pixels) -> Signature:
     """Scaled so that its squared length is a mean square."""
-    around = cv2.resize(cv2.pyrDown(relief[0]).astype(np.float32), (TURNS // 2, 2 * _ROWS))
-    around = (around[::2] + around[1::2]) / 2
+    smooth = cv2.blur(relief[0], (3, max(len(relief[0]) // _ROWS, 1) | 1))
+    around = cv2.resize(smooth, (TURNS // 2, _ROWS)).astype(np.float32)
     around -= np.sort(around[:, ::4])[:, TURNS // 16, None]
     bold = _BOLDEST * 1.25 * float(abs(around).mean())
     spectrum = np.fft.rfft(around.clip(-bold, bold))[:, :_HARMONICS] * (2**0.5 / around.shape[1])
@@ -61,26 +60,31 @@ def signature_of(relief: Pixels) -> Signature:
         interpolation=cv2.INTER_AREA,
     )
     spectrum[:, :1] = (ribs - ribs.mean()) / 4
-    return np.asarray(spectrum / _ROWS**0.5, np.complex64)
+    return np.ascontiguousarray(spectrum.T / _ROWS**0.5, np.complex64)
 
 
 def lettering_of(signature: Signature) -> Signature:
-    return np.asarray(signature * (np.arange(_HARMONICS) > 0), np.complex64)
+    return np.asarray(signature * (np.arange(_HARMONICS)[:, None] > 0), np.complex64)
 
 
 def ribs_of(signature: Signature) -> Floats:
     """(rows,)"""
-    return np.asarray(signature[..., 0].real)
+    return np.asarray(signature[..., 0, :].real)
 
 
 def products(signature: Signature, others: Signature) -> Floats:
-    """(n, `TURNS`): the dot product with each of the `others` (n, rows, harmonics) at every turn.
+    """(n, `TURNS`): the dot product with each of the `others` (n, harmonics, rows) at every turn.
 
     Where it peaks, a grid with that turn lays the tire as the other one lies.
     """
-    cross = np.einsum("rh,nrh->nh", signature.conj(), others).conj()
+    cross = cross_spectra(signature, others)
     cross[:, 0] *= 2
     return np.asarray(np.fft.irfft(cross, TURNS) * (TURNS / 2), np.float32)
+
+
+def cross_spectra(signature: Signature, others: Signature) -> Signature:
+    """(n, harmonics). No turn gives a larger product than the sum of their magnitudes."""
+    return np.asarray(np.vecdot(others, signature))
 
 
 def squared_length(signatures: Signature) -> Floats:

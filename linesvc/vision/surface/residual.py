@@ -1,61 +1,102 @@
 """What is left of a strip when its mold is taken off, at every scale.
 
-Nothing is taken off that good tires did not show. Relief looks different as a tire turns under
-the lamps: the mold's `modes` follow that, tile by tile, but only as far as on its good tires. The
-same holds for the broad fall of the light. What is left is split into bands, from the fineness of
-a crack to the breadth of a stain, and each is measured in the spread of the good tires there.
+Nothing is taken off that good tires did not show. The mold's `mean` turns with the tire. The lamps
+stand still, so their sheen on each row is a wave that does not turn. Lettering looks different as
+it turns under them, and the `Modes` follow that. What is left is split into bands, from the
+fineness of a crack to the breadth of a stain.
 """
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Doubles, Floats, Mask
-from linesvc.vision.strip import BLOCK_PX, fourier, legendre
+from linesvc.vision.arrays import Floats, Mask, median
+from linesvc.vision.strip import BLOCK_PX, fourier_at
 
 BANDS = 4
 """Band n has one pixel for 2 ** n pixels of the strip, each way."""
 
-Spreads = tuple[Floats, ...]
-"""For each band, at half its resolution: the deviation of good tires, in steps."""
-
-TILE_PX = (BLOCK_PX, 4 * BLOCK_PX)
-MODE_LEVELS_PER_STEP = 2
-"""A mode is stored with 128 for no change, and this many levels for each step."""
+TILE_PX = (BLOCK_PX, 2 * BLOCK_PX)
+MODE_LEVELS_PER_STEP = 4
 
 _MOST_WEIGHT = 5.0  # Over good tires, a mode's weight has a deviation of 1.
 _LEAST_POWER = 0.5 * TILE_PX[0] * TILE_PX[1]  # That of rounding a mode to levels.
-_LIGHT_TERMS = (3, 5)  # Legendre terms across, and Fourier terms around.
-_LIGHT_OUTLIER = 6.0  # In steps.
+_MOST_SHIFT_PX = 0.6
+_LEAST_RISE = 2.0 * TILE_PX[0]  # That of noise, squared and summed over a column of a tile.
+_WIDEST_CUT = np.ones((7, 1), np.uint8)
+_DEEPEST_SHADOW = 18  # In steps.
+_SECTOR_PX = 16
+# In steps, round by round: how much darker and brighter a place may pull. Glints are common.
+_LIGHT_PULLS = ((-30, 30), (-16, 14), (-10, 5), (-7, 2.5), (-5, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """The principal components (k, modes, pixels) of the k `tiles` that vary most."""
+
+    tiles: NDArray[np.intp]
+    changes: NDArray[np.int8]
+
+    def take_off(self, residual: Floats) -> None:
+        """In place, and only as far as on good tires."""
+        tiles = tiles_of(residual)
+        index = np.unravel_index(self.tiles, tiles.shape[:2])
+        own = tiles[index].reshape(len(self.tiles), TILE_PX[0] * TILE_PX[1], 1)
+        changes, most = self.changes.astype(np.float32), _MOST_WEIGHT / MODE_LEVELS_PER_STEP
+        powers = np.vecdot(changes, changes)[..., None] + np.float32(_LEAST_POWER)
+        own -= changes.swapaxes(1, 2) @ (changes @ own / powers).clip(-most, most)
+        tiles[index] = own.reshape(-1, *TILE_PX)
 
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    """`mean` and each of the `modes` are (rows, columns). In each tile, modes are orthogonal.
+    """`mean` is (rows, columns).
 
-    `light_limits` (terms,) is how large each term of `light_terms` may be.
+    `light` (rows, `WAVES`) is each row's usual Fourier series around the picture, and `leeway`
+    (rows, 1) how far the light may differ from that, in steps.
     """
 
     mean: Pixels
-    modes: tuple[Pixels, ...]
-    light_limits: Doubles
+    light: Floats
+    leeway: Floats
+    modes: Modes | None = None
 
-    def taken_off(self, strip: Pixels, hidden: Mask) -> Floats:
+    def taken_off(self, strip: Pixels, turn: float, hidden: Mask) -> Floats:
         """The residual (rows, columns), in steps. `hidden` has half that resolution."""
         residual = np.asarray(cv2.subtract(strip, self.mean, dtype=cv2.CV_32F), np.float32)
+        residual -= self._light_on(sectors_of(residual), turn, hidden) @ waves(strip.shape[1], turn)
         fill_in(residual, hidden)
-        terms = light_terms(coarse_of(residual)).clip(-self.light_limits, self.light_limits)
-        residual -= light_of(terms, residual.shape)
-        tiles, most = _tiled(residual), _MOST_WEIGHT / MODE_LEVELS_PER_STEP
-        for mode in self.modes:
-            change = _tiled(np.subtract(mode, 128, dtype=np.float32))
-            shared, own = (np.einsum("rytx,rytx->rt", each, change) for each in (tiles, change))
-            weights = (shared / (own + _LEAST_POWER)).clip(-most, most)
-            change *= weights[:, None, :, None]
-            tiles -= change
+        if self.modes:
+            self.modes.take_off(residual)
+            self._take_off_shifts(residual)
         return residual
+
+    def _light_on(self, sectors: Floats, turn: float, hidden: Mask) -> Floats:
+        """(rows, `WAVES`): this tire's own, with its exposure."""
+        basis = waves(sectors.shape[1], turn)
+        usual = self.light.copy()
+        usual[:, 0] += median(sectors - usual @ basis)
+        change = (fit_light(sectors, turn, hidden, usual) - usual) @ basis
+        # A cut along the ring must not pass for the shadow of a rib.
+        unlined = cv2.morphologyEx(change, cv2.MORPH_CLOSE, _WIDEST_CUT)
+        change = np.maximum(change, unlined - _DEEPEST_SHADOW).clip(-self.leeway, self.leeway)
+        return np.asarray(usual + change @ _projection(basis))
+
+    def _take_off_shifts(self, residual: Floats) -> None:
+        """No alignment is perfect, so each tile of the mean may lie a part of a pixel off."""
+        tiles = residual.reshape(-1, TILE_PX[0], residual.shape[1])
+        for way in ((1, 0), (0, 1)):
+            rises = np.reshape(cv2.Sobel(self.mean, cv2.CV_32F, *way, ksize=1), tiles.shape)
+            shared, own = (
+                sectors_of(np.einsum("tyx,tyx->tx", each, rises), TILE_PX[1])
+                for each in (tiles, rises)
+            )
+            shifts = (shared / (own + _LEAST_RISE)).clip(-_MOST_SHIFT_PX / 2, _MOST_SHIFT_PX / 2)
+            rises *= shifts.repeat(TILE_PX[1], axis=1)[:, None]
+            tiles -= rises
 
 
 def bands_of(residual: Floats, hidden: Mask) -> list[Floats]:
@@ -63,17 +104,15 @@ def bands_of(residual: Floats, hidden: Mask) -> list[Floats]:
     halved = [residual]
     while len(halved) < BANDS:
         halved.append(_shrunk(halved[-1], 2))
-    pyramid = [np.asarray(cv2.GaussianBlur(each, (3, 3), 0.7), np.float32) for each in halved]
-    broader = [*pyramid[2:], cv2.blur(pyramid[-1], (7, 7))]
-    bands = [
-        own - cv2.resize(wide, own.shape[::-1]) for own, wide in zip(pyramid, broader, strict=False)
-    ]
-    bands.append(pyramid[-1])
+    pyramid = [np.asarray(cv2.GaussianBlur(each, (3, 3), 0.6), np.float32) for each in halved]
+    broader = [*pyramid[2:], cv2.blur(pyramid[-1], (5, 5))]
+    for own, wide in zip(pyramid, broader, strict=False):
+        own -= cv2.resize(wide, own.shape[::-1])
     rows, columns = np.divmod(np.flatnonzero(hidden), hidden.shape[1])
-    bands[0].reshape(len(hidden), 2, -1, 2)[rows, :, columns] = 0
-    for level, band in enumerate(bands[1:]):
+    pyramid[0].reshape(len(hidden), 2, -1, 2)[rows, :, columns] = 0
+    for level, band in enumerate(pyramid[1:]):
         band[rows >> level, columns >> level] = 0
-    return bands
+    return pyramid
 
 
 def fill_in(residual: Floats, hidden: Mask) -> None:
@@ -85,46 +124,43 @@ def fill_in(residual: Floats, hidden: Mask) -> None:
     blocks[rows, :, columns] = 0
     seen = 1 - _shrunk(hidden.astype(np.float32), 4)
     total, weight = (
-        cv2.GaussianBlur(each, (0, 0), 0.7) + 0.02 * cv2.GaussianBlur(each, (0, 0), 2)
-        for each in (coarse_of(residual), seen)
+        cv2.GaussianBlur(each, (3, 3), 0.6) + 0.02 * cv2.blur(each, (7, 7))
+        for each in (_shrunk(residual, 8), seen)
     )
-    level = (total + 1e-5 * total.mean()) / (weight + 1e-5)
-    blocks[rows, :, columns] = level[rows >> 2, columns >> 2, None, None]
+    at = rows >> 2, columns >> 2
+    level = (total[at] + 1e-5 * total.mean()) / (weight[at] + 1e-5)
+    blocks[rows, :, columns] = level[:, None, None]
 
 
-def coarse_of(residual: Floats) -> Floats:
-    return _shrunk(residual, 8)
+def sectors_of(strip: Floats, length_px: int = _SECTOR_PX) -> Floats:
+    """(rows, sectors): each row's mean over short stretches."""
+    share = np.full(length_px, 1 / length_px, np.float32)
+    return np.asarray(strip.reshape(-1, length_px) @ share).reshape(len(strip), -1)
 
 
-def light_terms(coarse: Floats) -> Doubles:
-    """(terms,): a robust fit of the broadest changes in (rows, columns). The first is exposure."""
-    across, around = _light_bases(coarse.shape)
-    terms = np.zeros(_LIGHT_TERMS)
-    terms[0, 0] = np.median(coarse[::2, ::8])
-    for _ in range(3):
-        misses = (coarse - across @ terms @ around).clip(-_LIGHT_OUTLIER, _LIGHT_OUTLIER)
-        # The terms are orthogonal, so each is fitted by itself.
-        terms += (
-            across.T
-            @ misses
-            @ around.T
-            / np.outer((across**2).sum(axis=0), (around**2).sum(axis=1))
-        )
-    return terms.ravel()
+def fit_light(sectors: Floats, turn: float, hidden: Mask, start: Floats) -> Floats:
+    """(rows, `WAVES`): a robust fit, on which a defect has little pull, and what is hidden none."""
+    seen = sectors_of(hidden.astype(np.float32), _SECTOR_PX // 2).repeat(2, axis=0) == 0
+    basis = waves(sectors.shape[1], turn)
+    projection, light = _projection(basis), start
+    for pulls in _LIGHT_PULLS:
+        light = light + (seen * (sectors - light @ basis).clip(*pulls)) @ projection
+    return light
 
 
-def light_of(terms: Doubles, shape: tuple[int, ...]) -> Floats:
-    across, around = _light_bases(shape)
-    return np.asarray(across @ (terms.reshape(_LIGHT_TERMS).astype(np.float32) @ around))
+def waves(columns: int, turn: float) -> Floats:
+    """(`WAVES`, columns): the Fourier terms of each column's bearing in the picture."""
+    return fourier_at((np.arange(columns) + 0.5) / columns + turn)
 
 
-def _light_bases(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-    return legendre(shape[0])[:, : _LIGHT_TERMS[0]], fourier(shape[1])[: _LIGHT_TERMS[1]]
+def tiles_of(strip: Floats) -> Floats:
+    """A view (rows of tiles, tiles in a row, y, x)."""
+    return strip.reshape(-1, TILE_PX[0], strip.shape[1] // TILE_PX[1], TILE_PX[1]).swapaxes(1, 2)
 
 
-def _tiled(strip: Floats) -> Floats:
-    """A view (rows of tiles, y, tiles, x)."""
-    return strip.reshape(-1, TILE_PX[0], strip.shape[1] // TILE_PX[1], TILE_PX[1])
+def _projection(basis: Floats) -> Floats:
+    """The terms are orthogonal, so each is fitted by itself."""
+    return np.asarray(basis.T / np.vecdot(basis, basis))
 
 
 def _shrunk(values: Floats, factor: int) -> Floats:

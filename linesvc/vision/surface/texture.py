@@ -11,28 +11,28 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Floats
-from linesvc.vision.surface.candidates import Band, Places
+from linesvc.vision.surface.candidates import CELL_PX, LEVELS_PER_SPREAD, SIDES, Band, Places
 from linesvc.vision.surface.svm import Features
 
-SIDE_PX = 40
+SIDE_PX = 32
 LBP_LIMITS = (14, 32)  # In levels of `Band.deviations`.
 RING = ((0, 2), (2, 2), (2, 0), (2, -2), (0, -2), (-2, -2), (-2, 0), (-2, 2))
 
 _MARGIN_PX = 2
+_STRETCH = np.arange(-24, 25, 3)
+_REACH_PX = 48  # In the strip. A coarse patch shows no more, or it would hold its neighbors too.
 _SLOPES = (18, 36, 72)  # Over two pixels, in levels of `Band.deviations`.
 _DIRECTIONS = 12
 _PIECE_LIMITS = (18, 36)  # In levels of `Band.deviations`.
-_EXTENT_WEIGHT = 3  # These few numbers are repeated, so that the many bins do not drown them.
+_MEASURE_WEIGHT = 3  # These few numbers are repeated, so that the many bins do not drown them.
 _DEVIATION_TONES = np.digitize(np.arange(256) - 128, (-100, -60, -36, -20, 21, 37, 61, 101)).astype(
     np.uint8
 )
-_STEP_TONES = np.digitize(np.arange(256) - 128, (-60, -36, -20, -10, 11, 21, 37, 61)).astype(
-    np.uint8
-)
 _TONES = 9
+_BITS = (1 << np.arange(8, dtype=np.uint8))[:, None, None, None]
 _INNER_PX = SIDE_PX - 2 * _MARGIN_PX
 _RADII = np.hypot(*np.indices((_INNER_PX,) * 2) - (_INNER_PX - 1) / 2).ravel()
-_ZONES = (_TONES * np.digitize(_RADII, (7, 13))).astype(np.uint8)
+_ZONES = (_TONES * np.digitize(_RADII, (5.5, 10))).astype(np.uint8)
 
 
 def uniform_class(code: int) -> int:
@@ -44,20 +44,26 @@ def uniform_class(code: int) -> int:
 _CLASSES = np.array([uniform_class(code) for code in range(256)], np.uint8)
 
 
-def describe(bands: Sequence[Band], places: Sequence[Places]) -> list[Features]:
-    """For each band, one row a place. Both rows end with how much of the patch is off the strip."""
-    pairs = [*zip(bands, places, strict=True)]
-    deviations = np.concatenate([_patches(band.deviations, own) for band, own in pairs])
-    steps = np.concatenate([_patches(band.steps, own) for band, own in pairs])
-    inside = [np.minimum(own[:, :1], len(band.steps) - own[:, :1]) for band, own in pairs]
-    off_strip = np.maximum(SIDE_PX / 2 - np.concatenate(inside), 0)
-    tones = [_tones(deviations, _DEVIATION_TONES), _tones(steps, _STEP_TONES)]
-    extents = np.tile(largest_pieces(deviations), _EXTENT_WEIGHT)
-    by_gradient = oriented_gradients(deviations), tones[1], extents
-    parts = by_gradient, (local_binary_patterns(deviations), *tones, extents)
+def describe(bands: Sequence[Band], places: Sequence[Places], mean: Pixels) -> list[Features]:
+    """For each band, one row a place.
+
+    Both rows end with what histograms cannot tell: the size of the largest piece, how much the
+    good tires vary there, and how much of the patch is off the strip.
+    """
+    patches = np.concatenate(
+        [_patches(bands[level].deviations, own, level) for level, own in enumerate(places)]
+    )
+    context = np.concatenate([_context(bands, *each) for each in enumerate(places)])
+    peaks = np.column_stack([128.0 - patches.min(axis=(1, 2)), patches.max(axis=(1, 2)) - 128.0])
+    peak_steps = peaks.clip(0) * context[:, :1] / (10 * LEVELS_PER_SPREAD)
+    lacking = np.zeros((len(patches), 1), np.float32)
+    lacking[: len(places[0]), 0] = _lacking_relief(patches[: len(places[0])], mean, places[0])
+    measures = np.hstack([largest_pieces(patches), peak_steps, context, lacking])
+    shared = _tones(patches), np.tile(measures, _MEASURE_WEIGHT)
     ends = np.cumsum([len(own) for own in places])[:-1]
     hog, lbp = (
-        np.split(np.hstack([*each, off_strip], dtype=np.float32) ** 0.5, ends) for each in parts
+        np.split(np.sqrt(np.hstack([own, *shared], dtype=np.float32)), ends)
+        for own in (oriented_gradients(patches), local_binary_patterns(patches))
     )
     return [*map(Features, hog, lbp)]
 
@@ -85,54 +91,103 @@ def oriented_gradients(patches: Pixels) -> Floats:
 def local_binary_patterns(patches: Pixels) -> Floats:
     """Of patches (n, side, side): by limit, the classes of brighter and of darker neighbors."""
     rises = np.array([_shifted(patches, *offset) for offset in RING], np.int16)
-    rises -= _shifted(patches, 0, 0)
-    bits = (1 << np.arange(8, dtype=np.uint8))[:, None, None, None]
-    codes = [
-        (beyond.view(np.uint8) * bits).sum(axis=0, dtype=np.uint8)
+    rises -= _shifted(patches, 0, 0).astype(np.int16)
+    codes = (
+        np.bitwise_or.reduce(beyond.view(np.uint8) * _BITS)
         for limit in LBP_LIMITS
         for beyond in (rises >= limit, rises <= -limit)
-    ]
+    )
     return np.hstack([_histograms(_CLASSES, each, 11)[:, 1:] for each in codes])
 
 
 def largest_pieces(patches: Pixels) -> Floats:
-    """Of patches (n, side, side), by limit and side: the largest area and squared length.
+    """Of patches (n, side, side), by limit and side: the largest area, length and height.
 
-    Histograms cannot tell one long crack from as many scattered specks.
+    Histograms cannot tell one long crack from as many scattered specks. Flash follows the ring,
+    and so has no height. Both lengths are squared.
     """
-    apart = np.pad(patches, ((0, 0), (0, 1), (0, 0)), constant_values=128).reshape(-1, SIDE_PX)
+    gaps = np.full((len(patches), 1, SIDE_PX), 128, np.uint8)
+    apart = np.hstack([patches, gaps]).reshape(-1, SIDE_PX)
     beyond = [
         each for limit in _PIECE_LIMITS for each in (apart < 128 - limit, apart > 128 + limit)
     ]
-    largest = np.zeros((len(patches), len(beyond), 2), np.float32)
+    largest = np.zeros((len(patches), len(beyond), 3), np.float32)
     for number, mask in enumerate(beyond):
         _, top, width, height, area = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:].T
-        sizes = np.column_stack([area, width**2 + height**2]).astype(np.float32)
+        sizes = np.column_stack([area, width**2 + height**2, height**2]).astype(np.float32)
         np.maximum.at(largest[:, number], top // (SIDE_PX + 1), sizes)
     return largest.reshape(len(patches), -1)
 
 
-def _tones(patches: Pixels, tone_of_level: Pixels) -> Floats:
+def _context(bands: Sequence[Band], level: int, places: Places) -> Floats:
+    """(n, 4 + 2 * bands): the spread, the rows off the strip, the row's tone, and the evidence.
+
+    The tone, dark and bright, is the median along a stretch of the ring longer than any film. The
+    evidence is the dark and the bright nearby, of this band and of each finer one. A patch with a
+    sharp border shows in those too, and a film does not.
+    """
+    band, context = bands[level], np.zeros((len(places), 4 + 2 * len(bands)), np.float32)
+    rows, columns = np.minimum(places[:, 0], len(band.deviations) - 1), places[:, 1]
+    context[:, 0] = (
+        10 * band.spread[rows // 2 % len(band.spread), columns // 2 % band.spread.shape[1]]
+    )
+    context[:, 1] = np.maximum(SIDE_PX / 2 - np.minimum(rows, len(band.deviations) - rows), 0)
+    stretches = band.deviations[
+        rows[:, None], (columns[:, None] + _STRETCH) % band.deviations.shape[1]
+    ]
+    tones = np.sort(stretches, axis=1)[:, len(_STRETCH) // 2, None] - 128.0
+    context[:, 2:4] = np.maximum(2 * tones * SIDES, 0)
+    for finer, each in enumerate(bands[level::-1]):
+        cells = np.arange(-1 << finer, 2 << finer)
+        down, along = ((at // CELL_PX << finer)[:, None] + cells for at in (rows, columns))
+        _, height, width = each.evidence.shape
+        nearby = each.evidence[:, down.clip(0, height - 1)[..., None], along[:, None] % width]
+        context[:, 4 + 2 * finer :][:, :2] = nearby.max(axis=(2, 3)).T
+    return context
+
+
+def _lacking_relief(patches: Pixels, mean: Pixels, places: Places) -> Floats:
+    """(n,), up to 100: how far patches of the finest band are the negative of the mold's mean."""
+    if not len(places):
+        return np.zeros(0, np.float32)
+    rows, columns = (at[:, None] + np.arange(SIDE_PX) - SIDE_PX // 2 for at in places.T[:2])
+    molded = mean[rows.clip(0, len(mean) - 1)[..., None], columns[:, None] % mean.shape[1]]
+    tall = molded.reshape(-1, SIDE_PX).astype(np.float32)
+    relief = (cv2.blur(tall, (7, 7)) - tall).reshape(molded.shape)[:, 3:-3].reshape(len(places), -1)
+    seen = (patches[:, 3:-3] - np.float32(128)).reshape(relief.shape)
+    cosines = np.vecdot(seen, relief) / np.sqrt(
+        np.vecdot(seen, seen) * np.vecdot(relief, relief) + 1
+    )
+    return np.asarray(100 * cosines.clip(0) ** 2, np.float32)
+
+
+def _tones(patches: Pixels) -> Floats:
     """The pixels' own levels, as in completed LBP, by their distance from the middle."""
-    return _histograms(tone_of_level, _shifted(patches, 0, 0), 3 * _TONES, _ZONES)
+    return _histograms(_DEVIATION_TONES, _shifted(patches, 0, 0), 3 * _TONES, _ZONES)
 
 
 def _histograms(bin_of: Pixels, values: Pixels, count: int, offsets: Pixels | int = 0) -> Floats:
     """(n, count), for the `values` (n, side, side) of each patch."""
     bins = cv2.LUT(values.reshape(len(values), -1), bin_of) + offsets
-    return np.array([cv2.calcHist([each], [0], None, [count], [0, count]).ravel() for each in bins])
+    apart = bins + count * np.arange(len(bins))[:, None]
+    return (
+        np.bincount(apart.ravel(), minlength=count * len(bins))
+        .reshape(-1, count)
+        .astype(np.float32)
+    )
 
 
 def _shifted(patches: Pixels, down: int, right: int) -> Pixels:
     return patches[:, _MARGIN_PX + down :, _MARGIN_PX + right :][:, :_INNER_PX, :_INNER_PX]
 
 
-def _patches(levels: Pixels, places: Places) -> Pixels:
+def _patches(levels: Pixels, places: Places, level: int) -> Pixels:
     """(n, side, side). They run around the seam, and show no difference beyond the edges."""
     patches = np.full((len(places), SIDE_PX, SIDE_PX), 128, np.uint8)
+    reach, middle = min(SIDE_PX // 2, _REACH_PX >> level), SIDE_PX // 2
+    ring = cv2.copyMakeBorder(levels, 0, 0, reach, reach, cv2.BORDER_WRAP)
     for patch, (row, column, _) in zip(patches, places.tolist(), strict=True):
-        top = row - SIDE_PX // 2
-        rows, left = levels[max(top, 0) : top + SIDE_PX], column - SIDE_PX // 2
-        inside = rows.take(np.arange(left, left + SIDE_PX), axis=1, mode="wrap")
-        patch[max(-top, 0) :][: len(inside)] = inside
+        top = max(row - reach, 0)
+        inside = ring[top : row + reach, column : column + 2 * reach]
+        patch[middle - (row - top) :][: len(inside), middle - reach : middle + reach] = inside
     return patches

@@ -1,13 +1,16 @@
 """Finds the upper sidewall: `search` finds bead and shoulder, and `edge` places them exactly."""
 
+from dataclasses import replace
+
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Calibration
 from linesvc.vision.ellipse import from_affine, half_extent
-from linesvc.vision.tire.edge import likeliest_bead, picture_blur_px, snap
+from linesvc.vision.tire.beyond import outermost
+from linesvc.vision.tire.edge import picture_blur_px, snap, snap_bead
 from linesvc.vision.tire.neighbor import is_touched
-from linesvc.vision.tire.scale import sidewall_scale
+from linesvc.vision.tire.scale import at_its_height
 from linesvc.vision.tire.search import find_edges
 
 _MIN_SIDE_PX = 64
@@ -25,16 +28,19 @@ def find_tire(rgb: Pixels, calibration: Calibration, size: TireSize | None = Non
     if edges is None:
         return None
     shoulder = snap(rgb, edges.shoulder)
-    bead = snap(rgb, likeliest_bead(edges.bead, shoulder.ellipse))
+    if (farther := outermost(rgb, shoulder.ellipse)) is not None:
+        shoulder, edges = snap(rgb, farther), replace(edges, shoulder=farther)
+    bead = snap_bead(rgb, edges.bead, shoulder.ellipse)
     bore, outer = from_affine(bead.ellipse), from_affine(shoulder.ellipse)
     reach_x, reach_y = half_extent(outer)
     right, bottom = rgb.shape[1] - 1 - reach_x, rgb.shape[0] - 1 - reach_y
-    return Tire(
+    tire = Tire(
         outer=outer,
         bore=bore,
         clipped=not (reach_x < outer.x < right and reach_y < outer.y < bottom),
-        mm_per_px=sidewall_scale(outer, bore, calibration.mm_per_px, size),
+        mm_per_px=calibration.mm_per_px,
         diameter_mm=2 * outer.semi_major_px * calibration.mm_per_px,
         touching=is_touched(rgb, edges),
         blur_px=picture_blur_px(bead, shoulder),
     )
+    return at_its_height(tire, calibration, size)

@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Doubles, Floats
+from linesvc.vision.arrays import Doubles, Floats, solved
 
 UNSEEN = -1.0
 """The level of a sample outside the picture."""
 
-_SIDEWAYS = 0.004  # In radii. Each sample is the mean of three, this far apart, against grain.
-_RANSAC_WAVES = 192
+# Each sample is the mean of three, a little to either side, against grain.
+_SIDEWAYS = (1 + 0.004j * np.arange(-1, 2)[:, None]).astype(np.complex64)
+_RANSAC_WAVES = 128
 _RANSAC_RAYS = 7
 _NEAR = np.arange(-2, 3)  # The columns around a wave whose votes move it.
 _REFINEMENTS = 3
@@ -38,19 +39,15 @@ def harmonics(rays: int) -> Doubles:
 
 def sample(rgb: Pixels, ellipse: Doubles, rays: int, log_radii: NDArray[np.floating]) -> Floats:
     """Levels (rays, radii) from 0 to 255. Red is left out, and most rust with it."""
-    along = (
-        complex(*ellipse[:, 0]) * harmonics(rays)[:, 1]
-        + complex(*ellipse[:, 1]) * harmonics(rays)[:, 2]
-    )
-    sideways = 1 + 1j * _SIDEWAYS * np.arange(-1, 2)[:, None]
-    places = np.outer(sideways * along, np.exp(log_radii)) + complex(*ellipse[:, 2])
-    xy = places.astype(np.complex64)[..., None].view(np.float32)
+    along = (harmonics(rays)[:, 1:3] @ ellipse[:, :2].T).astype(np.float32).view(np.complex64)
+    places = (_SIDEWAYS * along.T).reshape(-1, 1) * np.exp(log_radii, dtype=np.float32)
+    places += complex(*ellipse[:, 2])
+    xy = places[..., None].view(np.float32)
     pixels = cv2.remap(rgb, xy, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    levels = (
-        np.add(pixels[..., 1], pixels[..., 2], dtype=np.float32).reshape(3, rays, -1).sum(0) / 6
-    )
-    x, y = xy[rays : 2 * rays, :, 0], xy[rays : 2 * rays, :, 1]
-    levels[(x < 0) | (y < 0) | (x > rgb.shape[1] - 1) | (y > rgb.shape[0] - 1)] = UNSEEN
+    both = np.add(pixels[..., 1], pixels[..., 2], dtype=np.float32).reshape(3, rays, -1)
+    levels = (both[0] + both[1] + both[2]) / 6
+    seen = cv2.inRange(xy[rays : 2 * rays], (0, 0), (rgb.shape[1] - 1, rgb.shape[0] - 1))
+    levels[seen == 0] = UNSEEN
     return np.asarray(levels)
 
 
@@ -66,11 +63,13 @@ def fit_wave(votes: Floats, like: Doubles | None = None) -> Doubles:
     padded = np.asarray(cv2.copyMakeBorder(votes, 0, 0, 3, 3, cv2.BORDER_CONSTANT))
     row = np.arange(rays)[:, None]
     start = np.zeros(5) if like is None else like
-    waves = start + _solvers(rays) @ (votes.argmax(axis=1) - middle - basis @ start)
-    crossed = (basis @ waves.T + middle + 3).clip(0, columns + 4).astype(np.intp)
+    waves = start + (_solvers(rays) @ (votes.argmax(axis=1) - middle - basis @ start)).reshape(
+        -1, 5
+    )
+    crossed = (basis @ waves.T + (middle + 3)).astype(np.int32).clip(0, columns + 4)
     # By the root, a faint edge all around beats half a bold one.
     pairs = np.sqrt(padded[:, :-1] + padded[:, 1:])
-    merits = pairs.take(crossed + row * pairs.shape[1]).mean(axis=0)
+    merits = pairs.take(crossed + row * pairs.shape[1]).sum(axis=0) / rays
     if like is not None:
         merits -= (waves - like) ** 2 @ _UNLIKE
     wave = waves[merits.argmax()]
@@ -81,7 +80,7 @@ def fit_wave(votes: Floats, like: Doubles | None = None) -> Doubles:
         total = weights.sum(axis=1) + 1e-9
         misses = (weights * near).sum(axis=1) / total - middle - expected
         weighted = basis.T * (np.sqrt(total) / (1 + misses**2))
-        wave = wave + np.linalg.solve(weighted @ basis + rays * _DAMPING, weighted @ misses)
+        wave = wave + solved(weighted @ basis + rays * _DAMPING, weighted @ misses)
     return np.asarray(wave)
 
 
@@ -96,7 +95,7 @@ def moved(ellipse: Doubles, wave: Doubles) -> Doubles:
 
 @functools.cache
 def _solvers(rays: int) -> Doubles:
-    """(waves, 5, rays): each fits a wave to a few rays, drawn from an arc or from all around.
+    """(waves * 5, rays): each five rows fit a wave to a few rays of an arc or of the ring.
 
     Every other one is loath to stretch, since rays of half a ring hardly show a stretch.
     """
@@ -110,4 +109,4 @@ def _solvers(rays: int) -> Doubles:
             drawn = drawn[::2]
         rows, stiffness = harmonics(rays)[drawn], np.diag([0, 0, 0, 30, 30]) * (index % 2)
         solver[:, drawn] = np.linalg.solve(rows.T @ rows + stiffness, rows.T)
-    return solvers
+    return solvers.reshape(-1, rays)

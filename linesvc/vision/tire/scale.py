@@ -1,24 +1,31 @@
 """The scale on a sidewall, which lies nearer to the camera the wider its tire is."""
 
 import statistics
+from dataclasses import replace
 
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Ellipse, Tire
-from linesvc.domain.recipe import Recipe
+from linesvc.domain.recipe import Calibration, Recipe
 
-# Widths that differ by 100 mm, under a camera 1.7 m away.
-_MAX_CORRECTION = 0.06
+_MAX_CORRECTION = 0.09  # From a 205 to a 315, under a camera 1.5 m over the belt.
 _MAX_TOLERANCE = 0.25
 
 
-def sidewall_scale(outer: Ellipse, bore: Ellipse, mm_per_px: float, size: TireSize | None) -> float:
-    """The recipe's scale, corrected as far as both of the MES's diameters call for it.
+def at_its_height(tire: Tire, calibration: Calibration, size: TireSize | None) -> Tire:
+    """With the scale and the diameter that follow from the size which it is said to have."""
+    mm_per_px = calibration.mm_per_px_at(size.width_mm) if size else calibration.mm_per_px
+    diameter_mm = 2 * tire.outer.semi_major_px * mm_per_px
+    if size and calibration.camera_height_mm is None:
+        mm_per_px = sidewall_scale(tire.outer, tire.bore, mm_per_px, size)
+    return replace(tire, mm_per_px=mm_per_px, diameter_mm=diameter_mm, width_known=bool(size))
+
+
+def sidewall_scale(outer: Ellipse, bore: Ellipse, mm_per_px: float, size: TireSize) -> float:
+    """Without the camera's height: the scale, corrected as far as both diameters call for it.
 
     Shoulder and bead lie about equally far below the sidewall's crest, so a change of height
     moves both alike. A wrong size in the MES, or a lower bead taken for the upper, moves one.
     """
-    if size is None:
-        return mm_per_px
     by_outer = size.outer_diameter_mm / (2 * outer.semi_major_px)
     by_bore = size.rim_diameter_mm / (2 * bore.semi_major_px)
     agreed = statistics.median([mm_per_px, by_outer, by_bore])

@@ -13,7 +13,7 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Doubles
-from linesvc.vision.ellipse import from_affine
+from linesvc.vision.ellipse import from_affine, radius_of
 from linesvc.vision.network import network
 from linesvc.vision.strip import LOG
 from linesvc.vision.tire.rays import UNSEEN, fit_wave, harmonics, moved, sample
@@ -28,11 +28,11 @@ _THUMBNAIL_PX = 160
 _MOST_CIRCLES = 6
 _MOST_LOOKS = 5  # From one start.
 _SETTLED_SKEW = 0.03
-_CERTAIN_SKEW = 0.1
+_CERTAIN_SKEW = 0.08
 _WORTH_ANOTHER_LOOK = 0.15  # This and the next three are beliefs.
 _LEAST_BELIEF = 0.4
 _CONVINCING = 0.75
-_CERTAIN = 0.93
+_CERTAIN = 0.82
 _WILDEST = np.array([1, 1, 1, 0.4, 0.4])  # A wave with more stretch is no ellipse at all.
 _MIN_RADIUS_PX = 32
 _WIDTHS = (0.13, 0.92)  # Of sidewalls, in log radius.
@@ -55,7 +55,7 @@ class Edges:
     @property
     def width(self) -> float:
         """In log radius."""
-        return math.log(np.linalg.det(self.shoulder[:, :2]) / np.linalg.det(self.bead[:, :2])) / 2
+        return math.log(radius_of(self.shoulder) / radius_of(self.bead))
 
     @property
     def middle(self) -> Doubles:

@@ -43,7 +43,8 @@ def test_all_gradients_of_an_edge_have_one_direction(turns, from_the_ring):
 
 def test_a_place_is_described_alike_across_the_seam():
     levels = rubber(2, (80, 256), grain=14)
+    spread = np.ones((1, 1), np.float32)
     rolled = np.roll(levels, 100, axis=1)
-    (one,) = texture.describe([Band(levels, levels)], [np.array([[10, 3, -1]])])
-    (other,) = texture.describe([Band(rolled, rolled)], [np.array([[10, 103, -1]])])
+    (one,) = texture.describe([Band(levels, spread)], [np.array([[10, 3, -1]])], levels)
+    (other,) = texture.describe([Band(rolled, spread)], [np.array([[10, 103, -1]])], rolled)
     assert all(map(np.array_equal, one, other))

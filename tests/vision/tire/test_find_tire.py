@@ -6,18 +6,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from linesvc.domain.decision import focus_fault
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Ellipse
 from linesvc.domain.recipe import Recipe
 from linesvc.vision.light import measure_light
 from linesvc.vision.tire import find_tire
+from linesvc.vision.tire.beyond import outermost
 from linesvc.vision.tire.scale import sidewall_scale
 from sim.render.ground import draw_ground, spill_paint
 from sim.render.picture import render
 from sim.render.presets import any_scene, line_scene
 from sim.render.scene import Camera, Conveyor, Ground
 from tests.benchmarks.wrong_tire import on_the_line
-from tests.vision.tire.shortfalls import DIM_BEAD
 
 RECIPE = Recipe()
 CAMERA = Camera(1224, 1024, 0.8)
@@ -60,7 +61,7 @@ def test_on_the_line_both_edges_are_within_a_pixel(seed):
     assert not found.touching
 
 
-@pytest.mark.parametrize("seed", [20074, 20424, pytest.param(20892, marks=DIM_BEAD)])
+@pytest.mark.parametrize("seed", [20074, 20424, 20892])
 def test_the_lower_bead_is_not_taken_for_the_upper(seed):
     """In these the liner is nearly as bright as the rubber."""
     assert error_px(*found_and_drawn(on_the_line(seed, 1))) < 1
@@ -73,9 +74,7 @@ def test_edges_of_unlike_shape_get_a_second_look():
 
 @pytest.mark.parametrize("conveyor", GROUNDS, ids=lambda each: f"{each.ground}-{each.level}")
 @pytest.mark.parametrize("tilt_deg", [0, 18, 30])
-def test_any_ground_and_slant(conveyor, tilt_deg, request):
-    if (tilt_deg, GROUNDS.index(conveyor)) in {(18, 1), (18, 2), (18, 3), (30, 2)}:
-        request.applymarker(DIM_BEAD)
+def test_any_ground_and_slant(conveyor, tilt_deg):
     camera = replace(CAMERA, tilt_deg=tilt_deg, tilt_toward_deg=35)
     scene = replace(line_scene(7), camera=camera, conveyor=conveyor, rubber_level=0.25)
     assert error_px(*found_and_drawn(scene)) < 4
@@ -110,7 +109,6 @@ def test_a_bold_rib_is_not_the_shoulder():
     assert find_tire(picture, RECIPE).outer.semi_major_px == pytest.approx(280, abs=2)
 
 
-@DIM_BEAD
 def test_a_groove_in_shaded_rubber_is_not_the_bead():
     picture = disks((280, 60), (182, 35), (179, 48), (162, 250))
     assert find_tire(picture, RECIPE).bore.semi_major_px == pytest.approx(162, abs=2)
@@ -222,3 +220,18 @@ def test_the_mes_size_gives_the_scale_at_the_sidewalls_height():
 def test_a_size_corrects_the_scale_only_as_far_as_both_diameters_agree(outer_mm, rim_mm, scale):
     outer, bore = Ellipse(0, 0, 750, 750, 0), Ellipse(0, 0, 500, 500, 0)
     assert sidewall_scale(outer, bore, 0.4, TireSize(outer_mm, rim_mm, 205)) == pytest.approx(scale)
+
+
+@pytest.mark.parametrize("ground", [170, 75])
+def test_rubber_beyond_a_ridge_that_passed_for_the_shoulder_is_not_left_out(ground):
+    picture = disks((280, 52), (250, 15), (246, 60), (160, ground), ground=ground)
+    ridge, shoulder = (np.array([[radius, 0, 400], [0, radius, 300.0]]) for radius in (246, 280))
+    assert outermost(picture, ridge) == pytest.approx(shoulder, abs=4)
+    assert outermost(picture, shoulder) is None
+
+
+@pytest.mark.parametrize(("blur_px", "blurred"), [(0.7, False), (4, True)])
+def test_blur_shows_on_a_belt_as_dark_as_rubber(blur_px, blurred):
+    scene = replace(line_scene(8, 0), conveyor=Conveyor(Ground.DARK_BELT, 0.07), rubber_level=0.085)
+    found, _ = found_and_drawn(replace(scene, camera=replace(scene.camera, blur_px=blur_px)))
+    assert bool(focus_fault(found)) == blurred

@@ -1,0 +1,28 @@
+"""Finds a deep cut along the ring by its depth alone.
+
+Ribs, their shadows, flash and the tire's edges all run that way, so textures tell too little here.
+"""
+
+import cv2
+import numpy as np
+
+from linesvc.domain.frame import Pixels
+from linesvc.vision.arrays import Floats
+
+_WIDEST = np.ones((7, 1), np.uint8)
+_SHORTEST = np.ones((1, 23), np.uint8)  # 18 mm.
+_LEAST_STEPS = 27  # A third darker than the mold.
+_MARGIN_PX = 2
+
+
+def ring_cut(strip: Pixels, mean: Pixels, residual: Floats) -> tuple[int, int] | None:
+    """Its row and column. All three are (rows, columns).
+
+    Its depth is measured against the mold's `mean`, since beside a rib the modes take some off.
+    """
+    depth = cv2.morphologyEx(cv2.addWeighted(strip, 1, mean, -1, 128), cv2.MORPH_BLACKHAT, _WIDEST)
+    dark = (depth > _LEAST_STEPS) & (residual < -_LEAST_STEPS / 2)
+    inside = dark[_MARGIN_PX:-_MARGIN_PX].view(np.uint8)
+    along = cv2.erode(cv2.dilate(inside, np.ones((2, 1), np.uint8)), _SHORTEST, borderValue=0)
+    _, found, _, (column, row) = cv2.minMaxLoc(along)
+    return (row + _MARGIN_PX, column) if found else None
