@@ -21,6 +21,7 @@ COMMANDS = {
         "bench": "Time the inspection on this PC.",
     },
     "Set it up": {
+        "setup": "Set a station up in a browser; tend molds and repairs.",
         "check": "Test the config and every link.",
         "teach": "Measure the recipe from pictures of good tires.",
         "train": "Learn the molds from pictures of good tires.",

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from linesvc.domain import faults
 from linesvc.domain.faults import FaultError
@@ -20,11 +20,15 @@ _MARGIN_MM = 6.0
 
 @dataclass(frozen=True)
 class FailingPlace:
-    """`tires` are the mold's latest that failed there, newest first, one for each barcode."""
+    """`tires` are the mold's latest that failed there, newest first, one for each barcode.
+
+    Most molds bear their lettering twice, so a tire may be laid on its mold half a turn off. One
+    plate then shows at two opposite `places`.
+    """
 
     mold: str
     name: str
-    place: Place
+    places: tuple[Place, ...]
     tires: tuple[Record, ...]
 
     def failed_only_there(self) -> list[Record]:
@@ -32,8 +36,12 @@ class FailingPlace:
         return [
             record
             for record in self.tires
-            if all(place and self.place.is_near(place, 0) for place in _places(record))
+            if all(each and _touches(each, self.places) for each in _places(record))
         ]
+
+    def beyond(self, varying: Sequence[Place]) -> tuple[Place, ...]:
+        """The places that are not yet among these."""
+        return tuple(place for place in self.places if not _touches(place, varying))
 
 
 class PlaceWatch:
@@ -68,18 +76,29 @@ class PlaceWatch:
 
 
 def _failing_place(mold: str, name: str, tires: Sequence[Record]) -> FailingPlace | None:
-    def near(place: Place, record: Record) -> list[Place]:
-        return [each for each in _places(record) if each and place.is_near(each, _SAME_PLACE_MM)]
+    def near(place: Place, records: Sequence[Record]) -> list[Place]:
+        found = (each for record in records for each in _places(record))
+        return [each for each in found if each and place.is_near(each, _SAME_PLACE_MM)]
 
-    def failing_at(place: Place) -> int:
-        return sum(bool(near(place, record)) for record in tires[:_WATCHED])
+    def failing_at(place: Place, records: Sequence[Record]) -> tuple[Record, ...]:
+        return tuple(r for r in records if any(near(each, [r]) for each in _both_ways(place)))
 
-    places = [place for record in tires[:_WATCHED] for place in _places(record) if place]
-    if not places or failing_at(worst := max(places, key=failing_at)) < _FAILING:
+    latest = tires[:_WATCHED]
+    counts = {p: len(failing_at(p, latest)) for record in latest for p in _places(record) if p}
+    if max(counts.values(), default=0) < _FAILING:
         return None
-    failed = tuple(record for record in tires if near(worst, record))
-    box = around([place for record in failed for place in near(worst, record)], _MARGIN_MM)
-    return FailingPlace(mold, name, box, failed)
+    worst = max(counts, key=counts.__getitem__)
+    sides = (near(each, tires) for each in _both_ways(worst))
+    boxes = tuple(around(side, _MARGIN_MM) for side in sides if side)
+    return FailingPlace(mold, name, boxes, failing_at(worst, tires))
+
+
+def _both_ways(place: Place) -> tuple[Place, Place]:
+    return place, replace(place, bearing_deg=(place.bearing_deg + 180) % 360)
+
+
+def _touches(place: Place, others: Sequence[Place]) -> bool:
+    return any(place.is_near(other, 0) for other in others)
 
 
 def _places(record: Record) -> list[Place | None]:

@@ -28,9 +28,17 @@ def test_four_tires_name_their_mold_and_a_place_that_holds_them_all(bearing_deg)
     assert not watching(tires[:3]).errors()
     (error,), (found,) = watching(tires).errors(), watching(tires).failing()
     assert (error.fault, error.detail) == (faults.MOLD_FAILS_AT_ONE_PLACE, "M-104")
-    assert abs(found.place.along_mm(Place(250, bearing_deg + 1, 0, 0))) < 0.01
-    assert (round(found.place.length_mm), found.place.width_mm) == (51, 22)
+    (place,) = found.places
+    assert abs(place.along_mm(Place(250, bearing_deg + 1, 0, 0))) < 0.01
+    assert (round(place.length_mm), place.width_mm) == (51, 22)
     assert found.failed_only_there() == tires[2::-1]
+
+
+def test_a_plate_is_one_place_though_some_tires_were_laid_half_a_turn_off():
+    (found,) = watching(tire(n, 10 + 180 * n) for n in range(4)).failing()
+    assert sorted(place.bearing_deg for place in found.places) == [10, 190]
+    assert len(found.failed_only_there()) == 4
+    assert found.beyond(found.places[:1]) == found.places[1:]
 
 
 def test_scattered_defects_other_molds_and_one_tire_that_goes_round_raise_nothing():

@@ -87,8 +87,8 @@ def judge_timing(
 
 
 def largest_radius_px(config: StationConfig, tire: Tire) -> float:
-    """That of the line's largest tire, if it lay where this one does."""
-    return tire.outer.semi_major_px * config.recipe.max_tire_mm / tire.diameter_mm
+    """That of the line's largest tire, if it lay where this one does. A wide one looks larger."""
+    return tire.outer.semi_major_px * max(config.recipe.max_tire_mm / tire.diameter_mm, 1)
 
 
 def _center(tire: Tire) -> complex:
