@@ -117,7 +117,7 @@ def variation_of(
     appearance, *by_fold = map(strips.appearance, (folds >= 0, *others))
     residuals = [each.without(by_fold[fold]) for each, fold in zip(tires, folds, strict=True)]
     powers = [powers_of(own, each.hidden) for own, each in zip(residuals, tires, strict=True)]
-    whole, *spreads = map(Spreads(appearance.mean, powers, turns).of, (folds >= 0, *others))
+    whole, *spreads = map(Spreads(appearance, powers, turns).of, (folds >= 0, *others))
     comparisons = [
         Comparison(
             each,

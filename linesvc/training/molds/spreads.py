@@ -5,9 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Floats, Mask, median
-from linesvc.vision.surface.residual import bands_of
+from linesvc.vision.surface.residual import (
+    MODE_LEVELS_PER_STEP,
+    TILE_PX,
+    Appearance,
+    bands_of,
+    tiles_of,
+)
 from linesvc.vision.surface.spread import GLINT_CELLS, Spread, levels_of
 
 _LEAST_SPREADS = (1.0, 0.9, 0.9, 2.4)  # By band, in steps.
@@ -18,7 +23,10 @@ _MISALIGNED_PX = 0.15
 _DROPPED_GAIN = 1.35  # What leaving out each place's worst tire takes off the variance.
 _MOST_GLINT = 2.0  # Dust and hairs on faint relief must not count for more.
 _SOME_RELIEF = 0.5  # Times the usual variance. A cell with less relief tells little.
-_GLINT_GAIN = 0.6
+_MODE_REACH = 2.0  # In deviations.
+_UNSEEN_SHARE = 1.0  # Of a mode's power: what a turn may leave that no good tire had.
+_ANYWHERE = 0.3  # Of the worst glint, since no lettering may have passed through another.
+_GLINT_GAIN = 0.75
 
 
 def powers_of(residual: Floats, hidden: Mask) -> list[Floats]:
@@ -27,21 +35,22 @@ def powers_of(residual: Floats, hidden: Mask) -> list[Floats]:
 
 
 class Spreads:
-    """Of a mold's `mean` strip, and the `powers_of` its tires, each made without its own help."""
+    """Of a mold's `appearance`, and the `powers_of` its tires, each made without its own help."""
 
     def __init__(
-        self, mean: Pixels, powers: Sequence[Sequence[Floats]], turns: Sequence[float]
+        self, appearance: Appearance, powers: Sequence[Sequence[Floats]], turns: Sequence[float]
     ) -> None:
-        lettering = mean - mean.mean(axis=1, keepdims=True, dtype=np.float32)
-        nothing = np.zeros((len(mean) // 2, mean.shape[1] // 2), np.bool_)
-        self._reliefs = powers_of(lettering, nothing)
+        mean, (still, turning) = appearance.mean, _relief_powers(appearance)
+        self._reliefs = [
+            own + _MODE_REACH**2 * more for own, more in zip(still, turning, strict=True)
+        ]
         self._powers = [np.array(each) for each in zip(*powers, strict=True)]
         # On the edge of a white letter, the least misalignment makes a large difference.
         rises = cv2.morphologyEx(mean, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         self._floors, misaligned = [], np.square(np.float32(_MISALIGNED_PX / 2) * rises)
-        for least in _LEAST_SPREADS:
+        for least, mode in zip(_LEAST_SPREADS, turning, strict=True):
             misaligned = np.asarray(cv2.pyrDown(misaligned)) / 2
-            self._floors.append(np.maximum(misaligned, least**2))
+            self._floors.append(np.maximum(misaligned, least**2 + _UNSEEN_SHARE * _smoothed(mode)))
         self._glints = []
         for stack, relief, floor in zip(self._powers, self._reliefs, self._floors, strict=True):
             usual = _usual(stack, floor)
@@ -55,9 +64,22 @@ class Spreads:
             self._powers, self._reliefs, self._floors, self._glints, strict=True
         ):
             most = glints[used].max(axis=0)
-            nearby = _GLINT_GAIN * np.max([np.roll(most, by, axis=1) for by in (-1, 0, 1)], axis=0)
+            nearby = np.max([np.roll(most, by, axis=1) for by in (-1, 0, 1)], axis=0)
+            nearby = _GLINT_GAIN * np.maximum(nearby, _ANYWHERE * most.max(axis=1, keepdims=True))
             spreads.append(Spread(levels_of(_usual(stack[used], floor)), levels_of(relief), nearby))
         return tuple(spreads)
+
+
+def _relief_powers(appearance: Appearance) -> tuple[list[Floats], list[Floats]]:
+    """By band: that of the mean's lettering, and that of its first mode."""
+    mean, modes = appearance.mean, appearance.modes
+    assert modes, "only the stand-in for an unknown mold has none"
+    mode = np.zeros(mean.shape, np.float32)
+    tiles, changes = tiles_of(mode), modes.changes[:, 0] / MODE_LEVELS_PER_STEP
+    tiles[np.unravel_index(modes.tiles, tiles.shape[:2])] = changes.reshape(-1, *TILE_PX)
+    lettering = mean - mean.mean(axis=1, keepdims=True, dtype=np.float32)
+    nothing = np.zeros((len(mean) // 2, mean.shape[1] // 2), np.bool_)
+    return powers_of(lettering, nothing), powers_of(mode, nothing)
 
 
 def _usual(powers: Floats, floor: Floats) -> Floats:

@@ -23,8 +23,8 @@ from linesvc.vision.surface.residual import (
 
 MODES = 3
 
-_VARYING_SHARE = 0.25  # Of the tiles. No more get modes.
-_LETTERED = 4.0  # Times the relief that noise leaves on smooth tiles.
+_VARYING_SHARE = 0.3  # Of the tiles. No more get modes.
+_LETTERED = 1.3  # Times the power that noise leaves on smooth tiles.
 _MOST_POWER = 3.0  # Times the median tire's, in one tile.
 _MODE_DETAIL_PX = 15  # Modes follow the relief. What is broader is the light's, or stays.
 _MOST_OF_THE_RING = 0.9
@@ -62,7 +62,7 @@ class Strips:
         usual = np.median(power, axis=1, keepdims=True)
         self._details *= np.sqrt(np.minimum(_MOST_POWER * usual / power, 1))[..., None]
         self._details += centers
-        self._tiles = _lettered_tiles(self._rough, usual[:, 0])
+        self._tiles = _lettered_tiles(self._details)
         self._varying = self._details[self._tiles]
         self._products = self._varying @ self._varying.swapaxes(1, 2)
 
@@ -90,13 +90,13 @@ class Strips:
         return np.asarray(np.rint(changes).clip(-127, 127), np.int8)
 
 
-def _lettered_tiles(mean: Floats, variances: Floats) -> NDArray[np.intp]:
-    """Those that vary most, of the tiles that have relief which turns with the tire."""
-    bends = np.asarray(cv2.Sobel(mean, -1, 2, 0, ksize=1), np.float32)
-    relief = np.square(tiles_of(bends)).mean(axis=(2, 3)).ravel()
-    lettered = np.flatnonzero(relief > _LETTERED * np.quantile(relief, 0.2))
-    most = round(_VARYING_SHARE * len(variances))
-    return np.sort(lettered[np.argsort(-variances[lettered])[:most]])
+def _lettered_tiles(details: Floats) -> NDArray[np.intp]:
+    """Of details (tiles, tires, pixels), those that vary most along the ring, as glare does not."""
+    tiles = details.reshape(*details.shape[:2], *TILE_PX)
+    bends = 2 * tiles[..., 2:-2:2] - tiles[..., :-4:2] - tiles[..., 4::2]
+    power = np.median(np.einsum("tnyx,tnyx->tn", bends, bends), axis=1)
+    most = np.argsort(-power)[: round(_VARYING_SHARE * len(power))]
+    return np.sort(most[power[most] > _LETTERED * np.quantile(power, 0.2)])
 
 
 def _lights_of(

@@ -18,6 +18,7 @@ def blemishes(rng: Generator, count: int) -> list[Decal]:
         _vent_hair,
         _film,
         _film,
+        _film,
         _date_code,
         _flash,
         _flash,
@@ -50,14 +51,14 @@ def _vent_hair(rng: Generator) -> Decal:
 
 def _film(rng: Generator) -> Decal:
     """Release agent: pale, with no sharp edge and no shadow."""
-    shape = tuple(rng.integers(30, 150, 2))
+    shape = tuple(round(log_uniform(rng, 16, 150)) for _ in range(2))
     cloud = drawing.grain(rng, shape, log_uniform(rng, 12, 50)) + rng.uniform(-0.5, 1)
     dome = np.outer(*(np.hanning(side) for side in shape))
     film = (
         (cloud * dome if rng.random() < 0.5 else dome * (1 + cloud / 3) - 0.15)
-        * log_uniform(rng, 0.7, 2.4)
+        * log_uniform(rng, 0.8, 3.0)
     ).clip(0, 1)
-    return Decal(through_lens(rng, film * rng.uniform(0.15, 0.9)), at_edge=rng.random() < 0.25)
+    return Decal(through_lens(rng, film * rng.uniform(0.15, 1)), at_edge=rng.random() < 0.25)
 
 
 def _date_code(rng: Generator) -> Decal:

@@ -255,7 +255,7 @@ def _patch(rng: Generator, faint: bool) -> Decal:
 
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _crack: 44,
-    _patch: 44,
+    _patch: 34,
     _split: 2,
     _ring_cut: 14,
     _stain: 16,

@@ -20,7 +20,10 @@ def ring_cut(strip: Pixels, mean: Pixels, residual: Floats) -> tuple[int, int] |
 
     Its depth is measured against the mold's `mean`, since beside a rib the modes take some off.
     """
-    depth = cv2.morphologyEx(cv2.addWeighted(strip, 1, mean, -1, 128), cv2.MORPH_BLACKHAT, _WIDEST)
+    # Carried on beyond the edges, the liner is no line.
+    change = cv2.addWeighted(strip, 1, mean, -1, 128)
+    wider = cv2.copyMakeBorder(change, len(_WIDEST), len(_WIDEST), 0, 0, cv2.BORDER_REPLICATE)
+    depth = cv2.morphologyEx(wider, cv2.MORPH_BLACKHAT, _WIDEST)[len(_WIDEST) : -len(_WIDEST)]
     dark = (depth > _LEAST_STEPS) & (residual < -_LEAST_STEPS / 2)
     inside = dark[_MARGIN_PX:-_MARGIN_PX].view(np.uint8)
     along = cv2.erode(cv2.dilate(inside, np.ones((2, 1), np.uint8)), _SHORTEST, borderValue=0)

@@ -18,6 +18,7 @@ SIDE_PX = 32
 LBP_LIMITS = (14, 32)  # In levels of `Band.deviations`.
 RING = ((0, 2), (2, 2), (2, 0), (2, -2), (0, -2), (-2, -2), (-2, 0), (-2, 2))
 
+_NOISE_POWER = 1.0  # In squared steps.
 _MARGIN_PX = 2
 _STRETCH = np.arange(-24, 25, 3)
 _REACH_PX = 48  # In the strip. A coarse patch shows no more, or it would hold its neighbors too.
@@ -55,9 +56,12 @@ def describe(bands: Sequence[Band], places: Sequence[Places], mean: Pixels) -> l
     )
     context = np.concatenate([_context(bands, *each) for each in enumerate(places)])
     peaks = np.column_stack([128.0 - patches.min(axis=(1, 2)), patches.max(axis=(1, 2)) - 128.0])
-    peak_steps = peaks.clip(0) * context[:, :1] / (10 * LEVELS_PER_SPREAD)
-    lacking = np.zeros((len(patches), 1), np.float32)
-    lacking[: len(places[0]), 0] = _lacking_relief(patches[: len(places[0])], mean, places[0])
+    steps_per_level = context[:, :1] / (10 * LEVELS_PER_SPREAD)
+    peak_steps = peaks.clip(0) * steps_per_level
+    lacking, finest = np.zeros((len(patches), 1), np.float32), np.s_[: len(places[0])]
+    if len(places[0]):
+        steps = (patches[finest] - np.float32(128)) * steps_per_level[finest, None]
+        lacking[finest, 0] = _lacking_relief(steps, mean, places[0])
     measures = np.hstack([largest_pieces(patches), peak_steps, context, lacking])
     shared = _tones(patches), np.tile(measures, _MEASURE_WEIGHT)
     ends = np.cumsum([len(own) for own in places])[:-1]
@@ -146,19 +150,17 @@ def _context(bands: Sequence[Band], level: int, places: Places) -> Floats:
     return context
 
 
-def _lacking_relief(patches: Pixels, mean: Pixels, places: Places) -> Floats:
-    """(n,), up to 100: how far patches of the finest band are the negative of the mold's mean."""
-    if not len(places):
-        return np.zeros(0, np.float32)
+def _lacking_relief(steps: Floats, mean: Pixels, places: Places) -> Floats:
+    """(n,): the percentage of the mold's relief that is gone, in patches of the finest band.
+
+    Letters in an unusual light differ from the mean as much, but still have relief of their own.
+    """
     rows, columns = (at[:, None] + np.arange(SIDE_PX) - SIDE_PX // 2 for at in places.T[:2])
     molded = mean[rows.clip(0, len(mean) - 1)[..., None], columns[:, None] % mean.shape[1]]
     tall = molded.reshape(-1, SIDE_PX).astype(np.float32)
-    relief = (cv2.blur(tall, (7, 7)) - tall).reshape(molded.shape)[:, 3:-3].reshape(len(places), -1)
-    seen = (patches[:, 3:-3] - np.float32(128)).reshape(relief.shape)
-    cosines = np.vecdot(seen, relief) / np.sqrt(
-        np.vecdot(seen, seen) * np.vecdot(relief, relief) + 1
-    )
-    return np.asarray(100 * cosines.clip(0) ** 2, np.float32)
+    relief = (tall - cv2.blur(tall, (7, 7))).reshape(molded.shape)[:, 3:-3]
+    had, has = (np.square(each).mean(axis=(1, 2)) for each in (relief, relief + steps[:, 3:-3]))
+    return np.asarray(100 * ((had - has) / (had + _NOISE_POWER)).clip(0), np.float32)
 
 
 def _tones(patches: Pixels) -> Floats:

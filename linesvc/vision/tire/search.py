@@ -30,7 +30,7 @@ _MOST_LOOKS = 5  # From one start.
 _SETTLED_SKEW = 0.03
 _CERTAIN_SKEW = 0.08
 _WORTH_ANOTHER_LOOK = 0.15  # This and the next three are beliefs.
-_LEAST_BELIEF = 0.4
+_LEAST_BELIEF = 0.47  # Of both edges, by their geometric mean.
 _CONVINCING = 0.75
 _CERTAIN = 0.82
 _WILDEST = np.array([1, 1, 1, 0.4, 0.4])  # A wave with more stretch is no ellipse at all.
@@ -76,7 +76,7 @@ def find_edges(rgb: Pixels) -> Edges | None:
     found = []
     for start in _starts(rgb):
         edges = _settled(rgb, start)
-        if min(edges.beliefs) > _LEAST_BELIEF and _could_be_a_tire(rgb, edges):
+        if math.prod(edges.beliefs) > _LEAST_BELIEF**2 and _could_be_a_tire(rgb, edges):
             if min(edges.beliefs) > _CONVINCING and _off_center(rgb, edges) < 1:
                 return edges
             found.append(edges)
