@@ -21,6 +21,7 @@ _DECALS = 1000
 _LEAST_EVIDENCE = 8.0  # What adds less than this cannot be told from what good tires show.
 _STANDS_OUT = 2.0  # A defect must multiply the evidence that was there by this,
 _NEARLY_BEST = 0.6  # and is an example only in the bands that show it about best.
+_MOST_RELIT = 3.0  # In deviations of a mode.
 _RELIEF_PX = 23
 
 ByBand = list[Features]
@@ -78,9 +79,11 @@ class Examples:
                 for level in range(BANDS)
             ]
             if showing:
-                shown.append(describe(bands, places, comparison.mean))
+                shown.append(describe(bands, places, comparison.appearance.mean))
             if done % 2 == 0:
-                residual, _ = lay_all_around(comparison.residual, relief, teacher.blemishes, rng)
+                residual, _ = lay_all_around(
+                    _relit(comparison, rng), relief, teacher.blemishes, rng
+                )
                 harmless.append(_features(_bands(residual, comparison), comparison))
         return cls(
             own,
@@ -89,8 +92,17 @@ class Examples:
         )
 
 
+def _relit(comparison: Comparison, rng: np.random.Generator) -> Floats:
+    """The residual as at a turn that no good tire had, where the modes leave some lettering."""
+    residual, modes = comparison.residual, comparison.appearance.modes
+    if modes is None:
+        return residual
+    mode = modes.picture(int(rng.integers(2)), residual.shape)
+    return residual + mode * np.float32(rng.uniform(-_MOST_RELIT, _MOST_RELIT))
+
+
 def _features(bands: Sequence[Band], comparison: Comparison) -> ByBand:
-    return describe(bands, candidates(bands), comparison.mean)
+    return describe(bands, candidates(bands), comparison.appearance.mean)
 
 
 def own_features(comparison: Comparison) -> ByBand:

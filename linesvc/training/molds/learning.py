@@ -69,10 +69,10 @@ class Aligned:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """A tire's `residual` (rows, columns) from a `mean`, and `spreads`, made without it."""
+    """A tire's `residual` (rows, columns) from an `appearance`, and `spreads`. Both lack it."""
 
     aligned: Aligned
-    mean: Pixels
+    appearance: Appearance
     residual: Floats
     spreads: Sequence[Floats]
 
@@ -121,7 +121,7 @@ def variation_of(
     comparisons = [
         Comparison(
             each,
-            by_fold[fold].mean,
+            by_fold[fold],
             residual,
             [band.deviation(each.turn) for band in spreads[fold]],
         )
@@ -136,14 +136,14 @@ def compare(
     """For a tire that the mold was not learned from."""
     aligned = Aligned.of(tire, sidewall, grid, mold.ink, recipe)
     spreads = [each.deviation(grid.turn) for each in mold.spreads]
-    return Comparison(aligned, mold.appearance.mean, aligned.without(mold.appearance), spreads)
+    return Comparison(aligned, mold.appearance, aligned.without(mold.appearance), spreads)
 
 
 def plainly(tire: KeptTire, recipe: Recipe) -> Comparison:
     """As the plain search sees a tire."""
     aligned = Aligned.of(tire, tire.sidewall(), Grid.of(tire.facts.tire), None, recipe)
     rubber = even_rubber(aligned.strip, aligned.hidden)
-    return Comparison(aligned, rubber.mean, aligned.without(rubber), PLAIN_SPREADS)
+    return Comparison(aligned, rubber, aligned.without(rubber), PLAIN_SPREADS)
 
 
 def _is_surely_ink(ink: OtherInk) -> bool:

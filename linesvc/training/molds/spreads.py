@@ -7,11 +7,8 @@ import numpy as np
 
 from linesvc.vision.arrays import Floats, Mask, median
 from linesvc.vision.surface.residual import (
-    MODE_LEVELS_PER_STEP,
-    TILE_PX,
     Appearance,
     bands_of,
-    tiles_of,
 )
 from linesvc.vision.surface.spread import GLINT_CELLS, Spread, levels_of
 
@@ -74,12 +71,9 @@ def _relief_powers(appearance: Appearance) -> tuple[list[Floats], list[Floats]]:
     """By band: that of the mean's lettering, and that of its first mode."""
     mean, modes = appearance.mean, appearance.modes
     assert modes, "only the stand-in for an unknown mold has none"
-    mode = np.zeros(mean.shape, np.float32)
-    tiles, changes = tiles_of(mode), modes.changes[:, 0] / MODE_LEVELS_PER_STEP
-    tiles[np.unravel_index(modes.tiles, tiles.shape[:2])] = changes.reshape(-1, *TILE_PX)
     lettering = mean - mean.mean(axis=1, keepdims=True, dtype=np.float32)
     nothing = np.zeros((len(mean) // 2, mean.shape[1] // 2), np.bool_)
-    return powers_of(lettering, nothing), powers_of(mode, nothing)
+    return powers_of(lettering, nothing), powers_of(modes.picture(0, mean.shape), nothing)
 
 
 def _usual(powers: Floats, floor: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -50,15 +51,12 @@ def _vent_hair(rng: Generator) -> Decal:
 
 
 def _film(rng: Generator) -> Decal:
-    """Release agent: pale, with no sharp edge and no shadow."""
-    shape = tuple(round(log_uniform(rng, 16, 150)) for _ in range(2))
-    cloud = drawing.grain(rng, shape, log_uniform(rng, 12, 50)) + rng.uniform(-0.5, 1)
-    dome = np.outer(*(np.hanning(side) for side in shape))
-    film = (
-        (cloud * dome if rng.random() < 0.5 else dome * (1 + cloud / 3) - 0.15)
-        * log_uniform(rng, 0.8, 3.0)
-    ).clip(0, 1)
-    return Decal(through_lens(rng, film * rng.uniform(0.15, 1)), at_edge=rng.random() < 0.25)
+    """Release agent: pale clouds, with no sharp edge and no shadow."""
+    shape = tuple(round(log_uniform(rng, 40, 150)) for _ in range(2))
+    cloud = drawing.grain(rng, shape, log_uniform(rng, 11, 50)) + rng.uniform(-0.8, 0.6)
+    cloud -= 3 * (1 - drawing.fading(shape))
+    film = cv2.GaussianBlur((cloud * rng.uniform(0.6, 1.5)).clip(0, 1), (3, 3), 0)
+    return Decal(through_lens(rng, film * rng.uniform(0.2, 1)), at_edge=rng.random() < 0.2)
 
 
 def _date_code(rng: Generator) -> Decal:

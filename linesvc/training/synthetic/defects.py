@@ -249,7 +249,7 @@ def _patch(rng: Generator, faint: bool) -> Decal:
     tone = log_uniform(rng, 0.15, 0.8) if rng.random() < 0.7 else -log_uniform(rng, 0.1, 0.35)
     change = tone + texture * rng.choice((0, rng.uniform(0.04, 0.2)))
     rim = drawing.embossed(rng, area) * rng.choice((0, rng.uniform(0.1, 0.4)))
-    soft = cv2.blur(area, (int(rng.integers(1, 4)),) * 2)
+    soft = cv2.blur(area, (int(rng.integers(1, 3)),) * 2)
     return Decal(through_lens(rng, soft * change + rim), area if rng.random() < 0.4 else None)
 
 

@@ -40,6 +40,13 @@ class Modes:
     tiles: NDArray[np.intp]
     changes: NDArray[np.int8]
 
+    def picture(self, mode: int, shape: tuple[int, ...]) -> Floats:
+        """(rows, columns): one deviation of a mode, in steps."""
+        strip = np.zeros(shape, np.float32)
+        tiles, changes = tiles_of(strip), self.changes[:, mode] / MODE_LEVELS_PER_STEP
+        tiles[np.unravel_index(self.tiles, tiles.shape[:2])] = changes.reshape(-1, *TILE_PX)
+        return strip
+
     def take_off(self, residual: Floats) -> None:
         """In place, and only as far as on good tires."""
         tiles = tiles_of(residual)

@@ -58,11 +58,11 @@ def describe(bands: Sequence[Band], places: Sequence[Places], mean: Pixels) -> l
     peaks = np.column_stack([128.0 - patches.min(axis=(1, 2)), patches.max(axis=(1, 2)) - 128.0])
     steps_per_level = context[:, :1] / (10 * LEVELS_PER_SPREAD)
     peak_steps = peaks.clip(0) * steps_per_level
-    lacking, finest = np.zeros((len(patches), 1), np.float32), np.s_[: len(places[0])]
+    by_relief, finest = np.zeros((len(patches), 2), np.float32), np.s_[: len(places[0])]
     if len(places[0]):
         steps = (patches[finest] - np.float32(128)) * steps_per_level[finest, None]
-        lacking[finest, 0] = _lacking_relief(steps, mean, places[0])
-    measures = np.hstack([largest_pieces(patches), peak_steps, context, lacking])
+        by_relief[finest] = _against_relief(steps, mean, places[0])
+    measures = np.hstack([largest_pieces(patches), peak_steps, context, by_relief])
     shared = _tones(patches), np.tile(measures, _MEASURE_WEIGHT)
     ends = np.cumsum([len(own) for own in places])[:-1]
     hog, lbp = (
@@ -150,17 +150,26 @@ def _context(bands: Sequence[Band], level: int, places: Places) -> Floats:
     return context
 
 
-def _lacking_relief(steps: Floats, mean: Pixels, places: Places) -> Floats:
-    """(n,): the percentage of the mold's relief that is gone, in patches of the finest band.
+def _against_relief(steps: Floats, mean: Pixels, places: Places) -> Floats:
+    """(n, 2): in percent, how much of the mold's relief is gone, and how much change lies on it.
 
-    Letters in an unusual light differ from the mean as much, but still have relief of their own.
+    `steps` (n, side, side) are patches of the finest band. Letters in an unusual light change
+    along their own edges, and keep some relief. A crack runs across them, and a bare spot has none.
     """
     rows, columns = (at[:, None] + np.arange(SIDE_PX) - SIDE_PX // 2 for at in places.T[:2])
     molded = mean[rows.clip(0, len(mean) - 1)[..., None], columns[:, None] % mean.shape[1]]
     tall = molded.reshape(-1, SIDE_PX).astype(np.float32)
     relief = (tall - cv2.blur(tall, (7, 7))).reshape(molded.shape)[:, 3:-3]
     had, has = (np.square(each).mean(axis=(1, 2)) for each in (relief, relief + steps[:, 3:-3]))
-    return np.asarray(100 * ((had - has) / (had + _NOISE_POWER)).clip(0), np.float32)
+    edges, change = (
+        cv2.blur(np.square(each).reshape(-1, SIDE_PX), (3, 3)).reshape(len(steps), -1)
+        for each in (relief, steps[:, 3:-3])
+    )
+    edges, change = (each - each.mean(axis=1, keepdims=True) for each in (edges, change))
+    alike = np.vecdot(edges, change) / np.sqrt(
+        np.vecdot(edges, edges) * np.vecdot(change, change) + 1
+    )
+    return np.asarray(100 * np.column_stack([(had - has) / (had + _NOISE_POWER), alike]).clip(0))
 
 
 def _tones(patches: Pixels) -> Floats:
