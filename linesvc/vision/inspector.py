@@ -85,7 +85,7 @@ class Inspector:
         sidewall = Sidewall(rgb, tire)
         match = model.library.match(sidewall) if model else None
         mold, grid = (match.mold, match.grid) if match else (None, Grid.of(tire))
-        if mold and mold.stated_size and not size:
+        if mold and mold.stated_size and not size and recipe is self._recipe:
             grid = replace(grid, tire=at_its_height(grid.tire, recipe, mold.stated_size))
         tire, molded_ink = grid.tire, mold.ink if mold else None
         self._lap("mold")

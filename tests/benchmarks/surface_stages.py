@@ -51,7 +51,7 @@ PATCHES = {
     "warp": {"linesvc.vision.surface.alignment.improved": unwarped},
     "light": {
         "linesvc.training.molds.variation.fit_light": no_light,
-        "linesvc.vision.surface.residual.fit_light": no_light,
+        "linesvc.vision.surface.sheen.fit_light": no_light,
     },
     "modes": {"linesvc.vision.surface.residual._MOST_WEIGHT": 0},
     "shifts": {"linesvc.vision.surface.residual._MOST_SHIFT_PX": 0},

@@ -108,16 +108,10 @@ def test_a_scale_that_is_none_is_refused(cli, tires, demo_model, scale):
     assert cli("inspect", tires[0][0], "--model", demo_model, "--mm-per-px", scale).exit_code == 2
 
 
-def test_at_another_scale_the_model_finds_damage_but_passes_nothing(cli, tires, demo_model):
-    result = cli(
-        "inspect",
-        *(path for path, _ in tires),
-        "--model",
-        demo_model,
-        "--mm-per-px",
-        0.43,
-        "--json",
-    )
+def test_at_a_far_scale_the_model_finds_damage_but_passes_nothing(cli, tires, demo_model, tmp_path):
+    for number, (path, _) in enumerate(tires):
+        Image.open(path).resize((1836, 1536), Image.Resampling.BOX).save(tmp_path / f"{number}.bmp")
+    result = cli("inspect", tmp_path, "--model", demo_model, "--mm-per-px", 0.533, "--json")
     assert [(each["surface"]["ok"], each["surface"]["defective"]) for each in result.lines] == [
         (False, False),
         (False, True),

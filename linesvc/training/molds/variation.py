@@ -15,11 +15,9 @@ from linesvc.vision.surface.residual import (
     Appearance,
     Modes,
     fill_in,
-    fit_light,
-    sectors_of,
     tiles_of,
-    waves,
 )
+from linesvc.vision.surface.sheen import fit_light, sectors_of, waves
 
 MODES = 3
 
@@ -30,6 +28,7 @@ _MODE_DETAIL_PX = 15  # Modes follow the relief. What is broader is the light's,
 _MOST_OF_THE_RING = 0.9
 _MOST_TIRES = 0.8
 _LIGHT_LEEWAY = 2.0  # Times what most good tires stayed within,
+_AGING = 0.5  # and this share of the lamps' usual sheen, since one may grow dim,
 _LIGHT_STEPS = 1.5  # and this much more.
 
 
@@ -76,7 +75,7 @@ class Strips:
         return Appearance(
             np.asarray(cv2.add(mean, 0, dtype=cv2.CV_8U)),
             light,
-            _leeway(self._lights[used] - light),
+            _leeway(self._lights[used], light),
             Modes(self._tiles, self._components(used, share)),
         )
 
@@ -122,11 +121,13 @@ def _lights_of(
     return lights, exposures.ravel()
 
 
-def _leeway(changes: Floats) -> Floats:
-    """(rows, 1), from how the light of each tire (tires, rows, `WAVES`) was unusual."""
-    by_tire = np.quantile(abs(changes @ waves(2 * WAVES, 0)), _MOST_OF_THE_RING, axis=2)
+def _leeway(lights: Floats, usual: Floats) -> Floats:
+    """(rows, 1), from how the light of each tire (tires, rows, `WAVES`) differed from the usual."""
+    basis = waves(2 * WAVES, 0)
+    by_tire = np.quantile(abs((lights - usual) @ basis), _MOST_OF_THE_RING, axis=2)
     nearby = cv2.dilate(
         np.quantile(by_tire, _MOST_TIRES, axis=0)[:, None].astype(np.float32),
         np.ones((3, 1), np.uint8),
     )
-    return np.asarray(_LIGHT_LEEWAY * nearby + _LIGHT_STEPS, np.float32)
+    sheen = abs(usual @ basis).max(axis=1, keepdims=True)
+    return np.asarray(_LIGHT_LEEWAY * nearby + _AGING * sheen + _LIGHT_STEPS, np.float32)

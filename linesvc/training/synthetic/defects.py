@@ -255,11 +255,11 @@ def _patch(rng: Generator, faint: bool) -> Decal:
 
 _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _crack: 44,
-    _patch: 34,
+    _patch: 44,
     _split: 2,
     _ring_cut: 14,
     _stain: 16,
-    _anything: 13,
+    _anything: 20,
     _bare: 10,
     _cut_edge: 2,
     _pit: 5,

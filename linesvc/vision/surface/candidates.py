@@ -17,6 +17,8 @@ Places = NDArray[np.intp]
 
 SIDES = (-1, 1)
 LEVELS_PER_SPREAD = 8
+SIDE_PX = 32
+"""The side of the patch that describes a candidate, in pixels of its band."""
 CELL_PX = 4
 """Evidence is summed in cells of so many pixels of a band."""
 

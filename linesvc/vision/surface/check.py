@@ -12,20 +12,16 @@ from linesvc.domain.surface import THRESHOLD_RANGE, Surface, SurfacePolicy
 from linesvc.vision.arrays import Floats, Mask, median
 from linesvc.vision.marks.find import Ink
 from linesvc.vision.strip import WAVES, Grid, Sidewall, legendre
-from linesvc.vision.surface.candidates import (
-    Places,
-    candidates,
-    is_crowded,
-    measured,
-)
+from linesvc.vision.surface.candidates import Places, candidates, is_crowded, measured
 from linesvc.vision.surface.classifier import plain_search
 from linesvc.vision.surface.coverage import outside_picture, share_seen, without_detail
 from linesvc.vision.surface.model import InkKind, SurfaceModel
 from linesvc.vision.surface.mold import Mold
 from linesvc.vision.surface.places import cells_under, place_of
 from linesvc.vision.surface.regions import MOST_REGIONS, Suspect, region_of_ink, regions_of
-from linesvc.vision.surface.residual import Appearance, bands_of, fit_light, sectors_of
+from linesvc.vision.surface.residual import Appearance, bands_of
 from linesvc.vision.surface.ring_cut import ring_cut
+from linesvc.vision.surface.sheen import fit_light, sectors_of
 from linesvc.vision.surface.svm import Thresholds
 from linesvc.vision.surface.texture import describe
 

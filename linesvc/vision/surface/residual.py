@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Floats, Mask, median
-from linesvc.vision.strip import BLOCK_PX, fourier_at
+from linesvc.vision.arrays import Floats, Mask
+from linesvc.vision.strip import BLOCK_PX
+from linesvc.vision.surface.sheen import light_within, sectors_of, waves
 
 BANDS = 4
 """Band n has one pixel for 2 ** n pixels of the strip, each way."""
@@ -26,11 +27,6 @@ _MOST_WEIGHT = 5.0  # Over good tires, a mode's weight has a deviation of 1.
 _LEAST_POWER = 0.5 * TILE_PX[0] * TILE_PX[1]  # That of rounding a mode to levels.
 _MOST_SHIFT_PX = 0.6
 _LEAST_RISE = 2.0 * TILE_PX[0]  # That of noise, squared and summed over a column of a tile.
-_WIDEST_CUT = np.ones((7, 1), np.uint8)
-_DEEPEST_SHADOW = 18  # In steps.
-_SECTOR_PX = 16
-# In steps, round by round: how much darker and brighter a place may pull. Glints are common.
-_LIGHT_PULLS = ((-30, 30), (-16, 14), (-10, 5), (-7, 2.5), (-5, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,23 +70,13 @@ class Appearance:
     def taken_off(self, strip: Pixels, turn: float, hidden: Mask) -> Floats:
         """The residual (rows, columns), in steps. `hidden` has half that resolution."""
         residual = np.asarray(cv2.subtract(strip, self.mean, dtype=cv2.CV_32F), np.float32)
-        residual -= self._light_on(sectors_of(residual), turn, hidden) @ waves(strip.shape[1], turn)
+        light = light_within(residual, turn, hidden, self.light, self.leeway)
+        residual -= light @ waves(strip.shape[1], turn)
         fill_in(residual, hidden)
         if self.modes:
             self.modes.take_off(residual)
             self._take_off_shifts(residual)
         return residual
-
-    def _light_on(self, sectors: Floats, turn: float, hidden: Mask) -> Floats:
-        """(rows, `WAVES`): this tire's own, with its exposure."""
-        basis = waves(sectors.shape[1], turn)
-        usual = self.light.copy()
-        usual[:, 0] += median(sectors - usual @ basis)
-        change = (fit_light(sectors, turn, hidden, usual) - usual) @ basis
-        # A cut along the ring must not pass for the shadow of a rib.
-        unlined = cv2.morphologyEx(change, cv2.MORPH_CLOSE, _WIDEST_CUT)
-        change = np.maximum(change, unlined - _DEEPEST_SHADOW).clip(-self.leeway, self.leeway)
-        return np.asarray(usual + change @ _projection(basis))
 
     def _take_off_shifts(self, residual: Floats) -> None:
         """No alignment is perfect, so each tile of the mean may lie a part of a pixel off."""
@@ -139,35 +125,9 @@ def fill_in(residual: Floats, hidden: Mask) -> None:
     blocks[rows, :, columns] = level[:, None, None]
 
 
-def sectors_of(strip: Floats, length_px: int = _SECTOR_PX) -> Floats:
-    """(rows, sectors): each row's mean over short stretches."""
-    share = np.full(length_px, 1 / length_px, np.float32)
-    return np.asarray(strip.reshape(-1, length_px) @ share).reshape(len(strip), -1)
-
-
-def fit_light(sectors: Floats, turn: float, hidden: Mask, start: Floats) -> Floats:
-    """(rows, `WAVES`): a robust fit, on which a defect has little pull, and what is hidden none."""
-    seen = sectors_of(hidden.astype(np.float32), _SECTOR_PX // 2).repeat(2, axis=0) == 0
-    basis = waves(sectors.shape[1], turn)
-    projection, light = _projection(basis), start
-    for pulls in _LIGHT_PULLS:
-        light = light + (seen * (sectors - light @ basis).clip(*pulls)) @ projection
-    return light
-
-
-def waves(columns: int, turn: float) -> Floats:
-    """(`WAVES`, columns): the Fourier terms of each column's bearing in the picture."""
-    return fourier_at((np.arange(columns) + 0.5) / columns + turn)
-
-
 def tiles_of(strip: Floats) -> Floats:
     """A view (rows of tiles, tiles in a row, y, x)."""
     return strip.reshape(-1, TILE_PX[0], strip.shape[1] // TILE_PX[1], TILE_PX[1]).swapaxes(1, 2)
-
-
-def _projection(basis: Floats) -> Floats:
-    """The terms are orthogonal, so each is fitted by itself."""
-    return np.asarray(basis.T / np.vecdot(basis, basis))
 
 
 def _shrunk(values: Floats, factor: int) -> Floats:
