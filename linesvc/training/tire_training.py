@@ -269,7 +269,7 @@ def _real_defects(
 
 def _surely_damaged(classifier: Classifier) -> float:
     """A good tire that scores a little too high is the one that there is most to learn from."""
-    return (3 * classifier.thresholds.fused + 2 * classifier.defect_score) / 5
+    return (6 * classifier.thresholds.fused + classifier.defect_score) / 7
 
 
 def _search_threshold(tires: Sequence[KeptTire], recipe: Recipe) -> float:

@@ -23,6 +23,8 @@ _HARMONICS = 200
 _SLOPE = (10 * np.arange(256)).clip(0, 250).astype(np.uint8)
 _STRENGTH = np.rint(40 * np.log1p(np.arange(256) / 15)).astype(np.uint8)
 _BOLDEST = 3.5  # In deviations. A label or a mark must not outweigh faint lettering.
+# The blocks at the shoulder fit at many turns, and all their strength is in a few harmonics.
+_MOST_PERIODIC = 2.5  # Times what a tenth of the harmonics exceed.
 _LIGHT_HARMONICS = 10  # The lamps, which do not turn with the tire, show in the first few.
 
 
@@ -54,6 +56,8 @@ def signature_of(relief: Pixels) -> Signature:
     bold = _BOLDEST * 1.25 * float(abs(around).mean())
     spectrum = np.fft.rfft(around.clip(-bold, bold))[:, :_HARMONICS] * (2**0.5 / around.shape[1])
     spectrum[:, :_LIGHT_HARMONICS] = 0
+    strengths = np.linalg.norm(spectrum, axis=0) + 1e-9
+    spectrum *= np.minimum(_MOST_PERIODIC * np.sort(strengths)[-_HARMONICS // 10] / strengths, 1)
     ribs = cv2.resize(
         cv2.reduce(relief[1], 1, cv2.REDUCE_AVG, None, cv2.CV_32F),
         (1, _ROWS),

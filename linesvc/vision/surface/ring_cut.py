@@ -12,6 +12,7 @@ from linesvc.vision.arrays import Floats
 _WIDEST = np.ones((7, 1), np.uint8)
 _SHORTEST = np.ones((1, 23), np.uint8)  # 18 mm.
 _LEAST_STEPS = 27  # A third darker than the mold.
+_LEAST_LEFT_STEPS = 21  # In the residual. The shadow of a rib leaves less.
 _MARGIN_PX = 2
 
 
@@ -24,7 +25,7 @@ def ring_cut(strip: Pixels, mean: Pixels, residual: Floats) -> tuple[int, int] |
     change = cv2.addWeighted(strip, 1, mean, -1, 128)
     wider = cv2.copyMakeBorder(change, len(_WIDEST), len(_WIDEST), 0, 0, cv2.BORDER_REPLICATE)
     depth = cv2.morphologyEx(wider, cv2.MORPH_BLACKHAT, _WIDEST)[len(_WIDEST) : -len(_WIDEST)]
-    dark = (depth > _LEAST_STEPS) & (residual < -_LEAST_STEPS / 2)
+    dark = (depth > _LEAST_STEPS) & (residual < -_LEAST_LEFT_STEPS)
     inside = dark[_MARGIN_PX:-_MARGIN_PX].view(np.uint8)
     along = cv2.erode(cv2.dilate(inside, np.ones((2, 1), np.uint8)), _SHORTEST, borderValue=0)
     _, found, _, (column, row) = cv2.minMaxLoc(along)
