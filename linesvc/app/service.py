@@ -38,7 +38,6 @@ from linesvc.station.outputs import Outputs
 from linesvc.station.recorder import Recorder
 from linesvc.station.uptime import UptimeLog
 from linesvc.station.worker.supervisor import Supervisor
-from linesvc.vision.surface.model import SurfaceModel
 
 # Enough for the drift warnings to carry on where they were, and far more than the ledger needs.
 _HISTORY = 3000
@@ -66,23 +65,23 @@ def run_service(
     data_dir = config.station.data_dir
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
     with only_copy(data_dir):  # At once, or `apply` would take this station for a stopped one.
-        model = admit(config)
+        model_id = admit(config)
         with open_logs(data_dir, console, config.station.catalog) as (journal, crashed):
-            status = _run(config, model, journal, lambda: stopping() or crashed.is_set(), swaps)
+            status = _run(config, model_id, journal, lambda: stopping() or crashed.is_set(), swaps)
             if not crashed.is_set():
                 journal.stopped(status.alarms)
 
 
 def _run(
     config: StationConfig,
-    model: SurfaceModel | None,
+    model_id: str | None,
     journal: Journal,
     stopping: Callable[[], bool],
     swaps: Swaps,
 ) -> Status:
     plant, trial = Plant(config), config.surface != swaps.as_written.surface
     others = others_of(swaps.as_written, plant.products.first if plant.products else None)
-    version = version_at_start(config, model.id if model else None, others, journal.notice, trial)
+    version = version_at_start(config, model_id, others, journal.notice, trial)
     journal.starting(version.versions, config.surface.mode)
     make_lettering(config.station, journal.notice)  # The worker, which draws, has no log.
     timing, data_dir = config.timing, config.station.data_dir
@@ -107,7 +106,7 @@ def _run(
             else:
                 post(event)
 
-        main = functools.partial(worker_main, config, model)
+        main = functools.partial(worker_main, config)
         worker = Supervisor(main, timing.hang_limit_s, from_worker, journal.traceback)
         stack.callback(worker.close)
         monitoring = enter(closing(Monitoring(config, past.records, post, journal)))

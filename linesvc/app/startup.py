@@ -9,7 +9,6 @@ from linesvc.app.plant import Plant
 from linesvc.config import StationConfig
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.records.database import DamagedError, database_path, open_for_reading
-from linesvc.vision.surface.model import SurfaceModel
 
 
 def light_is_taught(config: StationConfig) -> None:
@@ -36,12 +35,15 @@ _RULES: tuple[Callable[[StationConfig], object], ...] = (
 )
 
 
-def admit(config: StationConfig) -> SurfaceModel | None:
-    """Raise the first refusal. The model's own rule is `surface_model`, which is slow."""
+def admit(config: StationConfig) -> str | None:
+    """Raise the first refusal, or give the model's ID. Only the worker holds the model itself.
+
+    The model's own rule is `surface_model`, which is slow.
+    """
     model = surface_model(config)
     for refusal in refusals(config):
         raise refusal
-    return model
+    return model.id if model else None
 
 
 def refusals(config: StationConfig) -> Iterator[ConfigError | InputError]:

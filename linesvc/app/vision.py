@@ -17,15 +17,13 @@ _MODELS_HELD = 3  # The one in force, the one before it, and the next.
 
 
 class Vision:
-    """Each order names its model, so no tire can get another. `first` is loaded already."""
+    """Each order names its model, so no tire can get another."""
 
-    def __init__(self, store: VersionStore, first: SurfaceModel | None) -> None:
+    def __init__(self, store: VersionStore) -> None:
         self._store = store
-        self._first = {first.id: first} if first else {}
         self._model = functools.lru_cache(_MODELS_HELD)(self._load)
-        self._inspector = Inspector(Recipe(), first)
+        self._inspector = Inspector(Recipe(), None)
         self._inspector.warm_up()
-        # A worker that replaces another may start after a change.
         with suppress(InputError):  # Then each tire says so.
             if (latest := store.latest()) and latest.model:
                 self._model(latest.model)
@@ -45,8 +43,6 @@ class Vision:
         return Prepared(order.model)
 
     def _load(self, model_id: str) -> SurfaceModel:
-        if model_id in self._first:
-            return self._first[model_id]
         model = load_model(self._store.model_path(model_id))
         if model.id != model_id:
             raise InputError("the model's file changed while it was being applied")

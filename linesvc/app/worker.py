@@ -21,10 +21,9 @@ from linesvc.station.worker.acquisition import Acquisition
 from linesvc.station.worker.inspection import Inspection
 from linesvc.station.worker.process import Pipe, serve
 from linesvc.station.worker.signals import Send
-from linesvc.vision.surface.model import SurfaceModel
 
 
-def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, send: Send) -> None:
+def run_worker(config: StationConfig, pipe: Pipe, send: Send) -> None:
     # A console or a service manager signals every process. The supervisor ends this one.
     for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
         if hasattr(signal, name):
@@ -37,7 +36,7 @@ def run_worker(config: StationConfig, model: SurfaceModel | None, pipe: Pipe, se
     def on_evidence_health(error: FaultError | None) -> None:
         send(Health("evidence", (error,) if error else ()))
 
-    vision = Vision(VersionStore(config.station.data_dir), model)
+    vision = Vision(VersionStore(config.station.data_dir))
     on_evidence_health(None)
     data_dir, timing = config.station.data_dir, config.timing
     patience_s = (timing.deadline_ms - timing.delay_ms) / 1000

@@ -3,15 +3,14 @@
 from linesvc.app.windows import prepare_process
 from linesvc.config import StationConfig
 from linesvc.station.worker.process import Pipe, die, sender
-from linesvc.vision.surface.model import SurfaceModel
 
 
-def worker_main(config: StationConfig, model: SurfaceModel | None, pipe: Pipe) -> None:
+def worker_main(config: StationConfig, pipe: Pipe) -> None:
     prepare_process()
     send = sender(pipe)
     try:
         from linesvc.app.worker import run_worker
 
-        run_worker(config, model, pipe, send)
+        run_worker(config, pipe, send)
     except Exception:
         die(send)
