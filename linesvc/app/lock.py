@@ -7,9 +7,9 @@ from linesvc.domain.errors import InputError
 from linesvc.files.lock import exclusive
 
 
-def only_copy(data_dir: Path) -> AbstractContextManager[None]:
+def only_copy(data_dir: Path, patience_s: float = 0) -> AbstractContextManager[None]:
     refusal = InputError(f"linesvc is already running on {data_dir}; stop that one first")
-    return exclusive(data_dir / "service.lock", refusal)
+    return exclusive(data_dir / "service.lock", refusal, patience_s)
 
 
 def is_running(data_dir: Path) -> bool:

@@ -40,6 +40,7 @@ from linesvc.station.uptime import UptimeLog
 from linesvc.station.worker.supervisor import Supervisor
 
 # Enough for the drift warnings to carry on where they were, and far more than the ledger needs.
+_LOCK_PATIENCE_S = 9.0  # The set-up page lets the camera go a few seconds after a person leaves it.
 _HISTORY = 3000
 
 _LookUp = Callable[[str], Expectation]
@@ -64,7 +65,8 @@ def run_service(
     swaps = swaps or Swaps(config)
     data_dir = config.station.data_dir
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
-    with only_copy(data_dir):  # At once, or `apply` would take this station for a stopped one.
+    # First of all, or `apply` would take this station for a stopped one.
+    with only_copy(data_dir, _LOCK_PATIENCE_S):
         model_id = admit(config)
         with open_logs(data_dir, console, config.station.catalog) as (journal, crashed):
             status = _run(config, model_id, journal, lambda: stopping() or crashed.is_set(), swaps)

@@ -64,12 +64,6 @@ class Viewfinder:
             self._let_go()
             yield
 
-    def look_away(self) -> None:
-        """Let the camera go now, unless a job has done so."""
-        if self._turn.acquire(blocking=False):
-            self._let_go()
-            self._turn.release()
-
     def close(self) -> None:
         with self._turn:
             self._let_go()

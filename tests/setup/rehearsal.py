@@ -77,8 +77,9 @@ class Rehearsal(Commands):
             self.page.fill(f"[name='{name}']", str(value))
 
     def start_station(self):
-        self._stack.enter_context(ServiceProcess(self.config, self.log.append))
-        eventually(lambda: self.line.belt.plc.station_ready)
+        service = self._stack.enter_context(ServiceProcess(self.config, self.log.append))
+        eventually(lambda: self.line.belt.plc.station_ready or not service.running)
+        assert service.running, eventually(lambda: self.log)
 
     def feed(self, count):
         with self.line.paused():

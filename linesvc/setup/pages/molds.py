@@ -40,7 +40,6 @@ def add_routes(app: Flask, desk: Desk) -> None:
 
     @app.get("/molds")
     def molds() -> str:
-        desk.viewfinder.look_away()  # This page asks for the station to be started.
         survey.refresh()
         return render_template(
             "setup_molds.html",
