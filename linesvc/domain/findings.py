@@ -129,12 +129,34 @@ class Light:
     saturated_share: float
 
 
+class LampTrouble(StrEnum):
+    DARK = "dark"
+    DOUBLED = "doubled"  # Another shot of the burst was lit from the same side.
+    MOVED = "moved"  # It came from another side than when the model was trained.
+
+
+@dataclass(frozen=True)
+class Shot:
+    """How one picture of a burst was lit.
+
+    `level` is the brightness of its rubber, from 0 to 1. Its light came from `bearing_deg`, as the
+    tire's shading shows: 0 is the right of the picture, and 90 the bottom. By then the tire had
+    moved `travel_mm` since the first shot. Both are None if the tire could not be followed.
+    """
+
+    level: float
+    bearing_deg: float | None = None
+    travel_mm: float | None = None
+    trouble: LampTrouble | None = None
+
+
 @dataclass(frozen=True)
 class Findings:
     """`surface` is None when it was not checked, which is not the same as no defect.
 
     `unread_ink` counts the places that could hold a mark, and that there was no time to read.
     `weights` is a hash of the networks that looked. Releases before 0.3.0 gave none.
+    A burst has its `shots`, and `light` is then that of their mean. One picture has none.
     """
 
     light: Light
@@ -144,3 +166,4 @@ class Findings:
     other_ink: tuple[OtherInk, ...] = ()
     unread_ink: int = 0
     weights: str | None = None
+    shots: tuple[Shot, ...] = ()

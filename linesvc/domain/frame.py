@@ -1,6 +1,6 @@
-"""One picture, as a camera delivers it."""
+"""What a camera delivers of one tire: one picture, or one under each of several lights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -23,16 +23,24 @@ DEMOSAIC = {
 class Frame:
     """A Bayer mosaic (height, width), or with `pixel_format` RGB8 (height, width, 3).
 
-    A frame that the station kept has the `stated_size` of its tire, if the MES gave one.
+    A frame that the station kept has the `stated_size` of its tire, if the MES gave one. In a
+    burst, `pixels` is the first shot and the others follow in `later`, each under its own light.
+    The tire moves between them. Findings give its places as the first shot has them.
     """
 
     pixels: Pixels
     pixel_format: str = "RGB8"
     simulated: bool = False
     stated_size: TireSize | None = None
+    later: tuple[Pixels, ...] = ()
+
+    @property
+    def shots(self) -> list["Frame"]:
+        """Each picture by itself, in the order taken."""
+        return [replace(self, pixels=each, later=()) for each in (self.pixels, *self.later)]
 
     def rgb(self, out: Pixels | None = None) -> Pixels:
-        """The picture in color. A mosaic is developed into `out`, if that has the right shape."""
+        """The first picture in color. A mosaic is developed into `out`, if that has the right shape."""
         if self.pixel_format == "RGB8":
             return self.pixels
         return np.asarray(cv2.cvtColor(self.pixels, DEMOSAIC[self.pixel_format], dst=out))

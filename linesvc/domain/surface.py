@@ -81,7 +81,8 @@ class Surface:
     false if the framing or the scale was such that finding nothing proves nothing.
     `label_bearing_deg` is where the barcode label is, if one was seen. `sensitivity` and
     `min_coverage` are the `SurfacePolicy` that was applied. With `all_listed`, the `regions` hold
-    everything that is wrong: no limit on candidates or regions was reached.
+    everything that is wrong: no limit on candidates or regions was reached. Only with
+    `shape_seen`, which takes a burst under several lights, were blisters looked for.
     """
 
     score: float
@@ -99,6 +100,7 @@ class Surface:
     sharp: bool = True
     all_listed: bool = False
     mold_name: str | None = None
+    shape_seen: bool = False
 
     @property
     def defective(self) -> bool:

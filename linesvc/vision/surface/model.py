@@ -22,7 +22,10 @@ _LIKE_AREA = 3.0  # and by this one, larger.
 
 
 class Origin(Section):
-    """What a model was trained on. Close-ups have no scale and no blur."""
+    """What a model was trained on. Close-ups have no scale and no blur.
+
+    `lights_deg` has the bearing of each shot's light, if the tires were taken in bursts.
+    """
 
     good: NonNegativeInt
     defective: NonNegativeInt
@@ -30,6 +33,7 @@ class Origin(Section):
     simulated: bool = False
     mm_per_px: PositiveFloat | None = None
     blur_mm: NonNegativeFloat = 0.0
+    lights_deg: tuple[float, ...] = ()
     software: str = __version__
 
 
