@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,11 @@ pytest_plugins = ["tests.drivers.mes.fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """A full collection over all that is imported by now would outlast a device's timeout."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

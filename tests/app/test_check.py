@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import operator
 import socket
+import time
 import tomllib
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -142,6 +144,26 @@ def test_a_crashing_camera_driver_spares_the_other_checks(line, config):
     failed = [item for item in runner.run_checks(config(), None, 0, None) if not item.ok]
     assert [item.device for item in failed] == ["camera"]
     assert "crashed" in failed[0].message
+
+
+class LoadsSlowly:
+    """A config that holds up the process which receives it."""
+
+    def __init__(self, config, delay_s):
+        self.parts = config, self.Pause(delay_s)
+
+    def __reduce__(self):
+        return operator.getitem, (self.parts, 0)
+
+    class Pause(float):
+        def __reduce__(self):
+            return time.sleep, (float(self),)
+
+
+def test_a_pc_that_loads_slowly_is_not_taken_for_a_hung_device(line, config, monkeypatch):
+    monkeypatch.setattr(runner, "PATIENCE_S", 2)
+    items = runner._check_imaging(LoadsSlowly(config(), 2), None, 0)
+    assert [item.message for item in items if not item.ok] == []
 
 
 def test_a_running_service_keeps_its_camera_and_light(line, config, tmp_path):

@@ -1,6 +1,6 @@
 """Gives every benchmark a tiny run, so that none rots. The figures mean nothing.
 
-python -m tests.benchmarks.tiny [NAME...]
+python -m tests.benchmarks.tiny [--timed | --no-timed] [NAME...]
 """
 
 import argparse
@@ -51,8 +51,10 @@ def passes(name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", default=list(ARGUMENTS))
-    names = parser.parse_args().names
-    if strays := unlisted() | (set(names) - set(ARGUMENTS)):
+    parser.add_argument("--timed", action=argparse.BooleanOptionalAction, help="only ALONE, or not")
+    options = parser.parse_args()
+    names = [name for name in options.names if options.timed in (None, name in ALONE)]
+    if strays := unlisted() | (set(options.names) - set(ARGUMENTS)):
         parser.error(f"no tiny run is listed for {', '.join(sorted(strays))}")
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(passes, (name for name in names if name not in ALONE)))

@@ -49,10 +49,14 @@ class Rehearsal(Commands):
         """Press it, and wait until the job has ended well with these words."""
         with self.page.expect_navigation():
             (within or self.page).get_by_role("button", name=button).click()
-        expect(self.page.locator("#job.good, #job.bad, [role=alert]")).to_be_visible(timeout=90_000)
-        expect(self.page.locator("#job.good, #job.bad, [role=alert]")).to_contain_text(
-            outcome, timeout=1
-        )
+        ending = self.page.locator("#job.good, #job.bad, [role=alert]")
+        expect(ending).to_be_visible(timeout=90_000)
+        assert outcome in ending.inner_text()
+
+    def said(self):
+        """What the page says of the job and of each link, and the station's log."""
+        lines = self.page.locator(".note, [role=alert], .check").all_text_contents()
+        return "\n".join(" ".join(line.split()) for line in [*lines, *self.log])
 
     def fill_in_links(self):
         ports, local = self.line.ports, "127.0.0.1"
@@ -127,4 +131,9 @@ def rehearsal(folder, page, tires):
         )
         stack.callback(setup.send_signal, signal.SIGTERM)
         url = re.search(r"http\S+", setup.stdout.readline())[0]
-        yield Rehearsal(folder, page, line, tires, url, stack)
+        station = Rehearsal(folder, page, line, tires, url, stack)
+        try:
+            yield station
+        except Exception as failure:
+            failure.add_note(station.said())
+            raise

@@ -17,9 +17,12 @@ from linesvc.config import StationConfig
 from linesvc.domain import clock, faults
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.faults import FaultError
+from linesvc.station.worker.supervisor import START_LIMIT_S
 
 PATIENCE_S = 10.0
 _IMAGING = ("camera", "strobe")
+_LOADED = "loaded"  # The first message of the process that tries them.
+_HUNG = "The driver hung. Switch the device off and on, and update its maker's software."
 
 
 def run_checks(
@@ -86,17 +89,19 @@ def _check_imaging(config: StationConfig, picture: Path | None, wait_s: float) -
     process = context.Process(target=_imaging_main, args=(config, picture, wait_s, theirs.send))
     process.start()
     theirs.close()
-    give_up_s = clock.now_s() + PATIENCE_S
+    # A device's time counts from when it is asked. To load the libraries can take longer than
+    # that, on a busy PC or under a virus scanner, and is no fault of a device.
+    patience_s, trouble = START_LIMIT_S, "Not tried: this PC is too busy. Close other programs."
     items: dict[str, Item] = {}
-    trouble = "The driver hung. Switch the device off and on, and update its maker's software."
     try:
-        while ours.poll(max(0.0, give_up_s - clock.now_s())):
+        while ours.poll(patience_s):
             if (item := ours.recv()) is None:
                 trouble = "Not tried: it needs the camera and the strobe."
                 break
-            items[item.device] = item
-            if item.device == "camera" and picture:
-                give_up_s += wait_s + PATIENCE_S
+            if item != _LOADED:
+                items[item.device] = item
+            patience_s = PATIENCE_S + (wait_s + PATIENCE_S if picture and "camera" in items else 0)
+            trouble = _HUNG
     except (EOFError, BrokenPipeError):
         trouble = "The driver crashed. Install the camera maker's GenTL producer again."
     finally:
@@ -108,10 +113,14 @@ def _check_imaging(config: StationConfig, picture: Path | None, wait_s: float) -
 
 
 def _imaging_main(
-    config: StationConfig, picture: Path | None, wait_s: float, send: Callable[[Item | None], None]
+    config: StationConfig,
+    picture: Path | None,
+    wait_s: float,
+    send: Callable[[Item | str | None], None],
 ) -> None:
     from linesvc.app.checks.imaging import check_imaging  # Its libraries stay in this process.
 
+    send(_LOADED)
     check_imaging(config, picture, wait_s, send)
 
 
