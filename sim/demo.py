@@ -55,7 +55,8 @@ class Demo:
         """One fault after another, with a calm stretch between, until the last tire is fed."""
         belt, rng = self.line.belt, random.Random(seed)
         database = database_path(self.data_dir)
-        deck = injections(seed, self.line.faults, self.service, database, self.line.wiring)
+        line = self.line
+        deck = injections(seed, line.faults, self.service, database, line.wiring, line.lights)
         for name, injected in deck:
             self.wait(lambda: belt.plc.station_ready, _SETTLE_LIMIT_S)
             self._let_pass(_CALM_TIRES if self.faults_injected else 3)

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from sim.faults import SimFault, Switches
+from sim.faults import OF_A_BURST, SimFault, Switches
 from sim.plc.wirings import Wiring
 from sim.service_process import ServiceProcess
 
@@ -30,7 +30,12 @@ _LEFT_OUT = {
 
 
 def injections(
-    seed: int, faults: Switches, service: ServiceProcess, database: Path, wiring: Wiring
+    seed: int,
+    faults: Switches,
+    service: ServiceProcess,
+    database: Path,
+    wiring: Wiring,
+    lights: int,
 ) -> Iterator[tuple[str, Injection]]:
     """Endless. Every fault comes once before any comes again."""
     deck: list[tuple[str, Injection]] = [
@@ -41,7 +46,8 @@ def injections(
     ]
     if sys.platform != "win32":  # Windows refuses to delete an open file.
         deck.append(("records-deleted", partial(_deleted, database)))
-    kinds = [each for each in SimFault if each not in _LEFT_OUT and wiring.can_have(each)]
+    left_out = _LEFT_OUT if lights > 1 else _LEFT_OUT | set(OF_A_BURST)
+    kinds = [each for each in SimFault if each not in left_out and wiring.can_have(each)]
     deck += [(each, partial(_switched, faults, each)) for each in kinds]
     rng = random.Random(seed)
     while True:

@@ -13,6 +13,12 @@ class SimFault(StrEnum):
     CAMERA_SAME_PICTURE = "camera-same-picture"
     CAMERA_OUT_OF_FOCUS = "camera-out-of-focus"
 
+    BURST_FRAME_LOST = "burst-frame-lost"  # These three befall the second shot of each burst.
+    BURST_FRAME_LATE = "burst-frame-late"
+    BURST_FRAME_DOUBLED = "burst-frame-doubled"
+    ONE_LIGHT_DEAD = "one-light-dead"  # The second.
+    LIGHTS_SWAPPED = "lights-swapped"  # The cables of the second and the third.
+
     STROBE_DEAD = "strobe-dead"
     STROBE_LINK_DOWN = "strobe-link-down"
     LIGHT_DIM = "light-dim"
@@ -73,3 +79,18 @@ class SimFault(StrEnum):
 
 Switches = set[SimFault]
 """The faults that are on. Every simulated device looks into the same set, and none iterates it."""
+
+OF_A_BURST = (
+    SimFault.BURST_FRAME_LOST,
+    SimFault.BURST_FRAME_LATE,
+    SimFault.BURST_FRAME_DOUBLED,
+    SimFault.ONE_LIGHT_DEAD,
+    SimFault.LIGHTS_SWAPPED,
+)
+"""They do nothing to a station with one light."""
+
+
+def lamp_behind(channel: int, faults: Switches) -> int | None:
+    """The lamp that a controller's channel lights, if any. Both count from 0."""
+    lamp = {1: 2, 2: 1}.get(channel, channel) if SimFault.LIGHTS_SWAPPED in faults else channel
+    return None if lamp == 1 and SimFault.ONE_LIGHT_DEAD in faults else lamp

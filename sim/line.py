@@ -66,6 +66,7 @@ class Equipment:
     light: LightModel = LIGHTS["standard"]
     cpu: Cpu = CPUS["s7-1200"]
     wiring: Wiring = FUNCTION_BLOCK
+    lights: int = 1
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Line:
         equipment: Equipment = Equipment(),
     ) -> None:
         self.faults: Switches = set()
-        self.wiring = equipment.wiring
+        self.wiring, self.lights = equipment.wiring, equipment.lights
         # Not seeded: a PLC never repeats its boot count, and records may outlive this one.
         boot = random.randrange(1, 60_000)
         timing_s = (pace.interval_ms / 1000, pace.delay_ms / 1000)

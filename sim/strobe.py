@@ -10,7 +10,7 @@ from contextlib import suppress
 from pymodbus.framer import FramerRTU
 
 from linesvc.domain.clock import now_s
-from sim.faults import SimFault, Switches
+from sim.faults import SimFault, Switches, lamp_behind
 from sim.lights import LIGHTS, LightModel
 from sim.listener import Listener
 
@@ -30,6 +30,37 @@ class _RefusedError(Exception):
     pass
 
 
+class _Channel:
+    """One light's registers by name, and when it was on."""
+
+    def __init__(self, keys: dict[str, int]) -> None:
+        self.coil = keys.pop("fire_coil", None)
+        self.fire_value = keys.pop("fire_value", 1)
+        self.at = keys | ({"pulse_low": keys["pulse"] + 1} if "pulse" in keys else {})
+        self.pulses: deque[tuple[float, float]] = deque([(0.0, 0.0)], maxlen=8)
+
+    def switch(self, on: bool) -> None:
+        start_s, end_s = self.pulses[-1]
+        if on and end_s < math.inf:
+            self.pulses.append((now_s(), math.inf))
+        elif not on:
+            self.pulses[-1] = start_s, min(end_s, now_s())
+
+    def take(self, words: dict[int, int]) -> dict[int, int]:
+        """Act on the registers as they were written. Returns its own, as it keeps them."""
+        named = {name: words[at] for name, at in self.at.items()}
+        if named.get("mode", OFF) not in (OFF, SOFTWARE, EXTERNAL):
+            raise _RefusedError(_NO_VALUE)
+        # Like many controllers, it clamps a setting and does not say so.
+        named["intensity"] = min(named.get("intensity", 0), MAX_INTENSITY)
+        pulse_us = min(named.get("pulse", 0) << 16 | named.get("pulse_low", 0), MAX_PULSE_US)
+        named["pulse"], named["pulse_low"] = divmod(pulse_us, 65536)
+        if named.get("fire") == self.fire_value and named.get("mode") == SOFTWARE:
+            self.pulses.append((now_s(), now_s() + pulse_us / 1e6))
+        named["fire"] = 0
+        return {at: named[name] for name, at in self.at.items()}
+
+
 class StrobeServer(Listener):
     """`camera_fires` says whether the camera's output is high during an exposure."""
 
@@ -39,17 +70,15 @@ class StrobeServer(Listener):
         port: int = 0,
         model: LightModel = LIGHTS["standard"],
         camera_fires: Callable[[], bool] = lambda: True,
+        lights: int = 1,
     ) -> None:
         super().__init__(port, self._session, lambda: False)
         self._faults = faults
         self._model = model
         self._camera_fires = camera_fires
-        self._at = dict(model.places)
-        if "pulse" in self._at:
-            self._at["pulse_low"] = self._at["pulse"] + 1
-        self._coil = self._at.pop("fire_coil", None)
-        self._words = dict.fromkeys(self._at.values(), 0)
-        self._pulses: deque[tuple[float, float]] = deque([(0.0, 0.0)], maxlen=8)
+        tables = model.channels(lights) or [{}] * lights
+        self._channels = [_Channel({**model.places, **own}) for own in tables]
+        self._words = {at: 0 for each in self._channels for at in each.at.values()}
         self._asked_s = -math.inf
 
     @property
@@ -60,17 +89,28 @@ class StrobeServer(Listener):
     @property
     def brightness(self) -> float:
         """The light's strength; 1 at the default intensity."""
-        return self._word("intensity", NOMINAL_INTENSITY) / NOMINAL_INTENSITY
+        return self._word(self._channels[0], "intensity", NOMINAL_INTENSITY) / NOMINAL_INTENSITY
 
     def lit(self, at_s: float) -> bool:
+        return bool(self.lamps_on(at_s))
+
+    def lamps_on(self, at_s: float, shot: int = 0) -> list[int]:
+        """During an exposure, which is that shot of its burst."""
+        channels = [index for index, each in enumerate(self._channels) if self._is_on(each, at_s)]
+        if self._model.steps and not self._model.always_on:
+            channels = [each for each in channels if each == shot % len(self._channels)]
+        lamps = (lamp_behind(channel, self._faults) for channel in channels)
+        return [lamp for lamp in lamps if lamp is not None]
+
+    def _is_on(self, channel: _Channel, at_s: float) -> bool:
         if SimFault.STROBE_DEAD in self._faults:
             return False
-        if self._coil is None and self._word("mode", EXTERNAL) == EXTERNAL:
+        if channel.coil is None and self._word(channel, "mode", EXTERNAL) == EXTERNAL:
             return self._model.always_on or self._camera_fires()
-        return any(start_s <= at_s <= end_s for start_s, end_s in self._pulses.copy())
+        return any(start_s <= at_s <= end_s for start_s, end_s in channel.pulses.copy())
 
-    def _word(self, name: str, otherwise: int) -> int:
-        return self._words[self._at[name]] if name in self._at else otherwise
+    def _word(self, channel: _Channel, name: str, otherwise: int) -> int:
+        return self._words[channel.at[name]] if name in channel.at else otherwise
 
     def _session(self, connection: socket.socket) -> None:
         # A master waits for each reply, so one read holds one request.
@@ -106,11 +146,12 @@ class StrobeServer(Listener):
             return bytes([14, 1, 1, 0, 0, len(_IDENTITY)]) + b"".join(texts)
         address, number = struct.unpack_from(">HH", data)
         if function in (1, 5, 15):
-            if address != self._coil:
+            channel = next((each for each in self._channels if each.coil == address), None)
+            if channel is None:
                 raise _RefusedError(_NO_ADDRESS)
             if function == 1:
-                return bytes([1, self._pulses[-1][1] == math.inf])
-            self._switch(bool(number if function == 5 else data[5] & 1))
+                return bytes([1, channel.pulses[-1][1] == math.inf])
+            channel.switch(bool(number if function == 5 else data[5] & 1))
             return data[:4]
         addresses = range(address, address + (1 if function == 6 else number))
         known = self._words | _SIGNATURE if function == 3 else self._words
@@ -122,25 +163,9 @@ class StrobeServer(Listener):
         self._write(dict(zip(addresses, words, strict=True)))
         return data[:4]
 
-    def _switch(self, on: bool) -> None:
-        start_s, end_s = self._pulses[-1]
-        if on and end_s < math.inf:
-            self._pulses.append((now_s(), math.inf))
-        elif not on:
-            self._pulses[-1] = start_s, min(end_s, now_s())
-
     def _write(self, written: dict[int, int]) -> None:
-        named = {name: (self._words | written)[at] for name, at in self._at.items()}
-        if named.get("mode", OFF) not in (OFF, SOFTWARE, EXTERNAL):
-            raise _RefusedError(_NO_VALUE)
-        # Like many controllers, it clamps a setting and does not say so.
-        named["intensity"] = min(named.get("intensity", 0), MAX_INTENSITY)
-        pulse_us = min(named.get("pulse", 0) << 16 | named.get("pulse_low", 0), MAX_PULSE_US)
-        named["pulse"], named["pulse_low"] = divmod(pulse_us, 65536)
-        if named.get("fire") and named.get("mode") == SOFTWARE:
-            self._pulses.append((now_s(), now_s() + pulse_us / 1e6))
-        named["fire"] = 0
-        self._words = {at: named[name] for name, at in self._at.items()}
+        kept = [each.take(self._words | written) for each in self._channels]
+        self._words = {at: word for words in kept for at, word in words.items()}
 
 
 def _with_crc(frame: bytes) -> bytes:

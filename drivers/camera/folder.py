@@ -1,24 +1,26 @@
 """A camera that plays the pictures of a folder in turn, for trials without hardware."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from drivers.camera.device import Value
+from linesvc.domain.burst import describe_lights
 from linesvc.domain.clock import now_s
 from linesvc.domain.errors import InputError
 from linesvc.domain.faults import CAMERA_NO_FRAME, CAMERA_SETUP, FaultError
 from linesvc.domain.frame import Frame
+from linesvc.domain.ports.imaging import Flash
 from linesvc.files.pictures import pictures_in, read_frame
 
 
 class FolderCamera:
     simulated = True
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, lights: int = 1) -> None:
         self.remarks: list[str] = []
         self._folder = folder
+        self._lights = lights
         self._paths: list[Path] = []
         self._played = 0
 
@@ -41,23 +43,30 @@ class FolderCamera:
         return []
 
     def capture(
-        self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None
-    ) -> tuple[Frame, float]:
+        self, not_before_s: float, not_after_s: float, flash: Flash = lambda _: None
+    ) -> tuple[Frame, tuple[float, ...]]:
         self.check()
         time.sleep(max(0.0, not_before_s - now_s()))
-        flash()
+        for light in range(self._lights):
+            flash(light)
         exposed_s = min(max(now_s(), not_before_s), not_after_s)
         self._played += 1
+        path = self._paths[(self._played - 1) % len(self._paths)]
         try:
-            frame = read_frame(self._paths[(self._played - 1) % len(self._paths)])
+            frame = read_frame(path)
         except InputError as error:
             raise FaultError(CAMERA_NO_FRAME, str(error)) from None
+        if len(frame.shots) != self._lights:
+            lights = describe_lights(len(frame.shots))
+            detail = f"{path} was taken under {lights}, and strobe.lights is {self._lights}"
+            raise FaultError(CAMERA_NO_FRAME, detail)
         # No sensor gives the same bytes twice, and the station refuses a picture that it has
         # seen. So the lowest bits of the first row count the frames.
-        row = frame.pixels[0].reshape(-1)
-        for bit in range(min(32, row.size)):
-            row[bit] = row[bit] & 0xFE | self._played >> bit & 1
-        return replace(frame, simulated=True), exposed_s
+        for shot in frame.shots:
+            row = shot.pixels[0].reshape(-1)
+            for bit in range(min(32, row.size)):
+                row[bit] = row[bit] & 0xFE | self._played >> bit & 1
+        return replace(frame, simulated=True), (exposed_s,) * self._lights
 
     def close(self) -> None:
         self._paths = []

@@ -7,6 +7,7 @@ from drivers.camera.device import Offer, Value
 from drivers.camera.pixel_formats import COLOR_FORMATS, standard_name
 from drivers.camera.setup import Setup, unless_refused
 from drivers.camera.wiring import set_flash_output, set_trigger, trigger_selection
+from linesvc.domain.burst import Burst
 from linesvc.domain.faults import CAMERA_SETUP, FaultError
 
 # Whatever a saved user set may have left on that changes the picture, or holds it back.
@@ -41,7 +42,9 @@ _OFFSETS = {"Width": "OffsetX", "Height": "OffsetY"}
 _WATCHED = ("Exposure", "Gain", "Trigger")
 
 
-def apply_settings(setup: Setup, delay_ms: float, fires_light: bool) -> dict[str, Value]:
+def apply_settings(
+    setup: Setup, delay_ms: float, fires_light: bool, burst: Burst
+) -> dict[str, Value]:
     """Set the camera up. Returns the features to watch, as the camera has rounded them."""
     device, config = setup.device, setup.config
     with unless_refused():  # A program that crashed may have left it running, and so locked.
@@ -53,8 +56,8 @@ def apply_settings(setup: Setup, delay_ms: float, fires_light: bool) -> dict[str
     _set_level(setup, "exposure_us", ("ExposureTime", "ExposureTimeAbs"), "ExposureTimeRaw")
     setup.prefer("GainSelector", "All")
     _set_level(setup, "gain_db", ("Gain", "GainAbs"), "GainRaw")
-    selection = trigger_selection(setup)
-    trigger_line = set_trigger(setup, selection, delay_ms)
+    selection = trigger_selection(setup, burst)
+    trigger_line = set_trigger(setup, selection, delay_ms, burst)
     if fires_light:
         set_flash_output(setup, trigger_line)
     if not all(map(device.offer, setup.overridden)):

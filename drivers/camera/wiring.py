@@ -1,17 +1,23 @@
 """Sets up the camera's trigger, and the output that fires the light."""
 
+import math
+
+from drivers.camera.device import Offer
 from drivers.camera.setup import Setup, unless_refused
+from linesvc.domain.burst import Burst
 from linesvc.domain.faults import CAMERA_SETUP, FaultError
 
 # Each starts one frame, given that bursts are one frame long. In order of preference.
 _TRIGGERS = ("FrameStart", "ExposureStart", "FrameBurstStart", "AcquisitionStart")
 _BURST_LENGTHS = ("AcquisitionBurstFrameCount", "AcquisitionFrameCount")
+_FRAME_RATES = ("AcquisitionFrameRate", "AcquisitionFrameRateAbs")
+_FRAME_RATE_SWITCHES = ("AcquisitionFrameRateEnable", "AcquisitionFrameRateEnabled")
 _OUTPUT_MODES = ("Output", "Strobe")
 _EXPOSURE_SIGNALS = ("ExposureActive", "Exposing", "ExposureStartActive", "Strobe")
 _OUTPUT_SOURCES = {"LineSelector": "LineSource", "SyncOutSelector": "SyncOutSource"}
 
 
-def trigger_selection(setup: Setup) -> str | None:
+def trigger_selection(setup: Setup, burst: Burst) -> str | None:
     """Which of the camera's triggers to use: the one that `features` asks for, if it does."""
     asked = [
         str(table["TriggerSelector"])
@@ -19,10 +25,19 @@ def trigger_selection(setup: Setup) -> str | None:
         if "TriggerSelector" in table and table.get("TriggerMode") != "Off"
     ]
     choices = setup.choices("TriggerSelector")
-    return setup.first_choice("TriggerSelector", [*asked[-1:], *_TRIGGERS, *choices])
+    for_burst = ["FrameBurstStart"] if _wants_own_burst(setup, burst) else []
+    return setup.first_choice("TriggerSelector", [*asked[-1:], *for_burst, *_TRIGGERS, *choices])
 
 
-def set_trigger(setup: Setup, selection: str | None, delay_ms: float) -> str | None:
+def _wants_own_burst(setup: Setup, burst: Burst) -> bool:
+    """Whether one pulse should start all the shots, and the camera can count and pace them."""
+    wired = setup.config.trigger == "line0"
+    if not (wired and burst.lights > 1 and setup.overridden.isdisjoint(_BURST_LENGTHS)):
+        return False
+    return bool(setup.find(_BURST_LENGTHS[0]) and setup.find(*_FRAME_RATE_SWITCHES, *_FRAME_RATES))
+
+
+def set_trigger(setup: Setup, selection: str | None, delay_ms: float, burst: Burst) -> str | None:
     """Returns the line that triggers the camera, if one does."""
     config, wired = setup.config, setup.config.trigger == "line0"
     # Any other trigger that is on would hold back the frame.
@@ -34,6 +49,8 @@ def set_trigger(setup: Setup, selection: str | None, delay_ms: float) -> str | N
     if not setup.device.offer("TriggerMode"):
         if wired:
             raise FaultError(CAMERA_SETUP, 'it has no trigger; set camera.trigger = "software"')
+        if burst.lights > 1:
+            raise FaultError(CAMERA_SETUP, "it has no trigger, which several lights need")
         setup.remarks.append("It has no trigger, and runs by itself: the light must stay on.")
         return None
 
@@ -44,7 +61,17 @@ def set_trigger(setup: Setup, selection: str | None, delay_ms: float) -> str | N
     setup.require("TriggerSource", source, "trigger_line" if wired else "trigger")
     for feature in _BURST_LENGTHS:
         setup.prefer(feature, 1)
-    _set_delay(setup, delay_ms if wired else 0)
+    own_burst = selection == "FrameBurstStart" and _wants_own_burst(setup, burst)
+    # A camera that is waiting out its delay ignores the pulse for the next shot.
+    one_pulse = own_burst or burst.lights == 1
+    _set_delay(setup, delay_ms if wired and one_pulse else 0)
+    if own_burst:
+        _set_burst(setup, burst)
+    elif wired and not one_pulse:
+        setup.remarks.append(
+            f"It takes one shot for each pulse: have the PLC pulse its input {burst.lights} times, "
+            f"{1000 * burst.gap_s:g} ms apart, from {delay_ms:g} ms after the beam."
+        )
     if not wired:
         return None
     if setup.prefer("LineSelector", source):
@@ -54,6 +81,21 @@ def set_trigger(setup: Setup, selection: str | None, delay_ms: float) -> str | N
     if not config.trigger_line:
         setup.remarks.append(f"It is triggered on {setup.device.get('TriggerSource')}.")
     return source
+
+
+def _set_burst(setup: Setup, burst: Burst) -> None:
+    setup.require(_BURST_LENGTHS[0], burst.lights)
+    for switch in _FRAME_RATE_SWITCHES:
+        setup.prefer(switch, True)
+    feature, offer = setup.find(*_FRAME_RATES) or (_FRAME_RATES[0], Offer())
+    if 1 / burst.gap_s > offer.high:
+        raise FaultError(
+            CAMERA_SETUP,
+            f"it takes at most {offer.high:.1f} frames a second; "
+            f"set timing.shot_gap_ms = {math.ceil(1000 / offer.high)}",
+        )
+    setup.require(feature, 1 / burst.gap_s)
+    setup.remarks.append(f"One pulse starts {burst.lights} shots, {1000 * burst.gap_s:g} ms apart.")
 
 
 def _source(setup: Setup, sources: tuple[str, ...]) -> str:

@@ -6,10 +6,12 @@ from linesvc.config import StationConfig
 def with_software_trigger(config: StationConfig) -> StationConfig:
     """The light is fired as it always is."""
     camera, strobe = config.camera, config.strobe
-    if strobe.is_fired_by_camera(camera.trigger == "line0"):
-        unfired = strobe.registers.model_copy(update={"fire": None, "fire_coil": None})
-        strobe = strobe.model_copy(update={"registers": unfired})
-    if camera.trigger == "line0":
+    if strobe.is_fired_by_camera(config.is_wired):
+        unfired = {"fire": None, "fire_coil": None}
+        registers = strobe.registers.model_copy(update=unfired)
+        channels = tuple(each.model_copy(update=unfired) for each in strobe.channels or ())
+        strobe = strobe.model_copy(update={"registers": registers, "channels": channels or None})
+    if config.is_wired:
         kept = tuple(
             {name: value for name, value in table.items() if not name.startswith("Trigger")}
             for table in camera.features

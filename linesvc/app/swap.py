@@ -48,6 +48,10 @@ class Swap(ExitStack):
         self, marks: tuple[ExpectedMark, ...], barcodes: Sequence[str], interval_s: float
     ) -> None:
         """The simulated MES expects `marks`; the simulated PLC sends `barcodes` in turn."""
+        if self.config.strobe.lights > 1 and (
+            "strobe" in self._devices or "camera" in self._devices
+        ):
+            self._keep_one_light()
         if "strobe" in self._devices:
             self._swap_strobe()
         if "camera" in self._devices or "plc" in self._devices:
@@ -61,6 +65,12 @@ class Swap(ExitStack):
 
     def overhear(self, look_up: LookUp) -> LookUp:
         return self._tires.overhear(look_up) if self._tires else look_up
+
+    def _keep_one_light(self) -> None:
+        """A real camera cannot see simulated lights, nor a simulated one real lights."""
+        self._change("strobe", lights=1, channels=None, registers=self.config.strobe.maps[0])
+        self._change("surface", mode=SurfaceMode.OFF)
+        self.notes.append("Each tire gets one shot, and no surface is checked.")
 
     def _swap_strobe(self) -> None:
         wired = self._camera_fires_light
@@ -130,7 +140,7 @@ class Swap(ExitStack):
 
     @property
     def _camera_fires_light(self) -> bool:
-        return self.config.strobe.is_fired_by_camera(self.config.camera.trigger == "line0")
+        return self.config.strobe.is_fired_by_camera(self.config.is_wired)
 
     def _change(self, table: str, **keys: object) -> None:
         self._replace(**{table: getattr(self.config, table).model_copy(update=keys)})

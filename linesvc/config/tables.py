@@ -17,6 +17,7 @@ from linesvc.config.plc import PlcConfig
 from linesvc.config.shifts import Shifts
 from linesvc.config.strobe import StrobeConfig
 from linesvc.config.web import WebConfig
+from linesvc.domain.burst import Burst
 from linesvc.domain.challenge import ChallengePlan
 from linesvc.domain.criteria import Criteria
 from linesvc.domain.expectation import Side
@@ -77,7 +78,9 @@ class Timing(Section):
     delay_ms: Annotated[float, Field(ge=0, le=10_000)] = 300
     """From the beam until the tire is under the camera"""
     window_ms: Annotated[float, Field(ge=1, le=10_000)] = 100
-    """For how long a picture still shows that tire"""
+    """For how long a picture still shows that tire. A burst's length is added"""
+    shot_gap_ms: Annotated[float, Field(ge=5, le=1000)] = 50
+    """With several lights: from one shot to the next. A 5 MP frame needs 45 ms over 1 GbE"""
     deadline_ms: Annotated[float, Field(ge=10, le=10_000)] = 1000
     """From the beam until a tire with no verdict becomes UNINSPECTED"""
     poll_ms: Annotated[float, Field(ge=1, le=50)] = 5
@@ -110,9 +113,9 @@ class AlarmLimits(Section):
 
 _SETUP = {
     "station": {"barcode_pattern", "side"},
-    "timing": {"delay_ms", "window_ms", "deadline_ms"},
+    "timing": {"delay_ms", "window_ms", "shot_gap_ms", "deadline_ms"},
     "camera": set(CameraConfig.model_fields) - {"producer", "folder", "sim_port"},
-    "strobe": {"driver", "pulse_ms", "intensity_percent", "registers"},
+    "strobe": {"driver", "pulse_ms", "intensity_percent", "registers", "lights", "channels"},
     "plc": {"signals", "photo_eye", "reader"},
     "mes": {
         "url",
@@ -156,6 +159,42 @@ class Settings(Section):
         if self.plc and self.plc.reader and self.plc.reader.after_ms > self.timing.delay_ms:
             raise ValueError("plc.reader.after_ms must not be more than timing.delay_ms")
         return self
+
+    @model_validator(mode="after")
+    def _burst_can_be_taken(self) -> Self:
+        strobe, timing = self.strobe, self.timing
+        if strobe is None or strobe.lights == 1:
+            return self
+        if timing.delay_ms + timing.window_ms + 1000 * self.burst.length_s >= timing.deadline_ms:
+            raise ValueError(
+                f"timing: delay_ms plus window_ms plus {strobe.lights - 1} times shot_gap_ms "
+                "must be less than deadline_ms"
+            )
+        by_camera = strobe.is_fired_by_camera(self.is_wired)
+        if strobe.switches(by_camera) not in (strobe.lights, *[1] * by_camera):
+            keys = "mode or mode_external" if by_camera else "fire, fire_value or fire_coil"
+            raise ValueError(f"strobe.channels must give each light its own {keys}")
+        if not by_camera and strobe.maps[0].fire is not None:  # Nothing cuts such a pulse short.
+            if self.is_wired:
+                raise ValueError(
+                    "with Line0, a fire register cannot light a burst; name each light's mode "
+                    'register in strobe.channels, or set camera.trigger = "software"'
+                )
+            if strobe.pulse_ms > timing.shot_gap_ms:
+                raise ValueError("strobe.pulse_ms must not be more than timing.shot_gap_ms")
+        return self
+
+    @property
+    def is_wired(self) -> bool:
+        """Whether the beam triggers the camera."""
+        return self.camera is not None and self.camera.trigger == "line0"
+
+    @property
+    def burst(self) -> Burst:
+        if self.strobe is None:
+            return Burst()
+        switches = self.strobe.switches(self.strobe.is_fired_by_camera(self.is_wired))
+        return Burst(self.strobe.lights, self.timing.shot_gap_ms / 1000, switches > 1)
 
     def criteria(self, model_id: str | None) -> Criteria:
         """The tables that `linesvc apply` can change, with the model that they name."""

@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 
 from linesvc.domain import faults
+from linesvc.domain.burst import light_name
 from linesvc.domain.expectation import Expectation, ExpectedMark
 from linesvc.domain.faults import FaultError
-from linesvc.domain.findings import Findings, Flaw, Light, Mark, Tire
-from linesvc.domain.phrases import joined, remarked, say
+from linesvc.domain.findings import Findings, Flaw, LampTrouble, Light, Mark, Shot, Tire
+from linesvc.domain.phrases import all_of, joined, remarked, say
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
 from linesvc.domain.repairs import Defect, covers
 from linesvc.domain.surface import NewMold, SurfaceMode, SurfacePolicy, SurfaceState
@@ -98,7 +99,10 @@ def obstacles_to_judging(
             )
     if not _finite(findings):
         yield FaultError(faults.INSPECTION_FAILED, say("a measurement is not a number"))
-    elif error := light_fault(findings.light, recipe.light, findings.tire is not None):
+    elif error := (
+        lamp_fault(findings.shots)
+        or light_fault(findings.light, recipe.light, findings.tire is not None)
+    ):
         yield error
     elif findings.tire is None:
         yield FaultError(faults.BELT_NO_TIRE)
@@ -146,6 +150,16 @@ def _surface_fault(findings: Findings, policy: SurfacePolicy) -> FaultError | No
     if surface.only_lacks_a_mold:
         return None if policy.new_mold is NewMold.RELEASE else FaultError(faults.SURFACE_NEW_MOLD)
     return FaultError(faults.SURFACE_MODEL_OLD)
+
+
+def lamp_fault(shots: Sequence[Shot]) -> FaultError | None:
+    """What is wrong with single lights of a burst. A dark shot leaves the others in doubt."""
+    troubled = [index for index, shot in enumerate(shots) if shot.trouble]
+    if dark := [index for index in troubled if shots[index].trouble is LampTrouble.DARK]:
+        return FaultError(faults.LIGHT_DEAD, all_of(map(light_name, dark)))
+    if troubled:
+        return FaultError(faults.LIGHTS_MIXED_UP, all_of(map(light_name, troubled)))
+    return None
 
 
 def light_fault(light: Light, limits: LightLimits, tire_in_view: bool) -> FaultError | None:

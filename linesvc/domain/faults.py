@@ -269,6 +269,15 @@ CAMERA_OUT_OF_FOCUS = Fault(
     Reason.OUT_OF_FOCUS,
     remedy="Set the lens's focus. linesvc check --picture measures it.",
 )
+CAMERA_EXTRA_FRAME = Fault(
+    "CAM-08",
+    "The camera sent two pictures for one light",
+    _THIS_TIRE,
+    _AGAIN,
+    Reason.REPEATED_FRAME,
+    one_tire=True,
+    remedy="Look for noise on the camera's trigger cable. With Line0, check timing.shot_gap_ms.",
+)
 
 STROBE_LINK_DOWN = Fault(
     "LGT-01",
@@ -306,6 +315,23 @@ LIGHT_DRIFT = Fault(
     "The light's brightness is drifting",
     _NONE_YET,
     "Clean the light and the lens at the next stop.",
+)
+LIGHT_DEAD = Fault(
+    "LGT-06",
+    "One of the lights does not flash",
+    _DIVERTED,
+    "See whether something covers that light. If not, call maintenance.",
+    Reason.NO_LIGHT,
+    remedy="Check that light's cable and its channel of the controller.",
+)
+LIGHTS_MIXED_UP = Fault(
+    "LGT-07",
+    "A light shines from the wrong side",
+    _DIVERTED,
+    _CALL,
+    Reason.NO_LIGHT,
+    remedy="Check that each light is plugged into its own channel. If the lights were moved on "
+    "purpose, train the surface model anew.",
 )
 
 BELT_NO_BARCODE = Fault(

@@ -36,7 +36,8 @@ def doubt(
         timing, lag_s = settings.timing, settings.camera.beam_lag_s if settings.camera else 0.0
         last_beam_s = before.asked_s - before.trigger.since_beam_s
         gap_ms = (state.answered_s - trigger.since_beam_s - last_beam_s) * 1000
-        if gap_ms < max(timing.delay_ms, timing.window_ms, timing.window_ms / 2 + 1000 * lag_s):
+        least_ms = max(timing.delay_ms, timing.window_ms, timing.window_ms / 2 + 1000 * lag_s)
+        if gap_ms < least_ms + 1000 * settings.burst.length_s:
             return FaultError(
                 faults.BELT_TOO_CLOSE, say("{time:.0f} ms behind the last tire", time=gap_ms)
             )
@@ -73,11 +74,11 @@ class Attempt:
         earliest_s = state.asked_s - trigger.since_beam_s - trigger.sooner_s
         latest_s = state.answered_s - trigger.since_beam_s
         # A wired camera fires by itself, so its window lies around the delay, not after it.
-        wired = settings.camera is not None and settings.camera.trigger == "line0"
-        opens_s = (timing.delay_ms - wired * timing.window_ms / 2) / 1000
+        opens_s = (timing.delay_ms - settings.is_wired * timing.window_ms / 2) / 1000
+        closes_s = opens_s + timing.window_ms / 1000 + settings.burst.length_s
         lag_s = settings.camera.beam_lag_s if settings.camera else 0.0  # It saw the beam first.
         # A slow reply leaves the beam's time uncertain. That narrows the window from both sides.
-        window = Window(latest_s + opens_s - lag_s, earliest_s + opens_s + timing.window_ms / 1000)
+        window = Window(latest_s + opens_s - lag_s, earliest_s + closes_s)
         deadline_s = earliest_s + timing.deadline_ms / 1000
         return cls(trigger.tire, version, earliest_s, window, deadline_s)
 
@@ -112,7 +113,8 @@ class Attempt:
 
     @property
     def _steady(self) -> bool:
-        return isinstance(self.inspected, Sight) and self.steady_until_s >= self.inspected.exposed_s
+        sight = self.inspected
+        return isinstance(sight, Sight) and self.steady_until_s >= sight.exposed_s[-1]
 
     def judge(self) -> tuple[Judgment, list[FaultError]]:
         """The verdict on what is known now, and the station's faults that stood in its way."""
@@ -139,7 +141,7 @@ class Attempt:
             # The worker waits for the look-up, so without that its silence is not its fault.
             waited_for = self.looked_up is not None and not self.errors
             return [FaultError(faults.TOO_LATE)] if waited_for else []
-        if self.inspected.exposed_s not in self.window:
+        if not all(each in self.window for each in self.inspected.exposed_s):
             return [FaultError(faults.OUTSIDE_WINDOW)]
         if not self._steady:
             return [self.disturbance or FaultError(faults.BELT_MISSED, say("the PLC fell silent"))]

@@ -62,8 +62,10 @@ Order = Shoot | Inspect | Keep | Prepare | UseDevices
 
 @dataclass(frozen=True)
 class Sight:
+    """`exposed_s` has the time of each shot."""
+
     findings: Findings
-    exposed_s: float
+    exposed_s: tuple[float, ...]
 
 
 @dataclass(frozen=True)

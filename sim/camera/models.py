@@ -8,6 +8,7 @@ _TRIGGER, _LINE = "TriggerSelector", "LineSelector"
 _NO_CLOCK: dict[str, Feature | None] = {"TimestampLatch": None, "TimestampLatchValue": None}
 # Before version 2 of the standard's names, on GigE.
 _OLDER_NAMES = _NO_CLOCK | {
+    "AcquisitionBurstFrameCount": None,
     "ExposureTime": None,
     "ExposureTimeAbs": Feature("Float", 5000.0, 20, 1_000_000, plays="ExposureTime"),
     "TriggerDelay": None,

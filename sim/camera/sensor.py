@@ -76,6 +76,11 @@ class Sensor:
         return self.level("TriggerDelay", 0) * self.level("TriggerDelayEnabled", 1) / 1e6
 
     @property
+    def frame_gap_s(self) -> float:
+        """Within a burst. 0 is as fast as the link allows."""
+        return self.level("AcquisitionFrameRateEnable", 0) / self.level("AcquisitionFrameRate", 1)
+
+    @property
     def longest_delay_s(self) -> float:
         return self.features[self._players["TriggerDelay"]].high / 1e6
 
@@ -106,7 +111,8 @@ class Sensor:
         if len(on) != 1 or not (wired or on == [self.values["TriggerSelector"]]):
             return 0
         listens = self.values[f"TriggerSource {on[0]}"] == (lines[0] if wired else "Software")
-        return listens * round(self.level("AcquisitionBurstFrameCount", 1))
+        bursts = on == ["FrameBurstStart"]
+        return listens * (round(self.level("AcquisitionBurstFrameCount", 1)) if bursts else 1)
 
     def read_out(self, mosaic: Pixels) -> Pixels:
         """The rows that go on the wire, given an RGGB mosaic of the scene at nominal exposure."""

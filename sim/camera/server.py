@@ -17,6 +17,7 @@ from linesvc.domain.frame import Pixels
 from sim.camera.features import CameraModel, Value
 from sim.camera.models import CAMERAS
 from sim.camera.sensor import Sensor
+from sim.camera.shot_counter import ShotCounter
 from sim.camera.wire import HEADER, Fate, RefusedError, encode_reply
 from sim.faults import SimFault, Switches
 
@@ -25,6 +26,7 @@ TRANSFER_S = 0.040
 
 _TICK_S = 0.05
 _STRAY_EVERY_S = 0.35
+_LATE_FRAME_S = 0.35
 _FRAME_MEMORY = 8
 _FATES = {
     SimFault.CAMERA_CRASH: Fate.CRASH,
@@ -66,6 +68,7 @@ class CameraServer(socketserver.ThreadingTCPServer):
         self._exposures: _Exposures | None = None
         self._last_mosaic: Pixels | None = None
         self._next_stray_s = 0.0
+        self._triggered, self._sent = ShotCounter(), ShotCounter()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=[_TICK_S], daemon=True).start()
@@ -141,8 +144,15 @@ class CameraServer(socketserver.ThreadingTCPServer):
         return encode_reply(None)
 
     def _trigger(self, at_s: float, wired: bool) -> None:
+        gap_s = self.sensor.frame_gap_s or TRANSFER_S
         for frame in range(self.sensor.frames_for(wired)):
-            self._expose_when(at_s + self.sensor.delay_s + frame * TRANSFER_S)
+            due_s = at_s + self.sensor.delay_s + frame * gap_s
+            second = self._triggered.count(due_s) == 1
+            self._expose_when(
+                due_s + _LATE_FRAME_S * (second and SimFault.BURST_FRAME_LATE in self._faults)
+            )
+            if second and SimFault.BURST_FRAME_DOUBLED in self._faults:
+                self._expose_when(due_s)
 
     def _expose_when(self, at_s: float) -> None:
         exposures = self._exposures
@@ -160,7 +170,8 @@ class CameraServer(socketserver.ThreadingTCPServer):
         while (at_s := exposures.get()) is not None:
             if self._last_mosaic is None or SimFault.CAMERA_SAME_PICTURE not in self._faults:
                 self._last_mosaic = self._expose(at_s)
-            if SimFault.CAMERA_LOST_FRAME in self._faults:
+            lost = self._sent.count(at_s) == 1 and SimFault.BURST_FRAME_LOST in self._faults
+            if lost or SimFault.CAMERA_LOST_FRAME in self._faults:
                 continue
             fate = next((_FATES[fault] for fault in _FATES if fault in self._faults), Fate.WHOLE)
             rows = self.sensor.read_out(self._last_mosaic)

@@ -1,4 +1,5 @@
 import math
+import re
 from dataclasses import replace
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from linesvc.config.tables import SurfaceConfig
 from linesvc.domain.decision import judge
 from linesvc.domain.expectation import ExpectedMark
-from linesvc.domain.findings import Flaw
+from linesvc.domain.findings import Flaw, LampTrouble, Shot
 from linesvc.domain.recipe import LightLimits, Recipe, Shape
 from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Reason, Verdict
@@ -155,3 +156,22 @@ def test_a_tire_passes_exactly_when_its_marks_are_those_expected_and_whole(expec
     right = sorted(map(repr, expected)) == sorted(repr(kind) for kind, _ in found)
     passed = judged(expectation, marks=marks).verdict is Verdict.PASS
     assert passed == (right and all(whole for _, whole in found))
+
+
+@pytest.mark.parametrize("mode", SurfaceMode)
+@pytest.mark.parametrize(
+    ("troubles", "words"),
+    [
+        ({1: "dark", 3: "moved"}, "LGT-06 .*light 2"),
+        ({1: "moved", 2: "moved"}, "LGT-07 .*light 2 and light 3"),
+        ({3: "doubled"}, "LGT-07 .*light 4"),
+    ],
+)
+def test_a_troubled_light_is_named_though_no_tire_could_be_followed(mode, troubles, words):
+    shots = tuple(
+        Shot(0.1, trouble=LampTrouble(troubles[n]) if n in troubles else None) for n in range(4)
+    )
+    for tire in (TIRE, None):
+        judgment = judged(mode=mode, shots=shots, tire=tire)
+        assert (judgment.verdict, judgment.reasons) == (Verdict.UNINSPECTED, (Reason.NO_LIGHT,))
+        assert re.fullmatch(words + r"\)?", judgment.summary)

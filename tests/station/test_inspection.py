@@ -13,12 +13,12 @@ def in_time(monkeypatch, durations_s):
         now_s[0] += next(durations)
 
     def hear(answer):
-        late_s.append(now_s[0] - answer.outcome.exposed_s)
+        late_s.append(now_s[0] - answer.outcome.exposed_s[0])
 
     inspection = Inspection(inspect, None, hear, patience_s=0.9)
     for number in range(len(durations_s)):
         tire, now_s[0] = TireId(1, number, ""), max(now_s[0], number / 5)
-        inspection.take(Picture(tire, None, number / 5))
+        inspection.take(Picture(tire, None, (number / 5,)))
         inspection.take(Inspect(tire, None, None))
     return sum(each <= 0.9 for each in late_s)
 

@@ -72,7 +72,7 @@ def by_arrival_order(kind, field):
             event = replace(event, tire=waiting[0])
             if isinstance(event.outcome, messages.Sight):  # Or the window check would catch it.
                 opens_s = self._attempts[waiting[0]].window.not_before_s
-                event = replace(event, outcome=replace(event.outcome, exposed_s=opens_s))
+                event = replace(event, outcome=replace(event.outcome, exposed_s=(opens_s,)))
         hear(self, event)
 
     return Control, "_hear", hear

@@ -21,7 +21,7 @@ from linesvc.domain.recipe import MarkLimits, Recipe
 from linesvc.domain.values import Verdict
 from linesvc.records.database import MIGRATIONS, decode
 from linesvc.records.outbox import Outbox
-from sim.faults import SimFault
+from sim.faults import OF_A_BURST, SimFault
 from sim.plc.program import Exit
 from sim.score import score
 from tests.system.virtual_gaps import UNTOLD, GapAudit
@@ -42,6 +42,7 @@ _ELSEWHERE = {
     SimFault.MES_MALFORMED,
     SimFault.MES_HUGE_REPLY,
     SimFault.MQTT_DOWN,
+    *OF_A_BURST,  # `virtual_burst` plays these.
 }
 SETS_THE_COUNTER = (SimFault.PLC_DOWNLOAD, SimFault.PLC_COUNTER_WRAP, SimFault.PLC_COUNTER_JUMP)
 _DEAD = {PcFault.KILLED, PcFault.AWAY}
@@ -104,6 +105,7 @@ class Audit:
 
 class Run:
     tires_a_seed = 25_000  # All of a seed's tires and records stay in memory for its audit.
+    service_kind = VirtualService
 
     def __init__(self, seed, kinds=ALL_FAULTS, poll_s=0.02):
         self.world = World(random.Random(seed))
@@ -183,7 +185,7 @@ class Run:
         if not self.audit.versions:
             self.apply()
         version = self.audit.versions[-1]
-        return VirtualService(self.world, self.database, self.audit, self.settings, version)
+        return self.service_kind(self.world, self.database, self.audit, self.settings, version)
 
     def kill(self):
         self.service.alive, self.service = False, None

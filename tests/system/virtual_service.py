@@ -30,7 +30,7 @@ from tests import samples
 from tests.system.virtual_world import DELAY_S, WINDOW_S, PcFault, VirtualMes, VirtualS7Link
 
 SETTINGS = Settings(timing=Timing(delay_ms=DELAY_S * 1000, window_ms=WINDOW_S * 1000))
-_NO_PICTURE = (
+NO_PICTURE = (
     SimFault.CAMERA_UNPLUGGED,
     SimFault.CAMERA_LOST_FRAME,
     SimFault.CAMERA_INCOMPLETE_FRAME,
@@ -168,16 +168,19 @@ class VirtualService:
             self._later(noticed_s, lambda: self._inbox.append(down))
             self._later(noticed_s + 2, self._start_worker)
         else:
-            due_s = max(order.window.not_before_s - self._world.now_s, 0)
-            late_s = self._delay_s(0.01, PcFault.EXPOSURE_LATE, 0.5)
-            self._later(due_s + late_s, lambda: self._expose(order.tire))
+            self._shoot(order)
+
+    def _shoot(self, order):
+        due_s = max(order.window.not_before_s - self._world.now_s, 0)
+        late_s = self._delay_s(0.01, PcFault.EXPOSURE_LATE, 0.5)
+        self._later(due_s + late_s, lambda: self._expose(order.tire))
 
     def _expose(self, tire):
-        if self._world.any_of(*_NO_PICTURE):
+        if self._world.any_of(*NO_PICTURE):
             self._answer(messages.Inspected(tire, FaultError(faults.CAMERA_NO_FRAME)))
             return
         findings, shown = self._world.photograph()
-        picture = Picture(tire, self._audit.pictured(findings, shown), self._world.now_s)
+        picture = Picture(tire, self._audit.pictured(findings, shown), (self._world.now_s,))
         inspection = self._inspection
         self._later(0.04, lambda: inspection and inspection.take(picture))
 

@@ -14,7 +14,7 @@ from linesvc.domain import faults
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.faults import FaultError
 from linesvc.domain.findings import Findings
-from sim.belt import Belt
+from sim.belt import SPEED_MM_S, Belt
 from sim.faults import SimFault
 from sim.plc import memory
 from sim.plc.server import LATE_WRITE_S
@@ -77,6 +77,7 @@ class World:
         self.belt = Belt(_products(), self.faults, rng, interval_s, DELAY_S, 1, wiring)
         self.memory = self.belt.memory
         self.simulated_camera = True
+        self.window_mm = (0, WINDOW_S * SPEED_MM_S)
         self.mes_routes = {}
         self._agenda = []
         self._order = itertools.count()
@@ -117,7 +118,8 @@ class World:
         if abs(offset_mm) > 200:
             return replace(findings, tire=replace(samples.TIRE, clipped=True)), None
         # Outside the window a real picture may show a neighbor, so it proves nothing.
-        return findings, tire if -5 <= offset_mm <= WINDOW_S * 500 + 5 else None
+        opens_mm, closes_mm = self.window_mm
+        return findings, tire if opens_mm - 5 <= offset_mm <= closes_mm + 5 else None
 
 
 class VirtualS7Link:

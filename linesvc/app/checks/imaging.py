@@ -101,7 +101,7 @@ def _trial_frame(camera: Camera) -> str:
             raise
         frame, exposed_s = camera.capture(clock.now_s(), clock.now_s() + _TRIAL_WINDOW_S)
     height, width = frame.pixels.shape[:2]
-    took_ms = 1000 * (clock.now_s() - exposed_s)
+    took_ms = 1000 * (clock.now_s() - exposed_s[0])
     return f"It sent {width} x {height} {frame.pixel_format} in {took_ms:.0f} ms."
 
 
@@ -159,22 +159,22 @@ def photograph(
 def _wired_photo(camera: Camera, strobe: Strobe, attempt: Attempt) -> Photo:
     """Also from outside the window, so that a wrong delay is measured and not merely missed."""
 
-    def flash() -> None:
+    def flash(light: int) -> None:
         time.sleep(max(0.0, attempt.window.not_before_s - clock.now_s()))
-        strobe.fire()
+        strobe.fire(light)
 
     span_s = attempt.beam_s - _WIRED_SEARCH_S, attempt.window.not_after_s + _WIRED_SEARCH_S
     return Photo(*camera.capture(*span_s, flash))
 
 
 def _trigger_time(config: StationConfig, attempt: Attempt, photo: Photo) -> Item:
-    delay_ms, taken_ms = config.timing.delay_ms, 1000 * (photo.exposed_s - attempt.beam_s)
+    delay_ms, taken_ms = config.timing.delay_ms, 1000 * (photo.exposed_s[0] - attempt.beam_s)
     lag_ms = delay_ms - taken_ms
     seen = (
         f"The picture was taken {taken_ms:.0f} ms after the PLC saw the beam, "
         f"so the PLC lags the camera by {lag_ms:.0f} ms."
     )
-    if photo.exposed_s in attempt.window:
+    if all(each in attempt.window for each in photo.exposed_s):
         return Item("trigger", True, seen)
     remedy = f"If the PLC makes the delay, set its timer to timing.delay_ms, {delay_ms:g} ms."
     if lag_ms > 0:

@@ -27,7 +27,7 @@ _LARGEST_STEP = 8.0  # A picture that is nearly black or white says little about
 @dataclass(frozen=True)
 class Photo:
     frame: Frame
-    exposed_s: float
+    exposed_s: tuple[float, ...]
 
     def developed(self) -> Frame:
         """In color, so that any viewer can show it."""
@@ -46,7 +46,7 @@ class Measured:
     @classmethod
     def of(cls, photo: Photo, config: StationConfig) -> "Measured":
         tire = find_tire(rgb := photo.frame.rgb(), config.recipe)
-        return cls(rgb, photo.exposed_s, tire, measure_light(rgb, tire))
+        return cls(rgb, photo.exposed_s[0], tire, measure_light(rgb, tire))
 
 
 def judge_picture(config: StationConfig, camera: Camera, seen: Measured) -> Iterator[Item]:
@@ -77,7 +77,9 @@ def judge_timing(
     offset_mm = (_center(tire) - complex(width - 1, height - 1) / 2) * mm_per_px
     moved = later and find_tire(later.frame.rgb(), config.recipe)
     if later and moved:
-        velocity = (_center(moved) - _center(tire)) * mm_per_px / (later.exposed_s - seen.exposed_s)
+        velocity = (
+            (_center(moved) - _center(tire)) * mm_per_px / (later.exposed_s[0] - seen.exposed_s)
+        )
         if abs(velocity) >= _MIN_SPEED_MM_S:
             taken_ms = 1000 * (seen.exposed_s - beam_s)
             yield _delay(config, tire, offset_mm, velocity, taken_ms)

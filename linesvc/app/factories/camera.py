@@ -17,7 +17,7 @@ def _folder(config: StationConfig) -> Camera:
     from drivers.camera.folder import FolderCamera
 
     assert config.camera.folder
-    return FolderCamera(config.camera.folder)
+    return FolderCamera(config.camera.folder, config.strobe.lights)
 
 
 def _genicam(config: StationConfig) -> Camera:
@@ -48,8 +48,8 @@ def _sim_direct(config: StationConfig) -> Camera:
 
 
 def _driving(device: Device, config: StationConfig) -> Camera:
-    fires_light = config.strobe.is_fired_by_camera(config.camera.trigger == "line0")
-    return GenicamCamera(device, config.camera, config.timing.delay_ms, fires_light)
+    fires_light = config.strobe.is_fired_by_camera(config.is_wired)
+    return GenicamCamera(device, config.camera, config.timing.delay_ms, fires_light, config.burst)
 
 
 _DRIVERS: dict[str, Callable[[StationConfig], Camera]] = {

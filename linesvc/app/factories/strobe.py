@@ -11,5 +11,5 @@ def make_strobe(config: StationConfig) -> Strobe:
 
     from drivers.strobe.modbus import ModbusStrobe
 
-    wired = config.strobe.is_fired_by_camera(config.camera.trigger == "line0")
+    wired = config.strobe.is_fired_by_camera(config.is_wired)
     return ModbusStrobe(config.strobe, wired)

@@ -5,6 +5,9 @@ from typing import Protocol
 
 from linesvc.domain.frame import Frame
 
+Flash = Callable[[int], None]
+"""Takes the index of a light."""
+
 
 class Camera(Protocol):
     """One thread owns it. Each call raises `FaultError` on failure, and never retries.
@@ -33,11 +36,12 @@ class Camera(Protocol):
         """The tables for `camera.features` that would multiply these two colors, if it has any."""
 
     def capture(
-        self, not_before_s: float, not_after_s: float, flash: Callable[[], None] = lambda: None
-    ) -> tuple[Frame, float]:
-        """Return a frame exposed in that window, and the time of its exposure.
+        self, not_before_s: float, not_after_s: float, flash: Flash = lambda _: None
+    ) -> tuple[Frame, tuple[float, ...]]:
+        """Return a frame with a shot for each light, all exposed in that window, and their times.
 
         It does its slow work first, waits for the window, calls `flash`, and triggers at once.
+        It calls `flash` for the next light only when it has the shot before.
         With Line0 the beam triggers the camera, and frames from outside the window belong to
         other tires and are never returned.
         """
@@ -63,8 +67,11 @@ class Strobe(Protocol):
     def check(self) -> None:
         """Between tires: prove that the controller is still there, with its settings."""
 
-    def fire(self) -> None:
-        """Start a pulse that ends by itself; if the camera fires it, confirm that it is armed."""
+    def fire(self, light: int = 0) -> None:
+        """Start a pulse that ends by itself; if the camera fires it, see that it is armed.
+
+        The lights before this one in a burst are dark by then.
+        """
 
     def let_go(self) -> None:
         """As `close`, but leave the light armed, since another station is using it."""

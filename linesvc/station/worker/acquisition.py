@@ -5,6 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from linesvc.domain import clock, faults
+from linesvc.domain.burst import light_name
 from linesvc.domain.faults import FaultError
 from linesvc.domain.frame import Frame
 from linesvc.domain.ports.imaging import Camera, Strobe
@@ -14,14 +15,22 @@ from linesvc.station.worker.signals import Send
 
 _CHECK_EVERY_S = 0.5
 _REOPEN_AFTER_S = 1.0
-_PER_FRAME_FAULTS = (faults.CAMERA_NO_FRAME, faults.CAMERA_INCOMPLETE_FRAME, faults.OUTSIDE_WINDOW)
+_REMEMBERED_SHOTS = 64
+_PER_FRAME_FAULTS = (
+    faults.CAMERA_NO_FRAME,
+    faults.CAMERA_INCOMPLETE_FRAME,
+    faults.CAMERA_EXTRA_FRAME,
+    faults.OUTSIDE_WINDOW,
+)
 
 
 @dataclass(frozen=True)
 class Picture:
+    """`exposed_s` has the time of each shot."""
+
     tire: TireId
     frame: Frame
-    exposed_s: float
+    exposed_s: tuple[float, ...]
 
 
 class _Link:
@@ -80,7 +89,7 @@ class Acquisition:
         self._strobe = strobe
         self._camera_link = _Link("camera", camera, send)
         self._strobe_link = _Link("strobe", strobe, send)
-        self._fingerprints: deque[int] = deque(maxlen=16)
+        self._fingerprints: deque[int] = deque(maxlen=_REMEMBERED_SHOTS)
         self._stumbled = self._allowed = False
 
     def use_devices(self, allowed: bool) -> None:
@@ -114,25 +123,26 @@ class Acquisition:
             raise
         self._stumbled = False
         self._camera_link.worked = self._strobe_link.worked = True
-        self._refuse_repeat(frame)
+        for light, shot in enumerate(frame.shots):
+            self._refuse_repeat(shot, light_name(light) if frame.later else "")
         return Picture(order.tire, frame, exposed_s)
 
     def close(self) -> None:
         self._strobe.close()
         self._camera.close()
 
-    def _flash(self) -> None:
+    def _flash(self, light: int) -> None:
         try:
-            self._strobe.fire()
+            self._strobe.fire(light)
         except FaultError as error:
             self._strobe_link.fail(error)
             raise
 
-    def _refuse_repeat(self, frame: Frame) -> None:
+    def _refuse_repeat(self, shot: Frame, light: str) -> None:
         """Sensor noise makes every exposure unique, so an identical one is an old buffer."""
-        rows = frame.pixels[::16]
+        rows = shot.pixels[::16]
         fingerprint = zlib.crc32(rows.tobytes())
         # All black or all white has no noise: that is the light's fault, not the camera's.
         if fingerprint in self._fingerprints and rows.min() != rows.max():
-            raise FaultError(faults.CAMERA_REPEATED_FRAME)
+            raise FaultError(faults.CAMERA_REPEATED_FRAME, light)
         self._fingerprints.append(fingerprint)

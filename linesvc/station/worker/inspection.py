@@ -13,13 +13,13 @@ from linesvc.station.messages import Inspect, Inspected, Keep, Sight
 from linesvc.station.worker.acquisition import Picture
 from linesvc.station.worker.signals import Send, Traceback
 
-_MAX_HELD = 12
+_MAX_HELD_SHOTS = 16
 
 
 class Inspection:
     """One thread owns it. A tire's picture and its `Inspect` may come in either order.
 
-    `patience_s` runs from the exposure to the deadline.
+    `patience_s` runs from the first exposure to the deadline.
     """
 
     def __init__(
@@ -45,7 +45,8 @@ class Inspection:
             return
         if isinstance(item, Picture):
             self._pictures[item.tire] = item
-            if len(self._pictures) > _MAX_HELD:  # Those that came after their `Keep`.
+            # This lets go of those that came after their `Keep`.
+            if len(self._pictures) * len(item.exposed_s) > _MAX_HELD_SHOTS:
                 del self._pictures[next(iter(self._pictures))]
         else:
             self._orders[item.tire] = item
@@ -55,7 +56,7 @@ class Inspection:
     def _run(self, picture: Picture, order: Inspect) -> None:
         # A worker that fell behind skips what it cannot finish, or every tire would be late.
         start_s = clock.now_s()
-        if start_s + self._takes_s > picture.exposed_s + self._patience_s:
+        if start_s + self._takes_s > picture.exposed_s[0] + self._patience_s:
             self._takes_s /= 2  # One slow picture must not condemn the rest.
             return
         outcome: Sight | FaultError

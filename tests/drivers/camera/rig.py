@@ -17,11 +17,11 @@ from sim.camera.shim import genicam_available
 DELAY_S = 0.05
 
 
-def station(camera=None, strobe=None):
+def station(camera=None, strobe=None, **timing):
     """A config whose other devices are never opened."""
     return StationConfig.model_validate(
         {
-            "timing": {"delay_ms": 1000 * DELAY_S},
+            "timing": {"delay_ms": 1000 * DELAY_S, **timing},
             "camera": camera or {"driver": "folder", "folder": "."},
             "strobe": strobe or {"host": "127.0.0.1"},
             "plc": {"host": "127.0.0.1", "db": 1},

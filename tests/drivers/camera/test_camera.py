@@ -20,7 +20,7 @@ pytestmark = pytest.mark.parametrize("driver", ["sim-genicam", "sim-direct"])
 def test_a_frame_arrives_whole_with_its_time_and_says_that_it_is_simulated(driver):
     with camera_rig(driver) as rig:
         asked_s = now_s()
-        frame, exposed_s = rig.shoot()
+        frame, (exposed_s,) = rig.shoot()
         assert now_s() - taken_s(frame) >= TRANSFER_S
         assert asked_s <= taken_s(frame) == pytest.approx(exposed_s, abs=0.1)
         assert np.array_equal(frame.pixels, red_scene(taken_s(frame)))

@@ -72,7 +72,7 @@ def test_nothing_but_the_trigger_comes_after_the_flash(model):
         steps, answer = [], rig.server._answer
         rig.server._answer = lambda *request: steps.append(request[1]) or answer(*request)
         opens_s = now_s() + 0.1
-        rig.camera.capture(opens_s, opens_s + 5, lambda: steps.append(now_s() >= opens_s))
+        rig.camera.capture(opens_s, opens_s + 5, lambda _: steps.append(now_s() >= opens_s))
         assert steps[-2:] == [True, "TriggerSoftware"]
 
 

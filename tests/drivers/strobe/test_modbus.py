@@ -108,7 +108,7 @@ def test_each_model_of_light_is_fired_with_no_setting_but_its_map(name):
     model = LIGHTS[name]
     with StrobeServer(set(), model=model) as server:
         address = {"host": "127.0.0.1", "port": server.port}
-        wired = name == "dimmer"
+        wired = name in ("dimmer", "armed")
         with strobe_at(address, wired, registers=model.places, pulse_ms=450) as strobe:
             strobe.open()
             assert server.lit(now_s()) == wired
