@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, PngImagePlugin, UnidentifiedImageError
@@ -12,9 +13,11 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.frame import DEMOSAIC, Frame, Pixels
 from linesvc.files.mosaics import is_mosaic
+from linesvc.files.tiff_pages import shot_pages
 
 MAX_MEGAPIXELS = 64
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff"})
+PICTURE_SUFFIX, BURST_SUFFIX = ".png", ".tif"
 
 _FORMAT_KEY, _SIMULATED_KEY, _SIZE_KEY = "linesvc-pixel-format", "linesvc-simulated", "linesvc-size"
 _SIZE = TypeAdapter(TireSize)
@@ -45,7 +48,10 @@ def read_frames(
 
 
 def read_frame(path: Path) -> Frame:
-    """Read a PNG, JPEG, BMP or TIFF file, upright, or raise an `InputError` that names it."""
+    """Read a PNG, JPEG, BMP or TIFF file, upright, or raise an `InputError` that names it.
+
+    A TIFF file of several pages is a burst.
+    """
     if path.is_dir():
         raise InputError(f"{path}: a folder with no PNG, JPEG, BMP or TIFF pictures")
     try:
@@ -53,13 +59,7 @@ def read_frame(path: Path) -> Frame:
             warnings.catch_warnings(action="ignore"),
             Image.open(path, formats=("PNG", "JPEG", "BMP", "TIFF")) as image,
         ):
-            if image.width * image.height > MAX_MEGAPIXELS * 1e6:
-                raise Image.DecompressionBombError
-            simulated, pixel_format = _SIMULATED_KEY in image.info, image.info.get(_FORMAT_KEY)
-            size = _SIZE.validate_json(note) if (note := image.info.get(_SIZE_KEY)) else None
-            if pixel_format in DEMOSAIC and image.mode == "L":
-                return Frame(np.array(image), pixel_format, simulated, size)
-            return Frame(_developed(image), "RGB8", simulated, size)
+            return _frame_in(image)
     except InputError as error:
         cause = str(error)
     except Image.DecompressionBombError:
@@ -71,19 +71,47 @@ def read_frame(path: Path) -> Frame:
     raise InputError(f"{path}: {cause}")
 
 
-def _developed(image: ImageFile.ImageFile) -> Pixels:
-    """The picture in 8-bit color, unless it is a sensor's raw data, which would be misread."""
-    deep = image.mode.startswith("I") or any(";16" in str(tile.args) for tile in image.tile)
-    deep &= image.format != "BMP"  # There, 16 bits hold a whole pixel.
-    image.load()
-    if image.mode == "F" or (image.mode == "I" and np.asarray(image).max() > 0xFFFF):
-        raise InputError(f"its values have 32 bits, and no known white; {_SAVE_AGAIN}")
-    rgb = _to_rgb(_upright(image))
-    if deep and rgb.max() < 64:
+def _frame_in(image: ImageFile.ImageFile) -> Frame:
+    notes = _notes_in(image)
+    pixel_format = notes.get(_FORMAT_KEY, "")
+    if pixel_format not in DEMOSAIC or image.mode != "L":
+        pixel_format = "RGB8"
+    shots, deep = [], False
+    for page in shot_pages(image):
+        image.seek(page)
+        if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+            raise Image.DecompressionBombError
+        deep |= _has_16_bits(image)
+        shots.append(_developed(image) if pixel_format == "RGB8" else np.array(image.convert("L")))
+    # Of all the shots, since one may be dark for want of its light.
+    if deep and max(shot.max() for shot in shots) < 64:
         raise InputError(
             "a 16-bit file that uses under a quarter of its range, as 10, 12 or 14-bit values "
             f"from a camera do, so its white is unknown; {_SAVE_AGAIN}"
         )
+    size = _SIZE.validate_json(note) if (note := notes.get(_SIZE_KEY)) else None
+    return Frame(shots[0], pixel_format, _SIMULATED_KEY in notes, size, tuple(shots[1:]))
+
+
+def _notes_in(image: Image.Image) -> dict[Any, Any]:
+    """A PNG file has a text chunk for each. A TIFF file has a line of its description."""
+    if image.format != "TIFF":
+        return image.info
+    lines = str(image.getexif().get(ExifTags.Base.ImageDescription, "")).splitlines()
+    return dict(line.partition("=")[::2] for line in lines)
+
+
+def _has_16_bits(image: ImageFile.ImageFile) -> bool:
+    deep = image.mode.startswith("I") or any(";16" in str(tile.args) for tile in image.tile)
+    return deep and image.format != "BMP"  # There, 16 bits hold a whole pixel.
+
+
+def _developed(image: ImageFile.ImageFile) -> Pixels:
+    """The picture in 8-bit color, unless it is a sensor's raw data, which would be misread."""
+    image.load()
+    if image.mode == "F" or (image.mode == "I" and np.asarray(image).max() > 0xFFFF):
+        raise InputError(f"its values have 32 bits, and no known white; {_SAVE_AGAIN}")
+    rgb = _to_rgb(_upright(image))
     if is_mosaic(rgb):
         raise InputError(
             f"a raw Bayer mosaic saved as gray, so its colors are unknown; {_SAVE_AGAIN}"
@@ -108,7 +136,7 @@ def _to_rgb(image: Image.Image) -> Pixels:
 
 
 def notes_on(frame: Frame) -> dict[str, str]:
-    """What a PNG file must say for `read_frame` to give this frame back."""
+    """What a file must say for `read_frame` to give this frame back."""
     notes = {_FORMAT_KEY: frame.pixel_format}
     if frame.simulated:
         notes[_SIMULATED_KEY] = "true"
@@ -117,8 +145,25 @@ def notes_on(frame: Frame) -> dict[str, str]:
     return notes
 
 
+def suffix_for(frame: Frame) -> str:
+    return BURST_SUFFIX if frame.later else PICTURE_SUFFIX
+
+
+def write_burst(file: Path | IO[bytes], frame: Frame) -> None:
+    """Write a TIFF file with a page for each shot.
+
+    It is not compressed, since Pillow would hold the GIL for that, and so hold up a trigger.
+    """
+    first, *later = (Image.fromarray(shot.pixels) for shot in frame.shots)
+    notes = "\n".join(f"{key}={text}" for key, text in notes_on(frame).items())
+    first.save(file, "TIFF", save_all=True, append_images=later, description=notes)
+
+
 def write_frame(path: Path, frame: Frame) -> None:
-    """Write a lossless PNG file."""
+    """Write a lossless file, of the kind that `suffix_for` names."""
+    if frame.later:
+        write_burst(path, frame)
+        return
     notes = PngImagePlugin.PngInfo()
     for key, text in notes_on(frame).items():
         notes.add_text(key, text)
