@@ -141,12 +141,12 @@ class Shot:
 
     `level` is the brightness of its rubber, from 0 to 1. Its light came from `bearing_deg`, as the
     tire's shading shows: 0 is the right of the picture, and 90 the bottom. By then the tire had
-    moved `travel_mm` since the first shot. Both are None if the tire could not be followed.
+    moved `travel_px` since the first shot. Both are None if the tire could not be followed.
     """
 
     level: float
     bearing_deg: float | None = None
-    travel_mm: float | None = None
+    travel_px: float | None = None
     trouble: LampTrouble | None = None
 
 

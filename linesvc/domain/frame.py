@@ -40,7 +40,7 @@ class Frame:
         return [replace(self, pixels=each, later=()) for each in (self.pixels, *self.later)]
 
     def rgb(self, out: Pixels | None = None) -> Pixels:
-        """The first picture in color. A mosaic is developed into `out`, if that has the right shape."""
+        """The first picture in color. A mosaic is developed into `out`, if that fits."""
         if self.pixel_format == "RGB8":
             return self.pixels
         return np.asarray(cv2.cvtColor(self.pixels, DEMOSAIC[self.pixel_format], dst=out))

@@ -11,7 +11,6 @@ from linesvc.training.parallel import in_parallel
 from linesvc.training.threshold import tail_threshold
 from linesvc.vision.arrays import Floats
 from linesvc.vision.surface.classifier import HOG_WEIGHT, Classifier
-from linesvc.vision.surface.residual import BANDS
 from linesvc.vision.surface.svm import Svm, SvmPair, Thresholds, stack
 
 _FOLDS = 4
@@ -49,7 +48,7 @@ def fit_classifier(
         )
         return [SvmPair(*pair, HOG_WEIGHT, Thresholds()) for pair in zip(hog, lbp, strict=True)]
 
-    *by_fold, whole = zip(*in_parallel(fit_band, range(BANDS)), strict=True)
+    *by_fold, whole = zip(*in_parallel(fit_band, range(len(tires[0].own))), strict=True)
 
     def out_of_fold(index: int, features: ByBand) -> Floats:
         return Classifier(by_fold[index % _FOLDS], Thresholds(), 0).scores(features)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linesvc.training.molds.learning import Comparison
+from linesvc.training.molds.learning import Comparison, Layer
 from linesvc.training.synthetic.blemishes import blemishes
 from linesvc.training.synthetic.decal import Decal, Placed, lay_all_around
 from linesvc.training.synthetic.defects import defects
+from linesvc.training.synthetic.shapes import shape_blemishes, shape_defects
 from linesvc.vision.arrays import Floats
 from linesvc.vision.surface.candidates import CELL_PX, SIDES, Band, candidates, measured, place_at
 from linesvc.vision.surface.residual import BANDS, bands_of
@@ -28,19 +29,29 @@ ByBand = list[Features]
 
 
 class Teacher:
-    """The synthetic things to lay on so many `tires`. Only a known mold shows faint ones."""
+    """The synthetic things to lay on so many `tires`. Only a known mold shows faint ones.
 
-    def __init__(self, tires: int, close_ups: Sequence[Decal] = (), faint_too: bool = True) -> None:
+    `defects` and `blemishes` are by layer: those for the brightness, and those for the shape.
+    """
+
+    def __init__(
+        self,
+        tires: int,
+        close_ups: Sequence[Decal] = (),
+        faint_too: bool = True,
+        shape_too: bool = False,
+    ) -> None:
         rng = np.random.default_rng(0)
         self.rounds_a_tire = _ROUNDS / max(tires, 1) * (1 if faint_too else 2)
         self.defects = [
-            *defects(rng, _DECALS, faint_too),
-            *(each for each in close_ups if not each.harmless),
+            [*defects(rng, _DECALS, faint_too), *(each for each in close_ups if not each.harmless)]
         ]
         self.blemishes = [
-            *blemishes(rng, _DECALS // 3),
-            *(each for each in close_ups if each.harmless),
+            [*blemishes(rng, _DECALS // 3), *(each for each in close_ups if each.harmless)]
         ]
+        if shape_too:
+            self.defects.append(shape_defects(rng, _DECALS // 2))
+            self.blemishes.append(shape_blemishes(rng, _DECALS // 5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,63 +65,62 @@ class Examples:
     @classmethod
     def of(cls, comparison: Comparison, teacher: Teacher | None) -> "Examples":
         """Without a teacher, only the tire's own."""
-        aligned, bare = comparison.aligned, _bands(comparison.residual, comparison)
-        own, rng = (
-            _features(bare, comparison),
-            np.random.default_rng(int(aligned.tire.facts.checksum, 16)),
-        )
-        nothing = [each.rows(np.arange(0)) for each in own]
-        if not teacher:
-            return cls(own, nothing, nothing)
-        rounds = int(teacher.rounds_a_tire + rng.random())
-        before, harmless, shown = _evidence(bare), [nothing], [nothing]
-        relief = np.subtract(
-            aligned.strip, cv2.blur(aligned.strip, (_RELIEF_PX,) * 2), dtype=np.float32
-        )
-        for done in range(rounds):
-            residual, placed = lay_all_around(comparison.residual, relief, teacher.defects, rng)
-            bands = _bands(residual, comparison)
-            after = _evidence(bands)
-            showing = [row for each in placed for row in _showing(each, before, after)]
-            places = [
-                np.array([place for band, place in showing if band == level], np.intp).reshape(
-                    -1, 3
-                )
-                for level in range(BANDS)
-            ]
-            if showing:
-                shown.append(describe(bands, places, comparison.appearance.mean))
-            if done % 2 == 0:
-                residual, _ = lay_all_around(
-                    _relit(comparison, rng), relief, teacher.blemishes, rng
-                )
-                harmless.append(_features(_bands(residual, comparison), comparison))
-        return cls(
-            own,
-            [*map(stack, zip(*harmless, strict=True))],
-            [*map(stack, zip(*shown, strict=True))],
-        )
+        rng = np.random.default_rng(int(comparison.aligned.tire.facts.checksum, 16))
+        rounds = int(teacher.rounds_a_tire + rng.random()) if teacher else 0
+        examples = cls([], [], [])
+        for index, layer in enumerate(comparison.layers):
+            bare = _bands(layer.residual, layer, comparison)
+            own = _features(bare, layer, comparison)
+            nothing = [each.rows(np.arange(0)) for each in own]
+            harmless, shown = [nothing], [nothing]
+            smooth = cv2.blur(layer.strip, (_RELIEF_PX,) * 2)
+            relief = np.subtract(layer.strip, smooth, dtype=np.float32)
+            for done in range(rounds):
+                assert teacher
+                laid, placed = lay_all_around(layer.residual, relief, teacher.defects[index], rng)
+                shown += _shown(placed, bare, _bands(laid, layer, comparison), layer)
+                if done % 2 == 0:
+                    relit = _relit(layer, rng)
+                    laid, _ = lay_all_around(relit, relief, teacher.blemishes[index], rng)
+                    harmless.append(_features(_bands(laid, layer, comparison), layer, comparison))
+            examples.own.extend(own)
+            examples.harmless.extend(map(stack, zip(*harmless, strict=True)))
+            examples.defects.extend(map(stack, zip(*shown, strict=True)))
+        return examples
 
 
-def _relit(comparison: Comparison, rng: np.random.Generator) -> Floats:
+def _shown(
+    placed: Sequence[Placed], bare: Sequence[Band], bands: Sequence[Band], layer: Layer
+) -> list[ByBand]:
+    """The candidates that these defects make, if any."""
+    before, after = _evidence(bare), _evidence(bands)
+    showing = [row for each in placed for row in _showing(each, before, after)]
+    places = [
+        np.array([place for band, place in showing if band == level], np.intp).reshape(-1, 3)
+        for level in range(BANDS)
+    ]
+    return [describe(bands, places, layer.appearance.mean)] if showing else []
+
+
+def _relit(layer: Layer, rng: np.random.Generator) -> Floats:
     """The residual as at a turn that no good tire had, where the modes leave some lettering."""
-    residual, modes = comparison.residual, comparison.appearance.modes
+    residual, modes = layer.residual, layer.appearance.modes
     if modes is None:
         return residual
     mode = modes.picture(int(rng.integers(2)), residual.shape)
     return residual + mode * np.float32(rng.uniform(-_MOST_RELIT, _MOST_RELIT))
 
 
-def _features(bands: Sequence[Band], comparison: Comparison) -> ByBand:
-    return describe(bands, candidates(bands), comparison.appearance.mean)
+def _features(bands: Sequence[Band], layer: Layer, comparison: Comparison) -> ByBand:
+    return describe(bands, candidates(bands, comparison.mold_is_known), layer.appearance.mean)
 
 
 def own_features(comparison: Comparison) -> ByBand:
-    return _features(_bands(comparison.residual, comparison), comparison)
+    return Examples.of(comparison, None).own
 
 
-def _bands(residual: Floats, comparison: Comparison) -> list[Band]:
-    return measured(bands_of(residual, comparison.aligned.hidden), comparison.spreads)
+def _bands(residual: Floats, layer: Layer, comparison: Comparison) -> list[Band]:
+    return measured(bands_of(residual, comparison.aligned.hidden), layer.spreads)
 
 
 def _evidence(bands: Sequence[Band]) -> list[Floats]:

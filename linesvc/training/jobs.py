@@ -24,6 +24,7 @@ from linesvc.training.datasets import Notify, Picture, classes_and_groups, read_
 from linesvc.training.evaluation.metrics import Scored
 from linesvc.training.good_tires import KeptTire, keep
 from linesvc.training.tire_training import train_on_tires
+from linesvc.vision.burst import develop
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.model import SurfaceModel
 from linesvc.vision.surface.svm import Features, stack
@@ -121,7 +122,7 @@ class WholeTires:
                 raise InputError(f"{picture.path}: the light is such that no surface is checked")
             worst = max(found.suspects)
             center = found.grid.to_picture(np.array([[worst.column, worst.row]], float))[0].tolist()
-            detail = cv2.getRectSubPix(frame.rgb(), (_DETAIL_PX, _DETAIL_PX), center)
+            detail = cv2.getRectSubPix(develop(frame).rgb, (_DETAIL_PX, _DETAIL_PX), center)
             _, hog, lbp = found.scores.max(axis=1).tolist()
             yield Scored(picture, surface.score, hog, lbp, found.thresholds, np.asarray(detail))
             progress("Scoring", done, len(self.tires))

@@ -17,6 +17,7 @@ from linesvc.domain.findings import Light, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import UNKNOWN_COLOR, Recipe, Shape
 from linesvc.files.pictures import read_frame
+from linesvc.vision.burst import develop
 from linesvc.vision.light import measure_light
 from linesvc.vision.marks import cut_patch, find_marks
 from linesvc.vision.marks.color import common_name
@@ -195,7 +196,7 @@ def _measure_marks(
     inks, sizes_mm = defaultdict(list), defaultdict(list)
     for example in examples:
         rgb, tire = (
-            read_frame(example.path).rgb(),
+            develop(read_frame(example.path)).rgb,
             replace(example.tire, mm_per_px=recipe.mm_per_px),
         )
         for mark in find_marks(rgb, tire, recipe):

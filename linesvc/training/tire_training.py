@@ -17,6 +17,7 @@ from linesvc.files.scratch import scratch_folder
 from linesvc.training.classifier_fitting import fit_classifier
 from linesvc.training.examples import ByBand, Examples, Teacher, own_features
 from linesvc.training.good_tires import KeptTire, distinct, keep
+from linesvc.training.lights import require_lights, usual_lights_deg
 from linesvc.training.molds.clustering import MIN_TIRES, Group, group_by_mold, signature_of_tire
 from linesvc.training.molds.learning import (
     MOST_LEARNED,
@@ -91,13 +92,15 @@ def train_on_tires(
 ) -> Training:
     good = distinct(good)
     require_enough(len(good))
+    lights_deg = usual_lights_deg([*good, *defective])
     groups, too_few = _sorted_into_molds(good, progress)
     if not groups:
         raise InputError(
             f"no {MIN_TIRES} of the {len(good)} tires are of one mold: the most alike are "
             f"{max(map(len, too_few))}. Give {MIN_TIRES} or more of each mold"
         )
-    teacher = Teacher(min(sum(len(each.tires) for each in groups), _MOST_COMPARED), close_ups)
+    compared = min(sum(len(each.tires) for each in groups), _MOST_COMPARED)
+    teacher = Teacher(compared, close_ups, shape_too=bool(lights_deg))
     molds, studied = _study(groups, teacher, recipe, progress)
     inks, strange = _usual_inks(studied)
 
@@ -121,6 +124,7 @@ def train_on_tires(
         simulated=any(tire.facts.simulated for tire in (*good, *defective)),
         mm_per_px=recipe.mm_per_px,
         blur_mm=_blur_mm(kept),
+        lights_deg=lights_deg,
     )
     library = MoldLibrary(tuple(learned))
     model = SurfaceModel(origin, library, fitted.classifier, inks, _search_threshold(kept, recipe))
@@ -144,6 +148,7 @@ def add_molds(
         )
 
     good = distinct(good)
+    require_lights(good, model.origin.lights_deg, "the model's tires")
     explained = in_parallel(is_explained, good, "Trying the known molds", progress)
     strangers = [tire for tire, known in zip(good, explained, strict=True) if not known]
     groups, too_few = _sorted_into_molds(strangers, progress)

@@ -38,6 +38,12 @@ def half_extent(ellipse: Ellipse) -> tuple[float, float]:
     return math.hypot(xx, xy), math.hypot(yx, yy)
 
 
+def is_within(ellipse: Ellipse, picture_shape: tuple[int, ...]) -> bool:
+    reach_x, reach_y = half_extent(ellipse)
+    right, bottom = picture_shape[1] - 1 - reach_x, picture_shape[0] - 1 - reach_y
+    return reach_x < ellipse.x < right and reach_y < ellipse.y < bottom
+
+
 def radius_of(affine: Doubles) -> float:
     """That of a circle of the same area."""
     (xx, xy, _), (yx, yy, _) = affine.tolist()

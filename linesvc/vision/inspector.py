@@ -13,13 +13,14 @@ from linesvc.domain.findings import Findings, Tire
 from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfacePolicy
+from linesvc.vision.burst import develop
+from linesvc.vision.burst.lamps import held_against
 from linesvc.vision.light import measure_light
 from linesvc.vision.marks import find_ink
 from linesvc.vision.network import weights_id
 from linesvc.vision.strip import Grid, Sidewall
 from linesvc.vision.surface.check import Examination, examine, surface_of
 from linesvc.vision.surface.model import SurfaceModel
-from linesvc.vision.tire import find_tire
 from linesvc.vision.tire.scale import at_its_height, plausible_recipe
 
 _LARGEST_TIRE_MM = 4500  # Only a wrong scale gives more, and the strip would outgrow OpenCV.
@@ -65,24 +66,26 @@ class Inspector:
     def inspect(self, frame: Frame, size: TireSize | None = None) -> Findings:
         """`size` is what the MES says of the tire. Without it, a known mold may tell."""
         self.stage_s, self.examination, self._lap_started_s = {}, None, self._clock()
-        rgb = frame.rgb(self._buffer)
+        developed = develop(frame, self._buffer)
+        rgb = developed.rgb
         if rgb is not frame.pixels:  # The caller's own pixels must never become our buffer.
             self._buffer = rgb
         self._lap("demosaic")
 
-        tire = find_tire(rgb, self._recipe, size)
-        light = measure_light(rgb, tire)
+        tire = developed.tire(self._recipe, size)
+        shots = held_against(developed.shots, self._model.origin.lights_deg if self._model else ())
+        seen = Findings(measure_light(rgb, tire), tire, weights=weights_id(), shots=shots)
         self._lap("outline and light")
-        if tire is None:
-            return Findings(light, None, weights=weights_id())
+        if tire is None or any(shot.trouble for shot in shots):
+            return seen
         recipe = self.recipe_for(tire)
         if recipe is not self._recipe:
             tire = replace(tire, mm_per_px=recipe.mm_per_px)
         if tire.diameter_mm > _LARGEST_TIRE_MM and recipe is self._recipe:
-            return Findings(light, tire, weights=weights_id())
-        model = None if light_fault(light, recipe.light, tire_in_view=True) else self._model
+            return seen
+        model = None if light_fault(seen.light, recipe.light, tire_in_view=True) else self._model
 
-        sidewall = Sidewall(rgb, tire)
+        sidewall = Sidewall(rgb, tire, developed.slopes)
         match = model.library.match(sidewall) if model else None
         mold, grid = (match.mold, match.grid) if match else (None, Grid.of(tire))
         if mold and mold.stated_size and not size and recipe is self._recipe:
@@ -98,15 +101,21 @@ class Inspector:
         if model:
             self.examination = examine(sidewall, grid, mold, ink, model)
             other_ink = self.examination.other_ink
+            misfit = model.misfit(recipe.mm_per_px, camera_simulated=True, shots=len(frame.shots))
             surface = replace(
                 surface_of(self.examination, sidewall, model, self._policy),
                 label_bearing_deg=ink.label_bearing_deg,
-                fit_picture=not (
-                    tire.clipped or model.misfit(recipe.mm_per_px, camera_simulated=True)
-                ),
+                fit_picture=not (tire.clipped or misfit),
             )
         self._lap("surface")
-        return Findings(light, tire, tuple(ink.marks), surface, other_ink, ink.unread, weights_id())
+        return replace(
+            seen,
+            tire=tire,
+            marks=tuple(ink.marks),
+            surface=surface,
+            other_ink=other_ink,
+            unread_ink=ink.unread,
+        )
 
     def recipe_for(self, tire: Tire) -> Recipe:
         """The recipe by which this tire's marks are graded."""

@@ -14,8 +14,9 @@ import numpy as np
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Doubles, Floats
+from linesvc.vision.arrays import Doubles, Floats, Mask
 from linesvc.vision.ellipse import half_extent, to_affine
+from linesvc.vision.shape import SLOPE_PX, height_of
 
 Shape = tuple[int, int]
 
@@ -35,6 +36,8 @@ WAVES = 13
 """Fourier terms of a warp around the ring."""
 
 _EDGE_MM = 1.2  # Left out at bead and shoulder, where rubber and background mix.
+_SEAM_PX = 16
+_ROUGH_ROWS = 2
 _MARGIN_MM = 8.0  # A warp may reach so far beyond the shoulder.
 
 
@@ -116,11 +119,11 @@ class Grid:
 class Sidewall:
     """One tire in its picture (height, width, 3), from which strips are cut.
 
-    What lies outside the picture repeats its edge.
+    What lies outside the picture repeats its edge. Only a burst has `slopes`.
     """
 
-    def __init__(self, rgb: Pixels, tire: Tire) -> None:
-        self.rgb, self.tire = rgb, tire
+    def __init__(self, rgb: Pixels, tire: Tire, slopes: Pixels | None = None) -> None:
+        self.rgb, self.tire, self.slopes = rgb, tire, slopes
         reach = np.add(half_extent(tire.outer), _MARGIN_MM / tire.mm_per_px)
         center, size = (tire.outer.x, tire.outer.y), rgb.shape[1::-1]
         left, top = np.clip(center - reach, 0, np.subtract(size, 1)).astype(int).tolist()
@@ -130,6 +133,26 @@ class Sidewall:
     def gray(self, grid: Grid) -> Pixels:
         """(rows, columns)"""
         return np.asarray(cv2.LUT(_sampled(self._smooth_gray, *grid.maps(1, self._corner)), LOG))
+
+    def heights(self, grid: Grid, hidden: Mask) -> list[Pixels]:
+        """The strip (rows, columns) of its shape, or none. `hidden` has half that resolution."""
+        if self.slopes is None:
+            return []
+        x, y = (grid.maps(1) + 0.5) / SLOPE_PX - 0.5
+        right, down = (_sampled(each, x, y) - np.float32(128) for each in self.slopes)
+        turns = (np.arange(grid.shape[1], dtype=np.float32) + 0.5) / grid.shape[1] + grid.turn
+        sine, cosine = np.sin(math.tau * turns), np.cos(math.tau * turns)
+        around, outward, bridged = (
+            np.pad(each, ((0, 0), (seam, seam)), "wrap")
+            for each, seam in (
+                (down * cosine - right * sine, 2 * _SEAM_PX),
+                (right * cosine + down * sine, 2 * _SEAM_PX),
+                (hidden, _SEAM_PX),
+            )
+        )
+        for each in (around, outward):  # There the ground may show, and its shadows are steep.
+            each[:_ROUGH_ROWS], each[-_ROUGH_ROWS:] = each[_ROUGH_ROWS], each[-_ROUGH_ROWS - 1]
+        return [height_of(around, outward, bridged)[:, 2 * _SEAM_PX : -2 * _SEAM_PX].copy()]
 
     def color(self, maps: Floats) -> Pixels:
         """(rows, columns, 3) at a grid's `maps`, as the picture has it."""

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from linesvc.domain.frame import Pixels
 from sim.render.clutter import Clutter
 from sim.render.light import shade
-from sim.render.paint import Field, Points
-from sim.render.scene import Scene
+from sim.render.paint import Field, Points, turn
+from sim.render.scene import Lamp, Scene
 from sim.render.skin import Skin
 from sim.render.view import View
 from sim.render.wheel import wheel_skin
@@ -18,6 +18,7 @@ from sim.render.wheel import wheel_skin
 _SAG_MM = 0.8
 _SUBPIXEL_BITS = 4
 _SHADOW_TEXEL_MM = 3.2
+_LONG_SHADOW_LEVEL = 35
 _STRIPES = ((215, 50, 45), (230, 200, 50), (225, 225, 220), (60, 110, 210), (60, 170, 90))
 
 
@@ -34,6 +35,8 @@ def draw_tire(
     if (high - low < 2 * _SHADOW_TEXEL_MM / view.mm_per_px).any():
         return light
     tint = 255 * rng.uniform(0.96, 1.04, 3)
+    if scene.bar:
+        _cast_long_shadow(picture, view, scene.bar)
     _cast_shadow(picture[low[1] : high[1], low[0] : high[0]], view, low, rng)
     _draw_underside(picture, scene, view, tint * scene.rubber_level, rng)
     if scene.on_a_wheel:
@@ -59,6 +62,20 @@ def _cast_shadow(ground: Pixels, view: View, corner_px: Points, rng: np.random.G
     cv2.fillPoly(light, ring, (rng.uniform(110, 210),) * 3, shift=_SUBPIXEL_BITS)
     soft = cv2.GaussianBlur(light, (0, 0), rng.uniform(4, 12) / view.mm_per_px / shrink)
     ground[:] = cv2.multiply(ground, cv2.resize(soft, (width, height)), scale=1 / 255)
+
+
+def _cast_long_shadow(picture: Pixels, view: View, bar: Lamp) -> None:
+    """Each slice of the tire throws its ring away from the bar, the farther the higher it lies."""
+    height, width = picture.shape[:2]
+    shrink = max(round(_SHADOW_TEXEL_MM / view.mm_per_px), 1)
+    light = np.full((height // shrink, width // shrink, 3), 255, np.uint8)
+    away = -turn(bar.bearing_deg)[:, 0] / math.tan(math.radians(bar.elevation_deg))
+    edges = [view.circle(r, view.size.width_mm) for r in (view.outer_mm, view.bore_mm)]
+    for height_mm in np.linspace(0, view.size.width_mm, 12):
+        ring = [_fixed((edge + away * height_mm / view.mm_per_px) / shrink) for edge in edges]
+        cv2.fillPoly(light, ring, (_LONG_SHADOW_LEVEL,) * 3, shift=_SUBPIXEL_BITS)
+    soft = cv2.GaussianBlur(light, (0, 0), bar.size_deg / _SHADOW_TEXEL_MM)
+    picture[:] = cv2.multiply(picture, cv2.resize(soft, (width, height)), scale=1 / 255)
 
 
 def _draw_underside(

@@ -281,7 +281,7 @@ _KINDS: dict[Damage, tuple[_Draw, tuple[float, float], tuple[float, float]]] = {
     Damage.CORDS: (_cords, (14, 50), _ANYWHERE),
     Damage.WIRE: (_wire, (20, 70), (0.35, 0.65)),
     Damage.SCRAP: (_scrap, (12, 40), _ANYWHERE),
-    Damage.BLISTER: (_blister, (16, 28), (0.3, 0.7)),
+    Damage.BLISTER: (_blister, (12, 28), (0.3, 0.7)),
     Damage.PAPER: (_paper, (80, 145), (0.4, 0.6)),
     Damage.CRACK_FIELD: (_crack_field, (30, 70), (0.4, 0.6)),
     Damage.RING_CUT: (_ring_cut, (20, 5000), (0.05, 0.95)),

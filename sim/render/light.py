@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from sim.render.paint import Field
-from sim.render.scene import Lamp, Scene
+from sim.render.scene import Camera, Lamp, Scene
 from sim.render.skin import Skin
 
 _ALBEDO = 0.04
@@ -67,7 +67,18 @@ def shade(skin: Skin, scene: Scene) -> tuple[Field, Field]:
     return level, light / np.float32(flat_light)
 
 
-@functools.lru_cache(maxsize=4)
+def falloff(bar: Lamp, camera: Camera) -> Field:
+    """(height, width): its light on level rubber, by the inverse square and the cosine."""
+    assert bar.distance_mm, "a distant lamp lights all alike"
+    elevation, bearing = math.radians(bar.elevation_deg), math.radians(bar.bearing_deg)
+    foot_mm = bar.distance_mm * math.cos(elevation) * np.exp(1j * bearing)
+    x, y = np.linspace(-0.5, 0.5, 48) * [[camera.width_px], [camera.height_px]] * camera.mm_per_px
+    reach_mm = np.hypot(abs(x + 1j * y[:, None] - foot_mm), bar.distance_mm * math.sin(elevation))
+    light = (bar.power * (bar.distance_mm / reach_mm) ** 3).astype(np.float32)
+    return np.asarray(cv2.resize(light, (camera.width_px, camera.height_px)), np.float32)
+
+
+@functools.lru_cache(maxsize=8)
 def _reflectance_map(lamps: tuple[Lamp, ...]) -> Field:
     """By slope in y and in x: the diffuse light (1 if flat), and matte and wet rubber's gloss."""
     slope_y, slope_x = np.mgrid[

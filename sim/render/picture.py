@@ -13,6 +13,7 @@ from sim.render.clutter import Clutter
 from sim.render.damage import TEXEL_MM, Patch, TrueCrack, TrueDamage, add_crack, add_damage
 from sim.render.decals import draw_decals
 from sim.render.ground import draw_ground, spill_paint
+from sim.render.light import falloff
 from sim.render.paint import Field, paint
 from sim.render.scene import Scene
 from sim.render.sensor import photograph
@@ -59,7 +60,8 @@ def render(scene: Scene) -> tuple[Frame, Truth]:
     for placed in scene.marks:
         (x, y), px_per_mm = view.spot(placed.bearing_deg, placed.across)
         paint_mark(drawn.picture, placed.impression, x, y, px_per_mm, drawn.light)
-    frame = photograph(drawn.picture, scene.camera, np.random.default_rng([scene.seed, 0]))
+    shot = round(scene.bar.bearing_deg) % 360 + 100 if scene.bar else 0  # Each has its own noise.
+    frame = photograph(drawn.picture, scene.camera, np.random.default_rng([scene.seed, shot]))
     return frame, drawn.truth
 
 
@@ -88,6 +90,10 @@ def draw_unmarked(scene: Scene) -> Unmarked:
     clutter = draw_decals(picture, light, scene, view, free_deg, decal_rng)
     if patch:
         _paint_coats(picture, light, ground, patch, view)
+    if scene.bar:
+        reaching = falloff(scene.bar, scene.camera)
+        picture[:] = cv2.multiply(picture, cv2.merge([reaching] * 3), dtype=cv2.CV_8U)
+        light *= reaching
 
     marks = []
     for placed in scene.marks:

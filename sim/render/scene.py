@@ -41,13 +41,15 @@ class Damage(StrEnum):
 class Lamp:
     """`bearing_deg` is where it stands in the picture: 0 to the right, 90 below.
 
-    `size_deg` is its radius as the tire sees it.
+    `size_deg` is its radius as the tire sees it. With a `distance_mm` from the middle of the
+    picture, it is a bar that shines alone: its light falls off, and the tire casts a long shadow.
     """
 
     bearing_deg: float
     elevation_deg: float
     power: float = 1.0
     size_deg: float = 12.0
+    distance_mm: float | None = None
 
 
 def ring_of_lamps(count: int, elevation_deg: float, size_deg: float) -> tuple[Lamp, ...]:
@@ -133,3 +135,7 @@ class Scene:
     plate: str = ""
     on_a_wheel: bool = False
     damage: Damage | None = None
+
+    @property
+    def bar(self) -> Lamp | None:
+        return self.lamps[0] if self.lamps[0].distance_mm else None

@@ -70,8 +70,8 @@ def scores_by_part(frame, model):
     if not (surface and surface.mold and surface.seen):
         return {}
     _, hog, lbp = found.scores.max(axis=1)
-    usual = [each.deviation(found.grid.turn) for each in found.mold.spreads]
-    bands = measured(bands_of(found.residual, found.hidden), usual)
+    usual = found.mold.looks[0].deviations(found.grid.turn)
+    bands = measured(bands_of(found.residuals[0], found.hidden), usual)
     return {
         "": surface.score,
         "LBP": hog,

@@ -3,8 +3,8 @@
     python -m tests.benchmarks.surface_whole_tires [--light diffuse] [--photos DIR GROUPS.csv]
         [--train 60] [--seed 1] ["good known=500" "gross new=120" ...]
 
-A set is good, faint, bold, real, ring or gross, on known or new molds. With --photos the relief is
-real. A tire of a new mold is never ok, so there it is the rejected ones that count.
+A set is good, faint, bold, real, ring, blister or gross, on known or new molds. With --photos the
+relief is real. A tire of a new mold is never ok, so there it is the rejected ones that count.
 """
 
 import argparse
@@ -20,7 +20,6 @@ from linesvc.domain.surface import SurfaceState
 from linesvc.training.parallel import in_parallel
 from linesvc.training.tire_training import train_from_good_frames
 from linesvc.vision.inspector import Inspector
-from sim.render.picture import render
 from tests.benchmarks.photographed_relief import Photographs
 from tests.benchmarks.surface_trials import LIGHTS, Trials
 
@@ -30,7 +29,7 @@ REAL = ["good known=300", "real known=100", "faint known=100", "good new=50", "b
 
 def count(model, trials, name, tires):
     def state(number):
-        surface = Inspector(Recipe(), model).inspect(render(trials.scene(name, number))[0]).surface
+        surface = Inspector(Recipe(), model).inspect(trials.picture(name, number)[0]).surface
         return surface.state if surface else SurfaceState.UNCHECKED
 
     states = in_parallel(state, range(tires))
@@ -52,7 +51,7 @@ def main():
     cv2.setNumThreads(1)
     photographs = arguments.photos and Photographs.read(*arguments.photos, arguments.seed)
     trials, started_s = Trials(arguments.seed, arguments.light, photographs), time.process_time()
-    frames = (render(trials.scene("train known", n))[0] for n in range(arguments.train))
+    frames = (trials.picture("train known", n)[0] for n in range(arguments.train))
     model = train_from_good_frames(frames, arguments.train, Recipe(), silent)
     print(
         f"Learned {len(model.library.molds)} molds from {model.origin.good} tires in "

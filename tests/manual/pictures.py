@@ -40,14 +40,14 @@ def row(caption, levels, size):
 
 def stages(frame, found):
     sidewall, mold = Sidewall(frame.rgb(), found.grid.tire), found.mold
-    strip, mean = sidewall.gray(found.grid), mold.appearance.mean
-    spreads = [each.deviation(found.grid.turn) for each in mold.spreads]
-    bands = measured(bands_of(found.residual, found.hidden), spreads)
+    strip, mean = sidewall.gray(found.grid), mold.looks[0].appearance.mean
+    spreads = mold.looks[0].deviations(found.grid.turn)
+    bands = measured(bands_of(found.residuals[0], found.hidden), spreads)
     rows = {
         "1. The strip, laid on its mold": 128 + 2.5 * (strip - np.median(strip)),
         "2. The mold's mean": 128 + 2.5 * (mean - np.median(mean)),
         "3. The ink": 255.0 * (ink_map(sidewall.color(cells_of(found.grid))) > 0),
-        "4. The residual: mean, light and modes are taken off": 128 + 3 * found.residual,
+        "4. The residual: mean, light and modes are taken off": 128 + 3 * found.residuals[0],
     }
     for number, band in enumerate(bands):
         score = max(each.score for each in found.suspects if each.band == number)

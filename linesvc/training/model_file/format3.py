@@ -19,7 +19,7 @@ from linesvc.domain.section import Section
 from linesvc.training.good_tires import KeptTire, TireFacts
 from linesvc.vision.surface.classifier import Classifier
 from linesvc.vision.surface.model import InkKind, Origin, SurfaceModel
-from linesvc.vision.surface.mold import Mold
+from linesvc.vision.surface.mold import Look, Mold
 from linesvc.vision.surface.recognition import MoldLibrary
 from linesvc.vision.surface.residual import BANDS, Appearance, Modes
 from linesvc.vision.surface.spread import Spread
@@ -27,6 +27,8 @@ from linesvc.vision.surface.spread import Spread
 HEADER = "header.json"
 
 _CLASSIFIER = "classifier.npz"
+_MOLD_ARRAYS = ("relief", "signature", "ink")
+_APPEARANCE_ARRAYS = ("mean", "light", "leeway")
 
 
 class _MoldFacts(Section):
@@ -111,42 +113,35 @@ def kept_tires(archive: zipfile.ZipFile) -> Iterator[tuple[str, TireFacts, bytes
 
 def _arrays_of(mold: Mold) -> bytes:
     """A NumPy archive without pickles. It is not compressed, so that hundreds load at once."""
-    looks, file = mold.appearance, io.BytesIO()
-    assert looks.modes, "only the stand-in for an unknown mold has none"
-    spreads = {
-        f"{part}_{band}": array
-        for band, spread in enumerate(mold.spreads)
-        for part, array in vars(spread).items()
-    }
-    np.savez(
-        file,
-        allow_pickle=False,
-        relief=mold.relief,
-        signature=mold.signature,
-        ink=mold.ink,
-        mean=looks.mean,
-        light=looks.light,
-        leeway=looks.leeway,
-        tiles=looks.modes.tiles,
-        changes=looks.modes.changes,
-        **spreads,
-    )
+    arrays: dict[str, np.ndarray] = {name: getattr(mold, name) for name in _MOLD_ARRAYS}
+    for layer, look in enumerate(mold.looks):
+        assert look.appearance.modes, "only the stand-in for an unknown mold has none"
+        own = {name: getattr(look.appearance, name) for name in _APPEARANCE_ARRAYS}
+        own |= vars(look.appearance.modes)
+        for band, spread in enumerate(look.spreads):
+            own |= {f"{part}_{band}": array for part, array in vars(spread).items()}
+        arrays |= {f"{layer}_{name}": array for name, array in own.items()}
+    file = io.BytesIO()
+    np.savez(file, allow_pickle=False, **arrays)
     return file.getvalue()
 
 
 def _mold_of(facts: _MoldFacts, file: bytes) -> Mold:
     arrays = np.load(io.BytesIO(file), allow_pickle=False)
-    modes = Modes(arrays["tiles"], arrays["changes"])
+
+    def look(layer: int) -> Look:
+        modes = Modes(*(arrays[f"{layer}_{part.name}"] for part in fields(Modes)))
+        mean, light, leeway = (arrays[f"{layer}_{name}"] for name in _APPEARANCE_ARRAYS)
+        spreads = (
+            Spread(*(arrays[f"{layer}_{part.name}_{band}"] for part in fields(Spread)))
+            for band in range(BANDS)
+        )
+        return Look(Appearance(mean, light, leeway, modes), tuple(spreads))
+
     return Mold(
         **{name: getattr(facts, name) for name in _MoldFacts.model_fields},
-        relief=arrays["relief"],
-        signature=arrays["signature"],
-        ink=arrays["ink"],
-        appearance=Appearance(arrays["mean"], arrays["light"], arrays["leeway"], modes),
-        spreads=tuple(
-            Spread(*(arrays[f"{part.name}_{band}"] for part in fields(Spread)))
-            for band in range(BANDS)
-        ),
+        **{name: arrays[name] for name in _MOLD_ARRAYS},
+        looks=tuple(map(look, range(sum(name.endswith("_mean") for name in arrays)))),
     )
 
 

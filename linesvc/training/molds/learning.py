@@ -22,13 +22,12 @@ from linesvc.vision.marks import find_ink
 from linesvc.vision.marks.ink import COLORED, WHITE, cells_of, ink_map
 from linesvc.vision.strip import Grid, Sidewall, size_mm
 from linesvc.vision.surface.alignment import Distance, Start, best_aligned
-from linesvc.vision.surface.check import PLAIN_SPREADS, at_half, even_rubber, explain_ink
+from linesvc.vision.surface.check import at_half, even_rubber, explain_ink
 from linesvc.vision.surface.model import InkKind
-from linesvc.vision.surface.mold import Mold
+from linesvc.vision.surface.mold import Look, Mold
 from linesvc.vision.surface.recognition import hypotheses
 from linesvc.vision.surface.relief import RELIEF_PX, edges_of, relief_of, signature_of
 from linesvc.vision.surface.residual import Appearance
-from linesvc.vision.surface.spread import Spread
 
 MOST_LEARNED = 24
 """A mold is learned from no more tires than this."""
@@ -43,10 +42,10 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True, eq=False)
 class Aligned:
-    """A tire's `strip` (rows, columns) as its mold lies, with all that is surely ink `hidden`."""
+    """A tire's `strips` (rows, columns) as its mold lies, with all that is surely ink `hidden`."""
 
     tire: KeptTire
-    strip: Pixels
+    strips: list[Pixels]
     turn: float
     hidden: Mask
     other_ink: tuple[OtherInk, ...]
@@ -60,21 +59,33 @@ class Aligned:
         # Every mark is hidden, since it may be right for a product with other stamps.
         hidden = explain_ink(ink, [*map(InkKind.of, sure)], grid, molded is not None)[1]
         hidden |= at_half(ink.accounted, grid)
-        return cls(tire, sidewall.gray(grid), grid.turn, hidden, sure)
+        strips = [sidewall.gray(grid), *sidewall.heights(grid, hidden)]
+        return cls(tire, strips, grid.turn, hidden, sure)
 
-    def without(self, appearance: Appearance) -> Floats:
-        """The residual."""
-        return appearance.taken_off(self.strip, self.turn, self.hidden)
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A tire's strip, and its `residual` from an `appearance` and `spreads` that lack it."""
+
+    strip: Pixels
+    appearance: Appearance
+    residual: Floats
+    spreads: Sequence[Floats]
+
+    @classmethod
+    def of(
+        cls, tire: Aligned, strip: Pixels, appearance: Appearance, spreads: Sequence[Floats]
+    ) -> "Layer":
+        return cls(strip, appearance, appearance.taken_off(strip, tire.turn, tire.hidden), spreads)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """A tire's `residual` (rows, columns) from an `appearance`, and `spreads`. Both lack it."""
+    """Of the brightness, and of the shape if that was seen."""
 
     aligned: Aligned
-    appearance: Appearance
-    residual: Floats
-    spreads: Sequence[Floats]
+    layers: Sequence[Layer]
+    mold_is_known: bool = True
 
 
 def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
@@ -86,7 +97,14 @@ def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
     aligned = [
         Aligned.of(*each, molded, recipe) for each in zip(tires, sidewalls, grids, strict=True)
     ]
-    appearance, spreads, comparisons = variation_of(aligned)
+    looks, layers = zip(
+        *(
+            _variation_of(aligned, strips)
+            for strips in zip(*(each.strips for each in aligned), strict=True)
+        ),
+        strict=True,
+    )
+    comparisons = [*map(Comparison, aligned, zip(*layers, strict=True))]
     width_mm, length_mm = np.median([size_mm(each.tire) for each in sidewalls], axis=0).tolist()
     stated = Counter(
         tire.facts.stated_size for tire in tires if tire.facts.stated_size
@@ -100,34 +118,28 @@ def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
         relief=edges_of(relief),
         signature=signature_of(relief),
         ink=molded,
-        appearance=appearance,
-        spreads=spreads,
+        looks=looks,
         stated_size=stated[0][0] if stated and stated[0][1] > len(tires) / 2 else None,
     )
     return mold, comparisons
 
 
-def variation_of(
-    tires: Sequence[Aligned],
-) -> tuple[Appearance, tuple[Spread, ...], list[Comparison]]:
-    """What all the tires show, and each one's comparison with what the others show."""
+def _variation_of(tires: Sequence[Aligned], strips: Sequence[Pixels]) -> tuple[Look, list[Layer]]:
+    """What one strip of each tire shows, and each one's comparison with what the others show."""
     turns, folds = [each.turn for each in tires], np.arange(len(tires)) % _FOLDS
-    strips = Strips([each.strip for each in tires], turns, [each.hidden for each in tires])
+    together = Strips(strips, turns, [each.hidden for each in tires])
     others = [folds != fold for fold in range(folds.max() + 1)]
-    appearance, *by_fold = map(strips.appearance, (folds >= 0, *others))
-    residuals = [each.without(by_fold[fold]) for each, fold in zip(tires, folds, strict=True)]
-    powers = [powers_of(own, each.hidden) for own, each in zip(residuals, tires, strict=True)]
-    whole, *spreads = map(Spreads(appearance, powers, turns).of, (folds >= 0, *others))
-    comparisons = [
-        Comparison(
-            each,
-            by_fold[fold],
-            residual,
-            [band.deviation(each.turn) for band in spreads[fold]],
-        )
-        for each, residual, fold in zip(tires, residuals, folds, strict=True)
+    appearance, *by_fold = map(together.appearance, (folds >= 0, *others))
+    layers = [
+        Layer.of(tire, strip, by_fold[fold], ())
+        for tire, strip, fold in zip(tires, strips, folds, strict=True)
     ]
-    return appearance, whole, comparisons
+    powers = [powers_of(own.residual, each.hidden) for own, each in zip(layers, tires, strict=True)]
+    whole, *spreads = map(Spreads(appearance, powers, turns).of, (folds >= 0, *others))
+    return Look(appearance, whole), [
+        replace(layer, spreads=[band.deviation(turn) for band in spreads[fold]])
+        for layer, turn, fold in zip(layers, turns, folds, strict=True)
+    ]
 
 
 def compare(
@@ -135,15 +147,19 @@ def compare(
 ) -> Comparison:
     """For a tire that the mold was not learned from."""
     aligned = Aligned.of(tire, sidewall, grid, mold.ink, recipe)
-    spreads = [each.deviation(grid.turn) for each in mold.spreads]
-    return Comparison(aligned, mold.appearance, aligned.without(mold.appearance), spreads)
+    layers = [
+        Layer.of(aligned, strip, look.appearance, look.deviations(grid.turn))
+        for strip, look in zip(aligned.strips, mold.looks, strict=True)
+    ]
+    return Comparison(aligned, layers)
 
 
 def plainly(tire: KeptTire, recipe: Recipe) -> Comparison:
     """As the plain search sees a tire."""
     aligned = Aligned.of(tire, tire.sidewall(), Grid.of(tire.facts.tire), None, recipe)
-    rubber = even_rubber(aligned.strip, aligned.hidden)
-    return Comparison(aligned, rubber, aligned.without(rubber), PLAIN_SPREADS)
+    strip = aligned.strips[0]
+    layer = Layer.of(aligned, strip, *even_rubber(strip, aligned.hidden))
+    return Comparison(aligned, [layer], mold_is_known=False)
 
 
 def _is_surely_ink(ink: OtherInk) -> bool:

@@ -1,7 +1,6 @@
 """The places of a residual that differ most from good tires: dark and bright ones, in each band."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,8 +21,7 @@ SIDE_PX = 32
 CELL_PX = 4
 """Evidence is summed in cells of so many pixels of a band."""
 
-# By band: the most dark places, and bright ones. Good tires seldom have half as many.
-_SCORED = ((48, 24), (24, 24), (8, 8), (4, 4))
+_MOST_SEARCHED = (36, 24, 8, 4)  # By band.
 _POOLING = cv2.getGaussianKernel(9, 1.7, cv2.CV_32F)  # In cells.
 _APART = np.ones((7, 9), np.uint8)  # In cells. So wide a neighborhood has one peak.
 _FAINT = 7.0  # Less evidence is not worth a score. Each band gets one all the same.
@@ -73,14 +71,14 @@ class Band:
         )
         return np.asarray(pooled[:, reach:-reach])
 
-    def places(self, most: tuple[int, int]) -> Places:
-        """Every peak of the dark and of the bright evidence, up to so `most` of each."""
+    def places(self, most: int | None) -> Places:
+        """Every peak of the dark and of the bright evidence, or the `most` highest of each."""
         found, columns = [], self.evidence.shape[2]
-        for side, evidence, count in zip(SIDES, self.evidence, most, strict=True):
+        for side, evidence in zip(SIDES, self.evidence, strict=True):
             highest = (evidence >= cv2.dilate(evidence, _APART)) & (evidence > _FAINT)
             highest.flat[evidence.argmax()] |= side < 0
             peaks = np.flatnonzero(highest)
-            peaks = peaks[np.argsort(-evidence.flat[peaks])[:count]].tolist()
+            peaks = peaks[np.argsort(-evidence.flat[peaks])[:most]].tolist()
             found += [place_at(peak // columns, peak % columns, side) for peak in peaks]
         return np.array(found)
 
@@ -89,18 +87,12 @@ def measured(bands: Sequence[Floats], spreads: Sequence[Floats]) -> list[Band]:
     return [Band.of(*pair) for pair in zip(bands, spreads, strict=True)]
 
 
-def candidates(bands: Sequence[Band]) -> list[Places]:
-    return [*map(Band.places, bands, _SCORED)]
-
-
-def is_crowded(condemned: Iterable[tuple[int, int]]) -> bool:
-    """Given each one's band and side: whether they took all turns, so that more may be wrong."""
-    counts = Counter(condemned)
-    return any(
-        counts[band, side] >= most
-        for band, by_side in enumerate(_SCORED)
-        for side, most in zip(SIDES, by_side, strict=True)
-    )
+def candidates(bands: Sequence[Band], mold_is_known: bool) -> list[Places]:
+    """All of them. Only the plain search, to which every letter is one, keeps to the boldest."""
+    return [
+        band.places(None if mold_is_known else most)
+        for band, most in zip(bands, _MOST_SEARCHED, strict=True)
+    ]
 
 
 def place_at(row: int, column: int, side: int) -> tuple[int, int, int]:

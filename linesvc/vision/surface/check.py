@@ -12,30 +12,29 @@ from linesvc.domain.surface import THRESHOLD_RANGE, Surface, SurfacePolicy
 from linesvc.vision.arrays import Floats, Mask, median
 from linesvc.vision.marks.find import Ink
 from linesvc.vision.strip import WAVES, Grid, Sidewall, legendre
-from linesvc.vision.surface.candidates import Places, candidates, is_crowded, measured
+from linesvc.vision.surface.candidates import Places, candidates, measured
 from linesvc.vision.surface.classifier import plain_search
 from linesvc.vision.surface.coverage import outside_picture, share_seen, without_detail
 from linesvc.vision.surface.model import InkKind, SurfaceModel
 from linesvc.vision.surface.mold import Mold
 from linesvc.vision.surface.places import cells_under, place_of
 from linesvc.vision.surface.regions import MOST_REGIONS, Suspect, region_of_ink, regions_of
-from linesvc.vision.surface.residual import Appearance, bands_of
+from linesvc.vision.surface.residual import BANDS, Appearance, bands_of
 from linesvc.vision.surface.ring_cut import ring_cut
 from linesvc.vision.surface.sheen import fit_light, sectors_of
 from linesvc.vision.surface.svm import Thresholds
 from linesvc.vision.surface.texture import describe
 
-PLAIN_SPREADS = [np.full((1, 1), steps, np.float32) for steps in (7, 7, 7, 10)]
-"""By band, how far the relief of any mold usually goes from even rubber."""
-
+_PLAIN_SPREADS = (7, 7, 7, 10)  # By band: the steps by which any relief differs from even rubber.
 _PLAIN_TERMS = (3, 5)  # Of the light on an unknown mold: across the strip, and around it.
 _INK_MARGIN = np.ones((5, 5), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
 class Examination:
-    """`hidden` and `unseen` are at half the resolution of the `residual` (rows, columns).
+    """`hidden` and `unseen` are at half the resolution of the `residuals` (rows, columns).
 
+    There is one for the brightness, and one for the shape if that was compared.
     What is `hidden` was not scored. `scores` is (fused, HOG and LBP; candidates).
     """
 
@@ -45,7 +44,7 @@ class Examination:
     other_ink: tuple[OtherInk, ...]
     hidden: Mask
     unseen: Mask
-    residual: Floats
+    residuals: list[Floats]
     suspects: list[Suspect]
     scores: Floats
     thresholds: Thresholds
@@ -60,25 +59,29 @@ def examine(
     outside = outside_picture(grid, sidewall.rgb.shape)
     hidden = explained | outside
     if mold and model.classifier:
-        appearance, classifier = mold.appearance, model.classifier
-        spreads = [each.deviation(grid.turn) for each in mold.spreads]
-        thresholds = classifier.thresholds
+        classifier, thresholds = model.classifier, model.classifier.thresholds
         hidden |= cells_under(mold.varying, mold)
+        strips = [strip, *sidewall.heights(grid, hidden)]
+        layers = [(look.appearance, look.deviations(grid.turn)) for look in mold.looks]
         explained = explained | at_half(mold.ink > 0, grid)
     else:
-        appearance, spreads, classifier = even_rubber(strip, hidden), PLAIN_SPREADS, plain_search()
+        classifier, strips, layers = plain_search(), [strip], [even_rubber(strip, hidden)]
         fused = max(classifier.thresholds.fused, model.search_threshold)
         thresholds = classifier.thresholds.model_copy(update={"fused": fused})
-    residual = appearance.taken_off(strip, grid.turn, hidden)
-    bands = measured(bands_of(residual, hidden), spreads)
-    places = candidates(bands)
-    scores = classifier.scores(describe(bands, places, appearance.mean))
+
+    residuals, places, features = [], [], []
+    for own, (appearance, spreads) in zip(strips, layers, strict=False):
+        residuals.append(appearance.taken_off(own, grid.turn, hidden))
+        bands = measured(bands_of(residuals[-1], hidden), spreads)
+        places += candidates(bands, mold is not None)
+        features += describe(bands, places[-BANDS:], appearance.mean)
+    scores = classifier.scores(features)
     suspects = [*_suspects(places, scores[0])]
-    if mold and (cut := ring_cut(strip, appearance.mean, residual)):
+    if mold and (cut := ring_cut(strip, layers[0][0].mean, residuals[0])):
         suspects.append(Suspect(thresholds.fused + THRESHOLD_RANGE, 0, *cut, -1))
     unseen = outside | without_detail(strip, explained)
     return Examination(
-        grid, mold, ink, other_ink, hidden, unseen, residual, suspects, scores, thresholds
+        grid, mold, ink, other_ink, hidden, unseen, residuals, suspects, scores, thresholds
     )
 
 
@@ -108,6 +111,7 @@ def surface_of(
             new_mold=mold is None and not model.outdated,
             outdated_model=model.outdated,
             sharp=model.is_as_sharp(tire.blur_mm),
+            shape_seen=len(found.residuals) > 1,
         )
     )
     if not surface.defective:
@@ -120,15 +124,14 @@ def surface_of(
         for each, cells in strange.items()
     ]
     condemned = [each for each in found.suspects if each.score > surface.threshold]
-    pieces = [*regions_of(condemned, found.residual, found.grid, mold, shape)]
+    pieces = [*regions_of(condemned, found.residuals, found.grid, mold, shape)]
     for region in pieces:
         if not any(
             region.holds(each.x, each.y) and (region.size_mm or 0) < 2 * each.size_mm
             for each in strange
         ):
             regions.append(region)
-    crowded = is_crowded((each.band, each.side) for each in condemned)
-    all_listed = len(pieces) < MOST_REGIONS and not crowded
+    all_listed = mold is not None and len(pieces) < MOST_REGIONS
     return replace(surface, regions=tuple(regions), all_listed=all_listed)
 
 
@@ -151,18 +154,20 @@ def at_half(cells: Mask, grid: Grid) -> Mask:
     return np.asarray(cv2.resize(cells * np.uint8(255), grid.shrunk(2)[::-1]) > 0)
 
 
-def even_rubber(strip: Pixels, hidden: Mask) -> Appearance:
-    """The stand-in for an unknown mold: no relief, in this smooth light."""
+def even_rubber(strip: Pixels, hidden: Mask) -> tuple[Appearance, list[Floats]]:
+    """The stand-in for an unknown mold: no relief, in this smooth light. With it, the spreads."""
     level = int(median(strip[::8, ::16]))
     start = np.zeros((len(strip), WAVES), np.float32)
     light = fit_light(sectors_of(np.subtract(strip, level, dtype=np.float32)), 0, hidden, start)
     across = legendre(len(strip))[:, : _PLAIN_TERMS[0]]
     start[:, : _PLAIN_TERMS[1]] = across @ np.linalg.pinv(across) @ light[:, : _PLAIN_TERMS[1]]
-    return Appearance(np.full_like(strip, level), start, np.zeros((1, 1), np.float32))
+    rubber = Appearance(np.full_like(strip, level), start, np.zeros((1, 1), np.float32))
+    return rubber, [np.full((1, 1), steps, np.float32) for steps in _PLAIN_SPREADS]
 
 
 def _suspects(places: Sequence[Places], scores: Floats) -> Iterator[Suspect]:
     remaining = iter(scores.tolist())
-    for band, own in enumerate(places):
+    for index, own in enumerate(places):
+        layer, band = divmod(index, BANDS)
         for row, column, side in own.tolist():
-            yield Suspect(next(remaining), band, row << band, column << band, side)
+            yield Suspect(next(remaining), band, row << band, column << band, side, layer)

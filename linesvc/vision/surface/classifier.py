@@ -9,7 +9,6 @@ import numpy as np
 
 from linesvc.vision.arrays import Floats
 from linesvc.vision.network import WEIGHTS
-from linesvc.vision.surface.residual import BANDS
 from linesvc.vision.surface.svm import Features, Svm, SvmPair, Thresholds
 
 HOG_WEIGHT = 0.4
@@ -21,7 +20,8 @@ _PARTS = ("mean", "spread", "support", "weights")
 class Classifier:
     """A score is about -1 for sound rubber, and 1 or more for a defect or for anything strange.
 
-    `defect_score` is what half of the synthetic defects exceeded, out of fold.
+    The bands of the shape, if it was seen, follow those of the brightness. `defect_score` is what
+    half of the synthetic defects exceeded, out of fold.
     """
 
     by_band: Sequence[SvmPair]
@@ -31,7 +31,7 @@ class Classifier:
     def scores(self, features: Sequence[Features]) -> Floats:
         """(fused, HOG and LBP; the candidates of all bands)"""
         return np.hstack(
-            [svms.scores(each) for svms, each in zip(self.by_band, features, strict=True)]
+            [svms.scores(each) for svms, each in zip(self.by_band, features, strict=False)]
         )
 
     def to_file(self) -> bytes:
@@ -55,9 +55,8 @@ class Classifier:
 
         fused, hog, lbp, defect_score = arrays["numbers"].tolist()
         thresholds = Thresholds(fused=fused, hog=hog, lbp=lbp)
-        pairs = [
-            SvmPair(svm(f"{n}_hog"), svm(f"{n}_lbp"), HOG_WEIGHT, thresholds) for n in range(BANDS)
-        ]
+        bands = range(sum(name.endswith("_hog_numbers") for name in arrays))
+        pairs = [SvmPair(svm(f"{n}_hog"), svm(f"{n}_lbp"), HOG_WEIGHT, thresholds) for n in bands]
         return cls(pairs, thresholds, defect_score)
 
 

@@ -82,8 +82,16 @@ class SurfaceModel:
         """Whether a picture shows what the training pictures would have."""
         return self.outdated or blur_mm <= math.hypot(self.origin.blur_mm, _MORE_BLUR_MM)
 
-    def misfit(self, mm_per_px: float, camera_simulated: bool) -> str | None:
+    def misfit(
+        self, mm_per_px: float, camera_simulated: bool, shots: int | None = None
+    ) -> str | None:
         """Why the model must not pass tires from this camera, or None if it may."""
+        trained_on = len(self.origin.lights_deg) or 1
+        if shots not in (None, trained_on):
+            return (
+                f"it was trained on {_pictures(trained_on)} of each tire, and these tires have "
+                f"{_pictures(shots or 1)}; {HOW_TO_TRAIN}"
+            )
         trained_at = self.origin.mm_per_px
         if not (trained_at and 1 / SCALE_FACTOR <= mm_per_px / trained_at <= SCALE_FACTOR):
             return (
@@ -93,3 +101,7 @@ class SurfaceModel:
         if self.origin.simulated and not camera_simulated:
             return f"it was trained on simulated frames and the camera is real; {HOW_TO_TRAIN}"
         return None
+
+
+def _pictures(count: int) -> str:
+    return f"{count} pictures" if count > 1 else "one picture"

@@ -23,12 +23,24 @@ _NARROWEST_MM = 5.5
 
 
 @dataclass(frozen=True, eq=False)
+class Look:
+    """One map of a mold, and the spread of each of its bands."""
+
+    appearance: Appearance
+    spreads: tuple[Spread, ...]
+
+    def deviations(self, turn: float) -> list[Floats]:
+        return [each.deviation(turn) for each in self.spreads]
+
+
+@dataclass(frozen=True, eq=False)
 class Mold:
     """`size_mm` (width, length) is that of its strip.
 
     `relief` is what a tire is aligned to, and `signature` what it is recognized by. `distance` is
     how far its own tires' relief usually is from that. A `plain` mold has no lettering, so its
     tires are compared as they lie. `ink` is the ink map of what the mold itself shows.
+    The first of its `looks` is its brightness. If it was learned from bursts, its shape follows.
 
     `stated_size` is what the MES said of its tires. A person has marked the `varying` places, such
     as a date plate, and they are not scored.
@@ -42,8 +54,7 @@ class Mold:
     relief: Pixels
     signature: Signature
     ink: Pixels
-    appearance: Appearance
-    spreads: tuple[Spread, ...]
+    looks: tuple[Look, ...]
     stated_size: TireSize | None = None
     varying: tuple[Place, ...] = ()
 

@@ -1,7 +1,7 @@
 """Turns the candidates that were condemned into defects with a kind, a size and a place."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,27 +31,32 @@ _BOLD_STEPS = 20  # What is fainter is a change of shape, and not of matter.
 
 
 class Suspect(NamedTuple):
-    """A candidate, at a row and column of the strip. `side` is -1 if dark, and 1 if bright."""
+    """A candidate, at a row and column of the strip. `side` is -1 if dark, and 1 if bright.
+
+    `layer` is 0 if it is in the brightness, and 1 if in the shape, where bright is high.
+    """
 
     score: float
     band: int
     row: int
     column: int
     side: int
+    layer: int = 0
 
 
 def regions_of(
     suspects: Iterable[Suspect],
-    residual: Floats,
+    residuals: Sequence[Floats],
     grid: Grid,
     mold: Mold | None,
     picture_shape: tuple[int, ...],
 ) -> Iterator[Region]:
-    """One for each piece of the residual that holds a suspect, the worst first."""
-    cells = np.asarray(cv2.pyrDown(residual), np.float32)
-    taken: Mask = np.zeros(cells.shape, np.bool_)
+    """One for each piece of a residual that holds a suspect, the worst first."""
+    layers = [np.asarray(cv2.pyrDown(each), np.float32) for each in residuals]
+    taken: Mask = np.zeros(layers[0].shape, np.bool_)
     count = 0
     for suspect in sorted(suspects, reverse=True):
+        cells = layers[suspect.layer]
         row = min(suspect.row // _CELL_PX, len(cells) - 1)
         column = min(suspect.column // _CELL_PX, cells.shape[1] - 1)
         if count == MOST_REGIONS or taken[row, column]:
@@ -64,7 +69,7 @@ def regions_of(
         taken |= cv2.dilate(back.view(np.uint8), _JOINED, iterations=4) > 0
         points = grid.to_picture((np.argwhere(back)[:, ::-1] + 0.25) * _CELL_PX)
         size_mm = 2 * cv2.minEnclosingCircle(points.astype(np.float32))[1] * grid.tire.mm_per_px
-        kind = _kind(area, size_mm, peak_steps)
+        kind = _kind(area, size_mm, peak_steps, in_shape=suspect.layer > 0)
         size_mm += _CELL_MM / 2
         region = _region(points, suspect.score, kind, size_mm, grid.tire, picture_shape)
         yield replace(region, place=place_of(back.nonzero(), back.shape, mold))
@@ -92,7 +97,7 @@ def _grown(cells: Floats, row: int, reach: int) -> tuple[Mask, float]:
     return deep & (joined == 2), side * peak
 
 
-def _kind(area: Mask, size_mm: float, peak_steps: float) -> DefectKind:
+def _kind(area: Mask, size_mm: float, peak_steps: float, in_shape: bool) -> DefectKind:
     left, top, width, height = cv2.boundingRect(area.view(np.uint8))
     box = np.ascontiguousarray(area[top : top + height, left : left + width]).view(np.uint8)
     is_line = size_mm**2 > _LINE_ASPECT * box.sum() * _CELL_MM**2
@@ -104,6 +109,8 @@ def _kind(area: Mask, size_mm: float, peak_steps: float) -> DefectKind:
         return DefectKind.CRACK_FIELD
     if peak_steps < 0 and is_line:
         return DefectKind.CRACK
+    if in_shape:
+        return DefectKind.BLISTER
     if abs(peak_steps) < _BOLD_STEPS:
         return DefectKind.STRANGE_RELIEF
     if top == 0 or top + height == len(area):

@@ -6,7 +6,7 @@ from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Calibration
-from linesvc.vision.ellipse import from_affine, half_extent
+from linesvc.vision.ellipse import from_affine, is_within
 from linesvc.vision.tire.beyond import outermost
 from linesvc.vision.tire.edge import picture_blur_px, snap, snap_bead
 from linesvc.vision.tire.neighbor import is_touched
@@ -32,12 +32,10 @@ def find_tire(rgb: Pixels, calibration: Calibration, size: TireSize | None = Non
         shoulder, edges = snap(rgb, farther), replace(edges, shoulder=farther)
     bead = snap_bead(rgb, edges.bead, shoulder.ellipse)
     bore, outer = from_affine(bead.ellipse), from_affine(shoulder.ellipse)
-    reach_x, reach_y = half_extent(outer)
-    right, bottom = rgb.shape[1] - 1 - reach_x, rgb.shape[0] - 1 - reach_y
     tire = Tire(
         outer=outer,
         bore=bore,
-        clipped=not (reach_x < outer.x < right and reach_y < outer.y < bottom),
+        clipped=not is_within(outer, rgb.shape),
         mm_per_px=calibration.mm_per_px,
         diameter_mm=2 * outer.semi_major_px * calibration.mm_per_px,
         touching=is_touched(rgb, edges),
