@@ -55,13 +55,21 @@ def describe_surface(surface: Surface | None, mode: SurfaceMode = SurfaceMode.EN
     if surface and state is SurfaceState.UNCHECKED:
         words = _with_cause(words, surface)
     if surface and surface.defective:
-        named = [describe_region(region) for region in surface.regions[:_MOST_NAMED]]
-        if unnamed := len(surface.regions[_MOST_NAMED:]):
+        named = [describe_region(region) for region in _one_an_hour(surface)[:_MOST_NAMED]]
+        if unnamed := len(surface.regions) - len(named):
             named.append(say("{count} more", count=unnamed))
         words = joined(": ", [words, all_of(named)]) if named else words
         words = remarked(words, describe_score(surface))
         words = remarked(words, say("new mold")) if surface.new_mold else words
     return words if mode is SurfaceMode.ENFORCE else remarked(words, say("not enforced"))
+
+
+def _one_an_hour(surface: Surface) -> list[Region]:
+    """The first region at each hour of the clock: one blot often makes several."""
+    first: dict[int | None, Region] = {}
+    for region in surface.regions:
+        first.setdefault(region.clock, region)
+    return list(first.values())
 
 
 def _with_cause(words: str, surface: Surface) -> str:

@@ -1,7 +1,7 @@
 """What the operator's log says, and how its columns line up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from rich.cells import cell_len
@@ -17,6 +17,7 @@ from linesvc.domain.wording import describe_route, headline, label_of, name_of_s
 
 INFO, ALARM, CLEARED = say("INFO"), say("ALARM"), say("CLEARED")
 ROUTE, REPEAT, CHALLENGE = say("ROUTE"), say("REPEAT"), say("CHALLENGE")
+_SIMULATED = say("SIMULATED")
 _LABELS = (*map(spoken, Verdict), INFO, ALARM, CLEARED, ROUTE, REPEAT, CHALLENGE)
 _TIME_CELLS, _BARCODE_CELLS, _LEAST_WORDS_CELLS = 8, 10, 50
 # The column of words has room for a good tire with two marks, whatever the language.
@@ -64,22 +65,22 @@ def of_verdict(record: Record, with_detail: bool = False) -> Entry:
     elif record.judgment.verdict is Verdict.PASS:  # Any other tire is diverted either way.
         notes.append(say("the PLC did not confirm: it may be diverted"))
     beneath = [say("Detail: {detail}", detail=record.answer.summary)] if with_detail else []
-    notes += _flags([record])
+    if record.simulated:
+        notes.append(_SIMULATED)
     return Entry(label_of(record), headline(record), _barcode(record), notes, beneath)
 
 
-def of_missed(records: Sequence[Record]) -> Entry:
-    """Tires that went by unwatched, in the order given."""
-    if len(records) == 1:
-        return of_verdict(records[0])
-    barcodes = [_barcode(record) for record in records]
+def as_one(alike: Sequence[Entry]) -> Entry:
+    """Entries that say the same of several tires. Their barcodes go beneath, in the order given."""
+    if len(alike) == 1:
+        return alike[0]
+    barcodes = [entry.barcode for entry in alike]
     rows = range(0, len(barcodes), _BARCODES_A_LINE)
-    return Entry(
-        label_of(records[0]),
-        headline(records[0]),
-        say("{count} tires", count=len(records)),
-        _flags(records),
-        [joined("  ", barcodes[row : row + _BARCODES_A_LINE]) for row in rows],
+    return replace(
+        alike[0],
+        barcode=say("{count} tires", count=len(alike)),
+        notes=[_SIMULATED] if any(_SIMULATED in entry.notes for entry in alike) else [],
+        beneath=[joined("  ", barcodes[row : row + _BARCODES_A_LINE]) for row in rows],
     )
 
 
@@ -116,7 +117,3 @@ def of_alarm(alarm: Alarm) -> Entry:
 
 def _barcode(record: Record) -> str:
     return record.tire.barcode or say("(no read)")
-
-
-def _flags(records: Sequence[Record]) -> list[str]:
-    return [say("SIMULATED")] if any(record.simulated for record in records) else []

@@ -10,7 +10,7 @@ from threading import Thread
 from linesvc.domain import clock
 from linesvc.domain.tire_count import lead
 from linesvc.domain.values import Reason, Record
-from linesvc.station.log_lines import ROUTE, Entry, Layout, of_missed
+from linesvc.station.log_lines import ROUTE, Entry, Layout, as_one
 
 Sink = Callable[[bytes], object]
 
@@ -96,12 +96,13 @@ class OperatorTap:
 
 
 def _gathered(missed: Sequence[tuple[Record, Entry]]) -> list[Entry]:
-    """One entry for all the verdicts, then each route's, in the belt's order."""
+    """One entry for the verdicts, then one for each kind of route, all in the belt's order."""
     first = missed[0][0].tire.number
     ordered = sorted(missed, key=lambda each: (each[0].run, lead(each[0].tire.number, first)))
-    records = [record for record, entry in ordered if entry.label != ROUTE]
-    routes = [entry for _, entry in ordered if entry.label == ROUTE]
-    return [of_missed(records), *routes] if records else routes
+    alike: dict[tuple[str, str], list[Entry]] = {}
+    for _, entry in ordered:
+        alike.setdefault((entry.label, entry.words), []).append(entry)
+    return sorted(map(as_one, alike.values()), key=lambda entry: entry.label == ROUTE)
 
 
 def _write(sink: Sink, line: str) -> None:

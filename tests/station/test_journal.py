@@ -74,14 +74,17 @@ def test_missed_tires_are_one_entry_in_the_belts_order(monkeypatch):
     written = []
     with closing(Journal([written.append], id)) as journal:
         for number in numbers:
-            route = Route.BYPASSED if number > 30 else Route.DIVERTED
+            route = Route.BYPASSED if number > 28 else Route.DIVERTED
+            route = Route.DIVERT_FAILED if number == 3 else route
             journal.verdict(tire := record(number, route, judgment=missed))
             journal.route(tire)
         eventually(lambda: len(written) == 3)  # With no later line to push them out.
-    first, *barcodes, route, last_route = b"".join(written).decode().splitlines()
+    first, *barcodes, failed, released, which = b"".join(written).decode().splitlines()
     assert re.search("UNINSPECTED 32 tires +BLT-06 .* SIMULATED", first)
     assert [int(each) for each in " ".join(barcodes).split()] == sorted(numbers)
-    assert "31  UNINSPECTED tire released" in route and "32  UNINSPECTED" in last_route
+    assert "0000000003  UNINSPECTED tire did not reach the reject lane" in failed
+    assert re.search("ROUTE +4 tires +UNINSPECTED tire released by the bypass key", released)
+    assert [int(each) for each in which.split()] == [29, 30, 31, 32]
 
 
 def test_operators_are_spared_tracebacks_and_usual_routes():
