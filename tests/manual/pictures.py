@@ -1,4 +1,4 @@
-"""python -m tests.manual.pictures: draws the manual's pictures of vision anew."""
+"""python -m tests.manual.pictures: draws the manual's pictures anew."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,11 +7,14 @@ import cv2
 import numpy as np
 
 from linesvc.app.demo_model import demo_model_path
+from linesvc.domain.lettering import IN_ENGLISH
 from linesvc.domain.progress import silent
-from linesvc.domain.recipe import Recipe
+from linesvc.domain.recipe import Recipe, Shape
 from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.marks.ink import cells_of, ink_map
+from linesvc.vision.marks.panel import captioned
+from linesvc.vision.marks.patch import grade_patch
 from linesvc.vision.overlay import draw_overlay
 from linesvc.vision.strip import Sidewall
 from linesvc.vision.surface.candidates import measured
@@ -19,6 +22,9 @@ from linesvc.vision.surface.residual import bands_of
 from sim.render.picture import render
 from sim.render.presets import line_scene
 from sim.render.scene import Damage
+from sim.render.stamp import Impression, Wear
+from tests.manual.screenshots import photograph_pages
+from tests.vision.marks.pictures import patch_of
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 WIDTH_PX = 1400
@@ -29,6 +35,13 @@ def worn_tire():
     first, second = scene.marks
     worn = replace(second, impression=replace(second.impression, inked=78))
     return replace(scene, marks=(first, worn), cracks=1)
+
+
+def grades():
+    ring = Impression("yellow", Shape.HOLLOW_CIRCLE, 72, Wear.BITTEN)
+    dot = Impression("red", Shape.SOLID_CIRCLE, 85, Wear.SCRATCHED)
+    graded = (grade_patch(patch_of(mark), Recipe()) for mark in (ring, dot))
+    return np.hstack([captioned(each.explain(), IN_ENGLISH) for each in graded])
 
 
 def row(caption, levels, size):
@@ -60,6 +73,7 @@ def stages(frame, found):
 
 
 def main():
+    cv2.imwrite(IMAGES / "grade.png", grades()[..., ::-1])
     inspector = Inspector(Recipe(), load_model(demo_model_path(silent)))
     quality = cv2.IMWRITE_JPEG_QUALITY, 80
     frame = render(worn_tire())[0]
@@ -68,6 +82,7 @@ def main():
     frame = render(replace(worn_tire(), damage=Damage.STAIN))[0]
     inspector.inspect(frame)
     cv2.imwrite(IMAGES / "stages.jpg", stages(frame, inspector.examination), quality)
+    photograph_pages(IMAGES)
 
 
 if __name__ == "__main__":
