@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from linesvc.domain.faults import CATALOGUE
 from linesvc.domain.phrases import say
+from linesvc.domain.surface import Region, Surface
+from linesvc.domain.surface_wording import describe_region, describe_score
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,21 @@ _LINE = Chapter(
         (
             say("SIMULATED"),
             say("This is a test set-up. A real PLC diverts such tires, unless its test key is on."),
+        ),
+        (
+            describe_region(Region(0, 0, 0, 0, 0, size_mm=25, bearing_deg=180)),
+            say(
+                "The kind of damage, its length, and its place in the picture. "
+                "To find it on the tire, scan the barcode on the status page."
+            ),
+        ),
+        (
+            describe_score(Surface(2.1, 0.8, 1, ())),
+            say("How much the rubber differs from a good tire's. Over the limit, it is a defect."),
+        ),
+        (
+            say("other ink ({colors})", colors=say("white")),
+            say("The tire has ink that is no mark, such as chalk or an inspector's stamp."),
         ),
         (say("not enforced"), say("At present, damaged rubber does not divert a tire.")),
         (

@@ -111,6 +111,7 @@ def test_an_old_record_shows_in_todays_language_with_the_limit_of_its_day(tmp_pa
 @pytest.mark.parametrize("code", ["de", "es"])  # Chinese may break anywhere.
 def test_no_translated_word_is_cut(tmp_path, page, code):
     site = speaking(tmp_path, code)
+    site.save(*(recent(f"escaped{n}", "REJECT", route=Route.BYPASSED) for n in range(120)))
     paths, review_paths = a_busy_shift(site)
     with (
         StatusServer(site.settings, alarming()) as status,
