@@ -47,7 +47,7 @@ class CameraConfig(Section):
     exposure_us: Annotated[float, Field(ge=1, le=100_000)] = 500
     """At most the time in which the belt moves one pixel."""
     gain_db: Annotated[float, Field(ge=0, le=48)] = 0
-    """If the camera cannot go down to 0, that means its least."""
+    """The camera's gain. If it cannot go down to 0, then 0 means its lowest."""
     frame_timeout_ms: Annotated[float, Field(ge=20, le=5000)] = 300
     """From the trigger until a picture counts as lost."""
     # Several tables, because a feature behind a selector is set once for each selection.

@@ -11,7 +11,7 @@ class EvidenceConfig(Section):
     max_age_days: Annotated[float, Field(gt=0, le=18_000)] = 365
     """Older pictures are deleted. Records never are"""
     max_size_gb: Annotated[float, Field(gt=0, le=1_000_000)] = 300
-    """Beyond this the oldest pictures go, of the kind that is furthest over its share"""
+    """Beyond this, the [oldest pictures](quality.md#evidence) are deleted"""
     min_free_gb: Annotated[float, Field(ge=0, le=1_000_000)] = 2
     """Pictures leave this much of the disk to the records"""
     max_models_gb: Annotated[float, Field(ge=0, le=1_000_000)] = 20

@@ -164,7 +164,7 @@ class Report(Section):
 
 class MesConfig(ClientLogin):
     url: _Url | None = None
-    """The base of both calls. Without it, no MES is asked or told"""
+    """The MES's address, for look-ups and reports. Without it, the station uses no MES"""
     token_file: ConfigPath | None = None
     """A file that holds the token or API key; read for each call"""
     token_env: str | None = None
@@ -178,7 +178,7 @@ class MesConfig(ClientLogin):
     report_timeout_ms: _Timeout = 5000
     """The longest that a whole report may take"""
     receipt: Literal["id", "status"] = "id"
-    """What confirms a report: a reply that repeats its ID, or any 2xx but an error or a page"""
+    """With `id`, only a reply that repeats a report's ID confirms it. With `status`, a 2xx does"""
     products_file: ConfigPath | None = None
     """A CSV table that gives the expectations, in place of look-ups"""
     colors: dict[str, InkName] = Field(default={})

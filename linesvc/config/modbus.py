@@ -15,7 +15,7 @@ class ModbusUnit(Section):
     host: Host | None = None
     """For modbus-tcp: the unit, or the serial server in front of it."""
     port: Port = 502
-    """For modbus-tcp."""
+    """For modbus-tcp: the TCP port."""
     serial_port: Annotated[str, Field(min_length=1)] | None = None
     """For modbus-rtu, such as COM3 or /dev/ttyUSB0."""
     baud: Annotated[int, Field(ge=1200, le=921_600)] = 19200

@@ -133,7 +133,7 @@ class Reader(Section):
     before_ms: Annotated[float, Field(ge=0, le=10_000)] = 500
     """How long before its trigger a tire's code may come"""
     after_ms: Annotated[float, Field(ge=0, le=10_000)] = 0
-    """How long after it; at most `timing.delay_ms`"""
+    """How long after its trigger the code may come. At most `timing.delay_ms`"""
 
 
 class PlcConfig(Section):
@@ -144,7 +144,7 @@ class PlcConfig(Section):
     port: Port = 102
     """The port of ISO-on-TCP"""
     rack: Annotated[int, Field(ge=0, le=7)] = 0
-    """Usually 0"""
+    """The CPU's rack, which is usually 0"""
     slot: Annotated[int, Field(ge=0, le=31)] = 1
     """1 for an S7-1200 or 1500, 2 for an S7-300, and the CPU's own for an S7-400"""
     db: Annotated[int, Field(ge=1, le=65535)] | None = None

@@ -30,7 +30,7 @@ from linesvc.files.catalogs import SHIPPED, base_of, load_language
 
 class StationTable(Section):
     name: Annotated[str, Field(min_length=1, max_length=64)] = "linesvc"
-    """Goes into every record and report"""
+    """The station's name, which goes into every record and report"""
     side: Side | None = None
     """The sidewall that it sees, where a second station checks the other"""
     data_dir: ConfigPath = Field(default=Path("data"), validate_default=True)
@@ -78,7 +78,7 @@ class Timing(Section):
     delay_ms: Annotated[float, Field(ge=0, le=10_000)] = 300
     """From the beam until the tire is under the camera"""
     window_ms: Annotated[float, Field(ge=1, le=10_000)] = 100
-    """For how long a picture still shows that tire. A burst's length is added"""
+    """How late the picture may be taken. With several lights, the time for their shots is added"""
     shot_gap_ms: Annotated[float, Field(ge=5, le=1000)] = 50
     """With several lights: from one shot to the next. A 5 MP frame needs 45 ms over 1 GbE"""
     deadline_ms: Annotated[float, Field(ge=10, le=10_000)] = 1000

@@ -17,7 +17,7 @@ class WebConfig(Section):
     host: Host = "127.0.0.1"
     """The address to listen on. Any but a loopback address needs a password"""
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
-    """0 picks a free one"""
+    """The status page's port. 0 picks a free one"""
     names: tuple[Host, ...] = ()
     """Further DNS names under which browsers may ask for the page"""
     password_file: ConfigPath | None = None

@@ -165,13 +165,13 @@ class Specification(Section):
     min_tire_mm: TireDiameter = 540.0
     """The outer diameter of the line's smallest tire"""
     max_tire_mm: TireDiameter = 760.0
-    """The outer diameter of its largest"""
+    """The outer diameter of the line's largest tire"""
     tire_size_tolerance: SizeTolerance = 0.12
-    """The share by which a diameter may miss the MES's size, or that range"""
+    """The share by which the outer diameter may differ from the MES's size, or from that range"""
     bead_ratio_tolerance: RatioTolerance = 0.02
-    """The share by which bead over shoulder may miss the MES's rim over diameter"""
+    """The share by which the [bead ratio](products.md#the-wrong-tire) may differ from the MES's"""
     bead_ratio_offset: RatioOffset = 0.0
-    """The share by which right tires miss it, as `trace` shows"""
+    """The mean `bead ratio` that `trace` shows for tires of the right size. -1.2% is -0.012"""
     angle_tolerance_deg: AngleTolerance = 10.0
     """By how much the angle between two marks may be off"""
     inks: dict[str, Ink] = Field(
