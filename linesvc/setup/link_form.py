@@ -1,6 +1,7 @@
 """The form for the devices' addresses, made from the config's own tables."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -94,12 +95,17 @@ def _keys(table: str, section: type[Section], usual: str) -> Iterator[Key]:
             yield _key(f"{table}.{name}", field, name in usual.split())
 
 
+def _without_markdown(description: str) -> str:
+    """A key's description is written for the manual, with code spans and links."""
+    return re.sub(r"\[([^]]+)\]\([^)]+\)", r"\1", description).replace("`", "")
+
+
 def _key(name: str, field: FieldInfo, usual: bool) -> Key:
     kinds = [*_kinds(field.annotation)]
     choices = [True, False] if bool in kinds else [k for k in kinds if isinstance(k, str | int)]
     return Key(
         name=name,
-        meaning=(field.description or "").replace("`", ""),
+        meaning=_without_markdown(field.description or ""),
         default="" if field.is_required() else _as_text(field.default),
         choices=tuple(map(_as_text, choices)),
         is_number=any(kind in (int, float) or type(kind) is int for kind in kinds),

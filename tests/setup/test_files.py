@@ -66,6 +66,11 @@ def test_a_refused_form_changes_nothing_and_keeps_what_was_typed(config, open_pa
     assert 'name="plc.rack" value="3"' in shown and "s3cret" not in shown
 
 
+def test_the_form_explains_a_key_without_the_manuals_markup(config, open_pages):
+    shown = open_pages(config).client.get("/links").text
+    assert "a shot under each" in shown and "lights.md" not in shown and "`" not in shown
+
+
 def test_a_form_sets_and_removes_keys_and_keeps_the_token_apart(config, open_pages):
     pages = open_pages(config)
     signals = {
