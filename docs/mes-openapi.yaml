@@ -140,6 +140,7 @@ components:
             mold: {type: [string, "null"], description: The mold that it was compared with}
             moldName: {type: [string, "null"], description: "What people call it, or else its ID"}
             newMold: {type: boolean, description: The model knew no mold like it}
+            shapeSeen: {type: boolean, description: Only then were blisters looked for. It takes several lights}
             regions:
               type: array
               description: Boxes in the picture's pixels

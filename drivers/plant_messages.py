@@ -103,6 +103,7 @@ def _surface(surface: Surface) -> dict[str, Any]:
         "mold": surface.mold,
         "moldName": surface.mold_name,
         "newMold": surface.new_mold,
+        "shapeSeen": surface.shape_seen,
         "regions": [_region(region) for region in surface.regions],
     }
 

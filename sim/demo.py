@@ -14,8 +14,7 @@ from linesvc.records.outbox import Outbox
 from sim.belt import BeltTire
 from sim.fault_injection import injections
 from sim.folder import SimFolder
-from sim.line import Equipment, Line, Pace, Ports
-from sim.plc.wirings import FUNCTION_BLOCK, Wiring
+from sim.line import STANDARD_EQUIPMENT, Equipment, Line, Pace, Ports
 from sim.pool import PoolTire
 from sim.products import recipe_tables
 from sim.score import Score, score
@@ -116,12 +115,21 @@ def running_demo(
     camera: str,
     echo: Callable[[str], None],
     stopping: Callable[[], bool] = lambda: False,
-    wiring: Wiring = FUNCTION_BLOCK,
+    equipment: Equipment = STANDARD_EQUIPMENT,
 ) -> Iterator[Demo]:
     """The line and the service, ready for the first tire."""
-    with Line(tires, pace, seed, folder.token(), Ports(), Equipment(wiring=wiring)) as line:
+    with Line(tires, pace, seed, folder.token(), Ports(), equipment) as line:
         tables = recipe_tables({tire.expectation.product_code for tire in tires})
-        folder.write_config(line.ports, pace, camera, model, tables=tables, wiring=wiring)
+        folder.write_config(
+            line.ports,
+            pace,
+            camera,
+            model,
+            equipment.light,
+            tables,
+            equipment.wiring,
+            equipment.lights,
+        )
         with ServiceProcess(folder.config, echo) as service:
             demo = Demo(line, service, folder.path / "data", stopping)
             demo.await_ready()

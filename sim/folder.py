@@ -13,7 +13,7 @@ import tomlkit
 
 from linesvc.domain.errors import ConfigError
 from linesvc.files.lock import exclusive
-from sim import pool
+from sim import bursts, pool
 from sim.faults import SimFault
 from sim.lights import LIGHTS, LightModel
 from sim.line import Pace, Ports
@@ -63,10 +63,9 @@ reject_rate = 0.5  # The simulator makes many bad tires on purpose.
 _CONTROLLER = """\
 host = "127.0.0.1"
 port = {port}
-pulse_ms = 150
-
-[strobe.registers]
+pulse_ms = {pulse_ms:g}
 """
+_PULSE_MS = 150  # Long, since the simulator shares its PC with the station.
 _USUAL_WEB_PORT = 8080
 _RENDERED_TIRES = """\
 [surface]
@@ -79,6 +78,16 @@ _OWN_PICTURES = """\
 [surface]
 mode = "off"  # Train a model on these pictures, name it here, and remove this line.
 """
+
+
+def _strobe_keys(port: int, light: LightModel, lights: int) -> str:
+    keys = f"lights = {lights}\n" if lights > 1 else ""
+    if not light.places:
+        return f'driver = "none"\n{keys}'
+    pulse_ms = 1000 * bursts.GAP_S if lights > 1 and "fire" in light.places else _PULSE_MS
+    tables = {"registers": dict(light.places), "channels": light.channels(lights)}
+    maps = tomlkit.dumps({"strobe": {name: table for name, table in tables.items() if table}})
+    return f"{_CONTROLLER.format(port=port, pulse_ms=pulse_ms)}{keys}\n{maps}"
 
 
 class SimFolder:
@@ -122,9 +131,9 @@ class SimFolder:
         light: LightModel = LIGHTS["standard"],
         tables: str = "",
         wiring: Wiring = FUNCTION_BLOCK,
+        lights: int = 1,
     ) -> None:
-        places = "".join(f"{key} = {address}\n" for key, address in light.places.items())
-        strobe = _CONTROLLER.format(port=ports.strobe) + places if places else 'driver = "none"\n'
+        strobe = _strobe_keys(ports.strobe, light, lights)
         keys = wiring.keys(ports.photo_eye, ports.reader, pace.delay_ms)
         address = {"host": "127.0.0.1", "port": ports.plc}
         plc = tomlkit.dumps({"plc": address | (keys if wiring.wires else {"db": DB})})
@@ -133,7 +142,8 @@ class SimFolder:
         )
         if model:
             shutil.copyfile(model, self.path / "sim-surface.model")
-            text += _RENDERED_TIRES.format(background_level=pool.BACKGROUND_LEVEL)
+            level = pool.BACKGROUND_LEVEL if lights == 1 else bursts.BACKGROUND_LEVEL
+            text += _RENDERED_TIRES.format(background_level=level)
         else:
             text += _OWN_PICTURES
         (self.path / "sim-mes-token.txt").write_text(self.token())

@@ -8,18 +8,20 @@ from dataclasses import dataclass
 from threading import Event, RLock, Thread
 from typing import Self, cast
 
+import cv2
 import numpy as np
 
 from linesvc.domain import clock
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.frame import Pixels
-from sim import pool
+from sim import bursts, pool
 from sim.belt import Belt
 from sim.broker import Broker
 from sim.camera.features import CameraModel
 from sim.camera.models import CAMERAS
 from sim.camera.optics import defocused, tinted
 from sim.camera.server import CameraServer
+from sim.camera.shot_counter import ShotCounter
 from sim.faults import SimFault, Switches
 from sim.lights import LIGHTS, LightModel
 from sim.mes import MesServer
@@ -69,6 +71,9 @@ class Equipment:
     lights: int = 1
 
 
+STANDARD_EQUIPMENT = Equipment()
+
+
 @dataclass(frozen=True)
 class Pace:
     """How often tires come, and the station's timing that suits it."""
@@ -94,13 +99,17 @@ class Line:
         seed: int,
         token: str,
         ports: Ports,
-        equipment: Equipment = Equipment(),
+        equipment: Equipment = STANDARD_EQUIPMENT,
     ) -> None:
         self.faults: Switches = set()
         self.wiring, self.lights = equipment.wiring, equipment.lights
         # Not seeded: a PLC never repeats its boot count, and records may outlive this one.
         boot = random.randrange(1, 60_000)
-        timing_s = (pace.interval_ms / 1000, pace.delay_ms / 1000)
+        # The tire is in the middle of the picture halfway through its burst.
+        timing_s = (
+            pace.interval_ms / 1000,
+            pace.delay_ms / 1000 + bursts.length_s(self.lights) / 2,
+        )
         self.belt = Belt(tires, self.faults, random.Random(seed), *timing_s, boot, self.wiring)
         self._tires = tires
         self._posed = tires[0]
@@ -109,6 +118,7 @@ class Line:
         self._plc_asked_s = -math.inf
         self._token = token
         self._asked_ports = ports
+        self._shots = ShotCounter()
         self._noise = np.random.default_rng(seed)
         self._began_at: dict[SimFault, int] = {}
         self._lock = RLock()
@@ -123,7 +133,9 @@ class Line:
             plc = enter(PlcServer(memory, self._between_scans, faults, asked.plc, has.cpu))
             self._camera = enter(CameraServer(self._expose, faults, asked.camera, model=has.camera))
             sensor = self._camera.sensor
-            light = StrobeServer(faults, asked.strobe, has.light, lambda: sensor.fires_light)
+            light = StrobeServer(
+                faults, asked.strobe, has.light, lambda: sensor.fires_light, has.lights
+            )
             self._strobe = enter(light)
             self.mes = enter(MesServer(self._expectation_of, self._token, faults, asked.mes))
             self.broker = enter(Broker(faults, asked.mqtt))
@@ -161,9 +173,12 @@ class Line:
             return cast(PlantProgram, self.belt.plc).codes_due()
 
     def _pulse_camera(self, beam_s: float) -> None:
-        """The PLC makes the delay for a camera that cannot."""
-        too_long = self._delay_s > self._camera.sensor.longest_delay_s
-        self._camera.pulse_line0(beam_s + self._delay_s * too_long)
+        """The PLC makes the delay for a camera that cannot, and the burst too."""
+        sensor = self._camera.sensor
+        pulses = self.lights if sensor.frames_for(wired=True) < self.lights else 1
+        delay_s = self._delay_s * (pulses > 1 or self._delay_s > sensor.longest_delay_s)
+        for pulse in range(pulses):
+            self._camera.pulse_line0(beam_s + delay_s + pulse * bursts.GAP_S)
 
     def _expectation_of(self, barcode: str) -> Expectation | None:
         if not barcode.startswith(STAND_IN_PREFIX):
@@ -177,29 +192,33 @@ class Line:
                 pass
 
     def _expose(self, at_s: float) -> Pixels:
-        mosaic = self._scene(at_s)
+        shot = self._shots.count(at_s)
+        # If nobody uses ours, the station has another light, which we cannot see flash.
+        lamps = self._strobe.lamps_on(at_s, shot) if self._strobe.in_use else [shot % self.lights]
+        mosaic = self._scene(at_s, lamps[0] if lamps else None)
+        for lamp in lamps[1:]:
+            mosaic = np.asarray(cv2.add(mosaic, self._scene(at_s, lamp)))
         if SimFault.CAMERA_OUT_OF_FOCUS in self.faults:
             mosaic = defocused(mosaic, _DEFOCUS_PX)
         return tinted(mosaic, *_TINT) if SimFault.LIGHT_TINTED in self.faults else mosaic
 
-    def _scene(self, at_s: float) -> Pixels:
+    def _scene(self, at_s: float, lamp: int | None) -> Pixels:
         with self.paused():
             view = self.belt.in_view(at_s)
-            gain = self._gain(at_s)
+            gain = _AMBIENT_GAIN if lamp is None else self._gain()
             wear_points = self._tires_under(SimFault.STAMP_WEAR) * _WEAR_POINTS_A_TIRE
         if at_s - self._plc_asked_s > _ABANDONED_AFTER_S:  # The station follows some other PLC.
-            return pool.expose(self._posed, 0, gain, self._noise, wear_points)
+            posed = self._posed.under(lamp or 0)
+            return pool.expose(posed, posed.at_mm, gain, self._noise, wear_points)
         if view is None:
             return pool.expose(None, 0, gain, self._noise)
         tire, offset_mm = view
         tire.seen |= abs(offset_mm) < _WELL_IN_VIEW_MM and 0.5 < gain < 2
-        return pool.expose(tire.product, offset_mm, gain, self._noise, wear_points)
+        return pool.expose(tire.product.under(lamp or 0), offset_mm, gain, self._noise, wear_points)
 
-    def _gain(self, at_s: float) -> float:
+    def _gain(self) -> float:
         gain = next((gain for fault, gain in _GAIN_UNDER.items() if fault in self.faults), 1.0)
-        if self._strobe.in_use:  # Else the station has another, which we cannot see flash.
-            if not self._strobe.lit(at_s):
-                return _AMBIENT_GAIN
+        if self._strobe.in_use:
             gain *= self._strobe.brightness
         return gain * max(1 - self._tires_under(SimFault.LIGHT_DRIFT) * _DRIFT_A_TIRE, 0)
 

@@ -10,18 +10,21 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from linesvc.domain.burst import describe_lights
 from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import Expectation
 from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.progress import Progress, silent
+from linesvc.domain.values import Reason
 from linesvc.files.pictures import pictures_in, read_frame
+from sim.bursts import molds_under, render_under, shots_of, travels_mm
 from sim.defects import DEFECTS, expectation_of, spoiled
 from sim.products import stamped_as
 from sim.render.ground import draw_ground
 from sim.render.paint import Field, Points
-from sim.render.picture import draw_unmarked, render, view_of
-from sim.render.presets import LINE_CAMERA, LINE_CONVEYOR, LINE_MOLDS, line_scene
-from sim.render.scene import Scene
+from sim.render.picture import draw_unmarked, view_of
+from sim.render.presets import LINE_CAMERA, LINE_CONVEYOR, line_scene
+from sim.render.scene import Damage, Scene
 from sim.render.sensor import mosaic, through_lens
 from sim.render.stamp import Impression, paint_mark
 
@@ -55,21 +58,36 @@ class _Spot:
 
 @dataclass(frozen=True, eq=False)
 class PoolTire:
-    """`defect` is empty for a good tire, else the reason that it should be rejected for."""
+    """`defect` is empty for a good tire, else the reason that it should be rejected for.
+
+    The `mosaic` shows it `at_mm` past the middle. Under several lights that is the first light's
+    shot, and the others are `later`. A rendered tire has its `scene`, as under one light.
+    """
 
     expectation: Expectation
     good: bool
     defect: str
     mosaic: Pixels
     wearing: tuple[_Spot, ...] = ()
+    at_mm: float = 0.0
+    later: tuple["PoolTire", ...] = ()
+    scene: Scene | None = None
+
+    def under(self, lamp: int) -> "PoolTire":
+        return (self, *self.later)[lamp]
 
 
 def render_pool(
-    seed: int, count: int, progress: Progress = silent, products: Sequence[str] = ()
+    seed: int,
+    count: int,
+    progress: Progress = silent,
+    products: Sequence[str] = (),
+    lights: int = 1,
 ) -> list[PoolTire]:
     """Tires that are clearly good, or (three in ten) clearly bad, with each defect in turn.
 
     They are of each of `products` in turn or, without any, have the default recipe's stamps.
+    Under several lights, the first bad tire has a blister.
     """
     rng = np.random.default_rng([seed, 4])
     bad = set(rng.permutation(count)[: round(count * _BAD_SHARE)].tolist())
@@ -78,7 +96,11 @@ def render_pool(
     for index in range(count):
         # Odd seeds here and even ones in `good_frames`: a model never meets a tire that it knows.
         scenes = (line_scene(2 * int(rng.integers(2**40)) + 1) for _ in itertools.count())
-        if index in bad:
+        scenes = (scene for scene in scenes if scene.mold < molds_under(lights))
+        if lights > 1 and index == min(bad, default=None):
+            ordered = next(scenes)
+            made, reason = replace(ordered, damage=Damage.BLISTER), Reason.SURFACE_DEFECT.value
+        elif index in bad:
             defect = DEFECTS[next(defects)]
             ordered = next(scene for scene in scenes if len(scene.marks) == 2)
             made, reason = spoiled(ordered, defect, rng), defect.value
@@ -89,7 +111,7 @@ def render_pool(
         if products:
             code = products[index % len(products)]
             made, expectation = stamped_as(code, made), replace(expectation, product_code=code)
-        orders.append((made, expectation, reason))
+        orders.append((made, expectation, reason, lights))
     pool = []
     with ThreadPoolExecutor(_THREADS) as studio:
         for tire in studio.map(lambda order: pool_tire(*order), orders):
@@ -99,7 +121,7 @@ def render_pool(
 
 
 def folder_pool(
-    folder: Path, expectation: Expectation, progress: Progress = silent
+    folder: Path, expectation: Expectation, progress: Progress = silent, lights: int = 1
 ) -> list[PoolTire]:
     """A user's pictures as good tires, centered on the belt, and shrunk if they do not fit."""
     paths = pictures_in(folder)
@@ -109,15 +131,23 @@ def folder_pool(
         )
     pool = []
     for done, path in enumerate(paths, 1):
-        pool.append(PoolTire(expectation, True, "", _fitted(read_frame(path))))
+        if len(shots := read_frame(path).shots) != lights:
+            taken = describe_lights(len(shots))
+            raise InputError(f"{path}: taken under {taken}; give --lights {len(shots)}")
+        first, *later = (
+            PoolTire(expectation, True, "", _fitted(shot), at_mm=at_mm)
+            for shot, at_mm in zip(shots, travels_mm(lights), strict=True)
+        )
+        pool.append(replace(first, later=tuple(later)))
         progress("Reading pictures", done, len(paths))
     return pool
 
 
-def good_frames(seed: int, count: int) -> Iterator[Frame]:
+def good_frames(seed: int, count: int, lights: int = 1) -> Iterator[Frame]:
     """Good tires of each of the line's molds in turn, none of which is in any pool."""
     numbers = np.random.default_rng([seed, 5]).integers(2**40, size=count).tolist()
-    scenes = [line_scene(2 * number, index % LINE_MOLDS) for index, number in enumerate(numbers)]
+    molds, render = molds_under(lights), functools.partial(render_under, lights)
+    scenes = [line_scene(2 * number, index % molds) for index, number in enumerate(numbers)]
     with ThreadPoolExecutor(_THREADS) as studio:
         for scene, (frame, _) in zip(scenes, studio.map(render, scenes), strict=True):
             yield replace(frame, stated_size=scene.size)
@@ -135,7 +165,7 @@ def expose(
     Marks of `WEARING_COLOR` lose `wear_points` of their completeness.
     """
     # Whole Bayer cells, or the colors would swap.
-    shift_px = 2 * round(offset_mm / LINE_CAMERA.mm_per_px / 2)
+    shift_px = 2 * round((offset_mm - (tire.at_mm if tire else 0)) / LINE_CAMERA.mm_per_px / 2)
     if tire is None or abs(shift_px) >= _WIDTH_PX:
         picture = _empty_belt().copy()
     else:
@@ -151,7 +181,15 @@ def expose(
     return picture
 
 
-def pool_tire(made: Scene, expectation: Expectation, defect: str) -> PoolTire:
+def pool_tire(made: Scene, expectation: Expectation, defect: str, lights: int = 1) -> PoolTire:
+    first, *later = (
+        PoolTire(expectation, not defect, defect, *_drawn(shot), at_mm)
+        for shot, at_mm in zip(shots_of(made, lights), travels_mm(lights), strict=True)
+    )
+    return replace(first, later=tuple(later), scene=made)
+
+
+def _drawn(made: Scene) -> tuple[Pixels, tuple[_Spot, ...]]:
     drawn, view = draw_unmarked(made), view_of(made)
     wearing = []
     for mark in made.marks:
@@ -164,8 +202,7 @@ def pool_tire(made: Scene, expectation: Expectation, defect: str) -> PoolTire:
                 _Spot(bare, light, left, top, at_px - (left, top), px_per_mm, mark.impression)
             )
         paint_mark(drawn.picture, mark.impression, at_px[0], at_px[1], px_per_mm, drawn.light)
-    raw = through_lens(drawn.picture, LINE_CAMERA)
-    return PoolTire(expectation, not defect, defect, raw, tuple(wearing))
+    return through_lens(drawn.picture, LINE_CAMERA), tuple(wearing)
 
 
 def _worn(tire: PoolTire, wear_points: float) -> Pixels:

@@ -92,6 +92,7 @@ class StrobeServer(Listener):
         return self._word(self._channels[0], "intensity", NOMINAL_INTENSITY) / NOMINAL_INTENSITY
 
     def lit(self, at_s: float) -> bool:
+        """Whether any lamp is on."""
         return bool(self.lamps_on(at_s))
 
     def lamps_on(self, at_s: float, shot: int = 0) -> list[int]:

@@ -14,16 +14,18 @@ from linesvc.domain.sources import fingerprint
 from linesvc.files.cache import cache_folder
 from linesvc.training.model_file import load_model, save_model
 from linesvc.vision.network import weights_id
+from sim.bursts import molds_under
 from sim.pool import good_frames
 
-_TIRES = 48
+_TIRES_A_MOLD = 12
 _SEED = 0
 _LIBRARIES = ("onnxruntime", "numpy", "opencv-python-headless", "pillow", "scikit-learn", "scipy")
 
 
-def demo_model_path(progress: Progress) -> Path:
+def demo_model_path(progress: Progress, lights: int = 1) -> Path:
     """The model's file. It is trained first if it is missing, damaged, or from other code."""
-    path = cache_folder() / f"demo-{_fingerprint()}.model"
+    stem = f"demo-{_fingerprint()}"
+    path = cache_folder() / f"{stem}-{lights}.model"
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name("demo.lock")):  # A second demo waits for the first one's model.
         try:
@@ -32,10 +34,11 @@ def demo_model_path(progress: Progress) -> Path:
             # Imported here, since scikit-learn takes a second to load.
             from linesvc.training.tire_training import train_from_good_frames
 
-            frames = good_frames(_SEED, _TIRES)
-            model = train_from_good_frames(frames, _TIRES, Recipe(), progress)
+            count = _TIRES_A_MOLD * molds_under(lights)
+            frames = good_frames(_SEED, count, lights)
+            model = train_from_good_frames(frames, count, Recipe(), progress)
             save_model(model, path)
-            for old in set(path.parent.glob("demo-*")) - {path}:
+            for old in set(path.parent.glob("demo-*")) - set(path.parent.glob(f"{stem}-*")):
                 with suppress(OSError):  # Windows keeps a file that a running demo has open.
                     old.unlink()
     return path

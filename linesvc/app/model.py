@@ -1,7 +1,6 @@
 """Decides which surface model a station may use."""
 
 from linesvc.config import Settings
-from linesvc.domain.burst import describe_lights
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.domain.surface import Surface, SurfaceMode, SurfacePolicy
 from linesvc.training.model_file import load_model
@@ -27,20 +26,11 @@ def surface_model(settings: Settings) -> SurfaceModel | None:
         raise ConfigError(f"surface.model: {error}. {_HOW_TO_TRAIN}") from None
     # In shadow nothing is at stake.
     real_camera = settings.camera is not None and settings.camera.is_real
-    misfit = model.misfit(settings.recipe.mm_per_px, not (real_camera and enforced))
-    if misfit := misfit or _other_lights(model, settings) or _misapplied(model, surface):
+    shots = settings.strobe.lights if settings.strobe else None
+    misfit = model.misfit(settings.recipe.mm_per_px, not (real_camera and enforced), shots)
+    if misfit := misfit or _misapplied(model, surface):
         raise ConfigError(f"surface.model: {surface.model}: {misfit}")
     return model
-
-
-def _other_lights(model: SurfaceModel, settings: Settings) -> str | None:
-    trained_under = len(model.origin.lights_deg) or 1
-    if settings.strobe is None or settings.strobe.lights == trained_under:
-        return None
-    return (
-        f"it was trained under {describe_lights(trained_under)}, and strobe.lights is "
-        f"{settings.strobe.lights}. Correct that key, or else remove surface.model. {_HOW_TO_TRAIN}"
-    )
 
 
 def _misapplied(model: SurfaceModel, policy: SurfacePolicy) -> str | None:

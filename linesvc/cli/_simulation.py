@@ -5,13 +5,15 @@ from collections.abc import Iterable
 import click
 
 from linesvc.cli import _options
+from linesvc.domain.burst import BURST_LIGHTS
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.expectation import ExpectedMark
 from linesvc.domain.recipe import Shape
 from sim.camera.shim import genicam_available
 from sim.plc.wirings import WIRINGS
 
-POOL_SIZE = 30
+_POOL_SIZE = 30
+_BURST_POOL_SIZE = 10  # Each shot takes as long to render, and as much memory, as a whole tire.
 INTERVAL_MS = _options.FiniteRange(100, 60_000)
 
 seed = click.option(
@@ -30,6 +32,13 @@ wiring = click.option(
     callback=lambda _context, _option, name: WIRINGS[name],
     help="How the station is wired to the PLC.",
 )
+lights = click.option(
+    "--lights",
+    type=click.Choice([1, *BURST_LIGHTS]),
+    default=1,
+    show_default=True,
+    help="With 3 or 4, each tire has a shot under each light.",
+)
 expect = click.option(
     "--expect",
     type=(str, click.Choice([each.value for each in Shape if each is not Shape.UNKNOWN], False)),
@@ -37,6 +46,10 @@ expect = click.option(
     metavar="COLOR SHAPE",
     help="A mark that the simulated MES expects on every tire. Repeat it for each mark.",
 )
+
+
+def pool_size(lights: int) -> int:
+    return _POOL_SIZE if lights == 1 else _BURST_POOL_SIZE
 
 
 def expected_marks(pairs: Iterable[tuple[str, str]]) -> tuple[ExpectedMark, ...]:

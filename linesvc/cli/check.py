@@ -18,8 +18,9 @@ from linesvc.domain.text import printable
 @click.option(
     "--picture",
     type=_options.PATH,
-    metavar="FILE.png",
-    help="Save a picture of the next tire, and judge its light, focus, color and delay.",
+    metavar="FILE",
+    help="Save a picture of the next tire, and judge its light, focus, color and delay. "
+    "Name a .png file, or with several lights a .tif file.",
 )
 @click.option(
     "--wait-s",
@@ -39,8 +40,11 @@ def command(
     """
     config = load_station_config(config_path)
     if picture:
-        if picture.suffix.lower() != ".png" or not picture.parent.is_dir():
-            raise ConfigError(f"--picture {picture}: name a .png file in a folder that exists")
+        suffixes = (".png",) if config.strobe.lights == 1 else (".tif", ".tiff")
+        if picture.suffix.lower() not in suffixes or not picture.parent.is_dir():
+            raise ConfigError(
+                f"--picture {picture}: name a {suffixes[0]} file in a folder that exists"
+            )
         note(f"Waiting up to {wait_s} s for a tire. The light will flash.")
     items = run_checks(config, picture, wait_s, barcode)
     for item in items:

@@ -5,15 +5,18 @@ import click
 from rich.console import Console
 from rich.table import Table
 
+from linesvc.app.demo_blister import blister_among
 from linesvc.app.demo_model import demo_model_path
 from linesvc.cli import _options, _simulation
 from linesvc.cli._output import note, print_json, progress_bars
 from linesvc.cli._signals import stop_requested
 from linesvc.domain.errors import ConfigError, InputError
+from sim.bursts import length_s
 from sim.camera.server import TRANSFER_S
 from sim.demo import running_demo
 from sim.folder import SimFolder
-from sim.line import Pace
+from sim.lights import LIGHTS
+from sim.line import Equipment, Pace
 from sim.plc.wirings import Wiring
 from sim.pool import render_pool
 from sim.products import PRODUCTS
@@ -29,12 +32,15 @@ _CAMERA_WORDS = {
 @click.option("--tires", type=click.IntRange(1, 100_000), default=60, show_default=True)
 @_simulation.seed
 @click.option(
-    "--interval-ms", type=_simulation.INTERVAL_MS, help="Default: 400; 800 for a handshake."
+    "--interval-ms",
+    type=_simulation.INTERVAL_MS,
+    help="Default: 400; 800 for a handshake; 1000 for a burst.",
 )
 @click.option("--faults", is_flag=True, help="Inject a seeded mix of faults.")
 @click.option("--data-dir", type=_options.PATH, default="linesvc-demo", show_default=True)
 @_simulation.camera
 @_simulation.wiring
+@_simulation.lights
 @click.option("--keep-running", is_flag=True, help="Feed tires until Ctrl+C, then score.")
 @_options.as_json
 def command(
@@ -45,27 +51,37 @@ def command(
     data_dir: Path,
     camera: str | None,
     wiring: Wiring,
+    lights: int,
     keep_running: bool,
     as_json: bool,
 ) -> None:
     """Run the service against a simulated line, and score it."""
     # A handshake ends with one tire before it can begin with the next.
-    folder, pace = SimFolder(data_dir), Pace(interval_ms or (800 if wiring.wires else 400))
+    usual_ms = 1000 if lights > 1 else 800 if wiring.wires else 400
+    folder, pace = SimFolder(data_dir), Pace(interval_ms or usual_ms)
+    equipment = Equipment(
+        light=LIGHTS["armed" if lights > 1 else "standard"], wiring=wiring, lights=lights
+    )
     if folder.config_edited:
         raise ConfigError(f"{folder.config} would be overwritten; choose another --data-dir")
     echo = note if as_json else click.echo
     with folder.claimed():
         camera = _simulation.pick_camera(camera)
         with progress_bars() as progress:
-            model = demo_model_path(progress)
-            pool = render_pool(seed, min(tires, _simulation.POOL_SIZE), progress, tuple(PRODUCTS))
+            model = demo_model_path(progress, lights)
+            count = min(tires, _simulation.pool_size(lights))
+            pool = render_pool(seed, count, progress, tuple(PRODUCTS), lights)
+            blister = blister_among(pool, progress)
         echo(_CAMERA_WORDS[camera])
         stopping = stop_requested()
-        with running_demo(folder, pool, model, pace, seed, camera, echo, stopping, wiring) as demo:
+        with running_demo(
+            folder, pool, model, pace, seed, camera, echo, stopping, equipment
+        ) as demo:
             demo.feed(float("inf") if keep_running else tires)
             if faults:
                 demo.inject_faults(seed, lambda name: echo(f"-------- simulator: {name}"))
             score = demo.finish()
+            shown = blister and blister.on_the_line(demo.tires, demo.records())
     barcodes = [tire.id.barcode for tire in demo.tires if tire.id.barcode][:10]
     if as_json:
         details = {
@@ -74,19 +90,26 @@ def command(
             "barcodes": barcodes,
             "delay_ms": pace.delay_ms,
             "transfer_ms": TRANSFER_S * 1000,
+            "lights": lights,
+            "blister": shown and asdict(shown),
         }
         print_json(asdict(score) | details)
     else:
-        Console().print(_table(score, demo.faults_injected, pace))
-        for barcode in barcodes[:1]:
+        Console().print(_table(score, demo.faults_injected, pace, lights))
+        if shown:
+            click.echo(f"Tire {shown.barcode} has a blister.")
+            click.echo(f"  Under {lights} lights it was {shown.route}: {shown.summary}")
+            click.echo(f"  A picture of it under one light gives: {shown.under_one_light}")
+        for barcode in [shown.barcode] if shown else barcodes[:1]:
             click.echo(f"Next, try: linesvc trace {barcode} --config {folder.config}")
     if score.broken_promises:
         raise InputError(f"a promise broke: {', '.join(score.broken_promises)}")
 
 
-def _table(score: Score, faults_injected: int, pace: Pace) -> Table:
+def _table(score: Score, faults_injected: int, pace: Pace, lights: int) -> Table:
     table = Table("The simulator's score", "", box=None, padding=(0, 2, 0, 0))
     latency = score.latency_ms
+    waited_ms = pace.delay_ms + 1000 * (length_s(lights) + TRANSFER_S)
     for name, value in (
         ("Tires", f"{score.tires}, {score.good} of them good"),
         ("Released", score.released),
@@ -99,7 +122,7 @@ def _table(score: Score, faults_injected: int, pace: Pace) -> Table:
         ("Released without a record", score.released_without_record),
         ("Missing at the MES", score.mes_missing),
         ("Beam to PLC, p50 and p99", f"{latency['p50']} and {latency['p99']} ms"),
-        ("  of which delay and transfer", f"{pace.delay_ms + TRANSFER_S * 1000:.0f} ms"),
+        ("  of which delay and transfer", f"{waited_ms:.0f} ms"),
     ):
         table.add_row(name, str(value))
     return table

@@ -20,7 +20,7 @@ from linesvc.cli._pictures import (
     with_folders_opened,
 )
 from linesvc.config import Settings, load_settings
-from linesvc.domain.decision import focus_fault, light_fault
+from linesvc.domain.decision import focus_fault, lamp_fault, light_fault
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Findings
 from linesvc.domain.frame import Frame
@@ -32,6 +32,7 @@ from linesvc.domain.text import printable
 from linesvc.domain.tire_size import may_be_its_height
 from linesvc.files.pictures import write_frame
 from linesvc.training.model_file import load_model
+from linesvc.vision.burst import develop
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.overlay import draw_overlay
 from linesvc.vision.surface.model import HOW_TO_TRAIN, SurfaceModel
@@ -88,7 +89,9 @@ def command(
         else:
             click.echo(f"{printable(str(path))}: {_describe(findings, applied, elapsed_ms)}")
         if names:
-            drawing = draw_overlay(frame.rgb(), findings, applied, inspector.examination, lettering)
+            drawing = draw_overlay(
+                develop(frame).rgb, findings, applied, inspector.examination, lettering
+            )
             write_frame(names.path_for(path), Frame(drawing, simulated=frame.simulated))
 
 
@@ -110,7 +113,9 @@ def _set_up(
 def _picture_warnings(frame: Frame, findings: Findings, recipe: Recipe) -> list[str]:
     warnings = []
     tire = findings.tire
-    error = light_fault(findings.light, recipe.light, tire is not None)
+    error = lamp_fault(findings.shots) or light_fault(
+        findings.light, recipe.light, tire is not None
+    )
     if error := error or (focus_fault(tire) if tire else None):
         warnings.append(f"{error}. A station would leave this tire uninspected.")
     if tire and any(may_be_its_height(mark, tire, recipe) for mark in findings.marks):
@@ -143,7 +148,9 @@ def _scale_warnings(
         )
     elif not has_plausible_size(tire, recipe):
         warnings.append(f"{size}. Is that scale right?")
-    if model and (misfit := model.misfit(applied.mm_per_px, camera_simulated=True)):
+    if model and (
+        misfit := model.misfit(applied.mm_per_px, camera_simulated=True, shots=len(frame.shots))
+    ):
         warnings.append(f"the model may find a defect here, but cannot rule one out: {misfit}.")
     if model and model.outdated:
         warnings.append(
@@ -168,6 +175,7 @@ def _fields(findings: Findings, recipe: Recipe, scale_guessed: bool) -> dict[str
         "tire": findings.tire and asdict(findings.tire),
         "scale_guessed": scale_guessed,
         "light": asdict(findings.light),
+        "shots": [asdict(shot) for shot in findings.shots],
     }
 
 

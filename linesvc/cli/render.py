@@ -7,14 +7,14 @@ from pathlib import Path
 import click
 import numpy as np
 
-from linesvc.cli import _options
+from linesvc.cli import _options, _simulation
 from linesvc.cli._output import print_json, progress_bars
 from linesvc.domain.errors import ConfigError
-from linesvc.domain.frame import Frame
 from linesvc.domain.text import printable
-from linesvc.files.pictures import write_frame
+from linesvc.files.pictures import suffix_for, write_frame
+from sim.bursts import render_under
 from sim.render.impressions import any_impression
-from sim.render.picture import Truth, render
+from sim.render.picture import Truth
 from sim.render.presets import LINE_MOLDS, any_scene, line_scene
 from sim.render.scene import Damage, Scene
 
@@ -38,6 +38,7 @@ _TRUTH_FILE = "truth.jsonl"
     is_flag=True,
     help="Any camera, scale, light, ground, clutter and wear, instead of the simulator's line.",
 )
+@_simulation.lights
 @_options.as_json
 def command(
     folder: Path,
@@ -48,6 +49,7 @@ def command(
     damaged: bool,
     mold: int | None,
     anywhere: bool,
+    lights: int,
     as_json: bool,
 ) -> None:
     """Write pictures of simulated tires into FOLDER, and the truth about them.
@@ -56,6 +58,8 @@ def command(
     """
     if anywhere and mold is not None:
         raise click.UsageError("--mold does not go with --anywhere, where each tire has its own")
+    if anywhere and lights > 1:
+        raise click.UsageError("--lights does not go with --anywhere, which has its own light")
     if folder.is_dir() and any(folder.iterdir()):
         raise ConfigError(f"{folder} is not empty; simulated tires get a folder of their own")
     folder.mkdir(parents=True, exist_ok=True)
@@ -71,9 +75,9 @@ def command(
             if worn:
                 marks = (replace(mark, impression=any_impression(rng)) for mark in scene.marks)
                 scene = replace(scene, marks=tuple(marks))
-            frame, truth = render(replace(scene, cracks=int(cracked)))
-            name = f"tire-{number:04}.png"
-            write_frame(folder / name, Frame(frame.rgb(), simulated=True))
+            frame, truth = render_under(lights, replace(scene, cracks=int(cracked)))
+            name = f"tire-{number:04}{suffix_for(frame)}"
+            write_frame(folder / name, frame.in_color())
             lines.append({"file": name, **_truth_fields(scene, truth)})
             progress("Rendering tires", number, count)
     text = "".join(f"{json.dumps(line)}\n" for line in lines)

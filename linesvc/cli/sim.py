@@ -41,6 +41,7 @@ def _model_option(kind: str) -> Callable[[Callable[..., None]], Callable[..., No
 @click.option("--interval-ms", type=_simulation.INTERVAL_MS, default=2000, show_default=True)
 @_simulation.camera
 @_simulation.wiring
+@_simulation.lights
 @click.option("--pictures", type=_options.PATH, help="Play this folder instead of rendered tires.")
 @_simulation.expect
 @_model_option("camera")
@@ -53,6 +54,7 @@ def command(
     interval_ms: float,
     camera: str | None,
     wiring: Wiring,
+    lights: int,
     pictures: Path | None,
     expect: tuple[tuple[str, str], ...],
     camera_model: str,
@@ -67,7 +69,11 @@ def command(
             for name, each in models.items():
                 click.echo(f"  {name:<17} {each.about.rstrip('.')}")
         return
-    equipment = Equipment(CAMERAS[camera_model], LIGHTS[light_model], CPUS[plc_model], wiring)
+    equipment = Equipment(
+        CAMERAS[camera_model], LIGHTS[light_model], CPUS[plc_model], wiring, lights
+    )
+    if lights > 1 and equipment.light.always_on:
+        raise ConfigError("--lights: a light that is always on cannot take turns")
     if expect and not pictures:
         raise ConfigError("--expect goes with --pictures; rendered tires bring their own marks")
     if pictures and not expect:
@@ -79,10 +85,13 @@ def command(
         with progress_bars() as progress:
             if pictures:
                 marks = _simulation.expected_marks(expect)
-                model, pool = None, folder_pool(pictures, Expectation("OWN", marks), progress)
+                model, pool = (
+                    None,
+                    folder_pool(pictures, Expectation("OWN", marks), progress, lights),
+                )
             else:
-                model = demo_model_path(progress)
-                pool = render_pool(seed, _simulation.POOL_SIZE, progress)
+                model = demo_model_path(progress, lights)
+                pool = render_pool(seed, _simulation.pool_size(lights), progress, lights=lights)
         for fault in folder.switched_on():
             folder.switch(fault, on=False)
         with Line(pool, pace, seed, folder.token(), folder.ports, equipment) as line:
@@ -90,7 +99,9 @@ def command(
                 click.echo(f"Keeping your edits to {folder.config}.")
             else:
                 face = _simulation.pick_camera(camera)
-                folder.write_config(line.ports, pace, face, model, equipment.light, wiring=wiring)
+                folder.write_config(
+                    line.ports, pace, face, model, equipment.light, wiring=wiring, lights=lights
+                )
             click.echo(f"The line is running. Start: linesvc run --config {folder.config}")
             click.echo(f"Switch faults with: linesvc fault --data-dir {data_dir}. Ctrl+C stops.")
             _run(line, folder, knows_truth=not pictures)

@@ -105,7 +105,7 @@ def _read_examples(paths: list[Path]) -> list[Example]:
     examples = []
     for path, frame in read_frames(paths, complain):
         try:
-            examples.append(example_of(path, frame.rgb()))
+            examples.append(example_of(path, frame))
         except InputError as error:
             complain(error)
     if not examples:

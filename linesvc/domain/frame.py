@@ -39,6 +39,15 @@ class Frame:
         """Each picture by itself, in the order taken."""
         return [replace(self, pixels=each, later=()) for each in (self.pixels, *self.later)]
 
+    @property
+    def size_bytes(self) -> int:
+        return sum(each.nbytes for each in (self.pixels, *self.later))
+
+    def in_color(self) -> "Frame":
+        """Each shot, so that any viewer can show it."""
+        first, *later = (shot.rgb() for shot in self.shots)
+        return replace(self, pixels=first, pixel_format="RGB8", later=tuple(later))
+
     def rgb(self, out: Pixels | None = None) -> Pixels:
         """The first picture in color. A mosaic is developed into `out`, if that fits."""
         if self.pixel_format == "RGB8":

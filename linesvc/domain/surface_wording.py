@@ -30,6 +30,10 @@ def describe_coverage(surface: Surface | None) -> str:
     return say("{percent:g}% seen", percent=(surface.coverage if surface else 0) * 1000 // 1 / 10)
 
 
+def describe_shape(surface: Surface) -> str:
+    return say("shape seen") if surface.shape_seen else say("blisters not covered")
+
+
 def describe_score(surface: Surface) -> str:
     return say("score {score:.2f}, limit {limit:.2f}", score=surface.score, limit=surface.threshold)
 
@@ -38,6 +42,7 @@ def describe_measures(surface: Surface) -> str:
     parts = [
         say("score {score:.2f} (limit {limit:.2f})", score=surface.score, limit=surface.threshold),
         describe_coverage(surface),
+        describe_shape(surface),
     ]
     if surface.mold or surface.new_mold:
         parts.append(say("new mold") if surface.new_mold else say("mold {name}", name=surface.mold))

@@ -152,6 +152,11 @@ class Comparison:
         return all(record.surface_mode is SurfaceMode.ENFORCE for _, record in self.pairs)
 
     @property
+    def shape_seen(self) -> bool:
+        surfaces = (record.findings and record.findings.surface for _, record in self.pairs)
+        return all(surface and surface.shape_seen for surface in surfaces)
+
+    @property
     def conclusion(self) -> tuple[Outcome, str]:
         outcomes = {self.misses.outcome, self.false_rejects.outcome}
         if "failed" in outcomes:

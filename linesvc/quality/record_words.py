@@ -7,7 +7,12 @@ from linesvc.domain.expectation import Expectation
 from linesvc.domain.findings import Mark
 from linesvc.domain.phrases import joined, remarked, say
 from linesvc.domain.surface import SurfaceMode, SurfaceState
-from linesvc.domain.surface_wording import describe_coverage, describe_region, describe_score
+from linesvc.domain.surface_wording import (
+    describe_coverage,
+    describe_region,
+    describe_score,
+    describe_shape,
+)
 from linesvc.domain.text import printable
 from linesvc.domain.tire_size import bead_ratio_error
 from linesvc.domain.values import Record
@@ -153,6 +158,7 @@ def _surface(record: Record) -> list[str]:
     parts = [
         remarked(spoken(state), describe_score(surface)),
         describe_coverage(surface),
+        describe_shape(surface),
         say("new mold")
         if surface.new_mold
         else surface.mold and say("mold {name}", name=surface.mold_name or surface.mold),

@@ -8,7 +8,7 @@ from pathlib import Path
 from linesvc.domain.phrases import say
 from linesvc.domain.values import Record
 from linesvc.quality.search import plain
-from linesvc.records.evidence_files import REVIEWED_SHELVES, frame_places
+from linesvc.records.evidence_files import FRAME_SUFFIXES, REVIEWED_SHELVES, frame_places
 from linesvc.records.reviews import Choice
 from linesvc.training.molds.clustering import MIN_TIRES
 
@@ -43,7 +43,8 @@ def supplies(data_dir: Path, reviewed: Iterable[Record]) -> list[Supply]:
     """Those that lack most first. Only training can tell new molds apart, so products stand in."""
     tires: Counter[str] = Counter()
     for record in reviewed:
-        if frame_places(data_dir, record)[REVIEWED_SHELVES[0]].is_file():
+        places = (frame_places(data_dir, record, suffix) for suffix in FRAME_SUFFIXES)
+        if any(each[REVIEWED_SHELVES[0]].is_file() for each in places):
             tires[_group(record)] += 1
     found = [Supply(name, count) for name, count in tires.items()]
     return sorted(found, key=lambda each: each.tires) or [Supply(say("each mold"), 0)]

@@ -96,8 +96,12 @@ class Traced:
         pictures = self.bundle.pictures if self.bundle else {}
         for name, data in pictures.items():
             (folder / f"{prefix}-{name}").write_bytes(data)
-        files = {"frame.png": self.frame_file, "sidewall.jpg": self.sidewall_file}
-        copied = [shutil.copyfile(f, folder / f"{prefix}-{name}") for name, f in files.items() if f]
+        files = {"frame": self.frame_file, "sidewall": self.sidewall_file}
+        copied = [
+            shutil.copyfile(file, folder / f"{prefix}-{name}{file.suffix}")
+            for name, file in files.items()
+            if file
+        ]
         return len(pictures) + len(copied)
 
 

@@ -15,10 +15,11 @@ from typing import Generic, Self, TypeVar
 from linesvc.config.evidence import EvidenceConfig
 from linesvc.domain import clock, faults
 from linesvc.domain.faults import Fault, FaultError
-from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.frame import Frame
 from linesvc.domain.lettering import IN_ENGLISH, Lettering
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record, Verdict
+from linesvc.files.pictures import suffix_for
 from linesvc.records.evidence_files import (
     bundle_path,
     evidence_root,
@@ -31,6 +32,7 @@ from linesvc.records.expiry_clock import ExpiryClock
 from linesvc.records.new_molds import NewMolds
 from linesvc.records.retention import Archive
 from linesvc.records.sidewall_picture import encode_sidewall
+from linesvc.vision.burst import Developed, develop
 
 _UNCUT_BYTES = 21_000_000
 _FRAME_BYTES = 31_000_000
@@ -46,7 +48,10 @@ _T = TypeVar("_T")
 
 
 class _Queue(Generic[_T]):
-    """Bounded in bytes, though an empty one takes any item. The caller holds the lock."""
+    """Bounded in bytes, though it takes any two items, since one burst can fill it.
+
+    The caller holds the lock.
+    """
 
     def __init__(self, limit_bytes: int) -> None:
         self._limit_bytes = limit_bytes
@@ -57,7 +62,7 @@ class _Queue(Generic[_T]):
         return len(self._items)
 
     def offer(self, item: _T, size_bytes: int, share: float = 1.0) -> bool:
-        if self._items and self._size_bytes + size_bytes > share * self._limit_bytes:
+        if len(self._items) >= 2 and self._size_bytes + size_bytes > share * self._limit_bytes:
             return False
         self._items.append((item, size_bytes))
         self._size_bytes += size_bytes
@@ -70,7 +75,7 @@ class _Queue(Generic[_T]):
 
 
 @dataclass(frozen=True)
-class _Shot:
+class _Pictured:
     record: Record
     frame: Frame
     recipe: Recipe
@@ -103,8 +108,8 @@ class EvidenceWriter:
         self._expiry = ExpiryClock(evidence_root(data_dir), datetime.now(UTC))
         self._new_molds = NewMolds(evidence_root(data_dir))
         self._changed = threading.Condition()
-        self._uncut = _Queue[_Shot](_UNCUT_BYTES)
-        self._frames = _Queue[_Shot](_FRAME_BYTES)
+        self._uncut = _Queue[_Pictured](_UNCUT_BYTES)
+        self._frames = _Queue[_Pictured](_FRAME_BYTES)
         self._bundles = _Queue[tuple[Path, bytes]](_BUNDLE_BYTES)
         self._cutter = threading.Thread(target=self._cut, name="evidence-cut", daemon=True)
         self._writer = threading.Thread(target=self._write, name="evidence-write", daemon=True)
@@ -131,8 +136,8 @@ class EvidenceWriter:
         """Never blocks. The frame's pixels must not change. `recipe` is the tire's own."""
         gap_s, self._submitted_s = clock.now_s() - self._submitted_s, clock.now_s()
         with self._changed:
-            shot = _Shot(record, frame, recipe or self._recipe, gap_s > _UNHURRIED_GAP_S)
-            if not self._uncut.offer(shot, frame.pixels.nbytes):
+            pictured = _Pictured(record, frame, recipe or self._recipe, gap_s > _UNHURRIED_GAP_S)
+            if not self._uncut.offer(pictured, frame.size_bytes):
                 self._lose("the PC is too busy")
             self._changed.notify_all()
 
@@ -142,31 +147,37 @@ class EvidenceWriter:
 
     def _cut(self) -> None:
         """Also reports health, because this thread never waits for the disk."""
-        developed = None
+        buffer = None
         while self._cutting or self._uncut:
             with self._changed:
                 self._changed.wait_for(lambda: self._uncut or not self._cutting, timeout=0.5)
-                shot = self._uncut.take() if self._uncut else None
-            if shot:
+                pictured = self._uncut.take() if self._uncut else None
+            if pictured:
+                # Where the inspection found no tire, or had no time to, one shot must do.
+                found = pictured.record.findings and pictured.record.findings.tire
                 try:
-                    rgb = shot.frame.rgb(out=developed)
-                    if rgb is not shot.frame.pixels:
-                        developed = rgb
-                    self._queue_cuttings(shot, rgb)
+                    developed = develop(
+                        pictured.frame if found else pictured.frame.shots[0], buffer
+                    )
+                    if developed.rgb is not pictured.frame.pixels:
+                        buffer = developed.rgb
+                    self._queue_cuttings(pictured, developed)
                 except Exception as error:  # One odd picture must not end all evidence.
                     self._lose(f"a picture could not be cut ({error!r})")
-                self._queue_frame(shot)
+                self._queue_frame(pictured)
             self._report_health()
         with self._changed:
             self._writing = False
             self._changed.notify_all()
 
-    def _queue_cuttings(self, shot: _Shot, rgb: Pixels) -> None:
-        record, data_dir = shot.record, self._data_dir
-        bundle = make_bundle(record, rgb, shot.recipe, self._lettering)
+    def _queue_cuttings(self, pictured: _Pictured, developed: Developed) -> None:
+        record, data_dir = pictured.record, self._data_dir
+        bundle = make_bundle(record, developed, pictured.recipe, self._lettering)
         self._queue_file(bundle_path(data_dir, record), bundle, 1.0)
         if self._config.sidewalls and record.findings and (tire := record.findings.tire):
-            self._queue_file(sidewall_path(data_dir, record), encode_sidewall(rgb, tire), 0.5)
+            self._queue_file(
+                sidewall_path(data_dir, record), encode_sidewall(developed.rgb, tire), 0.5
+            )
 
     def _queue_file(self, path: Path, data: bytes, share: float) -> None:
         """With a `share` of the queue, it leaves room for those that matter more."""
@@ -175,19 +186,19 @@ class EvidenceWriter:
                 self._lose("the disk is too slow")
             self._changed.notify_all()
 
-    def _queue_frame(self, shot: _Shot) -> None:
+    def _queue_frame(self, pictured: _Pictured) -> None:
         share, every = 1.0, self._config.passed_frame_every
-        usual = shot.record.judgment.verdict is Verdict.PASS and not is_suspect(shot.record)
+        usual = pictured.record.judgment.verdict is Verdict.PASS and not is_suspect(pictured.record)
         sampled = usual and every > 0 and self._passed % every == 0
         self._passed += usual
-        if self._new_molds.wants(shot.record, may_gather=usual and every > 0 and not sampled):
-            shot = replace(shot, new_mold=True)
+        if self._new_molds.wants(pictured.record, may_gather=usual and every > 0 and not sampled):
+            pictured = replace(pictured, new_mold=True)
         elif usual:
             if not sampled:
                 return
             share = 0.5  # A sample leaves room for the frames that somebody will ask for.
         with self._changed:
-            if not self._frames.offer(shot, shot.frame.pixels.nbytes, share):
+            if not self._frames.offer(pictured, pictured.frame.size_bytes, share):
                 self._lose("the disk is too slow for whole frames")
             self._changed.notify_all()
 
@@ -225,15 +236,19 @@ class EvidenceWriter:
                 lambda: self._bundles or self._frames or not self._writing, _READ_CLOCK_EVERY_S
             )
             bundle = self._bundles.take() if self._bundles else None
-            shot = self._frames.take() if self._frames and not bundle else None
+            pictured = self._frames.take() if self._frames and not bundle else None
         if bundle:
             archive.put(*bundle)
-        elif shot:
-            path = frame_path(self._data_dir, shot.record, shot.new_mold)
-            size = shot.record.expectation.size if shot.record.expectation else None
-            archive.put(path, encode_frame(replace(shot.frame, stated_size=size), shot.unhurried))
-            if shot.new_mold:
-                self._new_molds.kept(shot.record)
+        elif pictured:
+            path = frame_path(
+                self._data_dir, pictured.record, suffix_for(pictured.frame), pictured.new_mold
+            )
+            size = pictured.record.expectation.size if pictured.record.expectation else None
+            archive.put(
+                path, encode_frame(replace(pictured.frame, stated_size=size), pictured.unhurried)
+            )
+            if pictured.new_mold:
+                self._new_molds.kept(pictured.record)
         else:
             return
         self._written_s = clock.now_s()

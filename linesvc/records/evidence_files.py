@@ -3,6 +3,7 @@
     evidence/tires/DAY/TIME-RESULT.zip           the overlay, the mark patches and a manifest
     evidence/sidewalls/DAY/TIME-RESULT.jpg       the sidewall, unwrapped at full detail
     evidence/frames/KIND/DAY/TIME-RESULT.png     the whole frame, as the camera sent it
+    evidence/frames/KIND/DAY/TIME-RESULT.tif     the same of a burst, with a page for each shot
 
 A path follows from the record's UTC time and result ID, so the database holds none, and
 sorting by name sorts by age.
@@ -22,6 +23,7 @@ from pydantic import BaseModel
 from linesvc.domain.errors import InputError
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.values import Record, Verdict, Versions
+from linesvc.files.pictures import BURST_SUFFIX, PICTURE_SUFFIX
 
 BUNDLE_SHELF = "tires"
 SIDEWALL_SHELF = "sidewalls"
@@ -36,6 +38,7 @@ FRAME_SHELVES = (
 )
 # These never expire. `train` takes the first as good, the second as damaged, and not the third.
 REVIEWED_SHELVES = ("reviewed/good", "reviewed/bad", "reviewed/.other")
+FRAME_SUFFIXES = (PICTURE_SUFFIX, BURST_SUFFIX)
 OVERLAY = "overlay.jpg"
 _MANIFEST = "manifest.json"
 
@@ -98,23 +101,28 @@ def is_suspect(record: Record) -> bool:
     return bool(surface and surface.defective)
 
 
-def frame_path(data_dir: Path, record: Record, new_mold: bool = False) -> Path:
+def frame_path(data_dir: Path, record: Record, suffix: str, new_mold: bool) -> Path:
     """Where a new frame goes. One that passed only in shadow mode is no example of a good tire."""
     verdict = record.judgment.verdict
     kind = "suspect" if verdict is Verdict.PASS and is_suspect(record) else verdict.lower()
-    return _path(data_dir, NEW_MOLD_SHELF if new_mold else f"frames/{kind}", record, ".png")
+    return _path(data_dir, NEW_MOLD_SHELF if new_mold else f"frames/{kind}", record, suffix)
 
 
-def frame_places(data_dir: Path, record: Record) -> dict[str, Path]:
+def frame_places(data_dir: Path, record: Record, suffix: str) -> dict[str, Path]:
     """Where the record's frame would lie, by shelf."""
     shelves = (*FRAME_SHELVES, *REVIEWED_SHELVES)
-    return {shelf: _path(data_dir, shelf, record, ".png") for shelf in shelves}
+    return {shelf: _path(data_dir, shelf, record, suffix) for shelf in shelves}
 
 
 def find_frame(data_dir: Path, record: Record) -> Path | None:
     """Looks on every shelf, since a verdict can be amended after its frame was put away."""
-    paths = frame_places(data_dir, record).values()
-    return next((path for path in paths if path.is_file()), None)
+    places = (frame_places(data_dir, record, suffix) for suffix in FRAME_SUFFIXES)
+    return next((path for each in places for path in each.values() if path.is_file()), None)
+
+
+def frames_in(day: Path) -> list[Path]:
+    """The frames in one day's folder of a shelf."""
+    return [path for path in day.glob("[0-9]*") if path.suffix in FRAME_SUFFIXES]
 
 
 def pack(

@@ -150,19 +150,31 @@ def _draw_callouts(
         _label(canvas, callout.text, row, callout.color, letter_px[callout], lettering)
 
 
-def draw_close_up(rgb: Pixels, region: Region, mm_per_px: float) -> Pixels:
-    """The defect with rubber around it and a scale bar. Nothing is drawn over it."""
+def draw_close_up(rgb: Pixels, shape: Pixels | None, region: Region, mm_per_px: float) -> Pixels:
+    """The defect with rubber around it and a scale bar. Nothing is drawn over it.
+
+    `shape` is a burst's gray picture of heights, at any size. Its piece stands to the right.
+    """
     side_px = max(1.5 * max(region.width, region.height), _LEAST_CLOSE_UP_MM / mm_per_px)
-    square = cv2.getRectSubPix(rgb, (round(side_px), round(side_px)), _center(region))
-    zoom = _CLOSE_UP_PX / side_px
-    method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA
-    square = cv2.resize(square, (_CLOSE_UP_PX, _CLOSE_UP_PX), interpolation=method)
+    square = _square_around(rgb, _center(region), side_px)
     gain = min(110 / max(cv2.mean(square)[1], 1), 4)
     view = np.asarray(cv2.convertScaleAbs(square, alpha=max(gain, 1)), np.uint8)
+    if shape is not None:
+        scale = shape.shape[1] / rgb.shape[1]
+        heights = _square_around(shape, _scaled(_center(region), scale), side_px * scale)
+        view = np.hstack([view, np.dstack([heights] * 3)])
+    zoom = _CLOSE_UP_PX / side_px
     bar_px, foot = round(_SCALE_BAR_MM / mm_per_px * zoom), _CLOSE_UP_PX - 28
     cv2.line(view, (132, foot), (132 + bar_px, foot), (255, 255, 255), 4)
     _label(view, f"{_SCALE_BAR_MM} mm", (66, foot), (255, 255, 255), 22, IN_ENGLISH)
     return view
+
+
+def _square_around(picture: Pixels, center: Point, side_px: float) -> Pixels:
+    """At the size of a close-up."""
+    square = cv2.getRectSubPix(picture, (round(side_px), round(side_px)), center)
+    method = cv2.INTER_CUBIC if side_px < _CLOSE_UP_PX else cv2.INTER_AREA
+    return np.asarray(cv2.resize(square, (_CLOSE_UP_PX, _CLOSE_UP_PX), interpolation=method))
 
 
 def _label(

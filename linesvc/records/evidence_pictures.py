@@ -3,6 +3,7 @@
 This runs beside the inspection, so each heavy step is a single OpenCV call, which frees the GIL.
 """
 
+import io
 import struct
 import zlib
 
@@ -16,9 +17,10 @@ from linesvc.domain.recipe import Recipe
 from linesvc.domain.repairs import Defect
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Record, Verdict
-from linesvc.files.pictures import notes_on
+from linesvc.files.pictures import notes_on, write_burst
 from linesvc.records.evidence_files import OVERLAY, Bundle, close_up_name, pack, patch_name
 from linesvc.records.evidence_overlay import draw_close_up, draw_overlay
+from linesvc.vision.burst import Developed
 from linesvc.vision.marks import cut_patch
 
 _MOST_CLOSE_UPS = 12
@@ -32,9 +34,9 @@ _UNCOMPRESSED = (
 
 
 def make_bundle(
-    record: Record, rgb: Pixels, recipe: Recipe, lettering: Lettering = IN_ENGLISH
+    record: Record, developed: Developed, recipe: Recipe, lettering: Lettering = IN_ENGLISH
 ) -> bytes:
-    findings, defects = record.findings, _mark_defects(record, recipe)
+    rgb, findings, defects = developed.rgb, record.findings, _mark_defects(record, recipe)
     pictures = {OVERLAY: _jpeg(draw_overlay(rgb, record, defects, lettering), quality=70)}
     origins, complaints = [], {}
     if findings and (tire := findings.tire):
@@ -45,8 +47,9 @@ def make_bundle(
             if held := [defect.words for defect in defects if mark in defect.marks]:
                 complaints[patch_name(index)] = "; ".join(held)
         if findings.surface and record.surface_state is SurfaceState.DEFECT:
+            shape = developed.shape
             for index, region in enumerate(findings.surface.regions[:_MOST_CLOSE_UPS]):
-                close_up = draw_close_up(rgb, region, tire.mm_per_px)
+                close_up = draw_close_up(rgb, shape, region, tire.mm_per_px)
                 pictures[close_up_name(index)] = _jpeg(close_up, quality=85)
     return pack(record, recipe, origins, pictures, complaints)
 
@@ -63,7 +66,10 @@ def read_patch(bundle: Bundle, index: int) -> Pixels:
 
 
 def encode_frame(frame: Frame, compress: bool) -> bytes:
-    """A PNG file as `pictures.write_frame` writes it, for a fraction of the work."""
+    """A file as `pictures.write_frame` writes it, and a PNG file for a fraction of the work."""
+    if frame.later:
+        write_burst(file := io.BytesIO(), frame)
+        return file.getvalue()
     pixels = frame.pixels if frame.pixels.ndim == 2 else _bgr(frame.pixels)
     png = memoryview(_encode(".png", pixels, *(() if compress else _UNCOMPRESSED)))
     notes = [_text_chunk(key, text) for key, text in notes_on(frame).items()]

@@ -14,6 +14,7 @@ from linesvc.files.atomic import replacing
 from linesvc.records.evidence_files import (
     BUNDLE_SHELF,
     FRAME_SHELVES,
+    FRAME_SUFFIXES,
     REJECT_SHELF,
     SIDEWALL_SHELF,
     day_and_time,
@@ -23,7 +24,7 @@ from linesvc.records.memo import recall
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 _MAX_SLACK_BYTES = 100_000_000
 _BLOCK_BYTES = 4096
-_SUFFIXES = (".zip", ".png", ".jpg")
+_SUFFIXES = (".zip", ".jpg", *FRAME_SUFFIXES)
 # When room runs out, the shelf that is furthest over its share gives way. So neither the bundles
 # of a year nor the frames of one bad day can push out the frames of rejects.
 _SHARES = dict.fromkeys(FRAME_SHELVES, 0.035) | {

@@ -14,8 +14,10 @@ from linesvc.records.evidence_files import (
     REVIEWED_SHELVES,
     day_and_time,
     evidence_root,
+    find_frame,
     frame_path,
     frame_places,
+    frames_in,
 )
 from linesvc.records.reviews import Condition
 
@@ -34,7 +36,7 @@ def kept_frames(data_dir: Path, period: Period) -> Iterator[str]:
     end = day_and_time(period.end) if period.end else ("a", "")
     days = {folder.name for shelf in shelves for folder in shelf.glob("[0-9]*/")}
     for day in sorted((day for day in days if first[0] <= day <= end[0]), reverse=True):
-        names = {file.stem for shelf in shelves for file in (shelf / day).glob("[0-9]*.png")}
+        names = {file.stem for shelf in shelves for file in frames_in(shelf / day)}
         for name in sorted(names, reverse=True):
             time, _, result_id = name.partition("-")
             if first <= (day, time) < end:
@@ -47,19 +49,19 @@ def shelve(data_dir: Path, record: Record, condition: Condition | None) -> None:
     A good one also stays where the station put it. A bad one leaves, since people train on
     `frames/pass` and `frames/new-mold` as good.
     """
-    places = frame_places(data_dir, record)
-    found = [path for path in places.values() if path.is_file()]
-    if not found:
+    if (frame := find_frame(data_dir, record)) is None:
         return
+    places = frame_places(data_dir, record, frame.suffix)
+    found = [path for path in places.values() if path.is_file()]
     own = [places[shelf] for shelf in FRAME_SHELVES if places[shelf] in found]
     if condition is None:
-        wanted = own or [frame_path(data_dir, record, _is_of_new_mold(record))]
+        wanted = own or [frame_path(data_dir, record, frame.suffix, _is_of_new_mold(record))]
     else:
         wanted = [places[_shelf(record, condition)], *(own if condition is Condition.GOOD else ())]
     # Without this folder beside it, `train` would take the damaged tires for good ones.
     (evidence_root(data_dir) / _GOOD).mkdir(parents=True, exist_ok=True)
     if wanted[0] not in found:
-        _link(found[0], wanted[0])
+        _link(frame, wanted[0])
     for path in set(found) - set(wanted):
         path.unlink(missing_ok=True)
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from linesvc.app.checks.item import Item
-from linesvc.app.checks.picture import Measured, Photo, largest_radius_px
+from linesvc.app.checks.photo import Measured, Photo, largest_radius_px
 from linesvc.config import StationConfig
 from linesvc.domain.findings import Ellipse, Tire
 from linesvc.domain.frame import Frame, Pixels

@@ -12,7 +12,7 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
 from linesvc.files.pictures import read_frame
-from linesvc.records.evidence_files import NEW_MOLD_SHELF, evidence_root
+from linesvc.records.evidence_files import NEW_MOLD_SHELF, evidence_root, frames_in
 from linesvc.training.good_tires import KeptTire, keep
 from linesvc.training.molds.clustering import MIN_TIRES, group_by_mold, signature_of_tire
 from linesvc.training.molds.learning import MOST_LEARNED
@@ -56,7 +56,8 @@ class WaitingMolds:
         if model is not self._model:
             self._model, self._unknown = model, {}
         shelf = evidence_root(settings.station.data_dir) / NEW_MOLD_SHELF
-        paths, waiting = sorted(shelf.glob("*/*.png"))[-_MOST_FRAMES:], {}
+        frames = sorted(path for day in shelf.glob("*/") for path in frames_in(day))
+        paths, waiting = frames[-_MOST_FRAMES:], {}
         for done, path in enumerate(paths):
             if path not in self._read:
                 progress("Reading tires", done, len(paths))

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from linesvc.domain.decision import is_blurred
+from linesvc.domain.decision import is_blurred, lamp_fault
 from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Light, Tire
-from linesvc.domain.frame import Pixels
+from linesvc.domain.frame import Frame
 from linesvc.domain.recipe import UNKNOWN_COLOR, Recipe, Shape
 from linesvc.files.pictures import read_frame
 from linesvc.vision.burst import develop
@@ -23,7 +23,6 @@ from linesvc.vision.marks import cut_patch, find_marks
 from linesvc.vision.marks.color import common_name
 from linesvc.vision.marks.grade import MIN_STAMP_PX
 from linesvc.vision.marks.window import read_again
-from linesvc.vision.tire import find_tire
 from linesvc.vision.tire.scale import plausible_recipe
 
 _SAME_TIRE_SIZE = 0.015
@@ -62,9 +61,12 @@ class Lesson:
     line_warnings: list[str]
 
 
-def example_of(path: Path, rgb: Pixels) -> Example:
+def example_of(path: Path, frame: Frame) -> Example:
     """Raises an `InputError` that names the file if nothing can be learned from it."""
-    tire = find_tire(rgb, Recipe())
+    developed = develop(frame)
+    if error := lamp_fault(developed.shots):
+        raise InputError(f"{path}: {error}")
+    rgb, tire = developed.rgb, developed.tire(Recipe())
     if tire is None:
         raise InputError(f"{path}: no tire found")
     if tire.clipped:

@@ -19,16 +19,21 @@ from linesvc.quality.retelling import Reteller
 from linesvc.quality.trace import Traced
 from linesvc.records.evidence_files import close_up_name, patch_name
 from linesvc.records.evidence_overlay import brightened
+from linesvc.vision.burst import develop
 
 
 @dataclass(frozen=True)
 class CloseUp:
-    """`picture` names a file of the bundle, if it has one. `tone` is a class of page.css."""
+    """`picture` names a file of the bundle, if it has one. `tone` is a class of page.css.
+
+    One that is `wide` has the shape map beside the photograph.
+    """
 
     picture: str | None
     title: str
     words: str
     tone: str
+    wide: bool = False
 
 
 def close_ups(traced: Traced, reteller: Reteller) -> list[CloseUp]:
@@ -45,7 +50,8 @@ def _of_defects(traced: Traced) -> Iterator[CloseUp]:
             size = [] if region.size_mm is None else [f"{region.size_mm:.0f} mm"]
             title = joined(": ", [str(index + 1), spoken(region.kind)])
             words = joined(", ", [*size, describe_place(region, findings)])
-            yield CloseUp(_kept(traced, close_up_name(index)), title, words, tone)
+            picture = _kept(traced, close_up_name(index))
+            yield CloseUp(picture, title, words, tone, findings.surface.shape_seen)
 
 
 def _of_marks(traced: Traced, reteller: Reteller) -> Iterator[CloseUp]:
@@ -86,5 +92,5 @@ def worst_spot(traced: Traced) -> tuple[float, float]:
 
 def developed(frame_file: Path) -> bytes:
     """A raw frame as a color JPEG file of its full size."""
-    bgr = cv2.cvtColor(brightened(read_frame(frame_file).rgb()), cv2.COLOR_RGB2BGR)
+    bgr = cv2.cvtColor(brightened(develop(read_frame(frame_file)).rgb), cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 90))[1].tobytes()

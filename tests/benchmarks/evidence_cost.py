@@ -18,6 +18,7 @@ from linesvc.domain.surface import SurfaceMode
 from linesvc.domain.values import Judgment, Record, TireId, Verdict, Versions
 from linesvc.records.evidence_pictures import encode_frame, make_bundle
 from linesvc.records.sidewall_picture import encode_sidewall
+from linesvc.vision.burst import Developed
 from linesvc.vision.inspector import Inspector
 from sim.pool import expose, render_pool
 
@@ -42,7 +43,7 @@ def main(tires: int) -> None:
         )
         start_s = time.thread_time()
         rgb = frame.rgb(rgb)
-        size = len(make_bundle(record, rgb, recipe))
+        size = len(make_bundle(record, Developed(rgb), recipe))
         costs["overlay and patches"].append((time.thread_time() - start_s, size))
         start_s = time.thread_time()
         size = len(encode_sidewall(rgb, record.findings.tire))

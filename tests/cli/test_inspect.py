@@ -181,3 +181,16 @@ def test_a_crack_in_the_dark_is_not_checked_rather_than_ok(cli, tires, demo_mode
     result = cli("inspect", tmp_path / "dark.bmp", "--model", demo_model, "--json")
     assert result.lines[0]["surface"] is None
     assert "too dark" in result.stderr
+
+
+def test_a_rendered_burst_is_one_tire_that_a_model_of_one_light_cannot_pass(
+    cli, demo_model, tmp_path
+):
+    (truth,) = cli("render", tmp_path, "--count", 1, "--lights", 3, "--json").lines
+    assert Image.open(tmp_path / truth["file"]).n_frames == 3
+    result = cli("inspect", tmp_path, "--model", demo_model, "--json")
+    (found,) = result.lines
+    assert [round(shot["bearing_deg"] / 120) % 3 for shot in found["shots"]] == [0, 1, 2]
+    assert len(found["marks"]) == len(truth["marks"])
+    assert not (found["surface"]["ok"] or found["surface"]["shape_seen"])
+    assert "trained on one picture" in result.stderr

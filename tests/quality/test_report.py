@@ -8,12 +8,13 @@ from linesvc.domain import faults
 from linesvc.domain.decision import uninspected
 from linesvc.domain.faults import FaultError
 from linesvc.domain.status import Alarm
+from linesvc.domain.surface import Surface
 from linesvc.domain.values import Route, Versions
 from linesvc.quality.golive import Rate
 from linesvc.quality.totals import Spread
 from linesvc.records.database import to_ms
 from linesvc.records.versions import VersionStore
-from tests.quality.samples import HOSTILE, NOON, Site, recent, record, words
+from tests.quality.samples import HOSTILE, NOON, Site, recent, record, with_surface, words
 
 
 def report(site, *options):
@@ -293,3 +294,13 @@ def test_missed_tires_count_for_their_outage_and_are_charted_within_it(tmp_path,
 def test_an_option_that_is_given_twice_is_refused(tmp_path, twice):
     result = Site(tmp_path).run("report", "--out", tmp_path / "r.html", *twice)
     assert (result.exit_code, f"{twice[0]} is given more than once" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("shape_seen", [False, True])
+def test_go_live_report_and_trace_say_whether_blisters_are_covered(tmp_path, shape_seen):
+    site, surface = Site(tmp_path), Surface(0, 1, 1, (), shape_seen=shape_seen)
+    site.save(with_surface(record("T1"), surface))
+    assert ("Blisters are not covered" in report(site, *judgments(site, "T1,PASS"))) != shape_seen
+    assert ("shape seen" if shape_seen else "blisters not covered") in site.run(
+        "trace", "T1"
+    ).stdout

@@ -13,12 +13,15 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import TireSize
 from linesvc.domain.findings import Findings
 from linesvc.domain.frame import Frame
+from linesvc.domain.period import Period
 from linesvc.domain.surface import Surface
 from linesvc.files.pictures import pictures_in, read_frame
 from linesvc.records import evidence
 from linesvc.records.evidence_files import bundle_path, find_frame, read_bundle, sidewall_path
 from linesvc.records.evidence_pictures import encode_frame, read_patch
 from linesvc.records.retention import Archive
+from linesvc.records.reviewed_frames import kept_frames, shelve
+from linesvc.records.reviews import Condition
 from linesvc.vision.marks import cut_patch
 from tests.quality.samples import Site, frame, record
 from tests.samples import LIGHT, TIRE
@@ -166,3 +169,30 @@ def test_sidewalls_count_toward_the_limit_and_can_be_switched_off(tmp_path):
     site = Site(tmp_path, "evidence.sidewalls = false")
     site.photograph(tire := record())
     assert read_bundle(site.data_dir, tire) and not sidewall_path(site.data_dir, tire).exists()
+
+
+def burst():
+    first, *later = (100 + frame(seed).pixels // 64 for seed in range(4))
+    return replace(frame(), pixels=first, later=tuple(later))
+
+
+def test_a_kept_burst_has_all_its_shots_and_can_be_reviewed(tmp_path):
+    site, tire = Site(tmp_path), record(verdict="REJECT")
+    site.photograph(tire, burst())
+    assert list(kept_frames(site.data_dir, Period())) == [tire.result_id]
+    shelve(site.data_dir, tire, Condition.BAD_MARKS)
+    path = find_frame(site.data_dir, tire)
+    assert (path.parts[-4], path.suffix) == ("reviewed", ".tif")
+    again = read_frame(path)
+    assert np.array_equal([again.pixels, *again.later], [burst().pixels, *burst().later])
+    assert again.pixel_format == "BayerRG8"
+
+
+def test_bursts_count_toward_the_limit(tmp_path):
+    site = Site(tmp_path, "evidence.max_size_gb = 0.002")
+    tires = [record(verdict="REJECT", at_s=n) for n in range(10)]
+    for tire in tires:
+        site.photograph(tire, burst())
+    files = [path for path in (site.data_dir / "evidence").rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) <= 2_000_000
+    assert [bool(find_frame(site.data_dir, tires[n])) for n in (0, -1)] == [False, True]

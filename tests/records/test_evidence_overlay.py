@@ -14,6 +14,7 @@ from linesvc.domain.values import Verdict
 from linesvc.quality.places import describe_place
 from linesvc.records.evidence_overlay import BAD, DOUBT, GOOD, NEUTRAL, callouts
 from linesvc.records.evidence_pictures import make_bundle
+from linesvc.vision.burst import Developed
 from tests.samples import EXPECTATION, RED_CIRCLE, TIRE, YELLOW_RING, mark, record
 from tests.samples import GOOD as FINDINGS
 
@@ -33,9 +34,9 @@ def judged(*marks, surface=SOUND, mode=SurfaceMode.ENFORCE):
     return replace(record(judgment=judgment), findings=findings, surface_mode=mode)
 
 
-def pictures(tire, rgb=None):
+def pictures(tire, rgb=None, slopes=None):
     rgb = np.full((2048, 2448, 3), 50, np.uint8) if rgb is None else rgb
-    with zipfile.ZipFile(io.BytesIO(make_bundle(tire, rgb, Recipe()))) as bundle:
+    with zipfile.ZipFile(io.BytesIO(make_bundle(tire, Developed(rgb, slopes), Recipe()))) as bundle:
         files = {name: np.frombuffer(bundle.read(name), np.uint8) for name in bundle.namelist()}
     return {n: cv2.imdecode(d, cv2.IMREAD_COLOR_RGB) for n, d in files.items() if ".jpg" in n}
 
@@ -107,3 +108,13 @@ def test_each_defect_has_a_close_up_with_nothing_drawn_over_it(mode, color):
 def test_a_defect_is_placed_from_the_label_or_else_from_a_mark(region, label_deg, place):
     tire = judged(RED, surface=Surface(2, 1, 1, (region,), label_bearing_deg=label_deg))
     assert describe_place(region, tire.findings) == place
+
+
+def test_a_close_up_shows_the_shape_of_a_blister_that_the_photograph_lacks():
+    y, x = np.indices((1024, 1224)) - np.reshape((825, 600), (2, 1, 1))
+    dome = 30 * np.exp(-(x**2 + y**2) / 300)
+    slopes = (128 - 20 * np.array(np.gradient(dome)[::-1])).round().astype(np.uint8)
+    tire = judged(RED, YELLOW, surface=Surface(2, 1, 1, (CRACK,), shape_seen=True))
+    photograph, shape = np.hsplit(pictures(tire, slopes=slopes)["defect-1.jpg"][:400, :, 0], 2)
+    assert np.ptp(photograph[:, :470]) < 5
+    assert int(shape[240, 240]) > int(shape[20, 20]) + 30

@@ -1,6 +1,7 @@
 """A review of a site's frames."""
 
 from linesvc.domain.period import Period
+from linesvc.files.pictures import suffix_for
 from linesvc.quality.review_queue import ReviewQueue
 from linesvc.records.evidence_files import frame_path
 from linesvc.records.evidence_pictures import encode_frame
@@ -13,10 +14,11 @@ from tests.quality.samples import frame
 def keep(site, *records, new_mold=False, picture=None):
     """Save records with their whole frames."""
     site.save(*records)
+    picture = picture or frame()
     for each in records:
-        path = frame_path(site.data_dir, each, new_mold)
+        path = frame_path(site.data_dir, each, suffix_for(picture), new_mold)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode_frame(picture or frame(), compress=False))
+        path.write_bytes(encode_frame(picture, compress=False))
     return records
 
 

@@ -21,6 +21,7 @@ from linesvc.domain.values import Challenge, Judgment, Reason, Route, Verdict, V
 from linesvc.records.database import decode
 from linesvc.records.evidence_pictures import make_bundle
 from linesvc.records.versions import VersionStore
+from linesvc.vision.burst import develop
 from linesvc.web.server import Server, StatusServer
 from tests.quality.samples import Site, frame, mark, recent, with_surface, words
 from tests.web.reviewing import keep, start
@@ -142,7 +143,7 @@ def test_chinese_words_in_a_picture_are_characters_and_not_question_marks(tmp_pa
     tire, overlays = judged("1", 77), []
     for each in (writer, IN_ENGLISH):
         with zipfile.ZipFile(
-            io.BytesIO(make_bundle(tire, frame().rgb(), Recipe(), each))
+            io.BytesIO(make_bundle(tire, develop(frame()), Recipe(), each))
         ) as bundle:
             overlays.append(bundle.read("overlay.jpg"))
             assert b"77% complete" in bundle.read("manifest.json")

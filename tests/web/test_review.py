@@ -30,7 +30,9 @@ def post(app, tire, condition=None, by="QE", **others):
 
 
 def shelves(site, tire):
-    return [shelf for shelf, path in frame_places(site.data_dir, tire).items() if path.exists()]
+    return [
+        shelf for shelf, path in frame_places(site.data_dir, tire, ".png").items() if path.exists()
+    ]
 
 
 def test_the_doubtful_come_first(site):

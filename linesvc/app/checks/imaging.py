@@ -7,8 +7,10 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from linesvc.app.checks.burst import judge_lights, judge_pace, judge_travel
 from linesvc.app.checks.item import Item, failed
-from linesvc.app.checks.picture import Measured, Photo, judge_picture, judge_timing
+from linesvc.app.checks.photo import Measured, Photo
+from linesvc.app.checks.picture import judge_picture, judge_timing
 from linesvc.app.factories.camera import make_camera
 from linesvc.app.factories.plc import make_plc
 from linesvc.app.factories.strobe import make_strobe
@@ -22,7 +24,7 @@ from linesvc.domain.ports.plc import Plc, PlcState
 from linesvc.files.pictures import write_frame
 from linesvc.station.attempt import Attempt
 
-_TRIAL_WINDOW_S = 2.0
+_TRIAL_WINDOW_S = 5.0  # Enough for the slowest burst.
 _WIRED_SEARCH_S = 0.5
 _COARSE_TICK_MS = 8
 _SECOND_PICTURE_AFTER_S = 0.08
@@ -50,7 +52,10 @@ def _items(config: StationConfig, picture: Path | None, wait_s: float) -> Iterat
         except ConfigError as error:
             yield Item("camera", False, f"{error}.")
             return
-        yield (camera_item := _try_camera(camera, config))
+        camera_item, trial = _try_camera(camera, config)
+        yield camera_item
+        if trial and trial.frame.later and not picture:  # A picture is taken with its lights.
+            yield judge_pace(config, trial)
         if picture and strobe_item.ok and camera_item.ok:
             yield from _test_picture(camera, strobe, config, picture, wait_s)
 
@@ -78,31 +83,36 @@ def _try_strobe(strobe: Strobe, config: StationConfig) -> Item:
     return Item("strobe", True, message, strobe.simulated)
 
 
-def _try_camera(camera: Camera, config: StationConfig) -> Item:
+def _try_camera(camera: Camera, config: StationConfig) -> tuple[Item, Photo | None]:
+    trial = None
     try:
         camera.open()
         camera.check()
         if config.camera.trigger == "line0":
             message = "It took its settings. Add --picture to prove the Line0 wiring."
         else:
-            message = _trial_frame(camera)
+            frame = (trial := _trial_photo(camera)).frame
+            height, width = frame.pixels.shape[:2]
+            took_ms = 1000 * trial.transfer_s
+            message = f"It sent {width} x {height} {frame.pixel_format} in {took_ms:.0f} ms."
     except FaultError as error:
         item = failed("camera", error, camera.simulated)
     else:
         item = Item("camera", True, message, camera.simulated)
-    return replace(item, message=" ".join([item.message, *camera.remarks, *camera.link_remarks()]))
+    message = " ".join([item.message, *camera.remarks, *camera.link_remarks()])
+    return replace(item, message=message), trial
 
 
-def _trial_frame(camera: Camera) -> str:
+def _trial_photo(camera: Camera) -> Photo:
+    def take() -> Photo:
+        return Photo.just_taken(*camera.capture(clock.now_s(), clock.now_s() + _TRIAL_WINDOW_S))
+
     try:
-        frame, exposed_s = camera.capture(clock.now_s(), clock.now_s() + _TRIAL_WINDOW_S)
+        return take()
     except FaultError as error:  # The first frame may only show that its timestamps are useless.
         if error.fault is not CAMERA_SETUP:
             raise
-        frame, exposed_s = camera.capture(clock.now_s(), clock.now_s() + _TRIAL_WINDOW_S)
-    height, width = frame.pixels.shape[:2]
-    took_ms = 1000 * (clock.now_s() - exposed_s[0])
-    return f"It sent {width} x {height} {frame.pixel_format} in {took_ms:.0f} ms."
+        return take()
 
 
 def _test_picture(
@@ -114,7 +124,7 @@ def _test_picture(
             yield Item("picture", False, f"No tire broke the beam in {wait_s:g} s. Send one.")
             return
         photo, _, items = photograph(camera, strobe, config, attempt)
-        write_frame(path, photo.developed())
+        write_frame(path, photo.frame.in_color())
     except FaultError as error:
         yield failed("picture", error)
     except OSError as error:
@@ -135,7 +145,7 @@ def photograph(
     """Of the tire that has just broken the beam, or else of whatever lies under the camera."""
 
     def take(not_before_s: float, not_after_s: float) -> Photo:
-        return Photo(*camera.capture(not_before_s, not_after_s, strobe.fire))
+        return Photo.just_taken(*camera.capture(not_before_s, not_after_s, strobe.fire))
 
     def take_after(pause_s: float) -> Photo:
         return take(clock.now_s() + pause_s, clock.now_s() + _TRIAL_WINDOW_S)
@@ -148,9 +158,16 @@ def photograph(
         items.append(_trigger_time(config, attempt, photo))
     else:
         photo = take(attempt.window.not_before_s, attempt.window.not_after_s)
-        later = take_after(_SECOND_PICTURE_AFTER_S)  # It gives the belt's speed and direction.
+        if not photo.frame.later:
+            later = take_after(_SECOND_PICTURE_AFTER_S)  # It gives the belt's speed and direction.
     seen = Measured.of(photo, config)
     items += judge_picture(config, camera, seen)
+    if photo.frame.later:
+        items += [judge_pace(config, photo), judge_lights(seen)]
+        if any(shot.trouble for shot in seen.shots):  # That is why no tire was found.
+            return photo, seen, items
+        if attempt and seen.tire:
+            items.append(judge_travel(config, seen))
     if attempt:
         items += judge_timing(config, seen, later, attempt.beam_s)
     return photo, seen, items
@@ -164,7 +181,7 @@ def _wired_photo(camera: Camera, strobe: Strobe, attempt: Attempt) -> Photo:
         strobe.fire(light)
 
     span_s = attempt.beam_s - _WIRED_SEARCH_S, attempt.window.not_after_s + _WIRED_SEARCH_S
-    return Photo(*camera.capture(*span_s, flash))
+    return Photo.just_taken(*camera.capture(*span_s, flash))
 
 
 def _trigger_time(config: StationConfig, attempt: Attempt, photo: Photo) -> Item:

@@ -21,8 +21,12 @@ _EXAMINE_S = 3.0
 def check_model(config: StationConfig) -> Item:
     model, mode = surface_model(config), config.surface.mode
     if model is None:
-        return Item("model", True, f"None, with surface.mode = {mode}: cracks are NOT checked.")
-    return Item("model", True, f"{model.id} fits the recipe; surface.mode = {mode}.")
+        message = f"None, with surface.mode = {mode}: cracks are NOT checked."
+    else:
+        message = f"{model.id} fits the recipe; surface.mode = {mode}."
+    if config.strobe.lights == 1:
+        message += " With one light, blisters are NOT covered: see docs/lights.md."
+    return Item("model", True, message)
 
 
 def check_disk(config: StationConfig) -> Item:

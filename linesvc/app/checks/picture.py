@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from linesvc.app.checks.item import Item
+from linesvc.app.checks.photo import Measured, Photo, largest_radius_px
 from linesvc.config import StationConfig
 from linesvc.domain import faults
 from linesvc.domain.decision import focus_fault, light_fault
 from linesvc.domain.findings import Light, Tire
-from linesvc.domain.frame import Frame, Pixels
+from linesvc.domain.frame import Pixels
 from linesvc.domain.ports.imaging import Camera
-from linesvc.vision.light import measure_light, sidewall_pixels
+from linesvc.vision.light import sidewall_pixels
 from linesvc.vision.tire import find_tire
 
 _MAX_BLUR_PX = 1.5
@@ -22,31 +22,6 @@ _OFF_CENTER_MM = 50
 _MOST_TINT = 0.12  # Rubber is gray. Its red or blue may differ from its green by this share.
 _GOOD_RUBBER_LEVEL = 0.12  # White ink, eight times as bright, then just stays unsaturated.
 _LARGEST_STEP = 8.0  # A picture that is nearly black or white says little about the right exposure.
-
-
-@dataclass(frozen=True)
-class Photo:
-    frame: Frame
-    exposed_s: tuple[float, ...]
-
-    def developed(self) -> Frame:
-        """In color, so that any viewer can show it."""
-        return Frame(self.frame.rgb(), simulated=self.frame.simulated)
-
-
-@dataclass(frozen=True)
-class Measured:
-    """A photo in color, with its tire and its light."""
-
-    rgb: Pixels
-    exposed_s: float
-    tire: Tire | None
-    light: Light
-
-    @classmethod
-    def of(cls, photo: Photo, config: StationConfig) -> "Measured":
-        tire = find_tire(rgb := photo.frame.rgb(), config.recipe)
-        return cls(rgb, photo.exposed_s[0], tire, measure_light(rgb, tire))
 
 
 def judge_picture(config: StationConfig, camera: Camera, seen: Measured) -> Iterator[Item]:
@@ -62,7 +37,7 @@ def judge_picture(config: StationConfig, camera: Camera, seen: Measured) -> Iter
 def judge_timing(
     config: StationConfig, seen: Measured, later: Photo | None, beam_s: float
 ) -> Iterator[Item]:
-    """`later` shows the same tire a moment after."""
+    """`later` shows the same tire a moment after. A burst needs none."""
     if (tire := seen.tire) is None:
         yield Item(
             "delay",
@@ -75,22 +50,25 @@ def judge_timing(
     mm_per_px = config.recipe.mm_per_px
     height, width = seen.rgb.shape[:2]
     offset_mm = (_center(tire) - complex(width - 1, height - 1) / 2) * mm_per_px
-    moved = later and find_tire(later.frame.rgb(), config.recipe)
-    if later and moved:
-        velocity = (
-            (_center(moved) - _center(tire)) * mm_per_px / (later.exposed_s[0] - seen.exposed_s)
+    velocity = _velocity_px_s(config, seen, later) * mm_per_px
+    if abs(velocity) < _MIN_SPEED_MM_S:
+        yield _place(tire, offset_mm)
+        return
+    # It is the middle of a burst that belongs in the middle of the picture.
+    offset_mm += seen.travel_px * mm_per_px / 2
+    yield _delay(config, tire, offset_mm, velocity, 1000 * (seen.photo.exposed_s[0] - beam_s))
+    yield _blur(config, abs(velocity))
+
+
+def _velocity_px_s(config: StationConfig, seen: Measured, later: Photo | None) -> complex:
+    """0 if nothing shows it."""
+    if seen.photo.length_s:
+        return seen.travel_px / seen.photo.length_s
+    if seen.tire and later and (moved := find_tire(later.frame.rgb(), config.recipe)):
+        return (_center(moved) - _center(seen.tire)) / (
+            later.exposed_s[0] - seen.photo.exposed_s[0]
         )
-        if abs(velocity) >= _MIN_SPEED_MM_S:
-            taken_ms = 1000 * (seen.exposed_s - beam_s)
-            yield _delay(config, tire, offset_mm, velocity, taken_ms)
-            yield _blur(config, abs(velocity))
-            return
-    yield _place(tire, offset_mm)
-
-
-def largest_radius_px(config: StationConfig, tire: Tire) -> float:
-    """That of the line's largest tire, if it lay where this one does. A wide one looks larger."""
-    return tire.outer.semi_major_px * max(config.recipe.max_tire_mm / tire.diameter_mm, 1)
+    return 0
 
 
 def _center(tire: Tire) -> complex:

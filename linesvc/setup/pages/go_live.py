@@ -15,6 +15,7 @@ def add_routes(app: Flask, desk: Desk) -> None:
             "setup_go_live.html",
             seen=desk.survey.overview,
             mode=desk.files.settings().surface.mode,
+            lights=desk.files.settings().burst.lights,
             states=SurfaceState,
         )
 

@@ -12,7 +12,7 @@ from linesvc.domain.errors import InputError
 from linesvc.domain.expectation import StatedSize, TireSize
 from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
-from linesvc.files.pictures import write_frame
+from linesvc.files.pictures import suffix_for, write_frame
 from linesvc.files.scratch import scratch_folder
 from linesvc.setup.desk import Desk
 from linesvc.setup.link_form import number_in
@@ -90,8 +90,8 @@ def _taught(
         examples = []
         for done, view in enumerate(views):
             progress("Measuring tires", done, len(views))
-            write_frame(path := folder / f"picture {done + 1}.png", view.frame)
-            examples.append(example_of(path, view.frame.rgb()))
+            write_frame(path := folder / f"picture {done + 1}{suffix_for(view.frame)}", view.frame)
+            examples.append(example_of(path, view.frame))
         if order.size:  # Tires of another size lie at another height, and so at another scale.
             base, first_px = with_geometry(base, order.size, order.height_mm), examples[0].across_px
             examples = [e for e in examples if abs(e.across_px / first_px - 1) < _SAME_SIZE]
