@@ -70,11 +70,11 @@ def describe_surface(surface: Surface | None, mode: SurfaceMode = SurfaceMode.EN
 
 
 def _one_an_hour(surface: Surface) -> list[Region]:
-    """The first region at each hour of the clock: one blot often makes several."""
-    first: dict[int | None, Region] = {}
+    """The largest region at each hour of the clock: one blot often makes several."""
+    by_hour: dict[int | None, list[Region]] = {}
     for region in surface.regions:
-        first.setdefault(region.clock, region)
-    return list(first.values())
+        by_hour.setdefault(region.clock, []).append(region)
+    return [max(regions, key=lambda each: each.size_mm or 0) for regions in by_hour.values()]
 
 
 def _with_cause(words: str, surface: Surface) -> str:
