@@ -106,10 +106,8 @@ class Line:
         # Not seeded: a PLC never repeats its boot count, and records may outlive this one.
         boot = random.randrange(1, 60_000)
         # The tire is in the middle of the picture halfway through its burst.
-        timing_s = (
-            pace.interval_ms / 1000,
-            pace.delay_ms / 1000 + bursts.length_s(self.lights) / 2,
-        )
+        centered_s = pace.delay_ms / 1000 + bursts.length_s(self.lights) / 2
+        timing_s = (pace.interval_ms / 1000, centered_s)
         self.belt = Belt(tires, self.faults, random.Random(seed), *timing_s, boot, self.wiring)
         self._tires = tires
         self._posed = tires[0]

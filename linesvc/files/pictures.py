@@ -21,6 +21,7 @@ PICTURE_SUFFIX, BURST_SUFFIX = ".png", ".tif"
 
 _FORMAT_KEY, _SIMULATED_KEY, _SIZE_KEY = "linesvc-pixel-format", "linesvc-simulated", "linesvc-size"
 _SIZE = TypeAdapter(TireSize)
+_LZW: dict[str, Any] = {"compression": "tiff_lzw", "tiffinfo": {ExifTags.Base.Predictor: 2}}
 _HIDDEN = (".", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 _SAVE_AGAIN = "save it again as 8-bit color (RGB)"
 _TURNS = {
@@ -149,20 +150,24 @@ def suffix_for(frame: Frame) -> str:
     return BURST_SUFFIX if frame.later else PICTURE_SUFFIX
 
 
-def write_burst(file: Path | IO[bytes], frame: Frame) -> None:
-    """Write a TIFF file with a page for each shot.
-
-    It is not compressed, since Pillow would hold the GIL for that, and so hold up a trigger.
-    """
+def write_burst(file: Path | IO[bytes], frame: Frame, compress: bool) -> None:
+    """Write a TIFF file with a page for each shot."""
     first, *later = (Image.fromarray(shot.pixels) for shot in frame.shots)
     notes = "\n".join(f"{key}={text}" for key, text in notes_on(frame).items())
-    first.save(file, "TIFF", save_all=True, append_images=later, description=notes)
+    first.save(
+        file,
+        "TIFF",
+        save_all=True,
+        append_images=later,
+        description=notes,
+        **(_LZW if compress else {}),
+    )
 
 
 def write_frame(path: Path, frame: Frame) -> None:
     """Write a lossless file, of the kind that `suffix_for` names."""
     if frame.later:
-        write_burst(path, frame)
+        write_burst(path, frame, compress=True)
         return
     notes = PngImagePlugin.PngInfo()
     for key, text in notes_on(frame).items():

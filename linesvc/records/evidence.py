@@ -82,6 +82,12 @@ class _Pictured:
     unhurried: bool
     new_mold: bool = False
 
+    @property
+    def shown(self) -> Frame:
+        """Where the inspection found no tire, or had no time to, one shot must do."""
+        findings = self.record.findings
+        return self.frame if findings and findings.tire else self.frame.shots[0]
+
 
 class EvidenceWriter:
     """`on_health` hears from the writer's threads when pictures are lost, and None on recovery.
@@ -153,12 +159,8 @@ class EvidenceWriter:
                 self._changed.wait_for(lambda: self._uncut or not self._cutting, timeout=0.5)
                 pictured = self._uncut.take() if self._uncut else None
             if pictured:
-                # Where the inspection found no tire, or had no time to, one shot must do.
-                found = pictured.record.findings and pictured.record.findings.tire
                 try:
-                    developed = develop(
-                        pictured.frame if found else pictured.frame.shots[0], buffer
-                    )
+                    developed = develop(pictured.shown, buffer)
                     if developed.rgb is not pictured.frame.pixels:
                         buffer = developed.rgb
                     self._queue_cuttings(pictured, developed)
@@ -240,15 +242,12 @@ class EvidenceWriter:
         if bundle:
             archive.put(*bundle)
         elif pictured:
-            path = frame_path(
-                self._data_dir, pictured.record, suffix_for(pictured.frame), pictured.new_mold
-            )
-            size = pictured.record.expectation.size if pictured.record.expectation else None
-            archive.put(
-                path, encode_frame(replace(pictured.frame, stated_size=size), pictured.unhurried)
-            )
+            record, frame = pictured.record, pictured.frame
+            path = frame_path(self._data_dir, record, suffix_for(frame), pictured.new_mold)
+            size = record.expectation.size if record.expectation else None
+            archive.put(path, encode_frame(replace(frame, stated_size=size), pictured.unhurried))
             if pictured.new_mold:
-                self._new_molds.kept(pictured.record)
+                self._new_molds.kept(record)
         else:
             return
         self._written_s = clock.now_s()

@@ -67,8 +67,8 @@ def read_patch(bundle: Bundle, index: int) -> Pixels:
 
 def encode_frame(frame: Frame, compress: bool) -> bytes:
     """A file as `pictures.write_frame` writes it, and a PNG file for a fraction of the work."""
-    if frame.later:
-        write_burst(file := io.BytesIO(), frame)
+    if frame.later:  # Pillow would hold the GIL to compress it, and so hold up a trigger.
+        write_burst(file := io.BytesIO(), frame, compress=False)
         return file.getvalue()
     pixels = frame.pixels if frame.pixels.ndim == 2 else _bgr(frame.pixels)
     png = memoryview(_encode(".png", pixels, *(() if compress else _UNCOMPRESSED)))

@@ -1,6 +1,6 @@
 """Measures the running service on the simulated line, over the real protocols.
 
-python -m tests.benchmarks.line {pace,soak,recovery,kills,backlog} [--count N]
+python -m tests.benchmarks.line {pace,soak,recovery,kills,backlog} [--count N] [--lights 4]
 """
 
 import argparse
@@ -21,14 +21,16 @@ from linesvc.domain.values import Verdict
 from linesvc.records.database import open_for_reading, open_for_writing
 from linesvc.records.outbox import Outbox
 from linesvc.records.store import Store
+from sim.bursts import length_s
 from sim.camera.server import TRANSFER_S
 from sim.demo import running_demo
 from sim.faults import SimFault
 from sim.folder import SimFolder
-from sim.line import Pace
+from sim.lights import LIGHTS
+from sim.line import Equipment, Pace
 from sim.pool import render_pool
 
-PACE = Pace(interval_ms=200)
+PACE, BURST_PACE = Pace(interval_ms=200), Pace(interval_ms=1000)
 FOREVER = float("inf")
 
 
@@ -63,7 +65,7 @@ def seconds_until(demo, done):
 
 
 def pace(demo, count=2000):
-    """Start-up time, idle load, and then five tires a second."""
+    """Start-up time, idle load, and then five tires a second, or one burst."""
     print("ready after a warm start, s:", [restart(demo) for _ in range(3)])
     time.sleep(3)
     before_s = sum(sum(each.cpu_times()[:2]) for each in processes(demo))
@@ -154,11 +156,17 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--count", type=int)
+    parser.add_argument("--lights", type=int, choices=(1, 3, 4), default=1)
     arguments = parser.parse_args()
-    tires, model = render_pool(1, 30, silent), demo_model_path(silent)
+    lights = arguments.lights
+    usual, size, light = (PACE, 30, "standard") if lights == 1 else (BURST_PACE, 10, "armed")
+    tires, model = render_pool(1, size, lights=lights), demo_model_path(silent, lights)
+    equipment = Equipment(light=LIGHTS[light], lights=lights)
     with (
         tempfile.TemporaryDirectory() as folder,
-        running_demo(SimFolder(Path(folder)), tires, model, PACE, 1, "genicam", id) as demo,
+        running_demo(
+            SimFolder(Path(folder)), tires, model, usual, 1, "genicam", id, equipment=equipment
+        ) as demo,
     ):
         jobs[arguments.job](demo, *filter(None, [arguments.count]))
         if demo.line.belt.to_feed == FOREVER:
@@ -166,7 +174,6 @@ if __name__ == "__main__":
         score = demo.finish()
         judgments = [record.judgment for record in demo.records()]
         print(score)
-        print(
-            f"the latency includes {PACE.delay_ms + TRANSFER_S * 1000:.0f} ms of delay and transfer"
-        )
+        waited_ms = usual.delay_ms + 1000 * (length_s(lights) + TRANSFER_S)
+        print(f"the latency includes {waited_ms:.0f} ms of delay and transfer")
         print(Counter(each.reasons for each in judgments if each.verdict is Verdict.UNINSPECTED))
