@@ -120,8 +120,8 @@ def _picture_warnings(frame: Frame, findings: Findings, recipe: Recipe) -> list[
         warnings.append(f"{error}. A station would leave this tire uninspected.")
     if tire and any(may_be_its_height(mark, tire, recipe) for mark in findings.marks):
         warnings.append(
-            "a mark's size depends on the tire's width, which is not known. Give --size. "
-            "A station would leave this tire uninspected."
+            "a mark's size depends on the tire's width, which is not known. Give --size, and "
+            "teach with --camera-height-mm. A station would leave this tire uninspected."
         )
     sample = frame.pixels[::8, ::8]
     if frame.pixel_format == "RGB8" and (sample == sample[..., :1]).all():

@@ -13,6 +13,8 @@ from linesvc.domain.recipe import Recipe
 
 _RIM_STEP_MM = 25.4
 _WIDTHS_MM = (135, 355)  # Of the narrowest tire and the widest.
+# From a 155 to a 315, under a camera 1.5 m over the belt. Either may be the one that was taught.
+_USUAL_SCALE_SPAN = 1.135
 _SAME_SIZE = 0.01  # Two statements of one size differ by rounding alone.
 
 
@@ -61,10 +63,12 @@ def size_flaw(
 
 
 def may_be_its_height(mark: Mark, tire: Tire, recipe: Recipe) -> bool:
-    """Whether a mark may have a wrong size only because the tire's width is not known."""
+    """Whether a mark may have a wrong size only because the scale on its tire is not known."""
     if tire.width_known or {Flaw.TOO_SMALL, Flaw.TOO_LARGE}.isdisjoint(mark.flaws):
         return False
-    scales = [recipe.mm_per_px_at(width_mm) / tire.mm_per_px for width_mm in _WIDTHS_MM]
+    scales = [1 / _USUAL_SCALE_SPAN, _USUAL_SCALE_SPAN]
+    if recipe.camera_height_mm:
+        scales = [recipe.mm_per_px_at(width_mm) / tire.mm_per_px for width_mm in _WIDTHS_MM]
     share = mark.size_mm / recipe.stamps.sizes_mm[mark.shape]
     return share * min(scales) < 1 + recipe.stamps.tolerance and (
         share * max(scales) > 1 - recipe.stamps.tolerance

@@ -77,6 +77,15 @@ def test_an_unknown_width_is_the_stations_fault_only_where_it_matters(cli, recip
     assert verdict(shrunken, recipe_file, None).reasons == (Reason.MARK_WRONG_SIZE,)
 
 
+@pytest.mark.parametrize(("taught_mm", "name"), [(155, "315/35R20"), (315, "155/65R14")])
+def test_without_the_cameras_height_no_tire_is_blamed_for_its_width(tmp_path, taught_mm, name):
+    mm_per_px = CAMERA.mm_per_px * (HEIGHT_MM - taught_mm) / CAMERA.distance_mm
+    (recipe_file := tmp_path / "recipe.toml").write_text(f"recipe.mm_per_px = {mm_per_px}")
+    path = photograph(tmp_path / "t.png", SIZES[name])
+    for size in (None, SIZES[name]):
+        assert verdict(path, recipe_file, size).reasons == (faults.MES_NO_WIDTH.reason,)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -76,7 +76,7 @@ def test_a_stricter_limit_lists_the_tire_that_it_would_reject(tmp_path, tires, e
 
 
 def test_patches_are_measured_again_at_a_proposed_scale(tmp_path, tires):
-    change, _ = proposal(site_with(tmp_path, tires[:1]), "recipe.mm_per_px = 0.32")
+    change, _ = proposal(site_with(tmp_path, tires[:1]), "recipe.mm_per_px = 0.28")
     assert "mark_wrong_size" in change["reasons"]
 
 

@@ -15,21 +15,25 @@ def at_its_height(tire: Tire, calibration: Calibration, size: TireSize | None) -
     """With the scale and the diameter that follow from the size which it is said to have."""
     mm_per_px = calibration.mm_per_px_at(size.width_mm) if size else calibration.mm_per_px
     diameter_mm = 2 * tire.outer.semi_major_px * mm_per_px
+    known = mm_per_px if size else None
     if size and calibration.camera_height_mm is None:
-        mm_per_px = sidewall_scale(tire.outer, tire.bore, mm_per_px, size)
-    return replace(tire, mm_per_px=mm_per_px, diameter_mm=diameter_mm, width_known=bool(size))
+        known = sidewall_scale(tire.outer, tire.bore, mm_per_px, size)
+    return replace(
+        tire, mm_per_px=known or mm_per_px, diameter_mm=diameter_mm, width_known=bool(known)
+    )
 
 
-def sidewall_scale(outer: Ellipse, bore: Ellipse, mm_per_px: float, size: TireSize) -> float:
+def sidewall_scale(outer: Ellipse, bore: Ellipse, mm_per_px: float, size: TireSize) -> float | None:
     """Without the camera's height: the scale, corrected as far as both diameters call for it.
 
     Shoulder and bead lie about equally far below the sidewall's crest, so a change of height
     moves both alike. A wrong size in the MES, or a lower bead taken for the upper, moves one.
+    None if both move so far that this may as well be another tire.
     """
     by_outer = size.outer_diameter_mm / (2 * outer.semi_major_px)
     by_bore = size.rim_diameter_mm / (2 * bore.semi_major_px)
     agreed = statistics.median([mm_per_px, by_outer, by_bore])
-    return agreed if abs(agreed / mm_per_px - 1) <= _MAX_CORRECTION else mm_per_px
+    return agreed if abs(agreed / mm_per_px - 1) <= _MAX_CORRECTION else None
 
 
 def has_plausible_size(tire: Tire, recipe: Recipe) -> bool:

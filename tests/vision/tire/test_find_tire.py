@@ -214,7 +214,7 @@ def test_the_mes_size_gives_the_scale_at_the_sidewalls_height():
 
 @pytest.mark.parametrize(
     ("outer_mm", "rim_mm", "scale"),
-    [(618, 412, 0.412), (630, 400, 0.4), (590, 430, 0.4), (606, 440, 0.404), (660, 440, 0.4)],
+    [(618, 412, 0.412), (630, 400, 0.4), (590, 430, 0.4), (606, 440, 0.404), (660, 440, None)],
     ids=["both agree", "outer alone", "opposed", "lower bead", "another tire"],
 )
 def test_a_size_corrects_the_scale_only_as_far_as_both_diameters_agree(outer_mm, rim_mm, scale):
