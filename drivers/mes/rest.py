@@ -122,8 +122,11 @@ class HttpMes:
             raise FaultError(faults.MES_BAD_REPLY, self.quote(words, 400)) from None
 
     def _greet(self) -> None:
+        """An error proves no filter here: a server that is starting gives one to any barcode."""
         with contextlib.suppress(FaultError):
-            self._note_filter(self.ask(NO_SUCH_BARCODE, self._config.report_timeout_ms))
+            reply = self.ask(NO_SUCH_BARCODE, self._config.report_timeout_ms)
+            if reply.status < 500 and not reply.is_page:
+                self._note_filter(reply)
 
     def _keep_from_simulator(self, record: Record, is_simulator: bool) -> None:
         if is_simulator and not record.simulated:

@@ -89,6 +89,15 @@ def test_an_mes_that_ignores_the_barcode_passes_no_tire_and_fails_the_check(body
         assert not any(check_mes(Settings(mes=mes.config), code).ok for code in (None, "1"))
 
 
+@pytest.mark.parametrize("starting", [reply(500), reply(404, b"<html>Deploying</html>")])
+def test_an_error_from_an_mes_that_is_starting_does_not_prove_its_filter(starting):
+    replies = iter([starting, *[reply(200, {"value": [ROW]})] * 2])
+    with answering(lambda link, _: link.sendall(next(replies)), lookup=NO_PART_ID) as mes:
+        mes.attend(None, "STARTING")
+        with raises(faults.MES_BAD_REPLY, "may ignore the barcode"):
+            mes.look_up("1")
+
+
 def test_without_part_id_an_mes_that_heeds_the_barcode_is_asked_about_another_once():
     bodies = iter([[ROW], [], [ROW]])
     with answering(
