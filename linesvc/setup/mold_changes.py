@@ -1,11 +1,14 @@
 """What a person can do about molds. Each writes the model or its names anew, and applies that."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from linesvc.app.signature import Signature
 from linesvc.domain.errors import InputError
@@ -29,6 +32,8 @@ LONGEST_VARYING_MM = 120.0
 WIDEST_VARYING_MM = 60.0
 MOST_VARYING = 4
 
+_SAME_SIZE = 0.03  # One mold that is learned twice differs by far less.
+
 
 @dataclass(frozen=True)
 class MoldChanges:
@@ -50,6 +55,7 @@ class MoldChanges:
             mold.name: Counter(names.get(tire, "") for tire in own).most_common(1)[0][0] or None
             for mold, own in _learned(training).items()
         }
+        self._require_one_size(training.model, given)
         saved = self._apply(training.model, {"mold_names": given}, training)
         return f"{_in_words(training)} {saved}"
 
@@ -97,18 +103,28 @@ class MoldChanges:
 
     def rename(self, old: str, new: str) -> str:
         """With another mold's name, the two are merged. With none, each goes by its ID again."""
-        policy = self.files.settings().surface
-        ids = {
-            *self._ids_named(old),
-            *(k for k, v in (policy.mold_names or {}).items() if v == old),
-        }
-        keys = {"surface": {"mold_names": dict.fromkeys(sorted(ids), new or None)}}
-        return self.files.change(self.signature, keys)
+        policy, ids = self.files.settings().surface, self._ids_named(old)
+        retired = (mold_id for mold_id, name in (policy.mold_names or {}).items() if name == old)
+        given = dict.fromkeys(sorted({*ids, *retired}), new or None)
+        self._require_one_size(model := self._model_with(ids[0]), given)
+        saved = self.files.change(self.signature, {"surface": {"mold_names": given}})
+        if new == old or all(policy.name_of(mold.name) != new for mold in model.library.molds):
+            return saved
+        return f"Merged into {new}: they count as one, and a tire may look like either. {saved}"
 
     def retire(self, name: str) -> str:
         ids = self._ids_named(name)
         keys = {"other_side_molds": self._other_side(dict.fromkeys(ids, ()))}
         return self._apply(_without(self._model_with(ids[0]), ids), keys)
+
+    def _require_one_size(self, model: SurfaceModel, given: Mapping[str, str | None]) -> None:
+        """Two sizes under one name are a slip in typing, and would be retired together."""
+        name_of, molds = self.files.settings().surface.name_of, model.library.molds
+        names = {mold.name: given.get(mold.name, name_of(mold.name)) for mold in molds}
+        for one, other in itertools.permutations(molds, 2):
+            merged = (name := given.get(one.name)) and names[other.name] == name
+            if merged and not np.allclose(one.size_mm, other.size_mm, rtol=_SAME_SIZE):
+                raise InputError(f"Nothing changed: {name} is a mold of another size.")
 
     def _ids_named(self, name: str) -> list[str]:
         model, policy = self.files.model(), self.files.settings().surface

@@ -1,6 +1,7 @@
 """The Molds page beside a stopped station. `daily_work.py` does the learning, on a running one."""
 
 import itertools
+from dataclasses import replace
 from hashlib import sha256
 
 import pytest
@@ -12,6 +13,7 @@ from linesvc.domain.progress import silent
 from linesvc.domain.surface import Region, Surface
 from linesvc.training.good_tires import KeptTire, TireFacts
 from linesvc.training.model_file import load_model, save_model, unpack_tires
+from linesvc.vision.surface.recognition import MoldLibrary
 from tests.quality.samples import Site, recent, with_surface
 from tests.samples import TIRE
 
@@ -29,6 +31,9 @@ _barcodes = itertools.count()
 @pytest.fixture
 def site(tmp_path):
     model = load_model(demo_model_path(silent))
+    first, second, *others = model.library.molds
+    twins = first, replace(second, size_mm=first.size_mm)
+    model = replace(model, library=MoldLibrary((*twins, *others)))
     facts = TireFacts(name="kept", checksum=sha256(b"").hexdigest(), tire=TIRE, simulated=True)
     kept = {mold.name: [KeptTire.stored(facts, b"", tmp_path)] for mold in model.library.molds}
     save_model(model, tmp_path / "surface.model", kept)
@@ -58,8 +63,15 @@ def test_molds_are_named_merged_and_retired_each_under_a_name(site, open_pages, 
     assert " 7 14.3% " in pages.read("/molds")
     assert pages.client.get(f"/molds/{first}.jpg").data.startswith(b"\xff\xd8")
 
-    for mold in (first, second):
-        assert pages.post("/molds/rename", {f"name of {mold}": "M-104"}, mold=mold).ok
+    def rename(old, new):
+        return pages.post("/molds/rename", {f"name of {old}": new}, mold=old).words
+
+    assert rename(first, "M-104").startswith("Saved.")
+    assert rename(second, "M-104").startswith("Merged into M-104")
+    assert rename("M-104", "").startswith("Saved.")
+    assert rename(second, first).startswith(f"Merged into {first}")
+    assert rename(first, "M-104").startswith("Saved.")
+    assert "of another size" in rename(others[0], "M-104")
     shown = pages.read("/molds")
     assert f"ID {first}, {second}" in shown and " 10 10.0% " in shown
 
