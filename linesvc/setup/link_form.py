@@ -66,12 +66,15 @@ def keys_by_table() -> dict[str, list[Key]]:
 
 
 def changes_in(typed: Mapping[str, str], tables: Mapping[str, Any]) -> dict[str, Any]:
-    """The nested keys that differ from those in `tables`. An empty field removes its key."""
+    """The nested keys that a person has changed. An empty field removes its key.
+
+    A field that is as the form showed it changes nothing, even if `tables` has changed since.
+    """
     changes: dict[str, Any] = {}
     for table, keys in keys_by_table().items():
         for key in keys:
             text = typed.get(key.name, key.text_in(tables)).strip()
-            if text != key.text_in(tables):
+            if text not in (key.text_in(tables), typed.get(f"saved {key.name}")):
                 inner = changes
                 for part in table.split("."):
                     inner = inner.setdefault(part, {})

@@ -1,6 +1,7 @@
 """The pages write the ordinary config: signed, whole or not at all, and with its comments."""
 
 import itertools
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -90,6 +91,17 @@ def test_a_form_sets_and_removes_keys_and_keeps_the_token_apart(config, open_pag
         "/links/save", dict.fromkeys(form, "") | {"plc.db": "5", "mes.token_file": ""}
     ).ok
     assert load_station_config(config).plc.signals is None
+
+
+def test_a_form_that_was_left_open_undoes_no_change_made_meanwhile(config, open_pages):
+    pages = open_pages(config)
+    fields = re.findall(
+        r'<input[^>]* name="([^"]+\.[^"]+)" value="([^"]*)"', pages.client.get("/links").text
+    )
+    assert pages.post("/links/save", {"camera.exposure_us": "900", "plc.db": "2"}).ok
+    assert pages.post("/links/save", dict(fields) | {"plc.slot": "3"}).ok
+    read = load_station_config(config)
+    assert (read.camera.exposure_us, read.plc.db, read.plc.slot) == (900, 2, 3)
 
 
 def test_nobody_signs_anothers_edit_unawares(config, open_pages):

@@ -28,8 +28,10 @@ def add_routes(app: Flask, desk: Desk) -> None:
     @app.get("/links")
     def links() -> str:
         tables = files.tables()
-        texts = {key.name: key.text_in(tables) for own in keys.values() for key in own}
-        return render_template("setup_links.html", keys=keys, texts=texts | refused, items=items)
+        saved = {key.name: key.text_in(tables) for own in keys.values() for key in own}
+        return render_template(
+            "setup_links.html", keys=keys, saved=saved, texts=saved | refused, items=items
+        )
 
     @app.post("/links/check")
     def check_links() -> Response:
@@ -44,7 +46,8 @@ def add_routes(app: Flask, desk: Desk) -> None:
         secret = typed.pop("secret", "").strip()
         if secret and not typed.get("mes.token_file", "").strip():
             typed["mes.token_file"] = _TOKEN_NAME
-        refused.update(typed)
+        refused.clear()
+        refused.update((k, text) for k, text in typed.items() if text != typed.get(f"saved {k}"))
 
         def save(signature: Signature, progress: Progress) -> str:
             saved = files.change(signature, changes_in(typed, tables))
