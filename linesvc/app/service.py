@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from linesvc.app.changes import ChangeDesk, others_of, version_at_start
 from linesvc.app.factories.plc import make_plc
 from linesvc.app.lettering import make_lettering
-from linesvc.app.lock import only_copy
+from linesvc.app.lock import only_copy, sole_use_of_devices
 from linesvc.app.logs import open_logs
 from linesvc.app.monitoring import Monitoring
 from linesvc.app.plant import Plant
@@ -40,8 +40,9 @@ from linesvc.station.uptime import UptimeLog
 from linesvc.station.worker.supervisor import Supervisor
 
 # Enough for the drift warnings to carry on where they were, and far more than the ledger needs.
-_LOCK_PATIENCE_S = 9.0  # The set-up page lets the camera go a few seconds after a person leaves it.
 _HISTORY = 3000
+_LOCK_PATIENCE_S = 2.0  # For an `apply` that is putting a version on record just now.
+_DEVICES_PATIENCE_S = 30.0  # The set-up page lets them go at once, and a check when it ends.
 
 _LookUp = Callable[[str], Expectation]
 
@@ -66,7 +67,7 @@ def run_service(
     data_dir = config.station.data_dir
     sys.setswitchinterval(0.001)  # No thread may keep the control loop waiting for 5 ms.
     # First of all, or `apply` would take this station for a stopped one.
-    with only_copy(data_dir, _LOCK_PATIENCE_S):
+    with only_copy(data_dir, _LOCK_PATIENCE_S), sole_use_of_devices(data_dir, _DEVICES_PATIENCE_S):
         model_id = admit(config)
         with open_logs(data_dir, console, config.station.catalog) as (journal, crashed):
             status = _run(config, model_id, journal, lambda: stopping() or crashed.is_set(), swaps)

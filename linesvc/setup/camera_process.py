@@ -13,7 +13,7 @@ from linesvc.app.checks.plc import check_plc
 from linesvc.app.factories.camera import make_camera
 from linesvc.app.factories.plc import make_plc
 from linesvc.app.factories.strobe import make_strobe
-from linesvc.app.lock import only_copy
+from linesvc.app.lock import refuse_if_running, sole_use_of_devices
 from linesvc.app.software_trigger import with_software_trigger
 from linesvc.app.windows import prepare_process
 from linesvc.config import StationConfig
@@ -56,7 +56,8 @@ def take_pictures(config: StationConfig, standing: bool, pipe: Pipe) -> None:
 
 def _pictures(config: StationConfig, standing: bool, pipe: Pipe) -> Generator[View | Item]:
     with ExitStack() as stack:
-        stack.enter_context(only_copy(config.station.data_dir))
+        refuse_if_running(config.station.data_dir)
+        stack.enter_context(sole_use_of_devices(config.station.data_dir))
         if check_plc(config).code == faults.PLC_OTHER_WRITER.code:
             raise InputError(_OTHER_STATION)
         # The camera first: it refuses a second program, and the light would not.
@@ -83,6 +84,7 @@ def _moments(
     while not pipe.poll(max(rest_s, config.timing.poll_ms / 1000)):
         if clock.now_s() >= check_due_s:
             check_due_s = clock.now_s() + _CHECK_EVERY_S
+            refuse_if_running(config.station.data_dir)  # One that has started waits for the camera.
             for device in devices:
                 device.check()
         try:

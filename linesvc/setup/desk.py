@@ -30,7 +30,7 @@ class Desk:
     job_page: str = ""
 
     def start(self, title: str, work: Work, page: str) -> Response:
-        """Answer a form. The camera is let go meanwhile, since a job may need its lock."""
+        """Answer a form. The camera is let go meanwhile, since a job may need it."""
 
         def alone(progress: Progress) -> str:
             with self.viewfinder.paused():

@@ -1,7 +1,6 @@
 """Puts the pages together."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -9,9 +8,9 @@ from flask import Blueprint, Flask, g, redirect, render_template, request
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
+from linesvc.app.lock import is_running
 from linesvc.domain.errors import ConfigError, InputError
 from linesvc.records.database import has_records
-from linesvc.records.history import open_history
 from linesvc.setup.desk import NAME_COOKIE, Desk
 from linesvc.setup.pages import go_live, links, molds, picture, repairs, teach
 from linesvc.web.access import guard_writes
@@ -26,14 +25,15 @@ _PAGES = {
     "go-live": ("5 Go live", go_live),
     "repairs": ("Repairs", repairs),
 }
-_SEEN_WITHIN = timedelta(seconds=15)  # A running station notes the time every few seconds.
 
 
 def make_setup_app(desk: Desk, name: str, scratch: Path) -> Flask:
     """Serve it from one thread. `name` signs the changes, unless a person types another."""
     settings = desk.files.settings()
     app, data_dir = make_site(settings), settings.station.data_dir
-    guard_writes(app, scratch / "token")
+    guard_writes(
+        app, scratch / "token", "Nothing changed: that page is out of date. Open it again."
+    )
     add_tire_routes(app, data_dir)
     app.register_blueprint(
         Blueprint("setup", __name__, "static", "/setup-static", template_folder="templates")
@@ -42,7 +42,7 @@ def make_setup_app(desk: Desk, name: str, scratch: Path) -> Flask:
         desk=desk,
         layout="setup_layout.html",
         titles={path: title for path, (title, _) in _PAGES.items()},
-        is_running=lambda: _is_running(data_dir),
+        is_running=lambda: is_running(data_dir),
     )
     for _, module in _PAGES.values():
         module.add_routes(app, desk)
@@ -78,12 +78,3 @@ def make_setup_app(desk: Desk, name: str, scratch: Path) -> Flask:
         return render_template("setup_refusal.html", refusal=words), status
 
     return app
-
-
-def _is_running(data_dir: Path) -> bool:
-    """By its records. To try its lock could keep a station from starting just then."""
-    if not has_records(data_dir):
-        return False
-    with open_history(data_dir) as history:
-        now = datetime.now(UTC)
-        return any(not run.stopped and now - run.seen_at < _SEEN_WITHIN for run in history.runs())

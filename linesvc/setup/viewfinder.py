@@ -59,7 +59,7 @@ class Viewfinder:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Within the block, this holds no device and not the station's lock."""
+        """Within the block, this holds no device."""
         with self._turn:
             self._let_go()
             yield

@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, request
 
 from linesvc.config.web import WebConfig, is_loopback
-from linesvc.domain.phrases import say
 from linesvc.files.atomic import replacing
 
 _HEADERS = {
@@ -50,7 +49,7 @@ def guard(app: Flask, config: WebConfig) -> None:
         return response
 
 
-def guard_writes(app: Flask, token_file: Path) -> None:
+def guard_writes(app: Flask, token_file: Path, refusal: str) -> None:
     """Take a form only from this server's own pages, which put `form_token` in it.
 
     Another site can make a browser post here, password and all, but cannot read the token.
@@ -65,7 +64,7 @@ def guard_writes(app: Flask, token_file: Path) -> None:
     def admit() -> None:
         given = request.form.get("token", "").encode()
         if request.method not in ("GET", "HEAD") and not hmac.compare_digest(given, token.encode()):
-            abort(403, say("Nothing was stored: that page is out of date. Open the review again."))
+            abort(403, refusal)
 
     @app.after_request
     def refuse_frames(response: Response) -> Response:

@@ -37,7 +37,8 @@ _WORDS: dict[str | None, str] = {
 def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> Flask:
     """Serve it from one thread. `name` stands until a browser gives another to this server."""
     app, data_dir, reviews = make_site(settings), settings.station.data_dir, queue.reviews
-    guard_writes(app, data_dir / "review.token")
+    out_of_date = say("Nothing was stored: that page is out of date. Open the review again.")
+    guard_writes(app, data_dir / "review.token", out_of_date)
     start = secrets.token_hex(4)
     app.jinja_env.globals.update(
         layout="review_base.html",

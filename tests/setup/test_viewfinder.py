@@ -6,8 +6,9 @@ from threading import Event, Thread
 import pytest
 
 from linesvc.app.factories.plc import make_plc
-from linesvc.app.lock import is_running, only_copy
+from linesvc.app.lock import is_running, only_copy, sole_use_of_devices
 from linesvc.config import load_station_config
+from linesvc.domain.errors import InputError
 from linesvc.domain.ports.plc import Writer
 from linesvc.setup.viewfinder import Viewfinder
 from sim.folder import SimFolder
@@ -28,6 +29,14 @@ def line(tmp_path):
 
 def until(condition, finder, config):
     return eventually(lambda: finder.watch(config, standing=True) or condition())
+
+
+def has_devices(config):
+    try:
+        with sole_use_of_devices(config.station.data_dir):
+            return False
+    except InputError:
+        return True
 
 
 def other_station(config, stop):
@@ -57,6 +66,15 @@ def test_a_wired_camera_gives_a_standing_picture_and_is_let_go_when_nobody_looks
     finder, config = Viewfinder(), line.config.model_copy(update={"camera": wired})
     (view,) = until(lambda: finder.views, finder, config).values()
     assert view.whole.startswith(b"\xff\xd8") and not view.can_teach
-    assert is_running(config.station.data_dir)
+    assert has_devices(config) and not is_running(config.station.data_dir)
     monkeypatch.setattr("linesvc.setup.viewfinder._UNWATCHED_S", 0)
-    eventually(lambda: not is_running(config.station.data_dir))
+    eventually(lambda: not has_devices(config))
+
+
+def test_a_page_that_is_left_open_gives_the_devices_to_a_station_that_starts(line):
+    finder, config = Viewfinder(), line.config
+    until(lambda: finder.views or finder.trouble, finder, config)
+    assert has_devices(config)
+    with only_copy(config.station.data_dir, patience_s=5):
+        until(lambda: finder.trouble and not has_devices(config), finder, config)
+        assert "already running" in finder.trouble.message

@@ -11,7 +11,7 @@ from linesvc.app.checks.item import Item, failed
 from linesvc.app.checks.local import check_disk, check_model, check_web
 from linesvc.app.checks.plant import plant_checks
 from linesvc.app.checks.plc import check_plc
-from linesvc.app.lock import only_copy
+from linesvc.app.lock import is_running, refuse_if_running, sole_use_of_devices
 from linesvc.app.startup import refusals
 from linesvc.config import StationConfig
 from linesvc.domain import clock, faults
@@ -30,21 +30,22 @@ def run_checks(
 ) -> list[Item]:
     """With `picture`, also wait up to `wait_s` for a tire, and save and judge its picture."""
     with ExitStack() as stack:
-        ours = in_use = ""
+        data_dir, ours, in_use = config.station.data_dir, False, ""
         try:
             with suppress(OSError):  # The disk's check reports it.
-                stack.enter_context(only_copy(config.station.data_dir))
+                refuse_if_running(data_dir)
+                stack.enter_context(sole_use_of_devices(data_dir))
         except InputError as error:
-            ours = in_use = str(error)
+            ours, in_use = is_running(data_dir), str(error)
         # First, since it hears a station that runs from another folder or PC.
-        plc = _start("plc", partial(check_plc, config, bool(ours)))(clock.now_s() + PATIENCE_S)
+        plc = _start("plc", partial(check_plc, config, ours))(clock.now_s() + PATIENCE_S)
         if plc.code == faults.PLC_OTHER_WRITER.code:
             in_use = "another station is using the line; stop that one first"
         checks: dict[str, Callable[[], Item]] = {
-            **plant_checks(config, barcode, bool(ours), bool(in_use)),
+            **plant_checks(config, barcode, ours, bool(in_use)),
             "model": partial(check_model, config),
             "disk": partial(check_disk, config),
-            "web": partial(check_web, config, bool(ours)),
+            "web": partial(check_web, config, ours),
         }
         give_up_s = clock.now_s() + PATIENCE_S
         answers = [_start(device, check) for device, check in checks.items()]
