@@ -543,7 +543,8 @@ MES_NO_WIDTH = Fault(
     "Set the tire aside, and tell maintenance.",
     Reason.NO_EXPECTATION,
     one_tire=True,
-    remedy="Give this product a size, in the MES or in the table of products.",
+    remedy="Give this product a size, in the MES or in the table of products. If it has one, teach "
+    "again with the camera's height.",
 )
 
 WORKER_DOWN = Fault(
