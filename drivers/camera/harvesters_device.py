@@ -28,6 +28,7 @@ from drivers.camera.pixel_formats import unpack
 from drivers.camera.producers import find_producers, look_for_cameras, usb_memory_remarks
 from drivers.camera.setup import unless_refused
 from linesvc.domain.faults import CAMERA_LINK_DOWN, CAMERA_SETUP, FaultError
+from linesvc.domain.ports.imaging import CAMERA_TAKEN
 
 _IN_USE = (gentl.AccessDeniedException, gentl.ResourceInUseException, gentl.BusyException)
 _BUFFERS = 6
@@ -195,7 +196,7 @@ class HarvestersDevice:
                     device_proxy=self._claim, config=config
                 )
         except _IN_USE:
-            raise FaultError(CAMERA_SETUP, "another program is using it; close that") from None
+            raise FaultError(CAMERA_SETUP, f"{CAMERA_TAKEN}; close that") from None
         except Exception as error:  # harvesters raises several built-in kinds too.
             first = self._complaints.latest
             if isinstance(first, genapi.GenericException):

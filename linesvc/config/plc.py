@@ -161,6 +161,12 @@ class PlcConfig(Section):
     def gives_route(self) -> bool:
         return self.driver == "function-block" or bool(self.signals and self.signals.route)
 
+    @property
+    def shows_other_stations(self) -> bool:
+        """Whether a station leaves a heartbeat there that another can tell from its own."""
+        heartbeat = self.signals and self.signals.addresses.get("heartbeat")
+        return self.signals is None or bool(heartbeat and heartbeat.size > 1)
+
     @model_validator(mode="after")
     def _driver_has_its_addresses(self) -> Self:
         if self.driver == "function-block":

@@ -13,6 +13,8 @@ import pytest
 from click.testing import CliRunner
 
 from linesvc.app.checks import imaging, local, plant, plc, runner
+from linesvc.app.factories.camera import make_camera
+from linesvc.app.factories.strobe import make_strobe
 from linesvc.app.lock import only_copy
 from linesvc.app.startup import refusals
 from linesvc.cli import main
@@ -32,6 +34,7 @@ from sim.plc.program import PC_BYTES
 from sim.plc.server import PlcServer
 from sim.pool import render_pool
 from tests.samples import record
+from tests.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -174,6 +177,17 @@ def test_a_running_service_keeps_its_camera_and_light(line, config, tmp_path):
     assert_fails(items["model"], "linesvc train")
     assert_fails(items["disk"], "min_free_gb")
     assert items["plc"].ok
+
+
+def test_with_five_signals_a_camera_in_use_keeps_the_check_from_the_light(line, config):
+    signals = {"trigger": "M1.0", "barcode": "MB9", "ready": "M1.1", "done": "M1.2", "ok": "M1.3"}
+    station = config(plc={"driver": "handshake", "signals": signals})
+    with closing(make_camera(station)) as camera, closing(make_strobe(station)) as strobe:
+        camera.open()
+        strobe.open()
+        assert_fails(image(station)["camera"], "another program")
+        strobe.check()
+    eventually(lambda: all(item.ok for item in image(station).values()))
 
 
 def test_an_unusable_folder_or_port_is_named(line, config):

@@ -19,7 +19,7 @@ from linesvc.config import StationConfig
 from linesvc.domain import clock
 from linesvc.domain.errors import ConfigError
 from linesvc.domain.faults import CAMERA_SETUP, FaultError
-from linesvc.domain.ports.imaging import Camera, Strobe
+from linesvc.domain.ports.imaging import CAMERA_TAKEN, Camera, Strobe
 from linesvc.domain.ports.plc import Plc, PlcState
 from linesvc.files.pictures import write_frame
 from linesvc.station.attempt import Attempt
@@ -44,6 +44,10 @@ def check_imaging(
 def _items(config: StationConfig, picture: Path | None, wait_s: float) -> Iterator[Item]:
     if sys.platform == "win32":
         yield _try_timers()
+    if not config.plc.shows_other_stations and (refusal := _refusal_as_taken(config)):
+        yield failed("camera", refusal)
+        yield Item("strobe", False, "Not tried: that may be a station, whose light would go out.")
+        return
     with ExitStack() as stack:
         strobe = stack.enter_context(closing(make_strobe(config)))
         yield (strobe_item := _try_strobe(strobe, config))
@@ -58,6 +62,16 @@ def _items(config: StationConfig, picture: Path | None, wait_s: float) -> Iterat
             yield judge_pace(config, trial)
         if picture and strobe_item.ok and camera_item.ok:
             yield from _test_picture(camera, strobe, config, picture, wait_s)
+
+
+def _refusal_as_taken(config: StationConfig) -> FaultError | None:
+    """A camera refuses a second program, which a light does not."""
+    try:
+        with suppress(ConfigError), closing(make_camera(config)) as camera:
+            camera.open()
+    except FaultError as error:
+        return error if CAMERA_TAKEN in error.detail else None
+    return None
 
 
 def _try_timers() -> Item:

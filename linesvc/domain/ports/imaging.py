@@ -8,6 +8,9 @@ from linesvc.domain.frame import Frame
 Flash = Callable[[int], None]
 """Takes the index of a light."""
 
+CAMERA_TAKEN = "another program is using it"
+"""In the detail of the fault that `Camera.open` then raises."""
+
 
 class Camera(Protocol):
     """One thread owns it. Each call raises `FaultError` on failure, and never retries.
