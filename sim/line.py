@@ -79,10 +79,11 @@ class Pace:
     """How often tires come, and the station's timing that suits it."""
 
     interval_ms: float
+    longest_delay_ms: float = 400
 
     @property
     def delay_ms(self) -> float:
-        return min(400, self.interval_ms / 4)
+        return min(self.longest_delay_ms, self.interval_ms / 4)
 
     @property
     def window_ms(self) -> float:

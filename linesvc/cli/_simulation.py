@@ -10,10 +10,12 @@ from linesvc.domain.errors import ConfigError
 from linesvc.domain.expectation import ExpectedMark
 from linesvc.domain.recipe import Shape
 from sim.camera.shim import genicam_available
+from sim.line import Pace
 from sim.plc.wirings import WIRINGS
 
 _POOL_SIZE = 30
 _BURST_POOL_SIZE = 10  # Each shot takes as long to render, and as much memory, as a whole tire.
+_BURST_DELAY_MS = 250  # Its last shot then comes when one picture does, at the latest.
 INTERVAL_MS = _options.FiniteRange(100, 60_000)
 
 seed = click.option(
@@ -46,6 +48,10 @@ expect = click.option(
     metavar="COLOR SHAPE",
     help="A mark that the simulated MES expects on every tire. Repeat it for each mark.",
 )
+
+
+def pace(interval_ms: float, lights: int) -> Pace:
+    return Pace(interval_ms) if lights == 1 else Pace(interval_ms, _BURST_DELAY_MS)
 
 
 def pool_size(lights: int) -> int:

@@ -58,7 +58,7 @@ def command(
     """Run the service against a simulated line, and score it."""
     # A handshake ends with one tire before it can begin with the next.
     usual_ms = 1000 if lights > 1 else 800 if wiring.wires else 400
-    folder, pace = SimFolder(data_dir), Pace(interval_ms or usual_ms)
+    folder, pace = SimFolder(data_dir), _simulation.pace(interval_ms or usual_ms, lights)
     equipment = Equipment(
         light=LIGHTS["armed" if lights > 1 else "standard"], wiring=wiring, lights=lights
     )

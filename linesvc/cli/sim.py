@@ -16,7 +16,7 @@ from sim.camera.models import CAMERAS
 from sim.faults import SimFault
 from sim.folder import SimFolder
 from sim.lights import LIGHTS
-from sim.line import Equipment, Line, Pace
+from sim.line import Equipment, Line
 from sim.plc.cpus import CPUS
 from sim.plc.wirings import Wiring
 from sim.pool import PoolTire, folder_pool, render_pool
@@ -78,7 +78,7 @@ def command(
         raise ConfigError("--expect goes with --pictures; rendered tires bring their own marks")
     if pictures and not expect:
         click.echo("Without --expect, the MES expects no marks: a tire with one is rejected.")
-    folder, pace = SimFolder(data_dir), Pace(interval_ms)
+    folder, pace = SimFolder(data_dir), _simulation.pace(interval_ms, lights)
     with folder.claimed():
         if folder.config_edited and not folder.has_run:
             raise ConfigError(f"{folder.config} is not a simulator's; choose another --data-dir")
