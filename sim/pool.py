@@ -61,7 +61,7 @@ class PoolTire:
     """`defect` is empty for a good tire, else the reason that it should be rejected for.
 
     The `mosaic` shows it `at_mm` past the middle. Under several lights that is the first light's
-    shot, and the others are `later`. A rendered tire has its `scene`, as under one light.
+    shot, and the others are `later`.
     """
 
     expectation: Expectation
@@ -71,7 +71,6 @@ class PoolTire:
     wearing: tuple[_Spot, ...] = ()
     at_mm: float = 0.0
     later: tuple["PoolTire", ...] = ()
-    scene: Scene | None = None
 
     def under(self, lamp: int) -> "PoolTire":
         return (self, *self.later)[lamp]
@@ -186,7 +185,7 @@ def pool_tire(made: Scene, expectation: Expectation, defect: str, lights: int = 
         PoolTire(expectation, not defect, defect, *_drawn(shot), at_mm)
         for shot, at_mm in zip(shots_of(made, lights), travels_mm(lights), strict=True)
     )
-    return replace(first, later=tuple(later), scene=made)
+    return replace(first, later=tuple(later))
 
 
 def _drawn(made: Scene) -> tuple[Pixels, tuple[_Spot, ...]]:

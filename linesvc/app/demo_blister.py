@@ -1,21 +1,27 @@
-"""The demo's tire with a blister: what the station did with it, and what one light makes of it."""
+"""The demo's tire with a blister that one light passes, and what the station did with it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from linesvc.app.demo_model import demo_model_path
 from linesvc.domain.decision import judge
 from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfacePolicy
-from linesvc.domain.values import Record, Route, Verdict
+from linesvc.domain.values import Reason, Record, Route, Verdict
 from linesvc.training.model_file import load_model
 from linesvc.vision.inspector import Inspector
 from sim.belt import BeltTire
-from sim.pool import PoolTire
-from sim.products import PRODUCTS
+from sim.bursts import molds_under
+from sim.defects import expectation_of
+from sim.pool import PoolTire, pool_tire
 from sim.render.picture import render
+from sim.render.presets import line_scene
 from sim.render.scene import Damage
+
+_MOST_TRIED = 30
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,20 @@ class Blister:
         return None
 
 
-def blister_among(pool: Sequence[PoolTire], progress: Progress) -> Blister | None:
-    for tire in pool:
-        if tire.scene and tire.scene.damage is Damage.BLISTER:
-            expectation = tire.expectation
-            recipe = Recipe(stamps=PRODUCTS[expectation.product_code])
-            inspector = Inspector(recipe, load_model(demo_model_path(progress)))
-            findings = inspector.inspect(render(tire.scene)[0], expectation.size)
-            judgment = judge(findings, expectation, recipe, SurfacePolicy())
-            return Blister(tire, f"{judgment.verdict}, {judgment.summary}")
-    return None
+def missed_blister(seed: int, lights: int, progress: Progress) -> Blister:
+    """The first that one light passes, or else the last that was tried.
+
+    Nothing here asks what several lights make of it.
+    """
+    recipe = Recipe()
+    inspector = Inspector(recipe, load_model(demo_model_path(progress)))
+    for number in np.random.default_rng([seed, 6]).integers(2**40, size=_MOST_TRIED).tolist():
+        # An odd seed, as in the pool, so that no model has met this tire.
+        sound = line_scene(2 * number + 1, number % molds_under(lights))
+        scene, expectation = replace(sound, damage=Damage.BLISTER), expectation_of(sound)
+        findings = inspector.inspect(render(scene)[0], expectation.size)
+        judgment = judge(findings, expectation, recipe, SurfacePolicy())
+        if judgment.verdict is Verdict.PASS:
+            break
+    tire = pool_tire(scene, expectation, Reason.SURFACE_DEFECT.value, lights)
+    return Blister(tire, f"{judgment.verdict}, {judgment.summary}")

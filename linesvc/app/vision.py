@@ -10,6 +10,7 @@ from linesvc.domain.recipe import Recipe
 from linesvc.records.versions import VersionStore
 from linesvc.station.messages import Inspect, Prepare, Prepared
 from linesvc.training.model_file import load_model
+from linesvc.vision.burst import Developed
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.model import SurfaceModel
 
@@ -24,6 +25,7 @@ class Vision:
         self._model = functools.lru_cache(_MODELS_HELD)(self._load)
         self._inspector = Inspector(Recipe(), None)
         self._inspector.warm_up()
+        self._latest_burst: Frame | None = None
         with suppress(InputError):  # Then each tire says so.
             if (latest := store.latest()) and latest.model:
                 self._model(latest.model)
@@ -32,7 +34,15 @@ class Vision:
         criteria = order.criteria
         model = self._model(criteria.model) if criteria.model else None
         self._inspector.use(criteria.recipe, model, criteria.surface)
-        return self._inspector.inspect(frame, order.size)
+        self._latest_burst = None
+        findings = self._inspector.inspect(frame, order.size)
+        if frame.later:  # One picture is quick to develop again, and its buffer is used again.
+            self._latest_burst = frame
+        return findings
+
+    def developed(self, frame: Frame) -> Developed | None:
+        """If it is the burst that was inspected last, the evidence need not do that work again."""
+        return self._inspector.developed if frame is self._latest_burst else None
 
     def prepare(self, order: Prepare) -> Prepared:
         """Another thread may call it while tires are inspected."""

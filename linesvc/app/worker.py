@@ -14,6 +14,9 @@ from linesvc.app.lettering import make_lettering
 from linesvc.app.vision import Vision
 from linesvc.config import StationConfig
 from linesvc.domain.faults import FaultError
+from linesvc.domain.frame import Frame
+from linesvc.domain.recipe import Recipe
+from linesvc.domain.values import Record
 from linesvc.records.evidence import EvidenceWriter
 from linesvc.records.versions import VersionStore
 from linesvc.station.messages import Health
@@ -48,7 +51,11 @@ def run_worker(config: StationConfig, pipe: Pipe, send: Send) -> None:
         lambda warnings: send(Health("archive", warnings)),
         make_lettering(config.station),
     ) as evidence:
+
+        def keep(record: Record, frame: Frame, recipe: Recipe | None) -> None:
+            evidence.submit(record, frame, recipe, vision.developed(frame))
+
         acquisition = Acquisition(make_camera(config), make_strobe(config), send)
-        inspection = Inspection(vision.inspect, evidence.submit, send, patience_s)
+        inspection = Inspection(vision.inspect, keep, send, patience_s)
         serve(pipe, send, acquisition, inspection, vision.prepare)
     os._exit(0)  # A thread may be stuck in the camera's library.

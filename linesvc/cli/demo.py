@@ -5,7 +5,7 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from linesvc.app.demo_blister import blister_among
+from linesvc.app.demo_blister import missed_blister
 from linesvc.app.demo_model import demo_model_path
 from linesvc.cli import _options, _simulation
 from linesvc.cli._output import note, print_json, progress_bars
@@ -69,9 +69,10 @@ def command(
         camera = _simulation.pick_camera(camera)
         with progress_bars() as progress:
             model = demo_model_path(progress, lights)
-            count = min(tires, _simulation.pool_size(lights))
-            pool = render_pool(seed, count, progress, tuple(PRODUCTS), lights)
-            blister = blister_among(pool, progress)
+            blister = missed_blister(seed, lights, progress) if lights > 1 else None
+            pool = [blister.tire] if blister else []
+            count = min(tires, _simulation.pool_size(lights)) - len(pool)
+            pool += render_pool(seed, count, progress, tuple(PRODUCTS), lights)
         echo(_CAMERA_WORDS[camera])
         stopping = stop_requested()
         with running_demo(

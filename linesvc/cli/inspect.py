@@ -32,7 +32,6 @@ from linesvc.domain.text import printable
 from linesvc.domain.tire_size import may_be_its_height
 from linesvc.files.pictures import write_frame
 from linesvc.training.model_file import load_model
-from linesvc.vision.burst import develop
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.overlay import draw_overlay
 from linesvc.vision.surface.model import HOW_TO_TRAIN, SurfaceModel
@@ -88,9 +87,9 @@ def command(
             print_json({"file": str(path), **fields, "elapsed_ms": round(elapsed_ms, 2)})
         else:
             click.echo(f"{printable(str(path))}: {_describe(findings, applied, elapsed_ms)}")
-        if names:
+        if names and (developed := inspector.developed):
             drawing = draw_overlay(
-                develop(frame).rgb, findings, applied, inspector.examination, lettering
+                developed.rgb, findings, applied, inspector.examination, lettering
             )
             write_frame(names.path_for(path), Frame(drawing, simulated=frame.simulated))
 

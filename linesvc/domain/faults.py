@@ -320,9 +320,9 @@ LIGHT_DEAD = Fault(
     "LGT-06",
     "One of the lights does not flash",
     _DIVERTED,
-    "See whether something covers that light. If not, call maintenance.",
+    "See whether something covers one of the lights. If not, call maintenance.",
     Reason.NO_LIGHT,
-    remedy="Check that light's cable and its channel of the controller.",
+    remedy="The detail names the light. Check its cable, and its channel of the controller.",
 )
 LIGHTS_MIXED_UP = Fault(
     "LGT-07",

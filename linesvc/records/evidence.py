@@ -79,6 +79,7 @@ class _Pictured:
     record: Record
     frame: Frame
     recipe: Recipe
+    developed: Developed | None
     unhurried: bool
     new_mold: bool = False
 
@@ -138,11 +139,22 @@ class EvidenceWriter:
         self._writer.join(_FLUSH_S)
         self._cutter.join(_FLUSH_S)
 
-    def submit(self, record: Record, frame: Frame, recipe: Recipe | None = None) -> None:
-        """Never blocks. The frame's pixels must not change. `recipe` is the tire's own."""
+    def submit(
+        self,
+        record: Record,
+        frame: Frame,
+        recipe: Recipe | None = None,
+        developed: Developed | None = None,
+    ) -> None:
+        """Never blocks. The frame's pixels must not change. `recipe` is the tire's own.
+
+        Nor must those of `developed`, which is the frame's if the caller has that at hand.
+        """
         gap_s, self._submitted_s = clock.now_s() - self._submitted_s, clock.now_s()
         with self._changed:
-            pictured = _Pictured(record, frame, recipe or self._recipe, gap_s > _UNHURRIED_GAP_S)
+            pictured = _Pictured(
+                record, frame, recipe or self._recipe, developed, gap_s > _UNHURRIED_GAP_S
+            )
             if not self._uncut.offer(pictured, frame.size_bytes):
                 self._lose("the PC is too busy")
             self._changed.notify_all()
@@ -160,13 +172,13 @@ class EvidenceWriter:
                 pictured = self._uncut.take() if self._uncut else None
             if pictured:
                 try:
-                    developed = develop(pictured.shown, buffer)
-                    if developed.rgb is not pictured.frame.pixels:
+                    developed = pictured.developed or develop(pictured.shown, buffer)
+                    if not pictured.developed and developed.rgb is not pictured.frame.pixels:
                         buffer = developed.rgb
                     self._queue_cuttings(pictured, developed)
                 except Exception as error:  # One odd picture must not end all evidence.
                     self._lose(f"a picture could not be cut ({error!r})")
-                self._queue_frame(pictured)
+                self._queue_frame(replace(pictured, developed=None))
             self._report_health()
         with self._changed:
             self._writing = False

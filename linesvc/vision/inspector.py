@@ -13,7 +13,7 @@ from linesvc.domain.findings import Findings, Tire
 from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.domain.surface import SurfacePolicy
-from linesvc.vision.burst import develop
+from linesvc.vision.burst import Developed, develop
 from linesvc.vision.burst.lamps import held_against
 from linesvc.vision.light import measure_light
 from linesvc.vision.marks import find_ink
@@ -33,8 +33,8 @@ class Inspector:
     With `guess_scale`, for pictures of unknown origin, a tire of implausible size is taken to
     show that the recipe's scale does not apply. On a line it is a tire of the wrong size.
 
-    Of the latest inspection, `stage_s` holds the time on `clock` that each stage took, and
-    `examination` what the surface's result rests on.
+    Of the latest inspection, `stage_s` holds the time on `clock` that each stage took,
+    `developed` its picture, and `examination` what the surface's result rests on.
     """
 
     def __init__(
@@ -54,6 +54,7 @@ class Inspector:
         self._lap_started_s = 0.0
         self._buffer: Pixels | None = None
         self.stage_s: dict[str, float] = {}
+        self.developed: Developed | None = None
         self.examination: Examination | None = None
         # Once it has freed so large a block, glibc keeps smaller ones instead of handing them
         # back to the system after each tire, which would cost a tenth of the time.
@@ -66,7 +67,7 @@ class Inspector:
     def inspect(self, frame: Frame, size: TireSize | None = None) -> Findings:
         """`size` is what the MES says of the tire. Without it, a known mold may tell."""
         self.stage_s, self.examination, self._lap_started_s = {}, None, self._clock()
-        developed = develop(frame, self._buffer)
+        self.developed = developed = develop(frame, self._buffer)
         rgb = developed.rgb
         if rgb is not frame.pixels:  # The caller's own pixels must never become our buffer.
             self._buffer = rgb

@@ -1,6 +1,6 @@
 """A tire's pictures, as the pages show them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
+from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.phrases import joined
 from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Reason
@@ -19,7 +20,6 @@ from linesvc.quality.retelling import Reteller
 from linesvc.quality.trace import Traced
 from linesvc.records.evidence_files import close_up_name, patch_name
 from linesvc.records.evidence_overlay import brightened
-from linesvc.vision.burst import develop
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def worst_spot(traced: Traced) -> tuple[float, float]:
     return x / width_px, y / height_px
 
 
-def developed(frame_file: Path) -> bytes:
+def developed(frame_file: Path, in_color: Callable[[Frame], Pixels]) -> bytes:
     """A raw frame as a color JPEG file of its full size."""
-    bgr = cv2.cvtColor(brightened(develop(read_frame(frame_file)).rgb), cv2.COLOR_RGB2BGR)
+    bgr = cv2.cvtColor(brightened(in_color(read_frame(frame_file))), cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 90))[1].tobytes()

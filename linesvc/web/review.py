@@ -20,6 +20,7 @@ from linesvc.records.evidence_files import find_frame, is_suspect
 from linesvc.records.history import History, StoredRecord, open_history
 from linesvc.records.reviewed_frames import training_folder
 from linesvc.records.reviews import Condition
+from linesvc.vision.burst import develop
 from linesvc.web.access import guard_writes
 from linesvc.web.pictures import worst_spot
 from linesvc.web.site import make_site
@@ -36,7 +37,8 @@ _WORDS: dict[str | None, str] = {
 
 def make_review_app(settings: Settings, queue: ReviewQueue, name: str = "") -> Flask:
     """Serve it from one thread. `name` stands until a browser gives another to this server."""
-    app, data_dir, reviews = make_site(settings), settings.station.data_dir, queue.reviews
+    app = make_site(settings, lambda frame: develop(frame).rgb)
+    data_dir, reviews = settings.station.data_dir, queue.reviews
     out_of_date = say("Nothing was stored: that page is out of date. Open the review again.")
     guard_writes(app, data_dir / "review.token", out_of_date)
     start = secrets.token_hex(4)

@@ -1,12 +1,14 @@
 """What the status page and the review page share: the guard, the templates and the pictures."""
 
 import mimetypes
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from flask import Flask, Response, abort, request
 
 from linesvc import __version__
 from linesvc.config import Settings
+from linesvc.domain.frame import Frame, Pixels
 from linesvc.domain.phrases import say
 from linesvc.domain.text import printable
 from linesvc.quality.record_words import FILTERS
@@ -20,8 +22,11 @@ _WHOLE_FRAME = "frame.jpg"
 _SIDEWALL = "sidewall.jpg"
 
 
-def make_site(settings: Settings) -> Flask:
-    """Raises `ConfigError` if the password or the catalog cannot be read."""
+def make_site(settings: Settings, in_color: Callable[[Frame], Pixels] = Frame.rgb) -> Flask:
+    """Raises `ConfigError` if the password or the catalog cannot be read.
+
+    By default a burst is shown by its first shot, so that the running service need not load vision.
+    """
     app, data_dir = Flask(__name__), settings.station.data_dir
     guard(app, settings.web)
     # The Windows registry may call these plain text, and browsers would then ignore them.
@@ -54,7 +59,7 @@ def make_site(settings: Settings) -> Flask:
         with open_history(data_dir) as history:
             attempt = history.by_result_id(request.args.get("attempt", "")) or abort(404)
         if name == _WHOLE_FRAME:
-            data = developed(find_frame(data_dir, attempt.record) or abort(404))
+            data = developed(find_frame(data_dir, attempt.record) or abort(404), in_color)
         elif name == _SIDEWALL:
             path = sidewall_path(data_dir, attempt.record)
             data = path.read_bytes() if path.is_file() else abort(404)
