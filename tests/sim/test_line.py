@@ -8,8 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from linesvc.app.checks.imaging import check_imaging
+from linesvc.app.swap import Swap
 from linesvc.cli import main
-from linesvc.config import StationConfig
+from linesvc.config import StationConfig, load_station_config
 from sim.camera.models import CAMERAS
 from sim.folder import SimFolder
 from sim.lights import LIGHTS
@@ -86,3 +87,15 @@ def test_every_model_is_listed_and_on_the_page_of_families(request):
     for name in (*CAMERAS, *LIGHTS):
         assert name in listed
         assert f"`{name}`" in page
+
+
+@pytest.mark.parametrize("light", sorted(LIGHTS.keys() - {"always-on"}))
+def test_a_config_for_four_lights_loads_and_keeps_one_when_a_device_is_swapped(tmp_path, light):
+    folder = SimFolder(tmp_path)
+    folder.write_config(Ports(*range(1, 8)), PACE, "direct", None, LIGHTS[light], lights=4)
+    config = load_station_config(folder.config)
+    assert (config.burst.lights, config.burst.switched) == (4, not LIGHTS[light].steps)
+    swap = Swap(config, ["camera"])
+    swap._keep_one_light()
+    assert swap.config.burst.lights == 1
+    assert swap.config.strobe.maps == config.strobe.maps[:1]

@@ -39,3 +39,17 @@ def test_an_empty_or_missing_folder_is_named(tmp_path):
         FolderCamera(tmp_path).open()
     with raises(faults.CAMERA_SETUP, "not a folder"):
         FolderCamera(tmp_path / "gone").open()
+
+
+def test_it_plays_a_burst_only_to_a_station_with_as_many_lights(tmp_path):
+    first, *later = (np.full((8, 8, 3), level, np.uint8) for level in (40, 60, 80))
+    write_frame(tmp_path / "a.tif", Frame(first, later=tuple(later)))
+    camera, flashes = FolderCamera(tmp_path, lights=3), []
+    camera.open()
+    frames = [camera.capture(now_s(), now_s() + 1, flashes.append)[0] for _ in range(2)]
+    assert flashes == [0, 1, 2] * 2
+    assert len({shot.pixels.tobytes() for frame in frames for shot in frame.shots}) == 6
+    camera = FolderCamera(tmp_path)
+    camera.open()
+    with raises(faults.CAMERA_NO_FRAME, "under 3 lights, and strobe.lights is 1"):
+        shoot(camera)
