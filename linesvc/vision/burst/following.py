@@ -4,6 +4,7 @@ Its outlines show its travel. But the crest of a sidewall is nearer to the lens 
 edges, and moves farther. So each shot's strip is then aligned, as a tire is to its mold.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,14 +15,19 @@ import numpy as np
 from linesvc.domain.findings import Ellipse, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Calibration
-from linesvc.vision.arrays import Doubles
-from linesvc.vision.ellipse import to_affine
-from linesvc.vision.strip import Grid, Sidewall
-from linesvc.vision.surface.alignment import Start, best_aligned
-from linesvc.vision.surface.relief import edges_of, relief_of
+from linesvc.vision.arrays import Doubles, Floats, solved
+from linesvc.vision.ellipse import from_affine, to_affine
+from linesvc.vision.strip import DEGREES, WAVES, Grid, Sidewall
+from linesvc.vision.surface.alignment import normal_equations
+from linesvc.vision.surface.relief import RELIEF_PX, relief_of
 from linesvc.vision.tire import find_tire
 
 _USUAL_DIAMETER_MM = 650.0  # The scale matters little here, so no recipe is asked for it.
+_MOST_WOBBLE_MM = 0.8
+_LIKELY_MM = 0.6
+_NOISE = 9  # The power of edges on smooth rubber.
+_BOLDNESS = 8
+_STEPS = 2
 _NODE_PX = 32  # The warp is worked out so far apart, and interpolated.
 
 
@@ -63,27 +69,72 @@ def follow(pictures: Sequence[Pixels]) -> list[Followed] | None:
     tires = [tire for each in pictures if (tire := find_tire(each, Calibration()))]
     if len(tires) < len(pictures):
         return None
-    # A shadow may spoil one outline. Most agree on the tire's size.
-    sizes = np.array([(each.outer.semi_major_px, each.bore.semi_major_px) for each in tires])
-    usual = tires[abs(sizes[:, None] - sizes).sum(axis=(1, 2)).argmin()]
-    usual = replace(usual, mm_per_px=_USUAL_DIAMETER_MM / 2 / usual.outer.semi_major_px)
-    grids = [Grid.of(_moved_to(usual, each.outer)) for each in tires]
+    grids = _grids_of(tires)
     strips = [
         Sidewall(picture, grid.tire).gray(grid)
         for picture, grid in zip(pictures, grids, strict=True)
     ]
-    target, *reliefs = (edges_of(relief_of(each)) for each in strips)
-    grids[1:] = (
-        best_aligned([Start(grid.tire, relief, 0, target, plain=False)])[1]
-        for grid, relief in zip(grids[1:], reliefs, strict=True)
-    )
+    target, *letterings = map(_lettering, strips)
+    grids[1:] = (_aligned(*pair, target) for pair in zip(grids[1:], letterings, strict=True))
     return [Followed(strip, grid, grids[0]) for strip, grid in zip(strips, grids, strict=True)]
 
 
-def _moved_to(tire: Tire, to: Ellipse) -> Tire:
-    x, y = to.x - tire.outer.x, to.y - tire.outer.y
-    outer, bore = (replace(each, x=each.x + x, y=each.y + y) for each in (tire.outer, tire.bore))
-    return replace(tire, outer=outer, bore=bore)
+def _grids_of(tires: Sequence[Tire]) -> list[Grid]:
+    """All of one shape. If shadows have spoiled one edge, the other one carries it along."""
+    mm_per_px = _USUAL_DIAMETER_MM / 2 / tires[0].outer.semi_major_px
+    edges = np.array([[to_affine(each.outer), to_affine(each.bore)] for each in tires])
+    wobbles_mm = [_wobble_px(edges[:, edge]) * mm_per_px for edge in (0, 1)]
+    steady, other = np.argsort(wobbles_mm).tolist()
+    if wobbles_mm[other] > wobbles_mm[steady] + _MOST_WOBBLE_MM:
+        carriers = np.concatenate([edges[:, steady], np.tile((0, 0, 1), (len(tires), 1, 1))], 1)
+        carried = np.concatenate([edges[:, other], carriers[:, 2:]], 1)
+        edges[:, other] = (carriers @ np.median(np.linalg.solve(carriers, carried), axis=0))[:, :2]
+    outlines = [
+        Tire(from_affine(outer), from_affine(bore), False, mm_per_px, _USUAL_DIAMETER_MM)
+        for outer, bore in edges
+    ]
+    return [Grid(each, Grid.of(outlines[0]).shape) for each in outlines]
+
+
+def _wobble_px(ellipses: Doubles) -> float:
+    """How far ellipses (shots, 2, 3) are from keeping their shape along one straight way."""
+    changes = ellipses - ellipses.mean(axis=0)
+    sideways = np.linalg.svd(changes[..., 2])[2][1]
+    return float(max(abs(changes[..., :2]).max(), abs(changes[..., 2] @ sideways).max()))
+
+
+def _lettering(strip: Pixels) -> Floats:
+    """Its edges across the ring, as bold on the dim side as on the bright one.
+
+    A rib tells nothing, since each lamp lights another flank of it.
+    """
+    edges = relief_of(strip)[0].astype(np.float32)
+    edges -= cv2.blur(edges, (15, 5))
+    return np.asarray(edges / np.sqrt(cv2.blur(edges * edges, (31, 15)) + _NOISE) * _BOLDNESS)
+
+
+def _aligned(grid: Grid, lettering: Floats, target: Floats) -> Grid:
+    ways = _ways()
+    amounts = np.zeros(len(ways))
+    for _ in range(_STEPS):
+        system, pull, _ = normal_equations(grid, grid.rewrapped(lettering, RELIEF_PX), target)
+        amounts += solved(ways @ system @ ways.T + np.eye(len(ways)), ways @ pull - amounts)
+        grid = replace(grid, shifts_mm=(amounts @ ways).reshape(grid.shifts_mm.shape))
+    return grid
+
+
+@functools.cache
+def _ways() -> Doubles:
+    """(5, terms of a warp): all that may happen between bead and shoulder, by a likely amount.
+
+    The tire turns a little. The lens moves its sides unlike its ends. The crest runs ahead.
+    """
+    ways = np.zeros((5, 2, DEGREES, WAVES))
+    ways[[0, 1, 2], 0, 0, [0, 1, 2]] = _LIKELY_MM
+    crest = np.array([1, 0, -1, 0]) * 2 / 3 * _LIKELY_MM
+    ways[3, 0, :, 1] = ways[3, 1, :, 2] = ways[4, 0, :, 2] = crest
+    ways[4, 1, :, 1] = -crest
+    return ways.reshape(len(ways), -1)
 
 
 def _polar(points: Doubles, ellipse: Ellipse) -> np.ndarray:

@@ -63,17 +63,23 @@ def _steps(start: Start) -> Iterator[tuple[Grid, Distance]]:
     fine = start.edges.astype(np.float32), start.target.astype(np.float32)
     coarse = [np.asarray(cv2.pyrDown(each), np.float32) for each in fine]
     for (own, target), factor in zip((coarse, coarse, fine, fine), (2, 2, 1, 1), strict=True):
-        grid, distance = improved(
-            grid, grid.rewrapped(own, factor * RELIEF_PX), target, start.plain
+        system, pull, distance = normal_equations(
+            grid, grid.rewrapped(own, factor * RELIEF_PX), target
         )
+        # On a plain mold the warp is stiffer, since it would follow glints.
+        stiffness = _STIFFNESS * (_PLAIN_STIFFNESS if start.plain else 1)
+        system.flat[:: len(system) + 1] += stiffness
+        step = solved(system, pull - stiffness * grid.shifts_mm.ravel())
+        grid = replace(grid, shifts_mm=grid.shifts_mm + step.reshape(grid.shifts_mm.shape))
         yield grid, distance
 
 
-def improved(grid: Grid, relief: Floats, target: Floats, plain: bool) -> tuple[Grid, Distance]:
-    """One Gauss-Newton step, from a relief map made with this grid and the one to match.
+def normal_equations(
+    grid: Grid, relief: Floats, target: Floats
+) -> tuple[Doubles, Doubles, Distance]:
+    """For one Gauss-Newton step, from a relief map made with this grid and the one to match.
 
-    Also the distance between the two before the step. On a `plain` mold the warp is stiffer,
-    since it would follow glints.
+    They are (terms, terms) and (terms,), for the grid's `shifts_mm`. The distance is that before.
     """
     rows, columns = target.shape
     width_mm, length_mm = size_mm(grid.tire)
@@ -98,14 +104,11 @@ def improved(grid: Grid, relief: Floats, target: Floats, plain: bool) -> tuple[G
     blocks = (down_pairs @ sums[:3] @ around_pairs)[[0, 1, 1, 2]]
     by_term = blocks.reshape(2, 2, DEGREES, DEGREES, WAVES, WAVES)
     system = by_term.transpose(0, 2, 4, 1, 3, 5).reshape(len(_STIFFNESS), -1)
-    stiffness = _STIFFNESS * (_PLAIN_STIFFNESS if plain else 1)
-    system.flat[:: len(system) + 1] += stiffness
-    pull = (down @ sums[3:] @ around).ravel() - stiffness * grid.shifts_mm.ravel()
-    step = solved(system, pull)
+    pull = (down @ sums[3:] @ around).ravel()
     by_sector = np.sort(misfit.mean(axis=0))
     best = by_sector[: round(len(by_sector) * (1 - _WORST_TILES))]
     distance = Distance(float(by_sector.mean()), float(best.mean()))
-    return replace(grid, shifts_mm=grid.shifts_mm + step.reshape(grid.shifts_mm.shape)), distance
+    return system, pull, distance
 
 
 @functools.lru_cache(maxsize=256)
