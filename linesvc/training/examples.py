@@ -1,10 +1,12 @@
 """What one good tire teaches the classifier: its own candidates, and synthetic ones laid on it."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from linesvc.training.molds.learning import Comparison, Layer
 from linesvc.training.synthetic.blemishes import blemishes
@@ -13,7 +15,7 @@ from linesvc.training.synthetic.defects import defects
 from linesvc.training.synthetic.shapes import shape_blemishes, shape_defects
 from linesvc.vision.arrays import Floats
 from linesvc.vision.surface.candidates import CELL_PX, SIDES, Band, candidates, measured, place_at
-from linesvc.vision.surface.residual import BANDS, bands_of
+from linesvc.vision.surface.residual import bands_of
 from linesvc.vision.surface.svm import Features, stack
 from linesvc.vision.surface.texture import describe
 
@@ -56,29 +58,42 @@ class Teacher:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Each has the features of every band. `own` are the candidates that the line would score."""
+    """Each has the features of every band. `own` are the candidates that the line would score.
+
+    One defect may make several candidates. `sources` has, by band, the number of each one's defect.
+    """
 
     own: ByBand
     harmless: ByBand
     defects: ByBand
+    sources: list[NDArray[np.intp]]
 
     @classmethod
     def of(cls, comparison: Comparison, teacher: Teacher | None) -> "Examples":
         """Without a teacher, only the tire's own."""
         rng = np.random.default_rng(int(comparison.aligned.tire.facts.checksum, 16))
         rounds = int(teacher.rounds_a_tire + rng.random()) if teacher else 0
-        examples = cls([], [], [])
+        examples, numbers = cls([], [], [], []), itertools.count()
         for index, layer in enumerate(comparison.layers):
             bare = _bands(layer.residual, layer, comparison)
             own = _features(bare, layer, comparison)
             nothing = [each.rows(np.arange(0)) for each in own]
             harmless, shown = [nothing], [nothing]
+            sources: list[list[int]] = [[] for _ in own]
             smooth = cv2.blur(layer.strip, (_RELIEF_PX,) * 2)
             relief = np.subtract(layer.strip, smooth, dtype=np.float32)
             for done in range(rounds):
-                assert teacher
+                assert teacher, "without one there are no rounds"
                 laid, placed = lay_all_around(layer.residual, relief, teacher.defects[index], rng)
-                shown += _shown(placed, bare, _bands(laid, layer, comparison), layer)
+                bands = _bands(laid, layer, comparison)
+                places: list[list[tuple[int, int, int]]] = [[] for _ in own]
+                for each, number in zip(placed, numbers, strict=False):
+                    for band, place in _showing(each, bare, bands):
+                        places[band].append(place)
+                        sources[band].append(number)
+                if any(places):
+                    by_band = [np.array(each, np.intp).reshape(-1, 3) for each in places]
+                    shown.append(describe(bands, by_band, layer.appearance.mean))
                 if done % 2 == 0:
                     relit = _relit(layer, rng)
                     laid, _ = lay_all_around(relit, relief, teacher.blemishes[index], rng)
@@ -86,20 +101,8 @@ class Examples:
             examples.own.extend(own)
             examples.harmless.extend(map(stack, zip(*harmless, strict=True)))
             examples.defects.extend(map(stack, zip(*shown, strict=True)))
+            examples.sources.extend(np.array(each, np.intp) for each in sources)
         return examples
-
-
-def _shown(
-    placed: Sequence[Placed], bare: Sequence[Band], bands: Sequence[Band], layer: Layer
-) -> list[ByBand]:
-    """The candidates that these defects make, if any."""
-    before, after = _evidence(bare), _evidence(bands)
-    showing = [row for each in placed for row in _showing(each, before, after)]
-    places = [
-        np.array([place for band, place in showing if band == level], np.intp).reshape(-1, 3)
-        for level in range(BANDS)
-    ]
-    return [describe(bands, places, layer.appearance.mean)] if showing else []
 
 
 def _relit(layer: Layer, rng: np.random.Generator) -> Floats:
@@ -123,23 +126,19 @@ def _bands(residual: Floats, layer: Layer, comparison: Comparison) -> list[Band]
     return measured(bands_of(residual, comparison.aligned.hidden), layer.spreads)
 
 
-def _evidence(bands: Sequence[Band]) -> list[Floats]:
-    return [band.evidence for band in bands]
-
-
 def _showing(
-    placed: Placed, before: Sequence[Floats], after: Sequence[Floats]
+    placed: Placed, bare: Sequence[Band], bands: Sequence[Band]
 ) -> Iterator[tuple[int, tuple[int, int, int]]]:
     """The band and the place of each candidate that a decal makes."""
     peaks = []
     height, width = placed.steps.shape
-    for level in range(BANDS):
+    for level, (before, after) in enumerate(zip(bare, bands, strict=True)):
         cell_px = CELL_PX << level
-        top, left = min(placed.top // cell_px, len(after[level][1]) - 1), placed.left // cell_px
+        top, left = min(placed.top // cell_px, len(after.evidence[0]) - 1), placed.left // cell_px
         box = np.s_[
             top : (placed.top + height) // cell_px + 1, left : (placed.left + width) // cell_px + 1
         ]
-        for side, evidence, whole in zip(SIDES, after[level], before[level], strict=True):
+        for side, evidence, whole in zip(SIDES, after.evidence, before.evidence, strict=True):
             was = whole[box]
             _, added, _, (x, y) = cv2.minMaxLoc(evidence[box] - was)
             # Around a dark thing a band is bright. That says nothing new.

@@ -15,7 +15,7 @@ Labels = NDArray[np.bool_]
 
 _BATCH = 1200
 _MAX_ROUNDS = 12
-_LEAST_WEIGHT = 0.05
+_LEAST_WEIGHT = 0.2
 _ROUNDS_WITH_ALL = 2
 _SAFE_SLACK = 0.6  # A sample this far beyond its margin is not looked at again.
 
@@ -64,13 +64,12 @@ def fit_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
     return svm
 
 
-def fit_weighted_svm(features: Floats, defective: Labels, setting: Setting) -> Svm:
+def fit_weighted_svm(features: Floats, defective: Labels, setting: Setting, rough: Svm) -> Svm:
     """An RBF SVM that weighs each feature by how steeply a first, rougher SVM depends on it.
 
     This is one round of a recursive feature machine. Without it, the many histogram bins that
     tell little would drown the few measures that tell much.
     """
-    rough = fit_svm(features[::2], defective[::2], setting)
     pulls = kernel_matrix("rbf", rough.support, rough.support, rough.gamma) * rough.weights
     gradients = pulls @ rough.support - pulls.sum(axis=1, keepdims=True) * rough.support
     slopes = np.square(gradients).mean(axis=0) + np.float32(1e-12)

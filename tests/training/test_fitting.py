@@ -30,8 +30,7 @@ def test_an_svm_can_take_what_resembles_nothing_for_a_defect():
 def test_a_weighted_svm_is_not_drowned_by_features_that_tell_nothing():
     rows = np.random.default_rng(0).standard_normal((3000, 40), np.float32)
     defective = np.hypot(rows[:, 0], rows[:, 1]) > 1.2
-    plain, weighted = (
-        np.mean((fit(rows[:2000], defective[:2000], Setting()).margins(rows) > 0) != defective)
-        for fit in (fit_svm, fit_weighted_svm)
-    )
+    rough = fit_svm(rows[:2000], defective[:2000], Setting())
+    fine = fit_weighted_svm(rows[:2000], defective[:2000], Setting(), rough)
+    plain, weighted = (np.mean((svm.margins(rows) > 0) != defective) for svm in (rough, fine))
     assert weighted < plain / 2

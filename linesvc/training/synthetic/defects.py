@@ -28,7 +28,8 @@ def _crack(rng: Generator, faint: bool) -> Decal:
     thin = faint or rng.random() < 0.5  # The thin ones are the hard ones.
     width_mm = log_uniform(rng, 0.7 if faint else 0.85, 1.5 if thin else 3)
     darkening = log_uniform(rng, 0.16, 0.55) if faint else rng.uniform(0.55, 0.95)
-    shortest_mm = 10 if width_mm * darkening > 1 else 19
+    # What is shorter looks like a vent hair.
+    shortest_mm = 13 if width_mm * darkening > 1 else 19
     heading = _heading(rng)
     cut = darkening > 0.68 and width_mm > 1  # Only so bold a line may be as smooth as a groove.
     jaggedness = rng.choice((0, 0.2, 0.6, 1)) if cut else rng.uniform(0.4, 1)

@@ -15,6 +15,7 @@ from linesvc.vision.shape import height_of
 from linesvc.vision.strip import STRIP_MM_PER_PX
 
 _STEPS_PER_SLOPE = (50, 170)  # Low lamps and glossy rubber show a slope most.
+_FILM_SLOPE_STEPS = 9
 _MARGIN_PX = 10
 
 _Painter = Callable[[Generator], Decal]
@@ -26,7 +27,7 @@ def shape_defects(rng: Generator, count: int) -> list[Decal]:
 
 
 def shape_blemishes(rng: Generator, count: int) -> list[Decal]:
-    painters = (_vent_hair, _vent_hair, _flash, _flash, _date_code, _ripple, _ripple, _stray_edge)
+    painters = (_vent_hair, _vent_hair, _flash, _flash, _date_code, _film, _film, _stray_edge)
     return [replace(each, harmless=True) for each in _painted(rng, painters, count)]
 
 
@@ -95,11 +96,14 @@ def _date_code(rng: Generator) -> Decal:
     return _seen(rng, (digits - int(rng.integers(2)) * digits[:, ::-1]) * rng.uniform(0.2, 0.6))
 
 
-def _ripple(rng: Generator) -> Decal:
-    """Where film or soap change the gloss, sheen reads as a slight unevenness."""
-    shape = tuple(round(log_uniform(rng, 30, 120)) for _ in range(2))
-    cloud = drawing.grain(rng, shape, log_uniform(rng, 8, 40)) * drawing.fading(shape)
-    return Decal(cloud * np.float32(rng.uniform(1, 3)))
+def _film(rng: Generator) -> Decal:
+    """Film and soap change how much of the light is sheen, and sheen reads as a slope."""
+    shape = tuple(round(log_uniform(rng, 40, 150)) for _ in range(2))
+    cloud = drawing.grain(rng, shape, log_uniform(rng, 11, 50)) + rng.uniform(-0.8, 0.6)
+    cloud -= 3 * (1 - drawing.fading(shape))
+    film = np.pad((cloud * rng.uniform(0.6, 1.5)).clip(0, 1), _MARGIN_PX)
+    right, down = (film * np.float32(each) for each in rng.normal(0, _FILM_SLOPE_STEPS, 2))
+    return Decal(height_of(right, down) - np.float32(128))
 
 
 def _stray_edge(rng: Generator) -> Decal:
