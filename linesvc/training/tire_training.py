@@ -1,6 +1,5 @@
 """Trains a line's model, from good tires alone if need be, and adds molds to it later."""
 
-import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -288,7 +287,8 @@ def _search_threshold(tires: Sequence[KeptTire], recipe: Recipe) -> float:
 
 
 def _blur_mm(tires: Sequence[KeptTire]) -> float:
-    return statistics.median_high(each.facts.tire.blur_mm for each in tires)
+    """What most of them stay under, since a soft edge is hard to measure."""
+    return float(np.quantile([each.facts.tire.blur_mm for each in tires], 0.8))
 
 
 def _compared(tire: KeptTire, library: MoldLibrary, recipe: Recipe) -> Comparison | None:

@@ -38,7 +38,7 @@ WAVES = 13
 _EDGE_MM = 1.2  # Left out at bead and shoulder, where rubber and background mix.
 _SEAM_PX = 16
 _ROUGH_ROWS = 2
-_MARGIN_MM = 8.0  # A warp may reach so far beyond the shoulder.
+_MARGIN_MM = 12.0  # A warp or a mold may reach so far beyond the shoulder.
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from linesvc.training.good_tires import KeptTire
+from linesvc.training.molds.laying import distances_from
 from linesvc.vision.arrays import Floats
 from linesvc.vision.strip import Grid, size_mm
-from linesvc.vision.surface.mold import same_outline
+from linesvc.vision.surface.mold import MISPLACED_EDGE, same_outline
 from linesvc.vision.surface.relief import (
     TURNS,
     Signature,
@@ -25,6 +26,8 @@ MIN_TIRES = 8
 _SAME_LETTERING = 0.18  # A correlation. Faint molds give 0.25, and unrelated ones 0.12.
 _SISTER_SHARE = 0.75  # Sister molds share some lettering, but less than a tire's own mates do.
 _MATE = 3  # The rank of the mate that counts, since the likest may be the same tire again.
+_AS_NEAR = 1.2  # Times the distance between mates,
+_AS_NEAR_MORE = 8.0  # and this much more, since they may be nearly identical.
 _MOST_TRIED = 200
 _SAME_RIBS = 0.9  # A correlation.
 _PLAIN = 2.0  # Where lettering is mere noise, it has less than this times the ribs' power.
@@ -47,7 +50,7 @@ def group_by_mold(tires: Sequence[KeptTire], signatures: Signature) -> list[Grou
     sizes_mm = np.array([size_mm(tire.facts.tire) for tire in tires])
     fitting = np.array([same_outline(tire.facts.tire, sizes_mm) for tire in tires])
     lettering, ribs = lettering_of(signatures), ribs_of(signatures)
-    lettered = _by_lettering(lettering, fitting)
+    lettered = _with_strays(_by_lettering(lettering, fitting), tires, lettering, sizes_mm)
 
     free = squared_length(lettering) < _PLAIN * (ribs**2).sum(axis=1)
     free[[index for group in lettered if len(group) >= MIN_TIRES for index in group]] = False
@@ -94,6 +97,27 @@ def _by_lettering(signatures: Signature, fitting: np.ndarray) -> list[list[int]]
                 joined.append((members, total))
         groups = joined
     return [members for members, _ in groups]
+
+
+def _with_strays(
+    groups: Sequence[list[int]], tires: Sequence[KeptTire], signatures: Signature, sizes_mm: Floats
+) -> list[list[int]]:
+    """A misplaced edge spoils a signature. So a few tires join a larger group if they lie on it."""
+    kept: list[list[int]] = []
+    for group in sorted(groups, key=len, reverse=True):
+        stray = tires[group[0]]
+        nearly = same_outline(stray.facts.tire, sizes_mm, MISPLACED_EDGE)
+        hosts = [each for each in kept if len(each) >= _MATE and nearly[each[0]]]
+        if len(group) < MIN_TIRES and hosts:
+            firsts = signatures[[each[0] for each in hosts]]
+            host = hosts[_correlations(signatures[group[0]], firsts).max(axis=1).argmax()]
+            first, *others = (tires[index].sidewall() for index in (*host[:_MATE], group[0]))
+            *usual, own = distances_from(first, others)
+            if own < _AS_NEAR * max(usual) + _AS_NEAR_MORE:
+                host += group
+                continue
+        kept.append([*group])
+    return kept
 
 
 def _correlations(signature: Signature, others: Signature) -> Floats:

@@ -1,7 +1,6 @@
 """Learns one mold from its good tires, and compares each of them with what the others show."""
 
 import hashlib
-import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,23 +9,22 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from linesvc.domain.findings import OtherInk, Tire
+from linesvc.domain.findings import OtherInk
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
 from linesvc.training.good_tires import KeptTire
 from linesvc.training.molds.clustering import Group
+from linesvc.training.molds.laying import laid_alike
 from linesvc.training.molds.spreads import Spreads, powers_of
 from linesvc.training.molds.variation import Strips
 from linesvc.vision.arrays import Floats, Mask
 from linesvc.vision.marks import find_ink
 from linesvc.vision.marks.ink import COLORED, WHITE, cells_of, ink_map
 from linesvc.vision.strip import Grid, Sidewall, size_mm
-from linesvc.vision.surface.alignment import Distance, Start, best_aligned
 from linesvc.vision.surface.check import at_half, even_rubber, explain_ink
 from linesvc.vision.surface.model import InkKind
 from linesvc.vision.surface.mold import Look, Mold
-from linesvc.vision.surface.recognition import hypotheses
-from linesvc.vision.surface.relief import RELIEF_PX, edges_of, relief_of, signature_of
+from linesvc.vision.surface.relief import edges_of, signature_of
 from linesvc.vision.surface.residual import Appearance
 
 MOST_LEARNED = 24
@@ -92,7 +90,7 @@ def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
     """From up to `MOST_LEARNED` of the tires, whose comparisons come with it."""
     tires = evenly(group.tires, MOST_LEARNED)
     sidewalls = [tire.sidewall() for tire in tires]
-    relief, grids, distance = _laid_alike(sidewalls, group.plain)
+    relief, grids, distance = laid_alike(sidewalls, group.plain)
     molded = _molded_ink(sidewalls, grids, recipe)
     aligned = [
         Aligned.of(*each, molded, recipe) for each in zip(tires, sidewalls, grids, strict=True)
@@ -167,46 +165,10 @@ def _is_surely_ink(ink: OtherInk) -> bool:
     return ink.colored or (ink.writing and ink.size_mm < _LARGEST_STAMP_MM)
 
 
-def _laid_on(tire: Tire, relief: Pixels, target: Pixels, plain: bool) -> tuple[Grid, Distance]:
-    """The grid that lays a tire's relief map best on another, and its distance from that."""
-    turns = hypotheses(signature_of(relief), signature_of(target)[None], [plain])
-    starts = [Start(tire, edges_of(relief), turn, edges_of(target), plain) for _, turn in turns]
-    return best_aligned(starts)[1:]
-
-
 def evenly(items: Sequence[_Item], most: int) -> list[_Item]:
     """No more than `most`, from all through the sequence."""
     count = min(len(items), most)
     return [items[index * len(items) // count] for index in range(count)]
-
-
-def _laid_alike(sidewalls: Sequence[Sidewall], plain: bool) -> tuple[Pixels, list[Grid], float]:
-    """Their mean relief, each one's grid, and their usual distance from that mean."""
-    sizes = np.array([size_mm(each.tire) for each in sidewalls])
-    reliefs = [relief_of(each.gray(Grid.of(each.tire))) for each in sidewalls]
-    mean = reliefs[abs(sizes / np.median(sizes, axis=0) - 1).sum(axis=1).argmin()]
-    for last in (False, False, True):
-        grids, distances = zip(
-            *(
-                _laid_on(each.tire, own, mean, plain)
-                for each, own in zip(sidewalls, reliefs, strict=True)
-            ),
-            strict=True,
-        )
-        if not last:  # The mold must not keep the first tire's own perspective and sag.
-            usual = np.median([grid.shifts_mm for grid in grids], axis=0)
-            grids = tuple(replace(grid, shifts_mm=grid.shifts_mm - usual) for grid in grids)
-        laid = [
-            [grid.rewrapped(each, RELIEF_PX) for each in own]
-            for grid, own in zip(grids, reliefs, strict=True)
-        ]
-        mean = np.rint(np.mean(laid, axis=0)).astype(np.uint8)
-    # Each was part of the mean that it was measured from.
-    return (
-        mean,
-        list(grids),
-        statistics.median(each.trimmed for each in distances) * (len(grids) + 1) / (len(grids) - 1),
-    )
 
 
 def _molded_ink(sidewalls: Sequence[Sidewall], grids: Sequence[Grid], recipe: Recipe) -> Pixels:

@@ -66,9 +66,11 @@ class Followed:
 
 def follow(pictures: Sequence[Pixels]) -> list[Followed] | None:
     """None unless each of the pictures (height, width, 3) shows the tire."""
-    tires = [tire for each in pictures if (tire := find_tire(each, Calibration()))]
-    if len(tires) < len(pictures):
-        return None
+    tires = []
+    for picture in pictures:
+        if (tire := find_tire(picture, Calibration())) is None:
+            return None
+        tires.append(tire)
     grids = _grids_of(tires)
     strips = [
         Sidewall(picture, grid.tire).gray(grid)

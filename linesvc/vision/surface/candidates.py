@@ -80,7 +80,7 @@ class Band:
             peaks = np.flatnonzero(highest)
             peaks = peaks[np.argsort(-evidence.flat[peaks])[:most]].tolist()
             found += [place_at(peak // columns, peak % columns, side) for peak in peaks]
-        return np.array(found)
+        return np.minimum(found, (len(self.deviations) - 1, self.deviations.shape[1] - 1, 1))
 
 
 def measured(bands: Sequence[Floats], spreads: Sequence[Floats]) -> list[Band]:

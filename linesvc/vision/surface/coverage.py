@@ -5,6 +5,7 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Mask, median
+from linesvc.vision.ellipse import is_within
 from linesvc.vision.strip import LOG, STEPS_PER_E, Grid
 
 _BLACK = LOG[3]
@@ -17,7 +18,7 @@ _GLARE = np.ones((7, 7), np.uint8)
 
 def outside_picture(grid: Grid, picture_shape: tuple[int, ...]) -> Mask:
     """At half the strip's resolution."""
-    if not grid.tire.clipped:
+    if is_within(grid.tire.outer, picture_shape):
         return np.zeros(grid.shrunk(2), np.bool_)
     x, y = grid.maps(2)
     return np.asarray((x < 0) | (y < 0) | (x > picture_shape[1] - 1) | (y > picture_shape[0] - 1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linesvc.domain.expectation import TireSize
-from linesvc.domain.findings import Tire
+from linesvc.domain.findings import Ellipse, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.place import Place
 from linesvc.vision.arrays import Floats, Mask
@@ -15,10 +15,14 @@ from linesvc.vision.surface.relief import Signature
 from linesvc.vision.surface.residual import Appearance
 from linesvc.vision.surface.spread import Spread
 
+MISPLACED_EDGE = 0.18
+"""As a share of the sidewall's width."""
+
 _SAME_SCALE = 0.14  # A tire of unknown width may lie so much nearer to the camera.
 _SAME_PROPORTION = 0.05  # Of the sidewall's width to its length: a fifth of an inch in the rim.
 _SAME_DIAMETER = 0.015  # The next rim is 4% larger, or more.
 _SAME_BEAD_MM = 1.5
+_SAME_CENTER_MM = 3.0
 _NARROWEST_MM = 5.5
 
 
@@ -58,28 +62,38 @@ class Mold:
     stated_size: TireSize | None = None
     varying: tuple[Place, ...] = ()
 
-    def with_own_bead(self, tire: Tire) -> Tire | None:
-        """The very same outline, unless its bead is not where this mold has it.
-
-        A bead in shade or glare may be misplaced. The comparison then shows who is right. But if
-        the sidewall is much narrower than the mold's, rubber may be missing, and this gives None.
-        """
-        width_mm, middle_mm = self.size_mm[0], self.size_mm[1] / math.pi
-        bead_px = tire.outer.semi_major_px * (middle_mm - width_mm) / (middle_mm + width_mm)
-        narrower_mm = (tire.bore.semi_major_px - bead_px) * tire.mm_per_px
-        if abs(narrower_mm) < _SAME_BEAD_MM:
-            return tire
-        if narrower_mm > _NARROWEST_MM:
-            return None
-        minor_px = tire.bore.semi_minor_px * bead_px / tire.bore.semi_major_px
-        return replace(tire, bore=replace(tire.bore, semi_major_px=bead_px, semi_minor_px=minor_px))
-
     def has_diameters_of(self, tire: Tire) -> bool:
         """A sister mold may bear the same lettering, but not on the same bead and shoulder."""
         width_mm, middle_mm = self.size_mm[0], self.size_mm[1] / math.pi
         bore_mm = tire.diameter_mm * tire.bore.semi_major_px / tire.outer.semi_major_px
         pairs = (bore_mm, middle_mm - width_mm), (tire.diameter_mm, middle_mm + width_mm)
         return all(math.isclose(*pair, rel_tol=_SAME_DIAMETER) for pair in pairs)
+
+
+def likely_outlines(tire: Tire, strip_mm: tuple[float, float]) -> list[Tire]:
+    """What a tire's outline may really be, if it is of a mold whose strip has this size.
+
+    Shade, soap or a heap of tires may mislead one edge. Then the other edge and the mold tell where
+    it lies, and the comparison shows who is right. But if the sidewall is much narrower than the
+    mold's all around, rubber may be missing, and there is none.
+    """
+    width_mm, middle_mm = strip_mm[0], strip_mm[1] / math.pi
+    ratio = (middle_mm - width_mm) / (middle_mm + width_mm)
+    outer, bore = tire.outer, tire.bore
+    bead = _scaled(outer, ratio)
+    narrower_mm = (bore.semi_major_px - bead.semi_major_px) * tire.mm_per_px
+    aside_mm = math.hypot(bore.x - outer.x, bore.y - outer.y) * tire.mm_per_px
+    if abs(narrower_mm) < _SAME_BEAD_MM and aside_mm < _SAME_CENTER_MM:
+        return [tire]
+    if narrower_mm - aside_mm > _NARROWEST_MM:
+        return []
+    return [tire, replace(tire, bore=bead), replace(tire, outer=_scaled(bore, 1 / ratio))]
+
+
+def _scaled(edge: Ellipse, by: float) -> Ellipse:
+    return replace(
+        edge, semi_major_px=edge.semi_major_px * by, semi_minor_px=edge.semi_minor_px * by
+    )
 
 
 def same_outline(tire: Tire, sizes_mm: Floats, proportion: float = _SAME_PROPORTION) -> Mask:

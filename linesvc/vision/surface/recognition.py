@@ -10,7 +10,7 @@ import numpy as np
 from linesvc.vision.arrays import Floats
 from linesvc.vision.strip import Grid, Sidewall
 from linesvc.vision.surface.alignment import Start, best_aligned
-from linesvc.vision.surface.mold import Mold, same_outline
+from linesvc.vision.surface.mold import MISPLACED_EDGE, Mold, likely_outlines, same_outline
 from linesvc.vision.surface.relief import (
     TURNS,
     Signature,
@@ -22,7 +22,6 @@ from linesvc.vision.surface.relief import (
     squared_length,
 )
 
-_MISPLACED_BEAD = 0.18  # As a share of the sidewall's width.
 _MOST_LIKELY = 12  # So many molds are tried at every turn.
 _MOST_HYPOTHESES = 3
 _RIVAL = 1.2  # A hypothesis no more than this many times as far as the best gets its try.
@@ -46,7 +45,7 @@ class MoldLibrary:
     def match(self, sidewall: Sidewall) -> Match | None:
         """None if no mold has this outline and this relief."""
         signatures, lengths, sizes_mm = self._index
-        fitting = same_outline(sidewall.tire, sizes_mm, _MISPLACED_BEAD)
+        fitting = same_outline(sidewall.tire, sizes_mm, MISPLACED_EDGE)
         if not fitting.any():
             return None
         seen = functools.cache(lambda tire: relief_of(sidewall.gray(Grid.of(tire))))
@@ -56,7 +55,7 @@ class MoldLibrary:
         plain, molds, starts = [self.molds[n].plain for n in likely], [], []
         for index, turn in hypotheses(signature, signatures[likely], plain):
             mold = self.molds[likely[index]]
-            if tire := mold.with_own_bead(sidewall.tire):
+            for tire in likely_outlines(sidewall.tire, mold.size_mm):
                 molds.append(mold)
                 starts.append(Start(tire, edges_of(seen(tire)), turn, mold.relief, mold.plain))
         if not starts:

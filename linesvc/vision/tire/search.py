@@ -6,7 +6,7 @@ bolder. So the network sees each whole ray, and what the rays have in common.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -33,6 +33,10 @@ _WORTH_ANOTHER_LOOK = 0.15  # This and the next three are beliefs.
 _LEAST_BELIEF = 0.47  # Of both edges, by their geometric mean.
 _CONVINCING = 0.75
 _CERTAIN = 0.82
+_CAREFUL_FANS = 6
+_CAREFUL_START = 0.32  # In log radius, from the other edge.
+_PEAK = np.ones((1, 15), np.uint8)
+_RIVAL = 0.3  # Of the most votes.
 _WILDEST = np.array([1, 1, 1, 0.4, 0.4])  # A wave with more stretch is no ellipse at all.
 _MIN_RADIUS_PX = 32
 _WIDTHS = (0.13, 0.92)  # Of sidewalls, in log radius.
@@ -78,9 +82,32 @@ def find_edges(rgb: Pixels) -> Edges | None:
         edges = _settled(rgb, start)
         if math.prod(edges.beliefs) > _LEAST_BELIEF**2 and _could_be_a_tire(rgb, edges):
             if min(edges.beliefs) > _CONVINCING and _off_center(rgb, edges) < 1:
-                return edges
+                return _made_sure(rgb, edges)
             found.append(edges)
-    return max(found, key=lambda each: _merit(each) - 0.3 * _off_center(rgb, each), default=None)
+    best = max(found, key=lambda each: _merit(each) - 0.3 * _off_center(rgb, each), default=None)
+    return best and _made_sure(rgb, best)
+
+
+def _made_sure(rgb: Pixels, edges: Edges) -> Edges:
+    """A doubtful edge may be pieced together from the arcs of rivals, anew in each picture.
+
+    It is then taken to be parallel to the other, at the radius for which many more rays vote.
+    """
+    if min(edges.beliefs) > _CERTAIN:
+        return edges
+    doubtful = int(edges.beliefs[1] < edges.beliefs[0])
+    zoom = math.exp(_CAREFUL_START * (1 if doubtful else -1))
+    start = (edges.shoulder, edges.bead)[doubtful] * (zoom, zoom, 1)
+    levels = sample(rgb, start, _CAREFUL_FANS * RAYS, LOG_RADII)
+    fans = (levels[None, fan::_CAREFUL_FANS] for fan in range(_CAREFUL_FANS))
+    votes = np.vstack([network("outline")(levels=each)[0][0, doubtful] for each in fans])
+    by_radius = cv2.blur(votes, (5, 1)).mean(axis=0, keepdims=True)
+    peaks = by_radius >= np.maximum(cv2.dilate(by_radius, _PEAK), _RIVAL * by_radius.max())
+    # A shoulder that lies too far in would leave rubber unchecked.
+    zoom = math.exp(LOG_RADII[np.flatnonzero(peaks)[-1] if doubtful else by_radius.argmax()])
+    parallel = start * (zoom, zoom, 1)
+    again = replace(edges, shoulder=parallel) if doubtful else replace(edges, bead=parallel)
+    return again if _could_be_a_tire(rgb, again) else edges
 
 
 def _starts(rgb: Pixels) -> Iterator[Doubles]:
