@@ -10,6 +10,7 @@ from linesvc.domain.text import printable
 from linesvc.files.atomic import replacing
 from linesvc.files.pictures import read_frame
 from linesvc.training.evaluation.metrics import Metrics, Scored
+from linesvc.vision.burst import develop
 
 _MISTAKES_A_CLASS = 12
 _THUMBNAIL_PX = 480
@@ -35,7 +36,7 @@ def write_page(path: Path, metrics: Metrics, subject: str) -> None:
 
 
 def _images(one: Scored) -> list[str]:
-    rgb = read_frame(one.picture.path).rgb()
+    rgb = develop(read_frame(one.picture.path)).rgb
     shrink = min(_THUMBNAIL_PX / max(rgb.shape), 1)
     size = [max(round(side * shrink), 1) for side in rgb.shape[1::-1]]
     small = cv2.cvtColor(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR)

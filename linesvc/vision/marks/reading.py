@@ -116,12 +116,15 @@ def read_if_mark(look: Look, view: View, recipe: Recipe) -> Reading | None:
     probability = look.mark_probability
     if probability < _HARDLY or not (reading := read(look, view, recipe)):
         return None
-    tile = look.tile
-    if not is_colored(tile.ink, tile.rubber) and _lacks_an_edge(reading):
+    colored = is_colored(look.tile.ink, look.tile.rubber)
+    if not colored and _lacks_an_edge(reading):
         return None
     is_here = math.hypot(reading.outline.x - MIDDLE, reading.outline.y - MIDDLE) < RADIUS_PX
     if is_here and reading.stray < _NO_STRAY and abs(reading.scale - 1) < reading.tolerance:
-        return reading if probability > 0.5 or reading.coverage.inked > _HALF_INKED else None
+        # A letter may fill half an outline too. If it has color, it is reported all the same.
+        is_letter = colored and look.is_writing and reading.support < _HALF_INKED
+        half_inked = reading.coverage.inked > _HALF_INKED and not is_letter
+        return reading if probability > 0.5 or half_inked else None
     fits = reading.support - reading.stray > _SOME_MERIT
     return reading if probability > (0.5 if fits else 1 - _HARDLY) else None
 

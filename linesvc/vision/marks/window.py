@@ -93,11 +93,13 @@ def read_again(
     """As `regrade`, with the measurements behind the grade; None if the mark is not there."""
     window = Window(patch, origin, tire, recipe)
     # A patch of release 0.1.0 is not centered on its mark, and may hold several.
-    for near, within_px in ((None, 0.5), ((mark.x - origin[0], mark.y - origin[1]), math.inf)):
+    for near in (None, (mark.x - origin[0], mark.y - origin[1])):
         if reading := read(window.look(near), View.of(tire), recipe):
             again = window.graded(reading)
-            same_place = math.hypot(again.x - mark.x, again.y - mark.y) < within_px
-            if same_place and lies_on(mark, again.x, again.y, tire):
+            same = (
+                math.hypot(again.x - mark.x, again.y - mark.y) < 0.5 and again.shape is mark.shape
+            )
+            if same or (near and lies_on(mark, again.x, again.y, tire)):
                 return again, reading
     return None
 

@@ -33,10 +33,11 @@ _WORTH_ANOTHER_LOOK = 0.15  # This and the next three are beliefs.
 _LEAST_BELIEF = 0.47  # Of both edges, by their geometric mean.
 _CONVINCING = 0.75
 _CERTAIN = 0.82
+_BEYOND_DOUBT = 0.61  # The product of both beliefs.
 _CAREFUL_FANS = 6
 _CAREFUL_START = 0.32  # In log radius, from the other edge.
 _PEAK = np.ones((1, 15), np.uint8)
-_RIVAL = 0.3  # Of the most votes.
+_RIVAL = 0.5  # Of the most votes.
 _WILDEST = np.array([1, 1, 1, 0.4, 0.4])  # A wave with more stretch is no ellipse at all.
 _MIN_RADIUS_PX = 32
 _WIDTHS = (0.13, 0.92)  # Of sidewalls, in log radius.
@@ -93,7 +94,7 @@ def _made_sure(rgb: Pixels, edges: Edges) -> Edges:
 
     It is then taken to be parallel to the other, at the radius for which many more rays vote.
     """
-    if min(edges.beliefs) > _CERTAIN:
+    if math.prod(edges.beliefs) > _BEYOND_DOUBT:
         return edges
     doubtful = int(edges.beliefs[1] < edges.beliefs[0])
     zoom = math.exp(_CAREFUL_START * (1 if doubtful else -1))
