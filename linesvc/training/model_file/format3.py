@@ -27,7 +27,7 @@ from linesvc.vision.surface.spread import Spread
 HEADER = "header.json"
 
 _CLASSIFIER = "classifier.npz"
-_MOLD_ARRAYS = ("relief", "signature", "ink")
+_MOLD_ARRAYS = ("relief", "signature", "ink", "least_power")
 _APPEARANCE_ARRAYS = ("mean", "light", "leeway")
 
 

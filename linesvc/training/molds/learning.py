@@ -22,6 +22,7 @@ from linesvc.vision.marks import find_ink
 from linesvc.vision.marks.ink import COLORED, WHITE, cells_of, ink_map
 from linesvc.vision.strip import Grid, Sidewall, size_mm
 from linesvc.vision.surface.check import at_half, even_rubber, explain_ink
+from linesvc.vision.surface.flatness import relief_power
 from linesvc.vision.surface.model import InkKind
 from linesvc.vision.surface.mold import Look, Mold
 from linesvc.vision.surface.relief import edges_of, signature_of
@@ -116,6 +117,7 @@ def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
         relief=edges_of(relief),
         signature=signature_of(relief),
         ink=molded,
+        least_power=np.min([relief_power(each.strips[0]) for each in aligned], axis=0),
         looks=looks,
         stated_size=stated[0][0] if stated and stated[0][1] > len(tires) / 2 else None,
     )

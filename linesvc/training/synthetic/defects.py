@@ -231,8 +231,6 @@ def _bare(rng: Generator, faint: bool) -> Decal:
     """Rubber that has none of the mold's relief, and may have a rim and a sheen of its own."""
     if not faint:
         return _pit(rng, faint)
-    if rng.random() < 0.4:  # A stretch from bead to shoulder.
-        return Decal(np.zeros((450, 90), np.float32), np.full((450, 90), rng.uniform(0.5, 1), "f4"))
     area = drawing.lump(rng, log_uniform(rng, 14, 120))
     rim = drawing.embossed(rng, area) * rng.choice((0, rng.uniform(0.2, 0.7)))
     return Decal(through_lens(rng, rim + area * rng.normal(0, 0.15)), area)

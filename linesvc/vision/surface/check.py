@@ -15,6 +15,7 @@ from linesvc.vision.strip import WAVES, Grid, Sidewall, legendre
 from linesvc.vision.surface.candidates import Places, candidates, measured
 from linesvc.vision.surface.classifier import plain_search
 from linesvc.vision.surface.coverage import outside_picture, share_seen, without_detail
+from linesvc.vision.surface.flatness import flat_stretch
 from linesvc.vision.surface.model import InkKind, SurfaceModel
 from linesvc.vision.surface.mold import Mold
 from linesvc.vision.surface.places import cells_under, place_of
@@ -77,8 +78,12 @@ def examine(
         features += describe(bands, places[-BANDS:], appearance.mean)
     scores = classifier.scores(features)
     suspects = [*_suspects(places, scores[0])]
-    if mold and (cut := ring_cut(strip, layers[0][0].mean, residuals[0])):
-        suspects.append(Suspect(thresholds.fused + THRESHOLD_RANGE, 0, *cut, -1))
+    if mold:  # Two measurements that no classifier may overrule.
+        sure = thresholds.fused + THRESHOLD_RANGE
+        if cut := ring_cut(strip, layers[0][0].mean, residuals[0]):
+            suspects.append(Suspect(sure, 0, *cut, -1))
+        if flat := flat_stretch(strip, mold.least_power, hidden):
+            suspects.append(Suspect(sure, 1, *flat, 1))
     unseen = outside | without_detail(strip, explained)
     return Examination(
         grid, mold, ink, other_ink, hidden, unseen, residuals, suspects, scores, thresholds

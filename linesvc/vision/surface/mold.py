@@ -44,6 +44,7 @@ class Mold:
     `relief` is what a tire is aligned to, and `signature` what it is recognized by. `distance` is
     how far its own tires' relief usually is from that. A `plain` mold has no lettering, so its
     tires are compared as they lie. `ink` is the ink map of what the mold itself shows.
+    `least_power` is the least `relief_power` that its tires showed in each place.
     The first of its `looks` is its brightness. If it was learned from bursts, its shape follows.
 
     `stated_size` is what the MES said of its tires. A person has marked the `varying` places, such
@@ -58,6 +59,7 @@ class Mold:
     relief: Pixels
     signature: Signature
     ink: Pixels
+    least_power: Floats
     looks: tuple[Look, ...]
     stated_size: TireSize | None = None
     varying: tuple[Place, ...] = ()
