@@ -232,7 +232,7 @@ def _name_odd_tires(training: Training) -> None:
     for tire in training.unused:
         tell(f"Not used {tire.name}: nothing on it looks like a defect")
     for tire, score in training.damaged.items():
-        tell(f"Look at {tire.name}: it scores {score:.2f}, like a damaged tire, and was left out")
+        tell(f"Look at {tire.name}: it scores {score:.2f}, like a damaged tire, and is not kept")
 
 
 def _from_close_ups(pictures: list[Picture], kind: Kind, source: str, out: Path) -> _Outcome:

@@ -114,7 +114,7 @@ def train_on_tires(
     progress("Fitting the classifier", 1, 1)
 
     damaged = {each.tire: float(fitted.scores[n]) for n, each in enumerate(studied) if not sound[n]}
-    learned = _without(damaged, molds, groups, recipe)
+    learned = _without(damaged, fitted.classifier, molds, groups, recipe)
     kept = [tire for tire in good if tire not in damaged]
     origin = Origin(
         good=len(kept),
@@ -159,7 +159,7 @@ def add_molds(
         for each, score, odd in zip(studied, scores, strange, strict=True)
         if odd or score > _surely_damaged(classifier)
     }
-    learned = _without(damaged, molds, groups, recipe)
+    learned = _without(damaged, classifier, molds, groups, recipe)
     origin = model.origin.model_copy(
         update={
             "good": model.origin.good + sum(map(len, learned.values())),
@@ -230,14 +230,22 @@ def _study(
 
 
 def _without(
-    damaged: Iterable[KeptTire], molds: Sequence[Mold], groups: Sequence[Group], recipe: Recipe
+    damaged: Mapping[KeptTire, float],
+    classifier: Classifier,
+    molds: Sequence[Mold],
+    groups: Sequence[Group],
+    recipe: Recipe,
 ) -> dict[Mold, list[KeptTire]]:
-    """Each mold with its sound tires. One that was learned from a damaged tire is learned anew."""
-    left_out, learned = set(damaged), {}
+    """Each mold with its sound tires. One that a boldly damaged tire went into is learned anew.
+
+    A mold hardly follows one odd place of one tire. And a tire that scores only a little too high
+    is often the only one whose lettering lay under a lamp, which the mold needs to have seen.
+    """
+    bold, learned = {tire for tire, score in damaged.items() if score > classifier.defect_score}, {}
     for mold, group in zip(molds, groups, strict=True):
-        sound = [tire for tire in group.tires if tire not in left_out]
+        sound = [tire for tire in group.tires if tire not in damaged]
         if len(sound) >= MIN_TIRES - 2:  # Two odd tires must not cost a mold of eight.
-            clean = left_out.isdisjoint(evenly(group.tires, MOST_LEARNED))
+            clean = bold.isdisjoint(evenly(group.tires, MOST_LEARNED))
             learned[mold if clean else learn_mold(Group(sound, group.plain), recipe)[0]] = sound
     return learned
 

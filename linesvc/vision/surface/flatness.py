@@ -14,7 +14,7 @@ _CELL_PX = 4
 _WINDOW = np.ones((5, 9), np.uint8)  # In cells: 16 by 29 mm.
 _EDGE_ROWS = 5  # Of a halved strip. Beyond the edge lies the ground, which may look like anything.
 _NOISE_POWER = 0.3
-_LEAST_SHARE = 0.13  # Good tires keep a quarter or more.
+_LEAST_SHARE = 0.13  # Good tires keep a fifth or more.
 
 
 def relief_power(strip: Pixels) -> Floats:
