@@ -15,6 +15,7 @@ LONGEST_LAPSE_S = 0.5
 """Between looks that are further apart, the trigger may have dropped and risen again."""
 
 _LONG_AGO_S = 86_400.0
+_CROWDED = "it came while the last tire's answer stood; leave more room, or shorten hold_ms"
 
 
 @dataclass(eq=False)
@@ -22,6 +23,7 @@ class Arrival:
     """One tire, whose trigger rose between `earliest_s` and `latest_s`.
 
     It `is_named` once its barcode is known. With a `doubt` it must not be given `ok`.
+    It is `crowded` if `done` still stood for the tire before, so that the PLC does not ask for it.
     It is `delivered` once `done` may have risen on its true verdict.
     """
 
@@ -34,6 +36,7 @@ class Arrival:
     is_open: bool = True
     answered_s: float | None = None
     delivered: bool = False
+    crowded: bool = False
 
 
 class Arrivals:
@@ -141,7 +144,8 @@ class Arrivals:
         last = self.current.tire
         # A counter that has wrapped to 0 has still counted a tire.
         tire = TireId(last.boot, counter or following(last.number), barcode)
-        self.current = Arrival(tire, counter, earliest_s, latest_s, doubt)
+        crowded = bool(self._eye and self._signals.values["done"])
+        self.current = Arrival(tire, counter, earliest_s, latest_s, doubt, crowded=crowded)
         if self._reader is None:
             self._name()
 
@@ -151,6 +155,8 @@ class Arrivals:
             barcode = self._reader.code_of(current.earliest_s, current.latest_s)
             # If the trigger's time is not known, nor is its code.
             current.tire = replace(current.tire, barcode="" if current.doubt else barcode)
+        if current.crowded and not current.doubt:
+            current.doubt = FaultError(faults.BELT_UNANSWERED, _CROWDED)
         current.is_named = True
 
 

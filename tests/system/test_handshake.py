@@ -206,6 +206,16 @@ def test_a_second_code_shows_a_tire_that_the_photo_eye_took_for_part_of_the_firs
     assert line.outcomes() == [PASSED, touching if is_another else PASSED]
 
 
+def test_a_tire_that_meets_the_last_ones_answer_is_not_called_passed(line, monkeypatch):
+    line = line("photo-eye")
+    monkeypatch.setattr(line.service.control._plc._plc._eye, "hold_s", 2)
+    first, second = line.feed(2)
+    assert exits([first, second]) == [True, False]
+    assert line.outcomes() == [PASSED, (Verdict.UNINSPECTED, (Reason.TOO_LATE,), Route.UNKNOWN)]
+    assert line.stored[-1].tire.barcode == second.id.barcode
+    assert line.raised(faults.BELT_UNANSWERED)
+
+
 def test_a_bounce_of_the_photo_eye_is_not_a_second_tire(line):
     line = line("photo-eye")
     assert exits(line.feed(3, SimFault.BEAM_BOUNCE)) == [True] * 3
