@@ -34,10 +34,6 @@ from tests.benchmarks.surface_trials import Trials
 TRAINING_TIRES = 48
 
 
-def unwarped(grid, *given, improved=alignment.improved):
-    return grid, improved(grid, *given)[1]
-
-
 def even_spreads(powers, floor, usual=spreads._usual):
     return np.full_like(floor, np.median(usual(powers, floor)))
 
@@ -48,7 +44,7 @@ def no_light(sectors, turn, hidden, start):
 
 PATCHES = {
     "nothing": {},
-    "warp": {"linesvc.vision.surface.alignment.improved": unwarped},
+    "warp": {"linesvc.vision.surface.alignment._STIFFNESS": alignment._STIFFNESS * 1e9},
     "light": {
         "linesvc.training.molds.variation.fit_light": no_light,
         "linesvc.vision.surface.sheen.fit_light": no_light,
@@ -57,6 +53,7 @@ PATCHES = {
     "shifts": {"linesvc.vision.surface.residual._MOST_SHIFT_PX": 0},
     "glints": {"linesvc.training.molds.spreads._GLINT_GAIN": 0},
     "spreads": {"linesvc.training.molds.spreads._usual": even_spreads},
+    "relit lettering": {"linesvc.training.examples._MOST_RELIT": 0},
     "blemishes": {
         "linesvc.training.examples.blemishes": lambda *_: [Decal(np.zeros((9, 999), "f4"))]
     },
@@ -70,7 +67,7 @@ def scores_by_part(frame, model):
     if not (surface and surface.mold and surface.seen):
         return {}
     _, hog, lbp = found.scores.max(axis=1)
-    usual = found.mold.looks[0].deviations(found.grid.turn)
+    usual = found.mold.brightness.deviations(found.grid.turn)
     bands = measured(bands_of(found.residuals[0], found.hidden), usual)
     return {
         "": surface.score,

@@ -53,8 +53,8 @@ def row(caption, levels, size):
 
 def stages(frame, found):
     sidewall, mold = Sidewall(frame.rgb(), found.grid.tire), found.mold
-    strip, mean = sidewall.gray(found.grid), mold.looks[0].appearance.mean
-    spreads = mold.looks[0].deviations(found.grid.turn)
+    strip, mean = sidewall.gray(found.grid), mold.brightness.appearance.mean
+    spreads = mold.brightness.deviations(found.grid.turn)
     bands = measured(bands_of(found.residuals[0], found.hidden), spreads)
     rows = {
         "1. The strip, laid on its mold": 128 + 2.5 * (strip - np.median(strip)),

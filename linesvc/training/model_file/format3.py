@@ -17,6 +17,7 @@ from linesvc.domain.expectation import TireSize
 from linesvc.domain.place import Place
 from linesvc.domain.section import Section
 from linesvc.training.good_tires import KeptTire, TireFacts
+from linesvc.training.model_file.spill import Spill
 from linesvc.vision.surface.classifier import Classifier
 from linesvc.vision.surface.model import InkKind, Origin, SurfaceModel
 from linesvc.vision.surface.mold import Look, Mold
@@ -92,7 +93,8 @@ def read(archive: zipfile.ZipFile) -> SurfaceModel:
     def entry(name: str) -> bytes:
         return _checked(archive.read(name), header.checksums[name])
 
-    molds = (_mold_of(each, entry(f"molds/{each.name}.npz")) for each in header.molds)
+    spill = Spill()
+    molds = (_mold_of(each, entry(f"molds/{each.name}.npz"), spill) for each in header.molds)
     classifier, library = Classifier.from_file(entry(_CLASSIFIER)), MoldLibrary(tuple(molds))
     model_id = archive.comment.decode()[:12]
     return SurfaceModel(
@@ -126,7 +128,7 @@ def _arrays_of(mold: Mold) -> bytes:
     return file.getvalue()
 
 
-def _mold_of(facts: _MoldFacts, file: bytes) -> Mold:
+def _mold_of(facts: _MoldFacts, file: bytes, spill: Spill) -> Mold:
     arrays = np.load(io.BytesIO(file), allow_pickle=False)
 
     def look(layer: int) -> Look:
@@ -141,7 +143,7 @@ def _mold_of(facts: _MoldFacts, file: bytes) -> Mold:
     return Mold(
         **{name: getattr(facts, name) for name in _MoldFacts.model_fields},
         **{name: arrays[name] for name in _MOLD_ARRAYS},
-        looks=tuple(map(look, range(sum(name.endswith("_mean") for name in arrays)))),
+        looks=spill.keep((look(0), look(1)) if "1_mean" in arrays else (look(0),)),
     )
 
 

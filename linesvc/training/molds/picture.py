@@ -18,13 +18,13 @@ _VARYING = (255, 150, 0)
 
 def draw_mold(mold: Mold) -> Pixels:
     """Its mean relief, in orange where its good tires differ and the check is lenient."""
-    mean = mold.looks[0].appearance.mean
+    look = mold.brightness
+    mean = look.appearance.mean
     gray = cv2.addWeighted(mean, 2.2, mean, 0, 110 - 2.2 * median(mean))
-    spreads = cv2.resize(mold.looks[0].spreads[0].usual, mean.shape[::-1]).astype(np.float32)
+    spreads = cv2.resize(look.spreads[0].usual, mean.shape[::-1]).astype(np.float32)
     doubt = (
         0.6
-        * ((spreads - median(mold.looks[0].spreads[0].usual)) / _FULLY_ORANGE).clip(0, 1)[..., None]
-        ** 1.5
+        * ((spreads - median(look.spreads[0].usual)) / _FULLY_ORANGE).clip(0, 1)[..., None] ** 1.5
     )
     strip = (gray[..., None] * (1 - doubt) + doubt * _VARYING).astype(np.uint8)
     width_mm, around_mm = mold.size_mm

@@ -1,6 +1,7 @@
 """What the good tires of one mold look like, and how much they vary: a variation model."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,9 +61,13 @@ class Mold:
     signature: Signature
     ink: Pixels
     least_power: Floats
-    looks: tuple[Look, ...]
+    looks: Iterable[Look]
     stated_size: TireSize | None = None
     varying: tuple[Place, ...] = ()
+
+    @property
+    def brightness(self) -> Look:
+        return next(iter(self.looks))
 
     def has_diameters_of(self, tire: Tire) -> bool:
         """A sister mold may bear the same lettering, but not on the same bead and shoulder."""
