@@ -10,6 +10,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from linesvc.domain.errors import InputError
 from linesvc.vision.surface.mold import Look
 
 
@@ -21,9 +22,15 @@ class Spill:
         weakref.finalize(self, self._file.close)
 
     def keep(self, looks: tuple[Look, ...]) -> Iterable[Look]:
-        with self._lock:
-            start = self._file.seek(0, 2)
-            pickle.dump(looks, self._file, pickle.HIGHEST_PROTOCOL)
+        try:
+            with self._lock:
+                start = self._file.seek(0, 2)
+                pickle.dump(looks, self._file, pickle.HIGHEST_PROTOCOL)
+                self._file.flush()
+        except OSError as error:
+            raise InputError(
+                f"{tempfile.gettempdir()}: {error.strerror}; a model needs 2 MB there for each mold"
+            ) from None
         return _Kept(self, start)
 
     def read(self, start: int) -> tuple[Look, ...]:

@@ -18,7 +18,7 @@ from linesvc.vision.surface.places import place_of
 _CELL_PX = 2
 _CELL_MM = _CELL_PX * STRIP_MM_PER_PX
 _MARGIN_MM = 4.0
-_SHARE_OF_PEAK = 0.4
+_SHARES_OF_PEAK = (0.4, 0.15)  # By layer. A dome runs out gently.
 _FAINTEST_STEPS = 5.0
 _JOINED = np.ones((5, 5), np.uint8)  # The pieces of one defect may leave such a gap.
 MOST_REGIONS = 8
@@ -62,7 +62,7 @@ def regions_of(
         if count == MOST_REGIONS or taken[row, column]:
             continue
         shift = cells.shape[1] // 2 - column  # Turned so that the suspect is far from the seam.
-        area, peak_steps = _grown(np.roll(cells, shift, axis=1), row, _REACH_CELLS << suspect.band)
+        area, peak_steps = _grown(np.roll(cells, shift, axis=1), row, suspect)
         back = np.roll(area, -shift, axis=1)
         if (back & taken).any():
             continue
@@ -83,15 +83,16 @@ def region_of_ink(
     return _region(corners, score, DefectKind.STRANGE_INK, ink.size_mm, tire, picture_shape)
 
 
-def _grown(cells: Floats, row: int, reach: int) -> tuple[Mask, float]:
+def _grown(cells: Floats, row: int, suspect: Suspect) -> tuple[Mask, float]:
     """What hangs together with the boldest cell near a row's middle, and that cell's steps."""
+    reach, share = _REACH_CELLS << suspect.band, _SHARES_OF_PEAK[suspect.layer]
     top, left = max(row - reach, 0), max(cells.shape[1] // 2 - reach, 0)
     around = cells[:, max(left - _SURROUND_CELLS, 0) : left + 2 * reach + _SURROUND_CELLS]
     cells = cells - np.float32(median(around[::2, ::2]))
     low, high, at_low, at_high = cv2.minMaxLoc(cells[top : row + reach, left : left + 2 * reach])
     side, peak, (x, y) = max((-1, -low, at_low), (1, high, at_high), key=lambda each: each[1])
     depth = side * cells
-    deep = depth >= min(max(_SHARE_OF_PEAK * peak, _FAINTEST_STEPS), peak)
+    deep = depth >= min(max(share * peak, _FAINTEST_STEPS), peak)
     joined = cv2.dilate(deep.view(np.uint8), _JOINED)
     cv2.floodFill(joined, None, (left + x, top + y), 2)
     return deep & (joined == 2), side * peak
