@@ -24,6 +24,7 @@ from linesvc.vision.tire import find_tire
 
 _USUAL_DIAMETER_MM = 650.0  # The scale matters little here, so no recipe is asked for it.
 _MOST_WOBBLE_MM = 0.8
+_SHORT_TRAVEL_PX = 100.0  # Over less, a trend is mostly chance.
 _LIKELY_MM = 0.6
 _NOISE = 9  # The power of edges on smooth rubber.
 _BOLDNESS = 8
@@ -82,15 +83,25 @@ def follow(pictures: Sequence[Pixels]) -> list[Followed] | None:
 
 
 def _grids_of(tires: Sequence[Tire]) -> list[Grid]:
-    """All of one shape. If shadows have spoiled one edge, the other one carries it along."""
+    """All of one shape. The shoulder carries the bead along, unless shadows have spoiled it.
+
+    A rounded bead seems to lie a little away from each lamp. Only what changes in step with the
+    travel is the lens's doing, and is kept.
+    """
     mm_per_px = _USUAL_DIAMETER_MM / 2 / tires[0].outer.semi_major_px
     edges = np.array([[to_affine(each.outer), to_affine(each.bore)] for each in tires])
-    wobbles_mm = [_wobble_px(edges[:, edge]) * mm_per_px for edge in (0, 1)]
-    steady, other = np.argsort(wobbles_mm).tolist()
-    if wobbles_mm[other] > wobbles_mm[steady] + _MOST_WOBBLE_MM:
-        carriers = np.concatenate([edges[:, steady], np.tile((0, 0, 1), (len(tires), 1, 1))], 1)
-        carried = np.concatenate([edges[:, other], carriers[:, 2:]], 1)
-        edges[:, other] = (carriers @ np.median(np.linalg.solve(carriers, carried), axis=0))[:, :2]
+    shoulder_mm, bead_mm = (_wobble_px(edges[:, edge]) * mm_per_px for edge in (0, 1))
+    steady, other = (1, 0) if shoulder_mm > bead_mm + _MOST_WOBBLE_MM else (0, 1)
+    square = np.concatenate([edges, np.tile((0, 0, 1), (len(tires), 2, 1, 1))], axis=2)
+    within = np.linalg.solve(square[:, steady], square[:, other]).reshape(len(tires), -1)
+    if abs(shoulder_mm - bead_mm) > _MOST_WOBBLE_MM:
+        within = np.median(within, axis=0, keepdims=True)
+    else:
+        travels = edges[:, steady, :, 2] - edges[:, steady, :, 2].mean(axis=0)
+        along = travels @ np.linalg.svd(travels)[2][0]
+        trend = along @ within / (along @ along + _SHORT_TRAVEL_PX**2)
+        within = within.mean(axis=0) + np.outer(along, trend)
+    edges[:, other] = (square[:, steady] @ within.reshape(-1, 3, 3))[:, :2]
     outlines = [
         Tire(from_affine(outer), from_affine(bore), False, mm_per_px, _USUAL_DIAMETER_MM)
         for outer, bore in edges
