@@ -69,11 +69,13 @@ def fit_classifier(
     tires = [_with_clearest_candidates(each, rough) for each in tires]
     *by_fold, whole = zip(*in_parallel(fit_finely, bands), strict=True)
 
-    def out_of_fold(index: int, features: ByBand) -> Floats:
-        return Classifier(by_fold[index % _FOLDS], Thresholds(), 0).scores(features)
-
-    worst = np.array([out_of_fold(n, tire.own).max(axis=1) for n, tire in enumerate(tires)])
-    defects = np.hstack([out_of_fold(n, tire.defects)[0] for n, tire in enumerate(tires)])
+    folds = [Classifier(each, Thresholds(), 0) for each in by_fold]
+    unseen = [(tire, folds[index % _FOLDS]) for index, tire in enumerate(tires)]
+    worst = np.array(
+        [(tire.score(fold), *fold.scores(tire.own)[1:].max(axis=1)) for tire, fold in unseen],
+        np.float32,
+    )
+    defects = np.hstack([fold.scores(tire.defects)[0] for tire, fold in unseen])
     defect_score = float(np.median(defects))
     fused, hog, lbp = (tail_threshold(scores, defect_score) for scores in worst[used].T)
     classifier = Classifier(whole, Thresholds(fused=fused, hog=hog, lbp=lbp), defect_score)

@@ -14,7 +14,17 @@ from linesvc.training.synthetic.decal import Decal, Placed, lay_all_around
 from linesvc.training.synthetic.defects import defects
 from linesvc.training.synthetic.shapes import shape_blemishes, shape_defects
 from linesvc.vision.arrays import Floats
-from linesvc.vision.surface.candidates import CELL_PX, SIDES, Band, candidates, measured, place_at
+from linesvc.vision.surface.candidates import (
+    CELL_PX,
+    SIDES,
+    Band,
+    Places,
+    candidates,
+    measured,
+    place_at,
+    together,
+)
+from linesvc.vision.surface.classifier import Classifier
 from linesvc.vision.surface.residual import bands_of
 from linesvc.vision.surface.svm import Features, stack
 from linesvc.vision.surface.texture import describe
@@ -61,19 +71,26 @@ class Examples:
     """Each has the features of every band. `own` are the candidates that the line would score.
 
     One defect may make several candidates. `sources` has, by band, the number of each one's defect.
+    `places` are those of its own candidates. The plain search scores each alone, and has none.
     """
 
     own: ByBand
     harmless: ByBand
     defects: ByBand
     sources: list[NDArray[np.intp]]
+    places: list[Places]
+
+    def score(self, classifier: Classifier) -> float:
+        """The tire's, as the line would give it."""
+        scores = classifier.scores(self.own)[0]
+        return float((together(scores, self.places) if self.places else scores).max())
 
     @classmethod
     def of(cls, comparison: Comparison, teacher: Teacher | None) -> "Examples":
         """Without a teacher, only the tire's own."""
         rng = np.random.default_rng(int(comparison.aligned.tire.facts.checksum, 16))
         rounds = int(teacher.rounds_a_tire + rng.random()) if teacher else 0
-        examples, numbers = cls([], [], [], []), itertools.count()
+        examples, numbers = cls([], [], [], [], []), itertools.count()
         for index, layer in enumerate(comparison.layers):
             bare = _bands(layer.residual, layer, comparison)
             own = _features(bare, layer, comparison)
@@ -99,6 +116,8 @@ class Examples:
                     laid, _ = lay_all_around(relit, relief, teacher.blemishes[index], rng)
                     harmless.append(_features(_bands(laid, layer, comparison), layer, comparison))
             examples.own.extend(own)
+            if comparison.mold_is_known:
+                examples.places.extend(candidates(bare, mold_is_known=True))
             examples.harmless.extend(map(stack, zip(*harmless, strict=True)))
             examples.defects.extend(map(stack, zip(*shown, strict=True)))
             examples.sources.extend(np.array(each, np.intp) for each in sources)
@@ -116,10 +135,6 @@ def _relit(layer: Layer, rng: np.random.Generator) -> Floats:
 
 def _features(bands: Sequence[Band], layer: Layer, comparison: Comparison) -> ByBand:
     return describe(bands, candidates(bands, comparison.mold_is_known), layer.appearance.mean)
-
-
-def own_features(comparison: Comparison) -> ByBand:
-    return Examples.of(comparison, None).own
 
 
 def _bands(residual: Floats, layer: Layer, comparison: Comparison) -> list[Band]:

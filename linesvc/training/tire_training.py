@@ -14,7 +14,7 @@ from linesvc.domain.progress import Progress
 from linesvc.domain.recipe import Recipe
 from linesvc.files.scratch import scratch_folder
 from linesvc.training.classifier_fitting import fit_classifier
-from linesvc.training.examples import ByBand, Examples, Teacher, own_features
+from linesvc.training.examples import ByBand, Examples, Teacher
 from linesvc.training.good_tires import KeptTire, distinct, keep
 from linesvc.training.lights import require_lights, usual_lights_deg
 from linesvc.training.molds.clustering import MIN_TIRES, Group, group_by_mold, signature_of_tire
@@ -143,7 +143,7 @@ def add_molds(
         comparison = _compared(tire, model.library, recipe)
         return bool(
             comparison
-            and _score(classifier, own_features(comparison)) <= classifier.thresholds.fused
+            and Examples.of(comparison, None).score(classifier) <= classifier.thresholds.fused
         )
 
     good = distinct(good)
@@ -153,7 +153,7 @@ def add_molds(
     groups, too_few = _sorted_into_molds(strangers, progress)
     molds, studied = _study(groups, None, recipe, progress)
     inks, strange = _usual_inks(studied, model.inks)
-    scores = [_score(classifier, each.examples.own) for each in studied]
+    scores = [each.examples.score(classifier) for each in studied]
     damaged = {
         each.tire: score
         for each, score, odd in zip(studied, scores, strange, strict=True)
@@ -236,16 +236,19 @@ def _without(
     groups: Sequence[Group],
     recipe: Recipe,
 ) -> dict[Mold, list[KeptTire]]:
-    """Each mold with its sound tires. One that a boldly damaged tire went into is learned anew.
+    """Each mold with its sound tires. It is learned anew if damaged tires went into it.
 
-    A mold hardly follows one odd place of one tire. And a tire that scores only a little too high
-    is often the only one whose lettering lay under a lamp, which the mold needs to have seen.
+    Not so for one alone that scores only a little too high. A mold hardly follows one odd tire, and
+    often it is the only one whose lettering lay under a lamp, which the mold needs to have seen.
     """
-    bold, learned = {tire for tire, score in damaged.items() if score > classifier.defect_score}, {}
+    learned = {}
     for mold, group in zip(molds, groups, strict=True):
         sound = [tire for tire in group.tires if tire not in damaged]
         if len(sound) >= MIN_TIRES - 2:  # Two odd tires must not cost a mold of eight.
-            clean = bold.isdisjoint(evenly(group.tires, MOST_LEARNED))
+            scores = [
+                damaged[each] for each in evenly(group.tires, MOST_LEARNED) if each in damaged
+            ]
+            clean = len(scores) < 2 and sum(scores) <= classifier.defect_score
             learned[mold if clean else learn_mold(Group(sound, group.plain), recipe)[0]] = sound
     return learned
 
@@ -273,22 +276,22 @@ def _real_defects(
     """Nobody says where a tire's defect is: take its worst candidate, unless that looks sound."""
     for tire in tires:
         if comparison := _compared(tire, library, recipe):
-            features = own_features(comparison)
-            if (worst := _score(classifier, features)) > _STANDS_OUT:
+            features = Examples.of(comparison, None).own
+            if (worst := classifier.scores(features)[0].max()) > _STANDS_OUT:
                 pairs = zip(classifier.by_band, features, strict=True)
                 yield tire, [each.rows(svms.scores(each)[0] >= worst) for svms, each in pairs]
 
 
 def _surely_damaged(classifier: Classifier) -> float:
     """A good tire that scores a little too high is the one that there is most to learn from."""
-    return (6 * classifier.thresholds.fused + classifier.defect_score) / 7
+    return (2 * classifier.thresholds.fused + classifier.defect_score) / 3
 
 
 def _search_threshold(tires: Sequence[KeptTire], recipe: Recipe) -> float:
     """What the plain search must allow, were these tires of molds that the model does not know."""
     search = plain_search()
     scores = in_parallel(
-        lambda tire: _score(search, own_features(plainly(tire, recipe))),
+        lambda tire: Examples.of(plainly(tire, recipe), None).score(search),
         evenly(tires, _MOST_SEARCHED),
     )
     return max(tail_threshold(np.array(scores), search.defect_score), search.thresholds.fused)
@@ -303,7 +306,3 @@ def _compared(tire: KeptTire, library: MoldLibrary, recipe: Recipe) -> Compariso
     sidewall = tire.sidewall()
     match = library.match(sidewall)
     return compare(tire, sidewall, match.grid, match.mold, recipe) if match else None
-
-
-def _score(classifier: Classifier, features: ByBand) -> float:
-    return float(classifier.scores(features)[0].max())

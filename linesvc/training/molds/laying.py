@@ -21,7 +21,7 @@ def laid_alike(sidewalls: Sequence[Sidewall], plain: bool) -> tuple[Pixels, list
     width_mm, length_mm = np.median(sizes, axis=0).tolist()
     reliefs = [_reliefs(each, (width_mm, length_mm)) for each in sidewalls]
     typical = abs(sizes / (width_mm, length_mm) - 1).sum(axis=1).argmin()
-    mean = reliefs[typical][sidewalls[typical].tire]
+    mean = next(iter(reliefs[typical].values()))
     for last in (False, False, True):
         grids, distances = zip(*(_laid_on(own, mean, plain) for own in reliefs), strict=True)
         if not last:  # The mold must not keep the first tire's own perspective and sag.

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Floats
+from linesvc.vision.surface.residual import BANDS
 
 Places = NDArray[np.intp]
 """(n, 3): a row and a column in a band, and -1 for dark or 1 for bright."""
@@ -22,6 +23,8 @@ CELL_PX = 4
 """Evidence is summed in cells of so many pixels of a band."""
 
 _MOST_SEARCHED = (36, 24, 8, 4)  # By band.
+_NEIGHBOR_PX = 30  # In the strip.
+_SOFTNESS = 0.22  # In scores. Four equal candidates count as one that scores 0.3 more.
 _POOLING = cv2.getGaussianKernel(9, 1.7, cv2.CV_32F)  # In cells.
 _APART = np.ones((7, 9), np.uint8)  # In cells. So wide a neighborhood has one peak.
 _FAINT = 7.0  # Less evidence is not worth a score. Each band gets one all the same.
@@ -93,6 +96,21 @@ def candidates(bands: Sequence[Band], mold_is_known: bool) -> list[Places]:
         band.places(None if mold_is_known else most)
         for band, most in zip(bands, _MOST_SEARCHED, strict=True)
     ]
+
+
+def together(scores: Floats, places: Sequence[Places]) -> Floats:
+    """The scores (n,) of all bands' places, each raised by those of its weaker neighbors.
+
+    A field of cracks or a broken lip is doubtful in many places at once, and a vent hair in one.
+    It is a soft maximum, so sound neighbors add next to nothing.
+    """
+    spots = np.concatenate(
+        [(own[:, 0] + 1j * own[:, 1]) * 2 ** (index % BANDS) for index, own in enumerate(places)]
+    )
+    leads = scores[:, None] - scores
+    counted = (abs(spots - spots[:, None]) < _NEIGHBOR_PX) & (leads >= 0)
+    shares = np.exp(-abs(leads) / _SOFTNESS) * counted
+    return np.asarray(scores + _SOFTNESS * np.log(shares.sum(axis=1)), np.float32)
 
 
 def place_at(row: int, column: int, side: int) -> tuple[int, int, int]:

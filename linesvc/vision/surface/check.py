@@ -12,7 +12,7 @@ from linesvc.domain.surface import THRESHOLD_RANGE, Surface, SurfacePolicy
 from linesvc.vision.arrays import Floats, Mask, median
 from linesvc.vision.marks.find import Ink
 from linesvc.vision.strip import WAVES, Grid, Sidewall, legendre
-from linesvc.vision.surface.candidates import Places, candidates, measured
+from linesvc.vision.surface.candidates import Places, candidates, measured, together
 from linesvc.vision.surface.classifier import plain_search
 from linesvc.vision.surface.coverage import outside_picture, share_seen, without_detail
 from linesvc.vision.surface.flatness import flat_stretch
@@ -77,7 +77,7 @@ def examine(
         places += candidates(bands, mold is not None)
         features += describe(bands, places[-BANDS:], appearance.mean)
     scores = classifier.scores(features)
-    suspects = [*_suspects(places, scores[0])]
+    suspects = [*_suspects(places, together(scores[0], places) if mold else scores[0])]
     if mold:  # Two measurements that no classifier may overrule.
         sure = thresholds.fused + THRESHOLD_RANGE
         if cut := ring_cut(strip, layers[0][0].mean, residuals[0]):

@@ -17,11 +17,11 @@ _NOISE_POWER = 0.3
 _LEAST_SHARE = 0.13  # Good tires keep a fifth or more.
 
 
-def relief_power(strip: Pixels) -> Floats:
+def relief_power(strip: Pixels, edge_rows: int = _EDGE_ROWS) -> Floats:
     """(rows, columns) of cells: the mean square of the detail around each, in squared steps."""
     half = cv2.pyrDown(strip)  # Without hatching, which the least blur takes away.
     detail = cv2.absdiff(half, cv2.blur(half, (5, 5)))
-    detail[:_EDGE_ROWS] = detail[-_EDGE_ROWS:] = 0
+    detail[:edge_rows] = detail[-edge_rows:] = 0
     cells = cv2.pyrDown(cv2.multiply(detail, detail, dtype=cv2.CV_32F))
     return np.asarray(cv2.blur(cells, _WINDOW.shape[::-1], borderType=cv2.BORDER_CONSTANT))
 
@@ -29,6 +29,7 @@ def relief_power(strip: Pixels) -> Floats:
 def flat_stretch(strip: Pixels, least_power: Floats, hidden: Mask) -> tuple[int, int] | None:
     """Its row and column in the strip. `hidden` has half the strip's resolution."""
     seen = cv2.dilate(hidden.view(np.uint8)[::2, ::2], _WINDOW) == 0
-    shares = (relief_power(strip) + _NOISE_POWER) / (least_power + 1e-3)
+    # With more rows, since a rib that just counted for the mold may lie a little farther out.
+    shares = (relief_power(strip, _EDGE_ROWS - 2) + _NOISE_POWER) / (least_power + 1e-3)
     share, _, (column, row), _ = cv2.minMaxLoc(shares, seen.view(np.uint8))
     return (row * _CELL_PX, column * _CELL_PX) if seen.any() and share < _LEAST_SHARE else None

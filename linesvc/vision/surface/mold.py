@@ -94,7 +94,9 @@ def likely_outlines(tire: Tire, strip_mm: tuple[float, float]) -> list[Tire]:
         return [tire]
     if narrower_mm - aside_mm > _NARROWEST_MM:
         return []
-    return [tire, replace(tire, bore=bead), replace(tire, outer=_scaled(bore, 1 / ratio))]
+    in_place = _scaled(bore, bead.semi_major_px / bore.semi_major_px)
+    shoulder = _scaled(bore, 1 / ratio)
+    return [replace(tire, bore=in_place), replace(tire, bore=bead), replace(tire, outer=shoulder)]
 
 
 def _scaled(edge: Ellipse, by: float) -> Ellipse:

@@ -20,6 +20,8 @@ _CELL_MM = _CELL_PX * STRIP_MM_PER_PX
 _MARGIN_MM = 4.0
 _SHARES_OF_PEAK = (0.4, 0.15)  # By layer. A dome runs out gently.
 _FAINTEST_STEPS = 5.0
+_FAINT_SHARE = 0.5  # Of the peak, for what is hardly bolder than that.
+_OWN_SIDE_LEAD = 0.25  # A candidate's own side, dark or bright, is the likelier.
 _JOINED = np.ones((5, 5), np.uint8)  # The pieces of one defect may leave such a gap.
 MOST_REGIONS = 8
 _REACH_CELLS = 8  # As far as a patch of the finest band reaches.
@@ -89,10 +91,12 @@ def _grown(cells: Floats, row: int, suspect: Suspect) -> tuple[Mask, float]:
     top, left = max(row - reach, 0), max(cells.shape[1] // 2 - reach, 0)
     around = cells[:, max(left - _SURROUND_CELLS, 0) : left + 2 * reach + _SURROUND_CELLS]
     cells = cells - np.float32(median(around[::2, ::2]))
-    low, high, at_low, at_high = cv2.minMaxLoc(cells[top : row + reach, left : left + 2 * reach])
-    side, peak, (x, y) = max((-1, -low, at_low), (1, high, at_high), key=lambda each: each[1])
+    near = cells[top : row + reach, left : left + 2 * reach]
+    low, high, _, _ = cv2.minMaxLoc(cv2.blur(near, (3, 3)))  # A speck of dust has no say.
+    side = 1 if high + low > -_OWN_SIDE_LEAD * suspect.side * (high - low) else -1
     depth = side * cells
-    deep = depth >= min(max(share * peak, _FAINTEST_STEPS), peak)
+    _, peak, _, (x, y) = cv2.minMaxLoc(side * near)
+    deep = depth >= min(max(share * peak, _FAINTEST_STEPS), _FAINT_SHARE * peak)
     joined = cv2.dilate(deep.view(np.uint8), _JOINED)
     cv2.floodFill(joined, None, (left + x, top + y), 2)
     return deep & (joined == 2), side * peak
