@@ -19,7 +19,12 @@ _LARGEST_DIFFERENCE = 25.0
 _CELLS_PER_OBSERVATION = 12  # Neighboring cells do not err independently.
 # How far each term may be expected to move the rubber, in millimeters.
 _LEEWAY_MM = 4 / np.outer(1 + np.arange(DEGREES), np.maximum((np.arange(WAVES) + 1) // 2, 1) ** 1.5)
-_STIFFNESS = np.tile(_LEEWAY_MM.ravel() ** -2.0, 2)
+# The outline says where bead and shoulder are. Left free, they would follow any rib or cut.
+_EDGE_LEEWAY_MM = 0.3
+_EDGES = np.polynomial.legendre.legvander([-1, 1], DEGREES - 1) / _EDGE_LEEWAY_MM
+_STIFFNESS = np.diag(np.tile(_LEEWAY_MM.ravel() ** -2.0, 2)) + np.kron(
+    np.diag([0, 1]), np.kron(_EDGES.T @ _EDGES, np.eye(WAVES))
+)
 _PLAIN_STIFFNESS = 2000
 _LEADS = (np.inf, 1.2, 1.05, 1)  # After each step, what is so much farther than the best drops out.
 _WORST_TILES = 0.25  # This share may be damaged or hidden, and the mold is still recognized.
@@ -68,8 +73,7 @@ def _steps(start: Start) -> Iterator[tuple[Grid, Distance]]:
         )
         # On a plain mold the warp is stiffer, since it would follow glints.
         stiffness = _STIFFNESS * (_PLAIN_STIFFNESS if start.plain else 1)
-        system.flat[:: len(system) + 1] += stiffness
-        step = solved(system, pull - stiffness * grid.shifts_mm.ravel())
+        step = solved(system + stiffness, pull - stiffness @ grid.shifts_mm.ravel())
         grid = replace(grid, shifts_mm=grid.shifts_mm + step.reshape(grid.shifts_mm.shape))
         yield grid, distance
 
