@@ -15,7 +15,7 @@ AIMED_FALSE_REJECT_RATE = 0.001
 
 _TAIL_SHARE = 0.4
 _MAX_TAIL_TIRES = 100  # The more tires there are, the farther out the fit can start.
-_ENOUGH_TIRES = 40  # Fewer do not show how long the tail is, so the threshold keeps its distance.
+_ENOUGH_TIRES = 100  # Fewer do not show how long the tail is, so the threshold keeps its distance.
 _STRANGE = 0.8  # What resembles nothing learned scores 1, and must never pass.
 
 
