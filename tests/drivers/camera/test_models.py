@@ -196,11 +196,11 @@ def test_packets_are_described_and_the_streams_own_features_can_be_set(driver):
     with camera_rig(driver, model="basler-ace", features=features) as rig:
         assert rig.server.sensor.values["ReceiveWindowSize"] == 64
         assert re.search(
-            "8192 bytes.*jumbo.*None was lost", _try_camera(rig.camera, station()).message
+            "8192 bytes.*jumbo.*None was lost", _try_camera(rig.camera, station())[0].message
         )
     with camera_rig(driver, model="basler-ace") as rig:
         rig.server.sensor.values["Statistic_Failed_Packet_Count"] = 7
-        assert "1500 bytes. 7 were lost" in _try_camera(rig.camera, station()).message
+        assert "1500 bytes. 7 were lost" in _try_camera(rig.camera, station())[0].message
 
 
 def test_an_input_is_turned_into_an_output_only_with_line0_or_by_name():
