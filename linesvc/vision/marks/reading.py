@@ -23,6 +23,7 @@ _ODDS_PER_MERIT = 12.0  # In their logarithm.
 _SURE_SHAPE = 0.9
 _GROWN_BY_GAMMA_PX = (0.16, 1.1)
 _BY_SIZE = 0.5  # The say that the stamp's size has in that, beside the network.
+_THIN_STROKE_PX = 4.0  # Blur alone makes a thinner ring look fatter.
 _OVEREXPOSED_PX = 0.04
 _USUAL_GAMMA = 2.2
 _SOME_MERIT = 0.3
@@ -155,7 +156,8 @@ def _shows_gamma(fit: Fit, stamp: Outline, wear: Wear, tile: Tile) -> bool:
     by_size_px = fit.outline.radius_px - stamp.radius_px
     if stamp.hole_px:
         by_size_px = (by_size_px + stamp.hole_px - fit.outline.hole_px) / 2
-    grown_px = _BY_SIZE * by_size_px + (1 - _BY_SIZE) * wear.grown_px
+    say = _BY_SIZE if stamp.radius_px - stamp.hole_px > _THIN_STROKE_PX else 0
+    grown_px = say * by_size_px + (1 - say) * wear.grown_px
     grown_px += _OVEREXPOSED_PX * bool(tile.ink.max() > SATURATED)
     return _GROWN_BY_GAMMA_PX[0] < grown_px and by_size_px < _GROWN_BY_GAMMA_PX[1]
 
