@@ -30,11 +30,10 @@ from linesvc.vision.surface.svm import Features, stack
 from linesvc.vision.surface.texture import describe
 
 _ROUNDS = 420  # In each, about 15 defects are laid all around one tire.
-_DECALS = 1000
+_DECALS = 1500
 _LEAST_EVIDENCE = 8.0  # What adds less than this cannot be told from what good tires show.
 _STANDS_OUT = 2.0  # A defect must multiply the evidence that was there by this,
 _NEARLY_BEST = 0.35  # and is an example only in the bands with this share of its best.
-_MOST_RELIT = 3.0  # In deviations of a mode.
 _RELIEF_PX = 23
 
 ByBand = list[Features]
@@ -59,11 +58,11 @@ class Teacher:
             [*defects(rng, _DECALS, faint_too), *(each for each in close_ups if not each.harmless)]
         ]
         self.blemishes = [
-            [*blemishes(rng, _DECALS // 3), *(each for each in close_ups if each.harmless)]
+            [*blemishes(rng, _DECALS // 2), *(each for each in close_ups if each.harmless)]
         ]
         if shape_too:
-            self.defects.append(shape_defects(rng, _DECALS // 2))
-            self.blemishes.append(shape_blemishes(rng, _DECALS // 5))
+            self.defects.append(shape_defects(rng, _DECALS // 3))
+            self.blemishes.append(shape_blemishes(rng, _DECALS // 7))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +111,7 @@ class Examples:
                     by_band = [np.array(each, np.intp).reshape(-1, 3) for each in places]
                     shown.append(describe(bands, by_band, layer.appearance.mean))
                 if done % 2 == 0:
-                    relit = _relit(layer, rng)
-                    laid, _ = lay_all_around(relit, relief, teacher.blemishes[index], rng)
+                    laid, _ = lay_all_around(layer.residual, relief, teacher.blemishes[index], rng)
                     harmless.append(_features(_bands(laid, layer, comparison), layer, comparison))
             examples.own.extend(own)
             if comparison.mold_is_known:
@@ -122,15 +120,6 @@ class Examples:
             examples.defects.extend(map(stack, zip(*shown, strict=True)))
             examples.sources.extend(np.array(each, np.intp) for each in sources)
         return examples
-
-
-def _relit(layer: Layer, rng: np.random.Generator) -> Floats:
-    """The residual as at a turn that no good tire had, where the modes leave some lettering."""
-    residual, modes = layer.residual, layer.appearance.modes
-    if modes is None:
-        return residual
-    mode = modes.picture(int(rng.integers(2)), residual.shape)
-    return residual + mode * np.float32(rng.uniform(-_MOST_RELIT, _MOST_RELIT))
 
 
 def _features(bands: Sequence[Band], layer: Layer, comparison: Comparison) -> ByBand:

@@ -12,21 +12,7 @@ from linesvc.training.synthetic.drawing import log_uniform, wander
 
 
 def blemishes(rng: Generator, count: int) -> list[Decal]:
-    painters = (
-        _dust,
-        _dust,
-        _vent_hair,
-        _vent_hair,
-        _film,
-        _film,
-        _film,
-        _date_code,
-        _flash,
-        _flash,
-        _edge,
-        _glint,
-        _glint,
-    )
+    painters = [painter for painter, share in _PAINTERS.items() for _ in range(share)]
     return [replace(painters[index % len(painters)](rng), harmless=True) for index in range(count)]
 
 
@@ -52,11 +38,21 @@ def _vent_hair(rng: Generator) -> Decal:
 
 def _film(rng: Generator) -> Decal:
     """Release agent: pale clouds, with no sharp edge and no shadow."""
-    shape = tuple(round(log_uniform(rng, 40, 150)) for _ in range(2))
-    cloud = drawing.grain(rng, shape, log_uniform(rng, 11, 50)) + rng.uniform(-0.8, 0.6)
+    cloud_mm = log_uniform(rng, 11, 60)
+    shape = tuple(round(cloud_mm * rng.uniform(3, 5)) for _ in range(2))
+    cloud = drawing.grain(rng, shape, cloud_mm) + rng.uniform(-0.5, 1)
     cloud -= 3 * (1 - drawing.fading(shape))
-    film = cv2.GaussianBlur((cloud * rng.uniform(0.6, 1.5)).clip(0, 1), (3, 3), 0)
-    return Decal(through_lens(rng, film * rng.uniform(0.2, 1)), at_edge=rng.random() < 0.2)
+    film = cv2.GaussianBlur((cloud * rng.uniform(0.6, 1.5)).clip(0, 1), (0, 0), 1.2)
+    return Decal(through_lens(rng, film * rng.uniform(0.3, 0.9)), at_edge=rng.random() < 0.2)
+
+
+def _spot_of_film(rng: Generator) -> Decal:
+    """So small that only its soft edge tells it from a scrap."""
+    radius_mm, heading = log_uniform(rng, 5, 16), rng.uniform(0, np.pi)
+    shape = (round(5 * radius_mm),) * 2
+    along, across = (drawing.ramp(shape, heading + turn) / radius_mm for turn in (0, np.pi / 2))
+    dome = np.maximum(1 - (along / rng.uniform(1, 1.8)) ** 2 - across**2, 0) ** rng.uniform(1, 2)
+    return Decal(through_lens(rng, dome * min(rng.uniform(0.015, 0.075) * radius_mm, 0.8)))
 
 
 def _date_code(rng: Generator) -> Decal:
@@ -92,3 +88,15 @@ def _glint(rng: Generator) -> Decal:
     return Decal(
         through_lens(rng, np.maximum(glint, glint[::-1]) * log_uniform(rng, 0.5, 6)), at_edge=True
     )
+
+
+_PAINTERS = {
+    _dust: 2,
+    _vent_hair: 2,
+    _film: 3,
+    _spot_of_film: 2,
+    _date_code: 1,
+    _flash: 2,
+    _edge: 1,
+    _glint: 2,
+}

@@ -36,6 +36,8 @@ _EVIDENCE = {
     side: (255 * np.interp(side * _DEVIATIONS, (_USUAL, _SURE), (0, 1)) ** 1.5).astype(np.uint8)
     for side in SIDES
 }
+_BESIDE = np.ones((3, 3), np.uint8)
+_SHARPNESS = np.interp(np.arange(256) / LEVELS_PER_SPREAD, (4.5, 10), (0, 255)).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,19 +62,14 @@ class Band:
 
         Around a glint a band is dark. That is little evidence of its own.
         """
-        dark, bright = self._pooled(-1), self._pooled(1)
+        dark, bright = (_pooled(cv2.LUT(self.deviations, _EVIDENCE[side])) for side in SIDES)
         return np.array([dark - _HALO * np.minimum(bright, dark), bright])
 
-    def _pooled(self, side: int) -> Floats:
-        cells = cv2.LUT(self.deviations, _EVIDENCE[side])
-        for _ in range(2):
-            cells = cv2.resize(cells, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        reach = len(_POOLING) // 2
-        ring = cv2.copyMakeBorder(cells, 0, 0, reach, reach, cv2.BORDER_WRAP)
-        pooled = cv2.sepFilter2D(
-            ring, cv2.CV_32F, _POOLING, _POOLING, borderType=cv2.BORDER_CONSTANT
-        )
-        return np.asarray(pooled[:, reach:-reach])
+    @cached_property
+    def sharpness(self) -> Floats:
+        """(rows, columns): by cell, how much around it is a sharp step. A film has none."""
+        steps = cv2.morphologyEx(self.deviations, cv2.MORPH_GRADIENT, _BESIDE)
+        return _pooled(cv2.LUT(steps, _SHARPNESS))
 
     def places(self, most: int | None) -> Places:
         """Every peak of the dark and of the bright evidence, or the `most` highest of each."""
@@ -84,6 +81,15 @@ class Band:
             peaks = peaks[np.argsort(-evidence.flat[peaks])[:most]].tolist()
             found += [place_at(peak // columns, peak % columns, side) for peak in peaks]
         return np.minimum(found, (len(self.deviations) - 1, self.deviations.shape[1] - 1, 1))
+
+
+def _pooled(cells: cv2.typing.MatLike) -> Floats:
+    for _ in range(2):
+        cells = cv2.resize(cells, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    reach = len(_POOLING) // 2
+    ring = cv2.copyMakeBorder(cells, 0, 0, reach, reach, cv2.BORDER_WRAP)
+    pooled = cv2.sepFilter2D(ring, cv2.CV_32F, _POOLING, _POOLING, borderType=cv2.BORDER_CONSTANT)
+    return np.asarray(pooled[:, reach:-reach])
 
 
 def measured(bands: Sequence[Floats], spreads: Sequence[Floats]) -> list[Band]:

@@ -58,13 +58,13 @@ def _largest_pieces(patches: Pixels) -> Floats:
 
 
 def _context(bands: Sequence[Band], level: int, places: Places) -> Floats:
-    """(n, 4 + 2 * bands): the spread, the rows off the strip, the row's tone, and the evidence.
+    """(n, 6 + 2 * bands): the spread, the rows off the strip, the row's tone, and what is nearby.
 
-    The tone, dark and bright, is the median along a stretch of the ring longer than any film. The
-    evidence is the dark and the bright nearby, of this band and of each finer one. A patch with a
-    sharp border shows in those too, and a film does not.
+    The tone, dark and bright, is the median along a stretch of the ring longer than any film.
+    Nearby are the sharp steps of the finest band, and the dark and the bright evidence of this band
+    and of each finer one. A patch with a sharp border shows in those too, and a film does not.
     """
-    band, context = bands[level], np.zeros((len(places), 4 + 2 * len(bands)), np.float32)
+    band, context = bands[level], np.zeros((len(places), 6 + 2 * len(bands)), np.float32)
     rows, columns = np.minimum(places[:, 0], len(band.deviations) - 1), places[:, 1]
     context[:, 0] = (
         _SPREAD_WEIGHT
@@ -76,12 +76,18 @@ def _context(bands: Sequence[Band], level: int, places: Places) -> Floats:
     ]
     tones = np.sort(stretches, axis=1)[:, len(_STRETCH) // 2, None] - 128.0
     context[:, 2:4] = np.maximum(2 * tones * SIDES, 0)
-    for finer, each in enumerate(bands[level::-1]):
-        cells = np.arange(-1 << finer, 2 << finer)
+
+    def nearby(by_cell: Floats, finer: int) -> Floats:
+        """(..., n, cells), of a map (..., rows, columns) of a band that is so much finer."""
+        cells, (height, width) = np.arange(-1 << finer, 2 << finer), by_cell.shape[-2:]
         down, along = ((at // CELL_PX << finer)[:, None] + cells for at in (rows, columns))
-        _, height, width = each.evidence.shape
-        nearby = each.evidence[:, down.clip(0, height - 1)[..., None], along[:, None] % width]
-        context[:, 4 + 2 * finer :][:, :2] = nearby.max(axis=(2, 3)).T
+        around = by_cell[..., down.clip(0, height - 1)[..., None], along[:, None] % width]
+        return around.reshape(*around.shape[:-2], len(cells) ** 2)
+
+    sharp = nearby(bands[0].sharpness, level)
+    context[:, 4], context[:, 5] = sharp.max(axis=1), sharp.mean(axis=1)
+    for finer, each in enumerate(bands[level::-1]):
+        context[:, 6 + 2 * finer :][:, :2] = nearby(each.evidence, finer).max(axis=2).T
     return context
 
 

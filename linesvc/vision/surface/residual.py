@@ -23,8 +23,10 @@ BANDS = 4
 TILE_PX = (BLOCK_PX, 2 * BLOCK_PX)
 MODE_LEVELS_PER_STEP = 4
 
+_SEAM_PX = 32  # The filters reach so far around the seam.
 _MOST_WEIGHT = 5.0  # Over good tires, a mode's weight has a deviation of 1.
 _LEAST_POWER = 0.5 * TILE_PX[0] * TILE_PX[1]  # That of rounding a mode to levels.
+_DETAIL_PX = (7, 7)
 _MOST_SHIFT_PX = 0.6
 _LEAST_RISE = 2.0 * TILE_PX[0]  # That of noise, squared and summed over a column of a tile.
 
@@ -81,11 +83,13 @@ class Appearance:
     def _take_off_shifts(self, residual: Floats) -> None:
         """No alignment is perfect, so each tile of the mean may lie a part of a pixel off."""
         tiles = residual.reshape(-1, TILE_PX[0], residual.shape[1])
+        # A film on a slope of the mean is no shift.
+        detail = (residual - cv2.blur(residual, _DETAIL_PX)).reshape(tiles.shape)
         for way in ((1, 0), (0, 1)):
             rises = np.reshape(cv2.Sobel(self.mean, cv2.CV_32F, *way, ksize=1), tiles.shape)
             shared, own = (
                 sectors_of(np.einsum("tyx,tyx->tx", each, rises), TILE_PX[1])
-                for each in (tiles, rises)
+                for each in (detail, rises)
             )
             shifts = (shared / (own + _LEAST_RISE)).clip(-_MOST_SHIFT_PX / 2, _MOST_SHIFT_PX / 2)
             rises *= shifts.repeat(TILE_PX[1], axis=1)[:, None]
@@ -94,7 +98,7 @@ class Appearance:
 
 def bands_of(residual: Floats, hidden: Mask) -> list[Floats]:
     """Differences of Gaussians, two octaves wide. The last band holds all that is broader."""
-    halved = [residual]
+    halved = [cv2.copyMakeBorder(residual, 0, 0, _SEAM_PX, _SEAM_PX, cv2.BORDER_WRAP)]
     while len(halved) < BANDS:
         halved.append(_shrunk(halved[-1], 2))
     pyramid = [np.asarray(cv2.GaussianBlur(each, (3, 3), 0.6), np.float32) for each in halved]
@@ -102,10 +106,11 @@ def bands_of(residual: Floats, hidden: Mask) -> list[Floats]:
     for own, wide in zip(pyramid, broader, strict=False):
         own -= cv2.resize(wide, own.shape[::-1])
     rows, columns = np.divmod(np.flatnonzero(hidden), hidden.shape[1])
+    columns += _SEAM_PX // 2
     pyramid[0].reshape(len(hidden), 2, -1, 2)[rows, :, columns] = 0
     for level, band in enumerate(pyramid[1:]):
         band[rows >> level, columns >> level] = 0
-    return pyramid
+    return [band[:, _SEAM_PX >> level : -_SEAM_PX >> level] for level, band in enumerate(pyramid)]
 
 
 def fill_in(residual: Floats, hidden: Mask) -> None:

@@ -25,7 +25,7 @@ def light_within(
     usual[:, 0] += median(sectors - usual @ basis)
     change = (fit_light(sectors, turn, hidden, usual) - usual) @ basis
     # A cut along the ring must not pass for the shadow of a rib.
-    unlined = cv2.morphologyEx(change, cv2.MORPH_CLOSE, _WIDEST_CUT)
+    unlined = np.minimum(cv2.morphologyEx(change, cv2.MORPH_CLOSE, _WIDEST_CUT), 0)
     change = np.maximum(change, unlined - _DEEPEST_SHADOW).clip(-leeway, leeway)
     return np.asarray(usual + change @ _projection(basis))
 
