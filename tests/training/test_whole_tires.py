@@ -62,9 +62,7 @@ def test_one_of_a_new_mold_is_not_checked(trained, mold):
     "damage",
     [Damage.HOLE, Damage.SPLIT, Damage.RADIAL_CUT, Damage.WIRE],
 )
-def test_but_it_is_rejected_for_bold_damage(trained, damage, request):
-    if damage is Damage.SCUFF:
-        request.applymarker(pytest.mark.xfail(reason="this one lies on release film"))
+def test_but_it_is_rejected_for_bold_damage(trained, damage):
     surface, _ = inspected(trained.model, 6000 + [*Damage].index(damage), NEW, damage=damage)
     assert (surface.state, surface.new_mold) == (SurfaceState.DEFECT, True)
 
@@ -80,9 +78,7 @@ def test_a_known_mold_tells_its_size_unless_the_tire_has_other_diameters(trained
 
 
 @pytest.mark.parametrize("damage", GROSS)
-def test_gross_damage_is_found_where_it_is(trained, damage, request):
-    if damage is Damage.SCUFF:
-        request.applymarker(pytest.mark.xfail(reason="this one lies on release film"))
+def test_gross_damage_is_found_where_it_is(trained, damage):
     surface, truth = inspected(trained.model, 6000 + [*Damage].index(damage), KNOWN, damage=damage)
     assert surface.state is SurfaceState.DEFECT
     assert any(region.holds(truth.damage.x, truth.damage.y) for region in surface.regions)

@@ -141,8 +141,8 @@ def _abrasion(rng: Generator, faint: bool) -> Decal:
 def _anything(rng: Generator, faint: bool) -> Decal:
     """A bold pattern of any size and fineness, which stands for what nobody has foreseen."""
     area = drawing.lump(rng, size_mm := log_uniform(rng, 25, 150))
-    pattern = drawing.grain(rng, area.shape, rng.uniform(2, min(size_mm / 4, 16)))
-    steps = STEPS_PER_E * (pattern * log_uniform(rng, 0.15, 0.7) + rng.normal(0, 0.12))
+    pattern = drawing.grain(rng, area.shape, rng.uniform(3, min(size_mm / 3, 20)))
+    steps = STEPS_PER_E * (pattern * log_uniform(rng, 0.12, 0.6) + rng.normal(0, 0.12))
     return Decal(np.asarray(cv2.GaussianBlur(area * steps, (3, 3), 0), np.float32), area)
 
 
@@ -219,7 +219,7 @@ def _ring_cut(rng: Generator, faint: bool) -> Decal:
 def _stain(rng: Generator, faint: bool) -> Decal:
     """Broad, with a soft edge. Along the ring, it is a band."""
     if rng.random() < 0.5:
-        area = drawing.strokes([wander(rng, rng.uniform(160, 450), 0, 0)], log_uniform(rng, 4, 90))
+        area = drawing.strokes([wander(rng, rng.uniform(220, 550), 0, 0)], 4 + 150 * rng.random() ** 2)
         change = rng.choice((-0.6, 1.0))
     else:
         area, change = drawing.lump(rng, log_uniform(rng, 20, 160)), -0.6
@@ -257,8 +257,8 @@ _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _patch: 44,
     _split: 2,
     _ring_cut: 14,
-    _stain: 16,
-    _anything: 20,
+    _stain: 20,
+    _anything: 32,
     _bare: 10,
     _cut_edge: 2,
     _pit: 5,

@@ -22,6 +22,7 @@ from linesvc.vision.strip import Grid, Sidewall
 MOST_READINGS = 300
 """So many take about half a second. A tire that needs more is not judged."""
 
+_BRIDGE = np.ones((1, 17), np.uint8)  # In cells.
 _STAMPED = 0.5  # The share of its outline that the edge of a stamp's ink follows, even when worn.
 
 
@@ -68,6 +69,7 @@ class _Search:
         self._maps = cells_of(grid)
         self._colors = sidewall.color(self._maps)
         cells = ink_map(self._colors)
+        self._white = cells == WHITE
         self._new = cells if molded is None else cells & ~molded
         self._ink = Ink(*np.zeros((2, *cells.shape), np.bool_))
         self._readings = 0
@@ -77,7 +79,9 @@ class _Search:
             [*pieces_of(self._new == kind, self._maps, self._tire.mm_per_px)]
             for kind in (COLORED, WHITE)
         )
-        for piece in white:
+        # A label may lie across bright relief of the mold, which then parts it.
+        bridged = cv2.morphologyEx((self._new == WHITE).view(np.uint8), cv2.MORPH_CLOSE, _BRIDGE)
+        for piece in pieces_of(self._white & (bridged > 0), self._maps, self._tire.mm_per_px):
             self._take_labels(piece)
         for piece in (*colored, *white):
             piece.left[self._ink.accounted[piece.index]] = False

@@ -1,5 +1,6 @@
 """Recognizes barcode labels: small rectangles of paper, with print inside a clear margin."""
 
+import itertools
 from collections.abc import Sequence
 
 import cv2
@@ -34,8 +35,10 @@ def find_labels(rgb: Pixels, around: Floats, mm_per_px: float) -> list[Floats]:
     if not piece.size or max(piece.shape[:2]) * mm_per_px < _LONG_SIDES_MM[0]:
         return []
     gray = cv2.cvtColor(piece, cv2.COLOR_RGB2GRAY)
-    pale = cv2.threshold(gray, _INK_BELOW * _paper_level(gray), 1, cv2.THRESH_BINARY)[1]
-    for sides_mm in _SEPARATIONS_MM:
+    # The first level keeps paper that relief shades, and the second parts it from glare.
+    levels = cv2.threshold(gray, 0, 1, cv2.THRESH_OTSU)[0], _INK_BELOW * _paper_level(gray)
+    for level, sides_mm in itertools.product(levels, _SEPARATIONS_MM):
+        pale = cv2.threshold(gray, level, 1, cv2.THRESH_BINARY)[1]
         gaps, strokes = (np.ones((int(mm / mm_per_px) | 1,) * 2, np.uint8) for mm in sides_mm)
         paper = cv2.copyMakeBorder(pale, *(len(gaps),) * 4, cv2.BORDER_CONSTANT)
         filled = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, gaps, borderValue=0)

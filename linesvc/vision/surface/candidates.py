@@ -68,7 +68,8 @@ class Band:
     @cached_property
     def sharpness(self) -> Floats:
         """(rows, columns): by cell, how much around it is a sharp step. A film has none."""
-        steps = cv2.morphologyEx(self.deviations, cv2.MORPH_GRADIENT, _BESIDE)
+        ring = cv2.copyMakeBorder(self.deviations, 0, 0, 1, 1, cv2.BORDER_WRAP)
+        steps = cv2.morphologyEx(ring, cv2.MORPH_GRADIENT, _BESIDE)[:, 1:-1]
         return _pooled(cv2.LUT(steps, _SHARPNESS))
 
     def places(self, most: int | None) -> Places:

@@ -17,7 +17,7 @@ from linesvc.vision.surface.candidates import (
 )
 
 _PIECE_LIMITS = (18, 36)  # In levels of `Band.deviations`.
-_STRETCH = np.arange(-24, 25, 3)  # In pixels of a band.
+_STRETCH = np.arange(-32, 33, 4)  # In pixels of a band.
 _SPREAD_WEIGHT = 10
 _NOISE_POWER = 1.0  # In squared steps.
 
