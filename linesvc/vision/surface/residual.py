@@ -27,7 +27,7 @@ _SEAM_PX = 32  # The filters reach so far around the seam.
 _MOST_WEIGHT = 5.0  # Over good tires, a mode's weight has a deviation of 1.
 _LEAST_POWER = 0.5 * TILE_PX[0] * TILE_PX[1]  # That of rounding a mode to levels.
 _DETAIL_PX = (7, 7)
-_MOST_SHIFT_PX = 0.6
+_MOST_SHIFT_PX = 1.0
 _LEAST_RISE = 2.0 * TILE_PX[0]  # That of noise, squared and summed over a column of a tile.
 
 
