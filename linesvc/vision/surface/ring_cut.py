@@ -11,7 +11,7 @@ from linesvc.vision.arrays import Floats
 
 _WIDEST = np.ones((7, 1), np.uint8)
 _SHORTEST = np.ones((1, 23), np.uint8)  # 18 mm.
-_LEAST_STEPS = 27  # A third darker than the mold.
+_LEAST_STEPS = 25  # A third darker than the mold.
 _LEAST_LEFT_STEPS = 16  # In the residual. The shadow of a rib leaves up to 14.
 _MARGIN_PX = 2
 

@@ -11,7 +11,7 @@ from linesvc.vision.strip import fourier_at
 
 _SECTOR_PX = 16
 _WIDEST_CUT = np.ones((7, 1), np.uint8)
-_DEEPEST_SHADOW = 18  # In steps.
+_DEEPEST_SHADOW = 12  # In steps.
 # In steps, round by round: how much darker and brighter a place may pull. Glints are common.
 _LIGHT_PULLS = ((-30, 30), (-16, 14), (-10, 5), (-7, 2.5), (-5, 2))
 
