@@ -127,7 +127,8 @@ def _features(bands: Sequence[Band], layer: Layer, comparison: Comparison) -> By
 
 
 def _bands(residual: Floats, layer: Layer, comparison: Comparison) -> list[Band]:
-    return measured(bands_of(residual, comparison.aligned.hidden), layer.spreads)
+    bands = bands_of(residual, comparison.aligned.hidden)
+    return measured(bands, layer.spreads, comparison.mold_is_known)
 
 
 def _showing(

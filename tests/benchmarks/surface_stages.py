@@ -53,7 +53,7 @@ PATCHES = {
     "shifts": {"linesvc.vision.surface.residual._MOST_SHIFT_PX": 0},
     "glints": {"linesvc.training.molds.spreads._GLINT_GAIN": 0},
     "spreads": {"linesvc.training.molds.spreads._usual": even_spreads},
-    "relit lettering": {"linesvc.training.examples._MOST_RELIT": 0},
+    "tightening": {"linesvc.vision.surface.spread._SURROUNDS": ()},
     "blemishes": {
         "linesvc.training.examples.blemishes": lambda *_: [Decal(np.zeros((9, 999), "f4"))]
     },
@@ -68,7 +68,7 @@ def scores_by_part(frame, model):
         return {}
     _, hog, lbp = found.scores.max(axis=1)
     usual = found.mold.brightness.deviations(found.grid.turn)
-    bands = measured(bands_of(found.residuals[0], found.hidden), usual)
+    bands = measured(bands_of(found.residuals[0], found.hidden), usual, mold_is_known=True)
     return {
         "": surface.score,
         "LBP": hog,

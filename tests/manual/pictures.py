@@ -55,7 +55,7 @@ def stages(frame, found):
     sidewall, mold = Sidewall(frame.rgb(), found.grid.tire), found.mold
     strip, mean = sidewall.gray(found.grid), mold.brightness.appearance.mean
     spreads = mold.brightness.deviations(found.grid.turn)
-    bands = measured(bands_of(found.residuals[0], found.hidden), spreads)
+    bands = measured(bands_of(found.residuals[0], found.hidden), spreads, mold_is_known=True)
     rows = {
         "1. The strip, laid on its mold": 128 + 2.5 * (strip - np.median(strip)),
         "2. The mold's mean": 128 + 2.5 * (mean - np.median(mean)),

@@ -219,7 +219,9 @@ def _ring_cut(rng: Generator, faint: bool) -> Decal:
 def _stain(rng: Generator, faint: bool) -> Decal:
     """Broad, with a soft edge. Along the ring, it is a band."""
     if rng.random() < 0.5:
-        area = drawing.strokes([wander(rng, rng.uniform(220, 550), 0, 0)], 4 + 150 * rng.random() ** 2)
+        area = drawing.strokes(
+            [wander(rng, rng.uniform(220, 550), 0, 0)], 4 + 150 * rng.random() ** 2
+        )
         change = rng.choice((-0.6, 1.0))
     else:
         area, change = drawing.lump(rng, log_uniform(rng, 20, 160)), -0.6

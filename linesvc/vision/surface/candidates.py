@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Floats
 from linesvc.vision.surface.residual import BANDS
+from linesvc.vision.surface.spread import tightened
 
 Places = NDArray[np.intp]
 """(n, 3): a row and a column in a band, and -1 for dark or 1 for bright."""
@@ -93,7 +94,10 @@ def _pooled(cells: cv2.typing.MatLike) -> Floats:
     return np.asarray(pooled[:, reach:-reach])
 
 
-def measured(bands: Sequence[Floats], spreads: Sequence[Floats]) -> list[Band]:
+def measured(bands: Sequence[Floats], spreads: Sequence[Floats], mold_is_known: bool) -> list[Band]:
+    """Only a known mold leaves a residual that is calm enough to go by."""
+    if mold_is_known:
+        spreads = [*map(tightened, spreads, bands, range(BANDS))]
     return [Band.of(*pair) for pair in zip(bands, spreads, strict=True)]
 
 

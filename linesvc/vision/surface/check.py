@@ -73,7 +73,7 @@ def examine(
     residuals, places, features = [], [], []
     for own, (appearance, spreads) in zip(strips, layers, strict=False):
         residuals.append(appearance.taken_off(own, grid.turn, hidden))
-        bands = measured(bands_of(residuals[-1], hidden), spreads)
+        bands = measured(bands_of(residuals[-1], hidden), spreads, mold is not None)
         places += candidates(bands, mold is not None)
         features += describe(bands, places[-BANDS:], appearance.mean)
     scores = classifier.scores(features)

@@ -11,6 +11,9 @@ from linesvc.vision.arrays import Floats
 GLINT_CELLS = (4, 32)
 """Zones from bead to shoulder, and sectors around the picture."""
 
+_SURROUNDS = (21, 11)  # By band, in cells of its spread: about 34 mm.
+_DEVIATION_PER_MEAN = 1.4  # Normal noise has 1.25 times its mean magnitude.
+_CALMEST_STEPS = 1.2
 _LEVELS_PER_E = 20
 _VARIANCES = np.exp((np.arange(256, dtype=np.float32) - 80) / _LEVELS_PER_E)
 
@@ -37,6 +40,20 @@ class Spread:
         glint = cv2.resize(ring[:, start : start + columns], (columns, rows))
         usual, relief = (cv2.LUT(each, _VARIANCES) for each in (self.usual, self.relief))
         return np.sqrt(usual + glint * relief, dtype=np.float32)
+
+
+def tightened(spread: Floats, band: Floats, level: int) -> Floats:
+    """The `spread` of one of the fine bands, where this tire is calmer than good tires may be.
+
+    Bold relief is allowed much, in case a lamp catches it. Where none did, a crack needs to stand
+    out only from what lies around it. The spread has half the band's resolution.
+    """
+    if level >= len(_SURROUNDS):
+        return spread
+    own = cv2.resize(abs(band), spread.shape[::-1], interpolation=cv2.INTER_AREA)
+    shown, allowed = (cv2.blur(each * spread, (_SURROUNDS[level],) * 2) for each in (own, spread))
+    calm = np.maximum(_DEVIATION_PER_MEAN * spread * shown / allowed, _CALMEST_STEPS)
+    return np.asarray(np.minimum(spread, calm), np.float32)
 
 
 def levels_of(variance: Floats) -> Pixels:
