@@ -9,7 +9,7 @@ from linesvc.domain.surface import SurfaceState
 from linesvc.domain.values import Record, Verdict
 from linesvc.domain.wording import describe_mark, name_of
 
-_CLEAR_SCORE_GAP = 2.0  # From one margin of the SVMs to the other.
+_CLEAR_SCORE_GAP = 1.2  # About what good tires stay under their threshold.
 _NEAR = 0.5
 
 

@@ -131,7 +131,7 @@ def _across(diameter_mm: float) -> str:
 
 
 def _found(record: Record) -> list[str]:
-    if record.findings is None:
+    if record.findings is None or any(shot.trouble for shot in record.findings.shots):
         return [say("nothing: no picture was analyzed")]
     if record.findings.tire is None:
         return [say("no tire")]

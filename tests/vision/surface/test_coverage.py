@@ -65,6 +65,11 @@ def test_a_label_is_recognized_and_placed(bare, size_px):
     assert (coverage(*labeled), ink.marks, ink.others) == (pytest.approx(1), [], [])
 
 
+def test_so_is_one_that_relief_shades(bare):
+    shaded = np.uint8(barcode(100, 30) * np.where(np.arange(100) < 30, 1.15, 0.65)[:, None])
+    assert ink_of(*with_patch(bare, shaded)).label_bearing_deg is not None
+
+
 def test_so_is_one_that_touches_glare(bare):
     patch = np.full((300, 44), 45, np.uint8)
     patch[:, :10], patch[100:200, 12:42] = 255, barcode(100, 30)

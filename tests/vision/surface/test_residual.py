@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 
 from linesvc.training.molds.variation import Strips
-from linesvc.vision.surface.residual import bands_of
+from linesvc.vision.strip import WAVES
+from linesvc.vision.surface.residual import TILE_PX, Appearance, Modes, bands_of
+from linesvc.vision.surface.sheen import light_within, waves
+from linesvc.vision.surface.spread import tightened
 from tests.training.samples import rubber
 
 SHAPE = (96, 1024)
 NOTHING = np.zeros((48, 512), bool)
+NO_MODES = Modes(np.arange(0), np.zeros((0, 3, TILE_PX[0] * TILE_PX[1]), np.int8))
 Y, X = np.indices(SHAPE)
 LETTERED = abs(Y - 39.5) < 8  # A sixth of the sidewall.
 SLOPES = np.array(np.gradient(rubber(0, SHAPE, grain=12).astype(float))) * LETTERED
@@ -58,3 +62,32 @@ def test_the_sheen_of_lamps_that_stand_still_is_taken_off_at_any_turn():
     appearance = Strips([*map(lit, turns)], turns, [NOTHING] * 8).appearance(np.ones(8, bool))
     assert appearance.taken_off(lit(0.93), 0.93, NOTHING).std() < 1.5
     assert abs(appearance.taken_off(lit(0.93), 0.68, NOTHING)).max() > 30
+
+
+def test_the_seam_leaves_no_line_in_a_film():
+    film = np.float32(25 * np.exp(-((X - 500) ** 2 + (Y - 48) ** 2) / 800))
+    inside, across = (bands_of(np.roll(film, by, axis=1), NOTHING) for by in (0, 512))
+    for one, other in zip(inside, across, strict=True):
+        assert np.roll(one, one.shape[1] // 2, axis=1) == pytest.approx(other, abs=1e-3)
+
+
+def test_a_film_beside_a_rib_does_not_move_the_rib():
+    mean = np.uint8(100 + 30 * (Y >= 40))
+    film = np.float32(20 * (abs(X - 500) < 40) * (abs(Y - 40) < 30))
+    still = Appearance(mean, np.zeros((96, WAVES), "f4"), np.zeros((96, 1), "f4"), NO_MODES)
+    residual = still.taken_off(np.uint8(mean + film), 0, NOTHING)
+    assert abs(residual - film)[20:60, 480:512].max() < 1
+
+
+def test_the_gap_between_two_glints_is_no_cut():
+    glints = np.float32(40 * np.isin(Y, (36, 37, 41, 42)) * np.sin(np.pi * X / SHAPE[1]) ** 8)
+    light = light_within(glints, 0, NOTHING, np.zeros((96, WAVES), "f4"), np.full((96, 1), 50))
+    assert (glints - light @ waves(SHAPE[1], 0))[38:41].min() > -1
+
+
+def test_a_spread_is_tightened_only_where_the_tire_is_calm():
+    band = np.float32(np.random.default_rng(0).normal(0, 1, SHAPE) * np.where(X < 512, 2, 9))
+    band[30:60, 200] = -15  # A crack must not make its own surroundings look rough.
+    spread = tightened(np.full(NOTHING.shape, 5, np.float32), band, 0)
+    assert spread[:, :240].max() < 3
+    assert (spread[:, 272:] == 5).all()
