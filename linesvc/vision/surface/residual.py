@@ -81,7 +81,7 @@ class Appearance:
         return residual
 
     def _take_off_shifts(self, residual: Floats) -> None:
-        """No alignment is perfect, so each tile of the mean may lie a part of a pixel off."""
+        """No alignment is perfect, so each tile of the mean may lie up to a pixel off."""
         tiles = residual.reshape(-1, TILE_PX[0], residual.shape[1])
         # A film on a slope of the mean is no shift.
         detail = (residual - cv2.blur(residual, _DETAIL_PX)).reshape(tiles.shape)
