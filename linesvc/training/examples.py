@@ -34,6 +34,7 @@ _DECALS = 1500
 _LEAST_EVIDENCE = 8.0  # What adds less than this cannot be told from what good tires show.
 _STANDS_OUT = 2.0  # A defect must multiply the evidence that was there by this,
 _NEARLY_BEST = 0.35  # and is an example only in the bands with this share of its best.
+_MOST_RELIT = 3.0  # In deviations of a mode.
 _RELIEF_PX = 23
 
 ByBand = list[Features]
@@ -90,6 +91,7 @@ class Examples:
         rng = np.random.default_rng(int(comparison.aligned.tire.facts.checksum, 16))
         rounds = int(teacher.rounds_a_tire + rng.random()) if teacher else 0
         examples, numbers = cls([], [], [], [], []), itertools.count()
+        is_burst = len(comparison.layers) > 1
         for index, layer in enumerate(comparison.layers):
             bare = _bands(layer.residual, layer, comparison)
             own = _features(bare, layer, comparison)
@@ -111,7 +113,8 @@ class Examples:
                     by_band = [np.array(each, np.intp).reshape(-1, 3) for each in places]
                     shown.append(describe(bands, by_band, layer.appearance.mean))
                 if done % 2 == 0:
-                    laid, _ = lay_all_around(layer.residual, relief, teacher.blemishes[index], rng)
+                    sound = _relit(layer, rng) if is_burst else layer.residual
+                    laid, _ = lay_all_around(sound, relief, teacher.blemishes[index], rng)
                     harmless.append(_features(_bands(laid, layer, comparison), layer, comparison))
             examples.own.extend(own)
             if comparison.mold_is_known:
@@ -120,6 +123,17 @@ class Examples:
             examples.defects.extend(map(stack, zip(*shown, strict=True)))
             examples.sources.extend(np.array(each, np.intp) for each in sources)
         return examples
+
+
+def _relit(layer: Layer, rng: np.random.Generator) -> Floats:
+    """The residual as at a turn that no good tire had, where bars cast other shadows.
+
+    Under one diffuse light such examples spare few good tires, and they resemble scuffs.
+    """
+    modes = layer.appearance.modes
+    assert modes, "only the stand-in for an unknown mold has none"
+    mode = modes.picture(int(rng.integers(2)), layer.residual.shape)
+    return layer.residual + mode * np.float32(rng.uniform(-_MOST_RELIT, _MOST_RELIT))
 
 
 def _features(bands: Sequence[Band], layer: Layer, comparison: Comparison) -> ByBand:

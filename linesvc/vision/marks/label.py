@@ -1,6 +1,5 @@
 """Recognizes barcode labels: small rectangles of paper, with print inside a clear margin."""
 
-import itertools
 from collections.abc import Sequence
 
 import cv2
@@ -12,7 +11,8 @@ from linesvc.vision.arrays import Floats, median
 _SHORT_SIDES_MM = (5, 40)
 _LONG_SIDES_MM = (12, 100)
 _MAX_AREA_MM2 = 2600
-_INK_BELOW = 0.65  # This and the next are shares of the paper's brightness.
+_INK_BELOW = 0.65  # This and the next two are shares of the paper's brightness.
+_BLURRED_BAR_BELOW = 0.75
 _RUBBER_BELOW = 0.72
 # Gaps up to the first width are closed, and strokes under the second are cut off. One pair bridges
 # a code's widest bar, and the others part a label from the glare or paint beside it.
@@ -36,8 +36,8 @@ def find_labels(rgb: Pixels, around: Floats, mm_per_px: float) -> list[Floats]:
         return []
     gray = cv2.cvtColor(piece, cv2.COLOR_RGB2GRAY)
     # The first level keeps paper that relief shades, and the second parts it from glare.
-    levels = cv2.threshold(gray, 0, 1, cv2.THRESH_OTSU)[0], _INK_BELOW * _paper_level(gray)
-    for level, sides_mm in itertools.product(levels, _SEPARATIONS_MM):
+    shaded, clear = cv2.threshold(gray, 0, 1, cv2.THRESH_OTSU)[0], _INK_BELOW * _paper_level(gray)
+    for level, sides_mm in ((shaded, _SEPARATIONS_MM[0]), *((clear, n) for n in _SEPARATIONS_MM)):
         pale = cv2.threshold(gray, level, 1, cv2.THRESH_BINARY)[1]
         gaps, strokes = (np.ones((int(mm / mm_per_px) | 1,) * 2, np.uint8) for mm in sides_mm)
         paper = cv2.copyMakeBorder(pale, *(len(gaps),) * 4, cv2.BORDER_CONSTANT)
@@ -86,7 +86,7 @@ def _is_label(rgb: Pixels, outline_px: Floats, mm_per_px: float) -> bool:
     lit = np.maximum(cv2.morphologyEx(face, cv2.MORPH_CLOSE, along), _DEEPEST_SHADE * paper)
     printed = face < _INK_BELOW * lit
     inset = max(round(_MARGIN_MM / mm_per_px), 1)
-    inside = printed[2 * inset : -2 * inset, 2 * inset : -2 * inset]
+    inside = (face < _BLURRED_BAR_BELOW * lit)[2 * inset : -2 * inset, 2 * inset : -2 * inset]
     sides = (each[: 2 * inset + 1] for each in (printed, printed[::-1], printed.T, printed.T[::-1]))
     margin = np.concatenate([side[side.mean(axis=1).argmin()] for side in sides])
     bars = max(np.diff(inside, axis=axis).sum(axis=axis).max() for axis in (0, 1)) / 2

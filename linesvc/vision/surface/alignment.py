@@ -17,7 +17,7 @@ from linesvc.vision.surface.relief import RELIEF_PX
 _TILES = (6, 48)
 _LARGEST_DIFFERENCE = 25.0
 _NEW_RELIEF = 20.0
-_BESIDE, _AROUND = np.ones((3, 3), np.uint8), np.ones((7, 7), np.uint8)
+_AROUND = np.ones((7, 7), np.uint8)
 _CELLS_PER_OBSERVATION = 12  # Neighboring cells do not err independently.
 # How far each term may be expected to move the rubber, in millimeters.
 _LEEWAY_MM = 4 / np.outer(1 + np.arange(DEGREES), np.maximum((np.arange(WAVES) + 1) // 2, 1) ** 1.5)
@@ -94,17 +94,14 @@ def normal_equations(
     along = cv2.Sobel(both, -1, 1, 0, ksize=1, scale=columns / length_mm / 4)
     across = cv2.Sobel(both, -1, 0, 1, ksize=1, scale=rows / width_mm / 4)
     # A mark or a label that lies on lettering would pull the warp to itself.
-    new = cv2.subtract(relief, cv2.dilate(target, _BESIDE)) > _NEW_RELIEF
+    new = cv2.subtract(relief, cv2.dilate(target, _AROUND)) > _NEW_RELIEF
     molded = cv2.dilate(new.view(np.uint8), _AROUND) == 0
     along *= molded
     across *= molded
     error = target - relief
-    # Relief is bolder on the side that faces a lamp, and that is no shift.
-    detail, error = (
-        (error - level).clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
-        for level in (cv2.blur(error, _AROUND.shape), cv2.mean(error)[0])
-    )
-    pairs = (along, along), (along, across), (across, across), (along, detail), (across, detail)
+    error -= cv2.mean(error)[0]
+    error = error.clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
+    pairs = (along, along), (along, across), (across, across), (along, error), (across, error)
     for term, (first, second) in zip(terms, (*pairs, (error, error)), strict=True):
         np.multiply(first, second, out=term)
     means = (_pooling(rows, _TILES[0]) @ terms @ _pooling(columns, _TILES[1]).T).astype(float)
