@@ -91,7 +91,6 @@ class Examples:
         rng = np.random.default_rng(int(comparison.aligned.tire.facts.checksum, 16))
         rounds = int(teacher.rounds_a_tire + rng.random()) if teacher else 0
         examples, numbers = cls([], [], [], [], []), itertools.count()
-        is_burst = len(comparison.layers) > 1
         for index, layer in enumerate(comparison.layers):
             bare = _bands(layer.residual, layer, comparison)
             own = _features(bare, layer, comparison)
@@ -113,8 +112,8 @@ class Examples:
                     by_band = [np.array(each, np.intp).reshape(-1, 3) for each in places]
                     shown.append(describe(bands, by_band, layer.appearance.mean))
                 if done % 2 == 0:
-                    sound = _relit(layer, rng) if is_burst else layer.residual
-                    laid, _ = lay_all_around(sound, relief, teacher.blemishes[index], rng)
+                    relit = _relit(layer, rng)
+                    laid, _ = lay_all_around(relit, relief, teacher.blemishes[index], rng)
                     harmless.append(_features(_bands(laid, layer, comparison), layer, comparison))
             examples.own.extend(own)
             if comparison.mold_is_known:
@@ -126,12 +125,13 @@ class Examples:
 
 
 def _relit(layer: Layer, rng: np.random.Generator) -> Floats:
-    """The residual as at a turn that no good tire had, where bars cast other shadows.
+    """The residual as at a turn that no good tire had, where the modes leave some lettering.
 
-    Under one diffuse light such examples spare few good tires, and they resemble scuffs.
+    Such examples resemble faint scuffs. But without them a dozen tires are too few for a mold.
     """
     modes = layer.appearance.modes
-    assert modes, "only the stand-in for an unknown mold has none"
+    if modes is None:
+        return layer.residual
     mode = modes.picture(int(rng.integers(2)), layer.residual.shape)
     return layer.residual + mode * np.float32(rng.uniform(-_MOST_RELIT, _MOST_RELIT))
 

@@ -53,6 +53,7 @@ PATCHES = {
     "shifts": {"linesvc.vision.surface.residual._MOST_SHIFT_PX": 0},
     "glints": {"linesvc.training.molds.spreads._GLINT_GAIN": 0},
     "spreads": {"linesvc.training.molds.spreads._usual": even_spreads},
+    "relit lettering": {"linesvc.training.examples._MOST_RELIT": 0},
     "tightening": {"linesvc.vision.surface.spread._SURROUNDS": ()},
     "blemishes": {
         "linesvc.training.examples.blemishes": lambda *_: [Decal(np.zeros((9, 999), "f4"))]

@@ -24,7 +24,7 @@ _SAME_PROPORTION = 0.05  # Of the sidewall's width to its length: a fifth of an 
 _SAME_DIAMETER = 0.015  # The next rim is 4% larger, or more.
 _SAME_BEAD_MM = 1.5
 _SAME_CENTER_MM = 3.0
-_NARROWEST_MM = 8.0
+_NARROWEST_MM = 5.5
 
 
 @dataclass(frozen=True, eq=False)
