@@ -98,7 +98,8 @@ class Appearance:
 
 def bands_of(residual: Floats, hidden: Mask) -> list[Floats]:
     """Differences of Gaussians, two octaves wide. The last band holds all that is broader."""
-    halved = [cv2.copyMakeBorder(residual, 0, 0, _SEAM_PX, _SEAM_PX, cv2.BORDER_WRAP)]
+    ring = cv2.copyMakeBorder(residual, 0, 0, _SEAM_PX, _SEAM_PX, cv2.BORDER_WRAP)
+    halved = [np.asarray(ring, np.float32)]
     while len(halved) < BANDS:
         halved.append(_shrunk(halved[-1], 2))
     pyramid = [np.asarray(cv2.GaussianBlur(each, (3, 3), 0.6), np.float32) for each in halved]
