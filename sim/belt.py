@@ -42,7 +42,10 @@ _P = TypeVar("_P", bound=Product)
 
 @dataclass(eq=False)
 class BeltTire(Generic[_P]):
-    """Whatever broke the beam. `present` is false for a stray label with no tire under it."""
+    """Whatever broke the beam. `present` is false for a stray label with no tire under it.
+
+    `gap_mm` is that to the tire ahead.
+    """
 
     product: _P
     barcode: str
@@ -52,6 +55,7 @@ class BeltTire(Generic[_P]):
     present: bool
     shift_mm: float
     touching: bool = False
+    gap_mm: float | None = None
     seen: bool = False
     exit: Exit | None = None
 
@@ -200,6 +204,8 @@ class Belt(Generic[_P]):
         tire = BeltTire(
             product, barcode, tire_id, tracked, self._mm, present, shift_mm, behind is not None
         )
+        if ahead := next((each for each in reversed(self._recent) if each.present), None):
+            tire.gap_mm = max(self._mm - ahead.beam_mm - _LONGEST_TIRE_MM, 0.0)
         self._recent.append(tire)
         if present:
             self.fed += 1

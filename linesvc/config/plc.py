@@ -119,6 +119,8 @@ class PhotoEye(ModbusUnit):
     """The input is on while the beam is clear"""
     debounce_ms: Annotated[float, Field(ge=10, le=5000)] = 100
     """After a shorter gap, the beam is taken to be broken by the same tire"""
+    least_gap_mm: Annotated[float, Field(ge=0, le=120)] = 80
+    """A tire with another nearer than this in its picture is UNINSPECTED"""
     hold_ms: Annotated[float, Field(ge=20, le=2000)] = 200
     """For how long the answer stands; more than two of the PLC's cycles"""
 

@@ -37,6 +37,7 @@ class Tire:
     `width_known`, since a wider tire lies nearer. `diameter_mm` is the outer diameter, for
     comparison with the MES, and so owes nothing to the MES's diameters.
     `touching` says that another tire lies against this one, with no conveyor visible between.
+    `gap_mm` is how much conveyor shows between it and the nearest other tire, if one is in view.
     `blur_px` is the deviation of the picture's blur at the tire's edges. Older records have 0.
     """
 
@@ -48,6 +49,7 @@ class Tire:
     touching: bool = False
     blur_px: float = 0.0
     width_known: bool = True
+    gap_mm: float | None = None
 
     @property
     def blur_mm(self) -> float:

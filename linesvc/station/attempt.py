@@ -51,6 +51,7 @@ class Attempt:
     `version` is the one in force at the beam: no later change touches this tire.
     `beam_s` is the earliest that the beam can have broken. `steady_until_s` is how long the
     belt is known to have carried this tire without a stop and with no other behind it.
+    A neighbor that is nearer than `least_gap_mm` may have had no trigger of its own.
     """
 
     tire: TireId
@@ -58,6 +59,7 @@ class Attempt:
     beam_s: float
     window: Window
     deadline_s: float
+    least_gap_mm: float = 0.0
     steady_until_s: float = float("-inf")
     disturbance: FaultError | None = None
     looked_up: Expectation | FaultError | None = None
@@ -80,7 +82,9 @@ class Attempt:
         # A slow reply leaves the beam's time uncertain. That narrows the window from both sides.
         window = Window(latest_s + opens_s - lag_s, earliest_s + closes_s)
         deadline_s = earliest_s + timing.deadline_ms / 1000
-        return cls(trigger.tire, version, earliest_s, window, deadline_s)
+        eye = settings.plc.photo_eye if settings.plc else None
+        least_gap_mm = eye.least_gap_mm if eye else 0.0
+        return cls(trigger.tire, version, earliest_s, window, deadline_s, least_gap_mm)
 
     def watch_belt(self, trigger: Trigger, scanned_after_s: float) -> None:
         """Take in what a PLC scan, made after that time, said of the belt."""
@@ -145,4 +149,8 @@ class Attempt:
             return [FaultError(faults.OUTSIDE_WINDOW)]
         if not self._steady:
             return [self.disturbance or FaultError(faults.BELT_MISSED, say("the PLC fell silent"))]
+        tire = self.inspected.findings.tire
+        if tire and tire.gap_mm is not None and tire.gap_mm < self.least_gap_mm:
+            detail = say("only {gap:.0f} mm lie between them", gap=tire.gap_mm)
+            return [FaultError(faults.BELT_TIRES_TOUCH, detail)]
         return []

@@ -1,5 +1,7 @@
 """The station's logic on a plain handshake, on the virtual clock."""
 
+from dataclasses import replace
+
 import pytest
 
 from drivers.plc import arrivals
@@ -204,6 +206,26 @@ def test_a_second_code_shows_a_tire_that_the_photo_eye_took_for_part_of_the_firs
     line.pause(3)
     touching = (Verdict.UNINSPECTED, (Reason.TIRES_TOO_CLOSE,), Route.UNKNOWN)
     assert line.outcomes() == [PASSED, touching if is_another else PASSED]
+
+
+@pytest.mark.parametrize(
+    ("wiring", "gap_mm", "released"),
+    [("photo-eye", 40, False), ("photo-eye", 110, True), ("handshake", 40, True)],
+)
+def test_a_tire_in_the_picture_that_the_photo_eye_cannot_have_told_apart_stops_a_release(
+    line, monkeypatch, wiring, gap_mm, released
+):
+    line = line(wiring)
+    photograph = line.world.photograph
+
+    def with_a_neighbor():
+        findings, shown = photograph()
+        return replace(findings, tire=replace(findings.tire, gap_mm=gap_mm)), shown
+
+    monkeypatch.setattr(line.world, "photograph", with_a_neighbor)
+    assert exits(line.feed(1)) == [released]
+    crowded = (Verdict.UNINSPECTED, (Reason.TIRES_TOO_CLOSE,), Route.UNKNOWN)
+    assert line.outcomes() == [PASSED if released else crowded]
 
 
 def test_a_tire_that_meets_the_last_ones_answer_is_not_called_passed(line, monkeypatch):

@@ -40,14 +40,19 @@ class HandshakeWorld(World):
         self.plc_config = PlcConfig(host="virtual", **wiring.keys(1, 1, 1000 * DELAY_S))
 
     def photograph(self):
-        """A photo-eye cannot tell two tires that touch from one. There the picture must."""
+        """A photo-eye cannot tell two tires that touch from one. There the picture must.
+
+        Vision is blind here to a tire that is only near and has a code, so that the reader's guard
+        is tried alone.
+        """
         findings, shown = super().photograph()
-        if (
-            self.plc_config.photo_eye
-            and findings.tire
-            and self.belt.in_view(self.now_s)[0].touching
-        ):
+        if not (self.plc_config.photo_eye and findings.tire):
+            return findings, shown
+        tire, _ = self.belt.in_view(self.now_s)
+        if tire.touching:
             return replace(findings, tire=replace(samples.TIRE, touching=True)), None
+        if not tire.id.barcode:
+            findings = replace(findings, tire=replace(findings.tire, gap_mm=tire.gap_mm))
         return findings, shown
 
     def plc_driver(self):

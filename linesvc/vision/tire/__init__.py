@@ -9,7 +9,7 @@ from linesvc.domain.recipe import Calibration
 from linesvc.vision.ellipse import from_affine, is_within
 from linesvc.vision.tire.beyond import outermost
 from linesvc.vision.tire.edge import picture_blur_px, snap, snap_bead
-from linesvc.vision.tire.neighbor import is_touched
+from linesvc.vision.tire.neighbor import gap_to_neighbor
 from linesvc.vision.tire.scale import at_its_height
 from linesvc.vision.tire.search import find_edges
 
@@ -32,13 +32,15 @@ def find_tire(rgb: Pixels, calibration: Calibration, size: TireSize | None = Non
         shoulder, edges = snap(rgb, farther), replace(edges, shoulder=farther)
     bead = snap_bead(rgb, edges.bead, shoulder.ellipse)
     bore, outer = from_affine(bead.ellipse), from_affine(shoulder.ellipse)
+    gap = gap_to_neighbor(rgb, edges)
     tire = Tire(
         outer=outer,
         bore=bore,
         clipped=not is_within(outer, rgb.shape),
         mm_per_px=calibration.mm_per_px,
         diameter_mm=2 * outer.semi_major_px * calibration.mm_per_px,
-        touching=is_touched(rgb, edges),
+        touching=gap == 0,
+        gap_mm=gap and gap * outer.semi_major_px * calibration.mm_per_px,
         blur_px=picture_blur_px(bead, shoulder),
     )
     return at_its_height(tire, calibration, size)

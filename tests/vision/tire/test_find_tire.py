@@ -164,6 +164,20 @@ def test_a_tire_that_touches_is_told_from_one_that_is_near(gap_mm, touching):
     assert found.touching == touching
 
 
+@pytest.mark.parametrize("gap_mm", [45, -70, 95])
+def test_the_gap_to_a_near_tire_is_never_overrated(gap_mm):
+    camera = Camera(1500, 1024, 0.8)
+    found, _ = found_and_drawn(replace(line_scene(3), camera=camera, next_tire_mm=gap_mm))
+    assert found.gap_mm * camera.mm_per_px / RECIPE.mm_per_px < abs(gap_mm)
+
+
+def test_a_dark_floor_beside_the_belt_is_no_tire():
+    frame, truth = render(replace(line_scene(3), camera=Camera(1500, 1024, 0.8)))
+    picture, outer = frame.rgb(), truth.tire.outer
+    picture[:, round(outer.x + outer.semi_major_px) + 70 :] = 25
+    assert find_tire(picture, RECIPE).gap_mm is None
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_an_empty_conveyor_has_no_tire(seed):
     scene = any_scene(seed, 1)
