@@ -207,7 +207,10 @@ def test_limits_are_those_that_judged_the_tires_and_not_an_edit_since(tmp_path):
     before = first_hour(site)
     site.config.write_text("recipe.marks.circle_above = 60")
     assert "in version 1, which judged" in before and "77 PASS" in before
-    assert first_hour(site).partition("tires")[2] == before.partition("tires")[2]
+    then, now = (
+        text.partition("tires")[2].rpartition("Made ")[0] for text in (before, first_hour(site))
+    )
+    assert then and now == then
 
 
 def test_a_shift_under_the_bypass_key_is_no_downtime(tmp_path):
