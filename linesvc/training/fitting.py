@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.svm import SVC
 
 from linesvc.vision.arrays import Floats
@@ -85,13 +86,16 @@ def refit(
     scaled = (features - like.mean) / like.spread
     kernel = kernel_matrix(like.kernel, scaled, scaled, like.gamma)
     for part in parts:
-        solver = SVC(C=setting.penalty, kernel="precomputed")
         origin, count = (0, int(setting.strange_is_defect)), int(part.sum())
-        solver.fit(
-            np.pad(kernel[part][:, part], origin),
-            np.pad(defective[part], origin, constant_values=True),
-            np.pad(np.ones(count), origin, constant_values=count),
-        )
+        among = np.zeros((count + origin[1],) * 2)  # In doubles, or the solver would copy it.
+        among[:count, :count] = kernel if part.all() else kernel[part].compress(part, axis=1)
+        solver = SVC(C=setting.penalty, kernel="precomputed")
+        with config_context(assume_finite=True):
+            solver.fit(
+                among,
+                np.pad(defective[part], origin, constant_values=True),
+                np.pad(np.ones(count), origin, constant_values=count),
+            )
         real = solver.support_ < count
         weights, bias = solver.dual_coef_[0, real].astype(np.float32), float(solver.intercept_[0])
         yield replace(like, bias=bias, support=scaled[part][solver.support_[real]], weights=weights)

@@ -1,5 +1,7 @@
 """The array types of vision. Every docstring that takes or gives one states its shape."""
 
+from typing import TypeVar
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +9,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+_Value = TypeVar("_Value", bound=np.generic)
+
+BESIDE = np.ones((3, 3), np.uint8)
+"""For morphology: a pixel and those beside it."""
+
+
+def wrapped(strip: NDArray[_Value], columns: int) -> NDArray[_Value]:
+    """A strip (rows, columns), carried on around its seam by so many columns at either end."""
+    return np.concatenate([strip[:, -columns:], strip, strip[:, :columns]], axis=1)
 
 
 def finite(values: Floats) -> Floats:

@@ -14,7 +14,7 @@ import numpy as np
 
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Doubles, Floats, Mask
+from linesvc.vision.arrays import Doubles, Floats, Mask, wrapped
 from linesvc.vision.ellipse import half_extent, to_affine
 from linesvc.vision.shape import SLOPE_PX, height_of
 
@@ -86,7 +86,7 @@ class Grid:
         x[0] += ((np.arange(columns) + 0.5) / columns + self.turn % 1) * width - 0.5 + width // 8
         y[:2] += ((height / 2 - 0.5,), (height / 2,))  # The second term runs from -1 to 1.
         x[0] -= width * (x[0] > width + width // 8)
-        ring = cv2.copyMakeBorder(plain, 0, 0, width // 8, width // 8, cv2.BORDER_WRAP)
+        ring = wrapped(plain, width // 8)
         return np.asarray(_sampled(ring, legendre(rows) @ x, legendre(rows) @ y), np.float32)
 
     def to_picture(self, points: Doubles) -> Doubles:
@@ -142,17 +142,12 @@ class Sidewall:
         right, down = (_sampled(each, x, y) - np.float32(128) for each in self.slopes)
         turns = (np.arange(grid.shape[1], dtype=np.float32) + 0.5) / grid.shape[1] + grid.turn
         sine, cosine = np.sin(math.tau * turns), np.cos(math.tau * turns)
-        around, outward, bridged = (
-            np.pad(each, ((0, 0), (seam, seam)), "wrap")
-            for each, seam in (
-                (down * cosine - right * sine, 2 * _SEAM_PX),
-                (right * cosine + down * sine, 2 * _SEAM_PX),
-                (hidden, _SEAM_PX),
-            )
-        )
+        around = wrapped(down * cosine - right * sine, 2 * _SEAM_PX)
+        outward = wrapped(right * cosine + down * sine, 2 * _SEAM_PX)
         for each in (around, outward):  # There the ground may show, and its shadows are steep.
             each[:_ROUGH_ROWS], each[-_ROUGH_ROWS:] = each[_ROUGH_ROWS], each[-_ROUGH_ROWS - 1]
-        return [height_of(around, outward, bridged)[:, 2 * _SEAM_PX : -2 * _SEAM_PX].copy()]
+        height = height_of(around, outward, wrapped(hidden, _SEAM_PX))
+        return [height[:, 2 * _SEAM_PX : -2 * _SEAM_PX].copy()]
 
     def color(self, maps: Floats) -> Pixels:
         """(rows, columns, 3) at a grid's `maps`, as the picture has it."""

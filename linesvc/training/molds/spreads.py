@@ -5,11 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from linesvc.vision.arrays import Floats, Mask, median
-from linesvc.vision.surface.residual import (
-    Appearance,
-    bands_of,
-)
+from linesvc.vision.arrays import BESIDE, Floats, Mask, median
+from linesvc.vision.surface.residual import Appearance, bands_of
 from linesvc.vision.surface.spread import GLINT_CELLS, Spread, levels_of
 
 _LEAST_SPREADS = (1.0, 0.9, 0.9, 2.4)  # By band, in steps.
@@ -43,7 +40,7 @@ class Spreads:
         ]
         self._powers = [np.array(each) for each in zip(*powers, strict=True)]
         # On the edge of a white letter, the least misalignment makes a large difference.
-        rises = cv2.morphologyEx(mean, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        rises = cv2.morphologyEx(mean, cv2.MORPH_GRADIENT, BESIDE)
         self._floors, misaligned = [], np.square(np.float32(_MISALIGNED_PX / 2) * rises)
         for least, mode in zip(_LEAST_SPREADS, turning, strict=True):
             misaligned = np.asarray(cv2.pyrDown(misaligned)) / 2

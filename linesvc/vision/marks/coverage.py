@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Doubles, Floats
+from linesvc.vision.arrays import BESIDE, Doubles, Floats
 
 CLUSTERS = 4
 RUBBER, TRACES, THIN_INK, INK = range(CLUSTERS)
@@ -20,7 +20,6 @@ _START = (0.0, 0.4, 0.8, 1.0)
 _MAX_ROUNDS = 30
 _GRAIN = 0.05  # Solid ink is this uneven.
 _WHOLLY_SEEN = 0.99  # Pixels count an area no better than this.
-_JOINED = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,7 @@ def measure_coverage(shares: Floats, intact: Floats, area_px: float) -> Coverage
     kinds, missing = np.zeros(shares.shape, np.uint8), np.zeros_like(shares)
     kinds[inside], weights = classify(shares[inside], intact[inside])
     missing[inside] = intact[inside] * (1 - weights)
-    lost = cv2.dilate((missing > np.maximum(intact, 0.3) / 2).view(np.uint8), _JOINED)
+    lost = cv2.dilate((missing > np.maximum(intact, 0.3) / 2).view(np.uint8), BESIDE)
     by_gap = np.bincount(cv2.connectedComponents(lost)[1].ravel(), missing.ravel())
     seen_px = float(intact.sum())
     inked = (seen_px - float(missing.sum())) / max(seen_px, _WHOLLY_SEEN * area_px)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Floats
+from linesvc.vision.arrays import BESIDE, Floats
 from linesvc.vision.strip import STRIP_MM_PER_PX, Grid
 
 CELL_MM = 1.2
@@ -17,7 +17,6 @@ COLORED, WHITE = 1, 2
 
 _COARSE_CELLS = 4
 _WIDEST_INK = np.ones((7, 7), np.uint8)  # In coarse cells: wider than the largest dot.
-_BESIDE = np.ones((3, 3), np.uint8)
 _LEAST_CHROMA = 22  # In levels. A fifth of a usual ink has more, and a demosaic's noise less.
 _CHROMA_PER_LEVEL = 0.3  # The edges of white things have colored fringes, up to this.
 _LEAST_WHITE = 0.25  # As a share of the way from the rubber to white ink.
@@ -44,7 +43,7 @@ def ink_map(colors: Pixels) -> Pixels:
     rubber = cv2.resize(cv2.morphologyEx(gray, cv2.MORPH_OPEN, _WIDEST_INK), size)
     red, green, blue = cv2.split(soft)
     high = cv2.subtract(cv2.max(cv2.max(red, green), blue), rubber)
-    fringe = cv2.convertScaleAbs(cv2.dilate(high, _BESIDE), alpha=_CHROMA_PER_LEVEL)
+    fringe = cv2.convertScaleAbs(cv2.dilate(high, BESIDE), alpha=_CHROMA_PER_LEVEL)
     colored = (chroma > _LEAST_CHROMA) & (chroma > fringe)
     to_white = _WHITE_INK - rubber.clip(0, _WHITE_INK)
     white = (high > _LEAST_WHITE_STEP) & (high > cv2.convertScaleAbs(to_white, alpha=_LEAST_WHITE))

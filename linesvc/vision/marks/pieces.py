@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from linesvc.vision.arrays import Floats, Mask
+from linesvc.vision.arrays import BESIDE, Floats, Mask
 from linesvc.vision.marks.ink import CELL_MM
 
-_JOINED = np.ones((3, 3), np.uint8)  # Pieces with no wider a gap between them are one.
 _SMALLEST_MM2 = 11.0  # Two thirds of a dot of 5 mm. Smaller pieces are specks.
 _LARGEST_DOT_MM = 25.0
 _SIZE_STEP = 1.45
@@ -42,7 +41,7 @@ class Piece:
 
     def points(self, grown: bool = False) -> Floats:
         """(n, 2): the x and y of what is left, and if `grown`, of the cells beside it."""
-        cells = cv2.dilate(self.left.view(np.uint8), _JOINED) > 0 if grown else self.left
+        cells = cv2.dilate(self.left.view(np.uint8), BESIDE) > 0 if grown else self.left
         return self.places_px[cells].view(np.float32).reshape(-1, 2)
 
     def under_mark(self, x: float, y: float, size_mm: float) -> Mask:
@@ -90,7 +89,7 @@ def pieces_of(inked: Mask, maps: Floats, mm_per_px: float) -> Iterator[Piece]:
     by_column = cv2.reduce(inked.view(np.uint8), 0, cv2.REDUCE_SUM, None, cv2.CV_32F)
     seam = int(cv2.blur(by_column, (9, 1))[0, 4:-4].argmin()) + 4
     opened = np.roll(inked.view(np.uint8), -seam, axis=1)
-    joined = cv2.dilate(opened, _JOINED)
+    joined = cv2.dilate(opened, BESIDE)  # Pieces with no wider a gap between them are one.
     for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(contour)
         if (width - 2) * (height - 2) * CELL_MM**2 < _SMALLEST_MM2:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Floats
+from linesvc.vision.arrays import BESIDE, Floats, wrapped
 from linesvc.vision.surface.residual import BANDS
 from linesvc.vision.surface.spread import tightened
 
@@ -37,7 +37,6 @@ _EVIDENCE = {
     side: (255 * np.interp(side * _DEVIATIONS, (_USUAL, _SURE), (0, 1)) ** 1.5).astype(np.uint8)
     for side in SIDES
 }
-_BESIDE = np.ones((3, 3), np.uint8)
 _SHARPNESS = np.interp(np.arange(256) / LEVELS_PER_SPREAD, (4.5, 10), (0, 255)).astype(np.uint8)
 
 
@@ -69,8 +68,7 @@ class Band:
     @cached_property
     def sharpness(self) -> Floats:
         """(rows, columns): by cell, how much around it is a sharp step. A film has none."""
-        ring = cv2.copyMakeBorder(self.deviations, 0, 0, 1, 1, cv2.BORDER_WRAP)
-        steps = cv2.morphologyEx(ring, cv2.MORPH_GRADIENT, _BESIDE)[:, 1:-1]
+        steps = cv2.morphologyEx(wrapped(self.deviations, 1), cv2.MORPH_GRADIENT, BESIDE)[:, 1:-1]
         return _pooled(cv2.LUT(steps, _SHARPNESS))
 
     def places(self, most: int | None) -> Places:
@@ -89,7 +87,7 @@ def _pooled(cells: cv2.typing.MatLike) -> Floats:
     for _ in range(2):
         cells = cv2.resize(cells, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     reach = len(_POOLING) // 2
-    ring = cv2.copyMakeBorder(cells, 0, 0, reach, reach, cv2.BORDER_WRAP)
+    ring = wrapped(cells, reach)
     pooled = cv2.sepFilter2D(ring, cv2.CV_32F, _POOLING, _POOLING, borderType=cv2.BORDER_CONSTANT)
     return np.asarray(pooled[:, reach:-reach])
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Floats, Mask
+from linesvc.vision.arrays import Floats, Mask, wrapped
 from linesvc.vision.strip import BLOCK_PX
 from linesvc.vision.surface.sheen import light_within, sectors_of, waves
 
@@ -98,8 +98,7 @@ class Appearance:
 
 def bands_of(residual: Floats, hidden: Mask) -> list[Floats]:
     """Differences of Gaussians, two octaves wide. The last band holds all that is broader."""
-    ring = cv2.copyMakeBorder(residual, 0, 0, _SEAM_PX, _SEAM_PX, cv2.BORDER_WRAP)
-    halved = [np.asarray(ring, np.float32)]
+    halved = [wrapped(residual, _SEAM_PX)]
     while len(halved) < BANDS:
         halved.append(_shrunk(halved[-1], 2))
     pyramid = [np.asarray(cv2.GaussianBlur(each, (3, 3), 0.6), np.float32) for each in halved]

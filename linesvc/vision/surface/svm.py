@@ -32,16 +32,14 @@ def kernel_matrix(
     kernel: Kernel, a: Floats, b: Floats, gamma: float, b_squared: Floats | None = None
 ) -> Floats:
     """The kernel between every row of `a` and of `b`, given `b`'s squared lengths if at hand."""
-    products = a @ b.T
     if kernel == "linear":
-        return np.asarray(gamma * products, np.float32)
+        return np.asarray(gamma * a @ b.T, np.float32)
     if kernel == "polynomial":
-        return np.asarray((gamma * products + 1) ** 3, np.float32)
-    products *= 2
-    products -= _squared_lengths(a)[:, None]
-    products -= _squared_lengths(b) if b_squared is None else b_squared
-    products *= gamma
-    return np.asarray(np.exp(products, out=products))
+        return np.asarray((gamma * a @ b.T + 1) ** 3, np.float32)
+    exponents = 2 * gamma * a @ b.T
+    exponents -= gamma * _squared_lengths(a)[:, None]
+    exponents -= gamma * (_squared_lengths(b) if b_squared is None else b_squared)
+    return np.asarray(np.exp(exponents, out=exponents))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from linesvc.domain.frame import Pixels
-from linesvc.vision.arrays import Floats
+from linesvc.vision.arrays import Floats, wrapped
 from linesvc.vision.surface.candidates import SIDE_PX, Band, Places
 from linesvc.vision.surface.measures import measures_of
 from linesvc.vision.surface.svm import Features
@@ -109,7 +109,7 @@ def _patches(levels: Pixels, places: Places, level: int) -> Pixels:
     """(n, side, side). They run around the seam, and show no difference beyond the edges."""
     patches = np.full((len(places), SIDE_PX, SIDE_PX), 128, np.uint8)
     reach, middle = min(SIDE_PX // 2, _REACH_PX >> level), SIDE_PX // 2
-    ring = cv2.copyMakeBorder(levels, 0, 0, reach, reach, cv2.BORDER_WRAP)
+    ring = wrapped(levels, reach)
     for patch, (row, column, _) in zip(patches, places.tolist(), strict=True):
         top = max(row - reach, 0)
         inside = ring[top : row + reach, column : column + 2 * reach]
