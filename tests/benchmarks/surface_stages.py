@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.surface_stages [--photos DIR GROUPS.csv] [--tires 90] [STAGE...]
 
-The figure is the share of the damaged tires that are not ok, at the threshold that flags 2% of the
-good ones. With --photos the relief and half of the cracks are real.
+The figure is the share of the damaged tires that are not ok, averaged over the thresholds that flag
+1 to 8% of the good ones. With --photos the relief and half of the cracks are real.
 """
 
 import argparse
@@ -55,6 +55,11 @@ PATCHES = {
     "spreads": {"linesvc.training.molds.spreads._usual": even_spreads},
     "relit lettering": {"linesvc.training.examples._MOST_RELIT": 0},
     "tightening": {"linesvc.vision.surface.spread._SURROUNDS": ()},
+    "warp mask": {"linesvc.vision.surface.alignment._NEW_RELIEF": 255.0},
+    "sharpness": {"linesvc.vision.surface.candidates._SHARPNESS": np.zeros(256, np.uint8)},
+    "pieces": {"linesvc.vision.surface.measures._PIECE_LIMITS": (127,)},
+    "relief measures": {"linesvc.vision.surface.measures._against_relief": lambda *_: 0},
+    "neighbors": {"linesvc.vision.surface.candidates._NEIGHBOR_PX": 1},
     "blemishes": {
         "linesvc.training.examples.blemishes": lambda *_: [Decal(np.zeros((9, 999), "f4"))]
     },
@@ -85,8 +90,8 @@ def scores_by_part(frame, model):
 def report(stage, good, damaged):
     for part in max(good, key=len) if stage == "nothing" else [""]:
         sound, bad = ([each.get(part, 1e9) for each in tires] for tires in (good, damaged))
-        limit = np.quantile(sound, 0.98, method="lower")
-        print(f"Without {part or stage}: {np.mean(np.greater(bad, limit)):.0%}", flush=True)
+        limits = np.quantile(sound, 1 - np.arange(1, 9)[:, None] / 100, method="lower")
+        print(f"Without {part or stage}: {np.mean(np.greater(bad, limits)):.1%}", flush=True)
 
 
 def main():

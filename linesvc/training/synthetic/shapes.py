@@ -16,13 +16,14 @@ from linesvc.vision.strip import STRIP_MM_PER_PX
 
 _STEPS_PER_SLOPE = (50, 170)  # Low lamps and glossy rubber show a slope most.
 _FILM_SLOPE_STEPS = 9
+_FILM_MM = 0.4  # Relief shows through what is thinner.
 _MARGIN_PX = 10
 
 _Painter = Callable[[Generator], Decal]
 
 
 def shape_defects(rng: Generator, count: int) -> list[Decal]:
-    painters = (*[_dome] * 5, _step, _step, _groove, _groove, _ridge, _rough)
+    painters = (*[_dome] * 4, *[_step] * 4, _groove, _groove, _ridge, _rough)
     return _painted(rng, painters, count)
 
 
@@ -56,9 +57,13 @@ def _dome(rng: Generator) -> Decal:
 
 
 def _step(rng: Generator) -> Decal:
-    """Rubber that is missing or never reached the mold, or something that lies on it."""
+    """Rubber that is missing or never reached the mold, or something that lies on it.
+
+    However thin it is, it has a sharp border all around.
+    """
     area = drawing.lump(rng, log_uniform(rng, 10, 60))
-    return _seen(rng, area * (log_uniform(rng, 0.5, 2) * float(rng.choice((-1, -1, 1)))), area)
+    height_mm = log_uniform(rng, 0.12, 2) * float(rng.choice((-1, 1)))
+    return _seen(rng, area * height_mm, area if abs(height_mm) > _FILM_MM else None)
 
 
 def _groove(rng: Generator) -> Decal:
