@@ -69,7 +69,7 @@ def _cut_edge(rng: Generator, faint: bool) -> Decal:
 
 
 def _piece(rng: Generator) -> Floats:
-    """The shape of a hole or of foreign matter: mostly a lump, else a sheet, a tape or a crumb."""
+    """The shape of a hole or of foreign matter: a lump, a sheet, a tape, a chip or a crumb."""
     size_mm = log_uniform(rng, 9.5, 50)
     match rng.integers(10):
         case 0:
@@ -79,6 +79,9 @@ def _piece(rng: Generator) -> Floats:
         case 1 | 4:
             path = wander(rng, log_uniform(rng, 25, 130), rng.uniform(0, np.pi), 0)
             return drawing.strokes([path], log_uniform(rng, 5, 20))
+        case 6 | 7:
+            path = wander(rng, log_uniform(rng, 9, 25), _heading(rng), rng.uniform(0, 0.6))
+            return drawing.strokes([path], rng.uniform(3, 6))
         case 2 | 3:
             smooth = cv2.blur(drawing.lump(rng, size_mm + 2), (9, 9))
             ragged = smooth * (1 + 0.5 * drawing.grain(rng, smooth.shape, log_uniform(rng, 2, 6)))
@@ -265,7 +268,7 @@ _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _cut_edge: 2,
     _pit: 5,
     _crack_field: 16,
-    _scrap: 3,
+    _scrap: 12,
     _opening_on_rollers: 2,
     _missing_edge: 6,
     _cords: 3,
