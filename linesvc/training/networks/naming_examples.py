@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from linesvc.domain.findings import Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe
+from linesvc.training.networks.roughening import roughened
 from linesvc.training.networks.stamping import add_neighbor, any_ink, any_mark
 from linesvc.vision.arrays import Floats
 from linesvc.vision.marks.ink import COLORED, WHITE, cells_of, ink_map
@@ -36,6 +37,7 @@ from sim.render.view import View
 _RECIPE = Recipe()
 _APART_MM = 30
 _MARK_SHARE = 0.5
+_ROUGH_SHARE = 0.5
 _WRITINGS = (*[Clutter.INSPECTOR_STAMP] * 2, *[Clutter.INK_LETTERS] * 2, Clutter.SQUARE_CODE)
 _OF_THE_TIRE = {Clutter.RELEASE_FILM, Clutter.VENT_HAIRS, Clutter.BEAD_GLARE, Clutter.TREAD_STRIPES}
 
@@ -78,7 +80,10 @@ def _paint_all_over(
     ]
     written, cluttered = np.zeros((2, *drawn.light.shape, 1), np.uint8)
     marks: list[_Stamped] = []
-    lots = rng.random(len(spots))
+    lots, reach_px = rng.random(len(spots)), round(_APART_MM / 2 / view.mm_per_px)
+    for x, y in np.rint(spots).astype(int).tolist() if rng.random() < _ROUGH_SHARE else ():
+        box = np.s_[y - reach_px : y + reach_px, x - reach_px : x + reach_px]
+        drawn.picture[box], drawn.light[box] = roughened(drawn.picture[box], drawn.light[box], rng)
     for lot, at_px in sorted(zip(lots.tolist(), map(tuple, spots), strict=True), reverse=True):
         if lot > _MARK_SHARE:
             is_writing = rng.random() < 0.6

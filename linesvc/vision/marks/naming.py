@@ -21,7 +21,7 @@ WRITING, NEITHER = len(SHAPES), len(SHAPES) + 1
 
 _LIKELY_WRITING = 0.3
 _SURE_WRITING = 0.8
-_WORTH_A_TRY = 0.015
+_WORTH_A_TRY = 0.003
 _DOT_ALONE = 0.75  # A dot is so much of the ink in the middle of its tile.
 _DOT_SOLIDITY = 0.92  # Of its convex hull.
 _DOT_EVEN = 0.62  # The least share of ink inside it.

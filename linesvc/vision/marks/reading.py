@@ -28,7 +28,8 @@ _OVEREXPOSED_PX = 0.04
 _USUAL_GAMMA = 2.2
 _SOME_MERIT = 0.3
 _LEAST_SUPPORT = 0.2
-_HARDLY = 0.02  # A probability.
+_HARDLY = 0.02  # This and the next are probabilities.
+_PERHAPS = 0.35
 _HALF_INKED = 0.45
 _CHROMA_LEEWAY = 2.5  # A camera blurs color more than brightness.
 _SOFTEST_PX = 2.8  # An edge that is blurred by more than both of these is not that of ink.
@@ -125,9 +126,9 @@ def read_if_mark(look: Look, view: View, recipe: Recipe) -> Reading | None:
         # A letter may fill half an outline too. If it has color, it is reported all the same.
         is_letter = colored and look.is_writing and reading.support < _HALF_INKED
         half_inked = reading.coverage.inked > _HALF_INKED and not is_letter
-        return reading if probability > 0.5 or half_inked else None
+        return reading if probability > _PERHAPS or half_inked else None
     fits = reading.support - reading.stray > _SOME_MERIT
-    return reading if probability > (0.5 if fits else 1 - _HARDLY) else None
+    return reading if probability > (0.5 if fits or colored else 1 - _HARDLY) else None
 
 
 def edge_of(tile: Tile) -> EdgePoints:
