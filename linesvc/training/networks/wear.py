@@ -10,12 +10,14 @@ from linesvc.training.networks.descent import descend, export, make_examples, tu
 from linesvc.training.networks.layers import Residual
 from linesvc.training.networks.wear_examples import marks_on_a_tire
 
-_TIRES = 180
-_STEPS = 20000
+_TIRES = 200
+_STEPS = 23000
 _BATCH = 16
 _FINE = 24  # This and the next two are channels.
 _MIDDLE = 32
 _COARSE = 48
+_PLANES = 7
+_FACTS = 7
 _DOUBT_QUANTILE = 0.99
 
 
@@ -31,12 +33,12 @@ class WearNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stem = nn.Conv2d(6, _FINE, 4, 2, 1)
-        self.facts = nn.Linear(7, _FINE)
+        self.stem = nn.Conv2d(_PLANES, _FINE, 4, 2, 1)
+        self.facts = nn.Sequential(nn.Linear(_FACTS, _COARSE), nn.ReLU(), nn.Linear(_COARSE, _FINE))
         self.fine = Residual(_FINE)
         self.middle = _halving(_FINE, _MIDDLE, 1)
         self.coarse = _halving(_MIDDLE, _COARSE, 2)
-        self.summary = nn.Sequential(nn.Linear(_COARSE + 7, 96), nn.ReLU())
+        self.summary = nn.Sequential(nn.Linear(_COARSE + _FACTS, 96), nn.ReLU())
         self.gains = nn.Linear(96, _FINE)
         self.coarse_up = nn.ConvTranspose2d(_COARSE, _MIDDLE, 2, 2)
         self.middle_again = Residual(_MIDDLE)

@@ -1,6 +1,5 @@
 """Worn marks on the rubber of rendered tires, each with the outline that the station would fit."""
 
-import math
 from dataclasses import replace
 
 import cv2
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linesvc.domain.frame import Frame, Pixels
+from linesvc.training.networks.roughening import roughened
 from linesvc.training.networks.stamping import add_neighbor, any_mark
 from linesvc.vision.arrays import Floats
 from linesvc.vision.marks.outline import Outline
@@ -15,7 +15,6 @@ from linesvc.vision.marks.reading import edge_of, lay_stamp, stamp_radius_mm
 from linesvc.vision.marks.tile import TILE_PX, View, cut_tile
 from linesvc.vision.marks.wear import intact_mark, wear_inputs
 from sim.render.clutter import Clutter
-from sim.render.paint import clouds, light_in
 from sim.render.picture import draw_unmarked, view_of
 from sim.render.presets import any_scene
 from sim.render.scene import Camera
@@ -49,37 +48,9 @@ def marks_on_a_tire(seed: int) -> list[NDArray[np.generic]]:
             cv2.getRectSubPix(each, (_WINDOW_PX,) * 2, (round(x), round(y)))
             for each in (drawn.picture, drawn.light)
         )
-        rough = _roughened(np.asarray(bare, np.uint8), np.asarray(light, np.float32), rng)
+        rough = roughened(np.asarray(bare, np.uint8), np.asarray(light, np.float32), rng)
         rows.append(_example(*rough, view.mm_per_px, rng))
     return [np.array(column) for column in zip(*filter(None, rows), strict=True)]
-
-
-def _roughened(bare: Pixels, light: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
-    """Real rubber may have deeper relief than the renderer's, and shadows that cross a mark."""
-    if rng.random() < 0.45:
-        return bare, light.clip(0.5, 1.2) ** np.float32(rng.choice((0, 1)))
-    y, x = np.indices(light.shape, np.float32) - _WINDOW_PX / 2
-
-    def across() -> Floats:
-        angle = rng.uniform(0, math.tau)
-        return np.asarray(x * math.cos(angle) + y * math.sin(angle) + rng.normal(0, 8))
-
-    log = np.log((bare[..., 1] + np.float32(2)) / (np.median(bare) + 2)) * rng.uniform(0, 1.5)
-    log += (
-        rng.choice((0, 1))
-        * rng.uniform(0.05, 0.35)
-        * np.sin(across() * rng.uniform(0.5, 2.2))
-        * (across() > -8)
-    )
-    log += rng.choice((0, 0, 1)) * rng.normal(0, 0.35) * np.tanh(across() / rng.uniform(0.3, 4)) / 2
-    log += (
-        rng.choice((0, 0, 1))
-        * rng.normal(0, 0.45)
-        * np.exp(-((across() / rng.uniform(0.7, 6)) ** 2))
-    )
-    log += clouds(rng, log.shape, rng.uniform(1.5, 8)) * 0.15 * rng.random() ** 2
-    rough = np.clip(bare * np.exp(log.clip(-1.2, 1))[..., None], 0, 255).astype(np.uint8)
-    return rough, light_in(rough, rng.uniform(0.3, 1))
 
 
 def _example(
@@ -104,7 +75,10 @@ def _example(
     tile = cut_tile(picture, x, y, radius_mm * rng.uniform(0.95, 1.1) / mm_per_px, View(mm_per_px))
     stated = gamma if rng.random() < 0.25 else None
     stamp = Outline.of_stamp(mark.shape, mark.stamps, tile.mm_per_px)
-    if (fit := lay_stamp(edge_of(tile.without_gamma(stated)), stamp, 0)) is None:
+    # The station knows a tire's scale only roughly, unless it is told the width.
+    assumed_mm_per_px = tile.mm_per_px * rng.lognormal(0, rng.choice((0, 0, 0.03)))
+    assumed = Outline.of_stamp(mark.shape, mark.stamps, assumed_mm_per_px)
+    if (fit := lay_stamp(edge_of(tile.without_gamma(stated)), assumed, 0)) is None:
         return None
     intact = intact_mark(fit.outline.distances((TILE_PX, TILE_PX)), fit)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

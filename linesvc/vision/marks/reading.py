@@ -12,7 +12,14 @@ from linesvc.vision.marks.coverage import Coverage, measure_coverage
 from linesvc.vision.marks.naming import Look
 from linesvc.vision.marks.outline import EdgePoints, Fit, Outline, fit_outline
 from linesvc.vision.marks.tile import MIDDLE, RADIUS_PX, Tile, View
-from linesvc.vision.marks.wear import SATURATED, Wear, intact_mark, measure_wear, wear_inputs
+from linesvc.vision.marks.wear import (
+    SATURATED,
+    USUAL_GAMMA,
+    Wear,
+    intact_mark,
+    measure_wear,
+    wear_inputs,
+)
 
 _MIN_POINTS = 8
 _RELIEF_CONTRAST = 0.1  # Bare rubber has this much.
@@ -21,11 +28,10 @@ _OTHER_SIZE_LEAD = 0.15
 _NO_STRAY = 0.1
 _ODDS_PER_MERIT = 12.0  # In their logarithm.
 _SURE_SHAPE = 0.9
-_GROWN_BY_GAMMA_PX = (0.16, 1.1)
+_GROWN_BY_GAMMA_PX = (0.15, 1.1)
 _BY_SIZE = 0.5  # The say that the stamp's size has in that, beside the network.
 _THIN_STROKE_PX = 4.0  # Blur alone makes a thinner ring look fatter.
 _OVEREXPOSED_PX = 0.04
-_USUAL_GAMMA = 2.2
 _SOME_MERIT = 0.3
 _LEAST_SUPPORT = 0.2
 _HARDLY = 0.02  # This and the next are probabilities.
@@ -91,7 +97,7 @@ def read(look: Look, view: View, recipe: Recipe, shape: Shape | None = None) -> 
     wear = measure_wear(wear_inputs(tile, intact, fit, gamma))
     coverage, doubt = measure_coverage(wear.shares, intact, fit.outline.area_px), wear.doubt
     if gamma is None and _shows_gamma(fit, stamp, wear, tile):
-        stated = recipe.model_copy(update={"camera_gamma": _USUAL_GAMMA})
+        stated = recipe.model_copy(update={"camera_gamma": USUAL_GAMMA})
         if again := read(look, view, stated, stamp.shape):
             coverage, doubt = again.coverage, max(again.doubt, doubt)
     # Blur keeps the crest of a thin ring under its ink's color.

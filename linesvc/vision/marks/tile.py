@@ -95,7 +95,8 @@ class Tile:
         unmixed = _CHROMA @ (np.eye(3) - np.outer(step, step) / self.contrast_levels**2)
         unmixed *= 2 / self.contrast_levels
         rest = cv2.transform(self.colors, np.column_stack([unmixed, -unmixed @ self.rubber]))
-        return np.asarray(np.minimum(cv2.magnitude(*cv2.split(rest)), 2), np.float32)
+        # OpenCV's `magnitude` rounds by where an array lies in memory, and a grade must repeat.
+        return np.asarray(np.sqrt(rest[..., 0] ** 2 + rest[..., 1] ** 2).clip(0, 2), np.float32)
 
     @cached_property
     def facts(self) -> tuple[float, float, float]:

@@ -17,6 +17,7 @@ from linesvc.vision.marks.tile import Tile
 from linesvc.vision.network import network
 
 SATURATED = 251
+USUAL_GAMMA = 2.2
 
 
 class Wear(NamedTuple):
@@ -42,10 +43,11 @@ def measure_wear(inputs: dict[str, Floats]) -> Wear:
 
 
 def wear_inputs(tile: Tile, intact: Floats, fit: Fit, gamma: float | None) -> dict[str, Floats]:
-    """`planes` (1, 6, side, side) and `facts` (1, 7), each scaled to about the size of 1.
+    """`planes` (1, 7, side, side) and `facts` (1, 7), each scaled to about the size of 1.
 
     The planes are the ink that is lacking, the `intact` mark, the lack in chroma and in
-    brightness, the color that is neither ink nor rubber, and overexposure.
+    brightness, the color that is neither ink nor rubber, overexposure, and what more would be
+    lacking if the camera had the usual gamma.
     """
     linear = tile.without_gamma(gamma)
     step = linear.ink - linear.rubber
@@ -54,13 +56,15 @@ def wear_inputs(tile: Tile, intact: Floats, fit: Fit, gamma: float | None) -> di
     chroma = lacking @ (tint / (np.linalg.norm(tint) + 0.15 * linear.contrast_levels) ** 2)
     level = float(linear.rubber.sum()) + 24
     brightness = lacking @ np.full(3, 1 / level, np.float32)
+    red, green, blue = cv2.split(tile.colors)
     planes = [
         3 * (intact - linear.shares).clip(-1, 1.5),
         intact,
         3 * chroma.clip(-1.5, 1.5),
         6 * brightness / (2 + 2 * intact * max(float(step.sum()) / level, 0) + abs(brightness)),
         2 * linear.foreign,
-        cv2.max(cv2.max(tile.colors[..., 0], tile.colors[..., 1]), tile.colors[..., 2]) > SATURATED,
+        cv2.max(cv2.max(red, green), blue) > SATURATED,
+        5 * (linear.shares - tile.without_gamma(gamma or USUAL_GAMMA).shares).clip(-0.5, 0.5),
     ]
     facts = [
         *tile.facts,
