@@ -82,7 +82,7 @@ def likely_outlines(tire: Tire, strip_mm: tuple[float, float]) -> list[Tire]:
 
     Shade, soap or a heap of tires may mislead one edge. Then the other edge and the mold tell where
     it lies, and the comparison shows who is right. But if the sidewall is much narrower than the
-    mold's all around, rubber may be missing, and there is none.
+    mold's all around, rubber may be missing. Then the shoulder must have the mold's own diameter.
     """
     width_mm, middle_mm = strip_mm[0], strip_mm[1] / math.pi
     ratio = (middle_mm - width_mm) / (middle_mm + width_mm)
@@ -92,11 +92,11 @@ def likely_outlines(tire: Tire, strip_mm: tuple[float, float]) -> list[Tire]:
     aside_mm = math.hypot(bore.x - outer.x, bore.y - outer.y) * tire.mm_per_px
     if abs(narrower_mm) < _SAME_BEAD_MM and aside_mm < _SAME_CENTER_MM:
         return [tire]
-    if narrower_mm - aside_mm > _NARROWEST_MM:
-        return []
     in_place = _scaled(bore, bead.semi_major_px / bore.semi_major_px)
-    shoulder = _scaled(bore, 1 / ratio)
-    return [replace(tire, bore=in_place), replace(tire, bore=bead), replace(tire, outer=shoulder)]
+    beads = [replace(tire, bore=in_place), replace(tire, bore=bead)]
+    if narrower_mm - aside_mm > _NARROWEST_MM:
+        return beads if abs(tire.diameter_mm - middle_mm - width_mm) < _NARROWEST_MM else []
+    return [*beads, replace(tire, outer=_scaled(bore, 1 / ratio))]
 
 
 def _scaled(edge: Ellipse, by: float) -> Ellipse:
