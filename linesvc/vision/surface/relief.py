@@ -26,6 +26,7 @@ _BOLDEST = 3.5  # In deviations. A label or a mark must not outweigh faint lette
 # The blocks at the shoulder fit at many turns, and all their strength is in a few harmonics.
 _MOST_PERIODIC = 2.5  # Times what a tenth of the harmonics exceed.
 _LIGHT_HARMONICS = 10  # The lamps, which do not turn with the tire, show in the first few.
+_FOURFOLD_SAY = 0.35  # Nor does the moire of ribs on the sensor, which repeats each quarter turn.
 
 
 def relief_of(strip: Pixels) -> Pixels:
@@ -56,6 +57,7 @@ def signature_of(relief: Pixels) -> Signature:
     bold = _BOLDEST * 1.25 * float(abs(around).mean())
     spectrum = np.fft.rfft(around.clip(-bold, bold))[:, :_HARMONICS] * (2**0.5 / around.shape[1])
     spectrum[:, :_LIGHT_HARMONICS] = 0
+    spectrum[:, ::4] *= _FOURFOLD_SAY
     strengths = np.linalg.norm(spectrum, axis=0) + 1e-9
     spectrum *= np.minimum(_MOST_PERIODIC * np.sort(strengths)[-_HARMONICS // 10] / strengths, 1)
     ribs = cv2.resize(
