@@ -78,9 +78,7 @@ def test_a_known_mold_tells_its_size_unless_the_tire_has_other_diameters(trained
 
 
 @pytest.mark.parametrize("damage", GROSS)
-def test_gross_damage_is_found_where_it_is(trained, damage, request):
-    if damage is Damage.SCUFF:
-        request.applymarker(pytest.mark.xfail(reason="this one lies on release film"))
+def test_gross_damage_is_found_where_it_is(trained, damage):
     surface, truth = inspected(trained.model, 6000 + [*Damage].index(damage), KNOWN, damage=damage)
     assert surface.state is SurfaceState.DEFECT
     assert any(region.holds(truth.damage.x, truth.damage.y) for region in surface.regions)

@@ -29,6 +29,7 @@ _NO_STRAY = 0.1
 _ODDS_PER_MERIT = 12.0  # In their logarithm.
 _SURE_SHAPE = 0.9
 _GROWN_BY_GAMMA_PX = (0.15, 1.1)
+_DARKEST_UNDER_GAMMA = 0.15  # Rubber over ink. Less would mean that it reflects under 1.5% as much.
 _BY_SIZE = 0.5  # The say that the stamp's size has in that, beside the network.
 _THIN_STROKE_PX = 4.0  # Blur alone makes a thinner ring look fatter.
 _OVEREXPOSED_PX = 0.04
@@ -160,6 +161,8 @@ def lay_stamp(points: EdgePoints, stamp: Outline, tilt: float) -> Fit | None:
 
 def _shows_gamma(fit: Fit, stamp: Outline, wear: Wear, tile: Tile) -> bool:
     """Gamma hides thin scratches, as overexposure does. It shows by making the ink fatter."""
+    if tile.rubber.max() < _DARKEST_UNDER_GAMMA * tile.ink.max():
+        return False
     by_size_px = fit.outline.radius_px - stamp.radius_px
     if stamp.hole_px:
         by_size_px = (by_size_px + stamp.hole_px - fit.outline.hole_px) / 2
