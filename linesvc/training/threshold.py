@@ -16,7 +16,6 @@ AIMED_FALSE_REJECT_RATE = 0.001
 _TAIL_SHARE = 0.4
 _MAX_TAIL_TIRES = 100  # The more tires there are, the farther out the fit can start.
 _ENOUGH_TIRES = 100  # Fewer do not show how long the tail is, so the threshold keeps its distance.
-_DOUBT_SIGMAS = 2.5  # That distance is larger for scores that scatter, or for very few tires.
 _STRANGE = 0.8  # What resembles nothing learned scores 1, and must never pass.
 
 
@@ -32,8 +31,7 @@ def tail_threshold(scores: Floats, defect_score: float) -> float:
     deviation = (ranked[:count] - ranked[count]).sum() / (sigmas[:count] - sigmas[count]).sum()
     reach = deviation * (_sigmas(AIMED_FALSE_REJECT_RATE) - sigmas[count])
     unproven = max(1 - len(ranked) / _ENOUGH_TIRES, 0)
-    margin = unproven * max(unproven, _DOUBT_SIGMAS * deviation)
-    return min(float(ranked[count] + reach + margin), highest)
+    return min(float(ranked[count] + reach) + unproven**2, highest)
 
 
 def _sigmas(share_above: float) -> float:
