@@ -11,6 +11,7 @@ MIN_STAMP_PX = 13.0  # With fewer, blur hides enough wear for bad marks to quali
 _EDGE_ERROR_PX = 0.25
 _LEAST_SUPPORT = 0.35  # The share of a qualified outline that the ink must be seen to follow.
 _WHOLE = 96.0  # Wear that leaves hardly a trace is far rarer than an intact mark.
+_WHOLE_SUPPORT = 0.5  # But ink that leaves half of its outline is no such case.
 _FAR_UNDER = 10.0  # In points under the limit: such a mark must never qualify.
 
 
@@ -33,7 +34,8 @@ def grade(reading: Reading, wanted: Specification) -> Mark:
     may_be_cut = (
         stamp.shape is Shape.TRIANGLE and not inked * min(reading.scale + 0.01, 1) ** 2 > limit
     )
-    may_be_far_under = inked < _WHOLE and not inked - 100 * reading.doubt > limit - _FAR_UNDER
+    looks_whole = inked >= _WHOLE and reading.support > _WHOLE_SUPPORT
+    may_be_far_under = not looks_whole and not inked - 100 * reading.doubt > limit - _FAR_UNDER
     # White ink on white lettering looks whole, but has no edge of its own.
     unbounded = reading.support < _LEAST_SUPPORT and inked > limit
     failed = {
