@@ -86,7 +86,7 @@ class Grid:
         x[0] += ((np.arange(columns) + 0.5) / columns + self.turn % 1) * width - 0.5 + width // 8
         y[:2] += ((height / 2 - 0.5,), (height / 2,))  # The second term runs from -1 to 1.
         x[0] -= width * (x[0] > width + width // 8)
-        ring = wrapped(plain, width // 8)
+        ring: np.ndarray = wrapped(plain, width // 8)
         return np.asarray(_sampled(ring, legendre(rows) @ x, legendre(rows) @ y), np.float32)
 
     def to_picture(self, points: Doubles) -> Doubles:
