@@ -121,6 +121,8 @@ class Arrivals:
             self._open(self._signals.barcode(), None, since_s, seen_s, None)
         elif None in (eye.broken, was_broken) or (answered_s and seen_s > answered_s + eye.hold_s):
             self.close()
+        elif eye.is_held and answered_s is None:
+            self.current.doubt = self.current.doubt or FaultError(faults.BELT_TIRES_TOUCH)
 
     def _look_for_hidden_tire(self, eye: ModbusEye, reader: TcpReader) -> None:
         """The beam cannot tell two tires with no gap from one, but their codes can."""

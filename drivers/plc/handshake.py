@@ -218,5 +218,6 @@ class HandshakePlc:
             ring_as_of_s=asked_s,
             has_ring=False,
             simulated_sensor=any(each.simulated for each in self._sensors),
+            beam_held=bool(self._eye and self._eye.is_held),
             trouble=next(filter(None, troubles), None),
         )

@@ -119,7 +119,9 @@ class PhotoEye(ModbusUnit):
     """The input is on while the beam is clear"""
     debounce_ms: Annotated[float, Field(ge=10, le=5000)] = 100
     """After a shorter gap, the beam is taken to be broken by the same tire"""
-    least_gap_mm: Annotated[float, Field(ge=0, le=120)] = 80
+    longest_break_ms: Annotated[float, Field(ge=50, le=120_000)]
+    """Longer than the largest tire breaks the beam, and shorter than two of the smallest"""
+    least_gap_mm: Annotated[float, Field(ge=0, le=1000)] = 80
     """A tire with another nearer than this in its picture is UNINSPECTED"""
     hold_ms: Annotated[float, Field(ge=20, le=2000)] = 200
     """For how long the answer stands; more than two of the PLC's cycles"""

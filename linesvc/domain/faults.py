@@ -437,6 +437,14 @@ BELT_UNANSWERED = Fault(
     remedy="Unless the belt stopped or tires were close, have the PLC hold its trigger past "
     "timing.deadline_ms.",
 )
+BELT_BEAM_HELD = Fault(
+    "BLT-13",
+    "The beam stays broken for longer than one tire takes",
+    "A tire close behind another is not inspected, and this alarm is its only record.",
+    "If tires came together, find them and send them round again.",
+    remedy="If no tire is in the beam, clean the photo-eye. If one tire alone does this, raise "
+    "plc.photo_eye.longest_break_ms.",
+)
 
 MES_LOOKUP_DOWN = Fault(
     "MES-01",

@@ -51,6 +51,7 @@ class Panel:
         conditions = (
             (state.bypass, faults.PLC_BYPASS, ""),
             (state.test_key, faults.PLC_TEST_KEY, ""),
+            (state.beam_held, faults.BELT_BEAM_HELD, ""),
             # The ring says which tire it was, a few polls after the belt has stopped.
             (state.ring_as_of_s >= self._halted_s, faults.PLC_DIVERT_FAILED, self._not_diverted),
             (

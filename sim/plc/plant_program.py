@@ -10,14 +10,13 @@ from linesvc.config.plc import OUTPUTS
 from sim.faults import SimFault, Switches
 from sim.plc.memory import NO_SUCH_OBJECT, NOT_ALLOWED, OUT_OF_RANGE, RefusedError, admit
 from sim.plc.program import PASS, Exit, Geometry, Program, Tracked
-from sim.plc.wirings import BARCODE_ROOM, BLOCK, Wiring
+from sim.plc.wirings import BARCODE_ROOM, BLOCK, COVERS_EYE_S, Wiring
 
 TIMEOUT_S = 1.2
 REST_S = 0.5
 
 _SIGNATURE_BLOCK = 65535
 _NOT_OK = 2
-_COVERS_EYE_S = 0.2
 _FLICKER_S = 0.06
 _READER_LATE_S = 0.25
 _HEARTBEAT_TIMEOUT_S = 2.0
@@ -73,7 +72,7 @@ class PlantProgram(Program):
 
     def beam(self, now_s: float, belt_mm: float, barcode: str, touching: bool = False) -> Tracked:
         tire = super().beam(now_s, belt_mm, barcode, touching)
-        self._covered_until_s = now_s + _COVERS_EYE_S
+        self._covered_until_s = now_s + COVERS_EYE_S * (2 if touching else 1)
         self._codes.append(
             (now_s + _READER_LATE_S * (SimFault.READER_LATE in self._faults), barcode)
         )

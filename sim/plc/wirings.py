@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sim.faults import SimFault
 
 BLOCK = 7
+COVERS_EYE_S = 0.2  # For so long one tire breaks the beam.
 BARCODE_ROOM = 32
 
 
@@ -80,7 +81,8 @@ class Wiring:
         signals = {name: wire.typed for name, wire in self.wires.items()}
         keys: dict[str, Any] = {"driver": "handshake", "signals": signals}
         if self.has_sensors:
-            keys["photo_eye"] = {"host": "127.0.0.1", "port": photo_eye_port, "input": 3}
+            beam = {"input": 3, "longest_break_ms": 1500 * COVERS_EYE_S}
+            keys["photo_eye"] = {"host": "127.0.0.1", "port": photo_eye_port, **beam}
             # The beam triggers this reader, so its codes come just after the tire.
             times = {"before_ms": 100, "after_ms": delay_ms / 2}
             keys["reader"] = {"host": "127.0.0.1", "port": reader_port, **times}

@@ -4,7 +4,7 @@ import pytest
 
 from tests.deploy import scl
 
-BITS = "trigger done ok ready release answered tireArrives beltRunning"
+BITS = "trigger done ok ready release answered beam tireArrives beltRunning"
 
 
 class Logic:
@@ -12,7 +12,7 @@ class Logic:
         self.now_ms, self._code = 0, scl.from_manual("plc.md")
         members = dict.fromkeys(BITS.split(), ("Bool", 0))
         members |= dict.fromkeys(("barcode", "readerCode"), ("String", 0))
-        members |= dict.fromkeys(("waited", "rested"), ("TON_TIME", 0))
+        members |= dict.fromkeys(("waited", "rested", "covered"), ("TON_TIME", 0))
         self.fb = scl.Variables(members, lambda: self.now_ms)
         self.run(600, beltRunning=True, ready=True)
 
@@ -53,3 +53,12 @@ def test_an_answer_does_not_reach_a_tire_that_came_meanwhile():
     plc.tire()
     plc.tire()
     assert not plc.run(10, ok=True, done=True).release
+
+
+@pytest.mark.parametrize(("broken_ms", "released"), [(1400, True), (2200, False)])
+def test_a_tire_close_behind_does_not_leave_on_the_first_ones_answer(broken_ms, released):
+    plc = Logic()
+    plc.run(300, tireArrives=True, beam=True)
+    assert plc.run(10, ok=True, done=True).release
+    plc.run(broken_ms - 310, ok=False, done=False)
+    assert plc.run(500, beam=False).release == released

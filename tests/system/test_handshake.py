@@ -1,6 +1,7 @@
 """The station's logic on a plain handshake, on the virtual clock."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -13,7 +14,7 @@ from sim.faults import SimFault
 from sim.plc.program import Exit
 from tests.system.virtual_handshake import HANDSHAKES, HandshakeLine, HandshakeRun
 from tests.system.virtual_run import BrokenPromiseError
-from tests.system.virtual_world import PcFault
+from tests.system.virtual_world import PcFault, World
 
 PASSED = (Verdict.PASS, (), Route.UNKNOWN)
 
@@ -226,6 +227,16 @@ def test_a_tire_in_the_picture_that_the_photo_eye_cannot_have_told_apart_stops_a
     assert exits(line.feed(1)) == [released]
     crowded = (Verdict.UNINSPECTED, (Reason.TIRES_TOO_CLOSE,), Route.UNKNOWN)
     assert line.outcomes() == [PASSED if released else crowded]
+
+
+def test_a_tire_that_neither_picture_nor_reader_shows_is_diverted_and_told_of(line, monkeypatch):
+    line = line("photo-eye")
+    monkeypatch.setattr(line.world, "photograph", partial(World.photograph, line.world))
+    monkeypatch.setattr(TcpReader, "has_stray_code", lambda *_: False)
+    assert exits(line.feed(2, SimFault.TIRES_TOUCHING)) == [False] * 2
+    assert len(line.raised(faults.BELT_BEAM_HELD)) == 1
+    assert exits(line.feed(3)) == [True] * 3
+    assert faults.BELT_BEAM_HELD not in line.standing
 
 
 def test_a_tire_that_meets_the_last_ones_answer_is_not_called_passed(line, monkeypatch):

@@ -55,6 +55,7 @@ class PlcState(NamedTuple):
     `passages` holds part of the ring, none of it newer than `trigger`; successive polls
     bring every entry that changes, and so far they have brought the ring as of `ring_as_of_s`.
     Unless it `has_ring`, it shows only the tire that it asks about, so numbers may be skipped.
+    With `beam_held`, a tire may be going by that breaks no beam of its own.
     `trouble` keeps tires from being released, though they can still be followed and recorded.
     """
 
@@ -73,6 +74,7 @@ class PlcState(NamedTuple):
     ring_as_of_s: float
     has_ring: bool = True
     simulated_sensor: bool = False
+    beam_held: bool = False
     trouble: FaultError | None = None
 
 

@@ -32,7 +32,8 @@ PATIENT = {"delay_ms": 1000, "deadline_ms": 10_000}
 def busy_test_machine(monkeypatch):
     monkeypatch.setattr("drivers.plc.arrivals.LONGEST_LAPSE_S", 10)
     monkeypatch.setattr("sim.plc.plant_program.TIMEOUT_S", 10)
-    monkeypatch.setattr("sim.plc.plant_program._COVERS_EYE_S", 10)
+    monkeypatch.setattr("sim.plc.plant_program.COVERS_EYE_S", 10)
+    monkeypatch.setattr("sim.plc.wirings.COVERS_EYE_S", 10)
 
 
 @contextmanager
