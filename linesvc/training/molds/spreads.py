@@ -17,6 +17,7 @@ _MISALIGNED_PX = 0.15
 _DROPPED_GAIN = 1.35  # What leaving out each place's worst tire takes off the variance.
 _MOST_GLINT = 2.0  # Dust and hairs on faint relief must not count for more.
 _SOME_RELIEF = 0.5  # Times the usual variance. A cell with less relief tells little.
+_BOLDEST_RELIEF = 6.0  # In steps. What is bolder is paint, which no lamp can take away.
 _MODE_REACH = 2.0  # In deviations.
 _UNSEEN_SHARE = 1.0  # Of a mode's power: what a turn may leave that no good tire had.
 _ANYWHERE = 0.3  # Of the worst glint, since no lettering may have passed through another.
@@ -36,7 +37,8 @@ class Spreads:
     ) -> None:
         mean, (still, turning) = appearance.mean, _relief_powers(appearance)
         self._reliefs = [
-            own + _MODE_REACH**2 * more for own, more in zip(still, turning, strict=True)
+            np.minimum(own, _BOLDEST_RELIEF**2) + _MODE_REACH**2 * more
+            for own, more in zip(still, turning, strict=True)
         ]
         self._powers = [np.array(each) for each in zip(*powers, strict=True)]
         # On the edge of a white letter, the least misalignment makes a large difference.
