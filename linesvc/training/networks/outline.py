@@ -31,11 +31,9 @@ class _Block(nn.Module):
         self.along = nn.Conv2d(_CHANNELS, _CHANNELS, (1, 3), 1, (0, dilation), (1, dilation))
 
     def forward(self, state: Tensor) -> Tensor:
-        """(n, rays, places, channels)"""
-        own = state.relu()
-        around = (self._around @ own.flatten(2)).reshape(own.shape)
-        mixed = torch.lerp(own, around, self.share)
-        return torch.add(state, self.along(mixed.permute(0, 3, 1, 2)).permute(0, 2, 3, 1))
+        """(n, channels, rays, places)"""
+        mixing = torch.lerp(torch.eye(RAYS), self._around, self.share[:, None, None])
+        return torch.add(state, self.along(mixing @ state.relu()))
 
 
 class OutlineNetwork(nn.Module):
@@ -57,7 +55,8 @@ class OutlineNetwork(nn.Module):
         step, unlike = 2 * step / (step.abs() + 0.15), (log - middle) * seen
         planes = [step, step.abs(), 3 * unlike / (unlike.abs() + 0.6), (log - 4) * seen, seen]
         by_place = torch.stack(planes, 3).reshape(-1, RAYS, COLUMNS // _STRIDE, 5 * _STRIDE)
-        places = self.head(self.blocks(self.stem(by_place)).relu())
+        state = self.blocks(self.stem(by_place).permute(0, 3, 1, 2))
+        places = self.head(state.relu().permute(0, 2, 3, 1))
         columns = places.reshape(-1, RAYS, COLUMNS, 2).permute(0, 3, 1, 2)
         return nn.functional.pad(columns, (0, 1))
 
