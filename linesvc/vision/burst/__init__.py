@@ -81,10 +81,11 @@ def _laid_together(
     logs: list[Pixels] = []
     for number, (picture, shot) in enumerate(zip(pictures, followed, strict=True), 1):
         laid = picture if number == 1 else shot.laid_on_the_first(picture)
-        if number > 1:
-            kept = (gains[0] if number == 2 else 1) * (number - 1) / number
-            mean = np.asarray(cv2.addWeighted(mean, kept, laid, gains[number - 1] / number, 0))
         gray = cv2.cvtColor(laid, cv2.COLOR_RGB2GRAY)
         small = cv2.resize(gray, None, None, 1 / SLOPE_PX, 1 / SLOPE_PX, cv2.INTER_AREA)
         logs.append(np.asarray(cv2.LUT(small, LOG)))
+        if number > 1:
+            kept = (gains[0] if number == 2 else 1) * (number - 1) / number
+            cv2.addWeighted(mean, kept, laid, gains[number - 1] / number, 0, laid)
+        mean = laid
     return mean, logs

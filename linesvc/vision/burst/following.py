@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from linesvc.domain.findings import Ellipse, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Calibration
-from linesvc.vision.arrays import Doubles, Floats, solved
+from linesvc.vision.arrays import Doubles, Floats, Mask, solved
 from linesvc.vision.ellipse import from_affine, to_affine
 from linesvc.vision.strip import DEGREES, WAVES, Grid, Sidewall
 from linesvc.vision.surface.alignment import normal_equations
@@ -29,7 +30,12 @@ _LIKELY_MM = 0.6
 _NOISE = 9  # The power of edges on smooth rubber.
 _BOLDNESS = 8
 _STEPS = 2
-_NODE_PX = 32  # The warp is worked out so far apart, and interpolated.
+_TILE_PX = 128
+_CELLS = 4  # Along a tile's side. The warp is worked out at their corners, the nodes.
+# (pixels, nodes): the weights of linear interpolation along a tile's side.
+_BETWEEN = 1 - abs(np.arange(_TILE_PX)[:, None] * _CELLS / _TILE_PX - np.arange(_CELLS + 1))
+_BETWEEN = _BETWEEN.clip(0).astype(np.float32)
+_NEAR_SIDEWALL = 0.04  # In radii. So far beyond its edges, they are sought again.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,20 +55,32 @@ class Followed:
         return own.x - first.x, own.y - first.y
 
     def laid_on_the_first(self, picture: Pixels) -> Pixels:
-        """Beyond the sidewall, the picture moves as the nearest edge does."""
-        height, width = picture.shape[:2]
-        rows, columns = math.ceil(height / _NODE_PX), math.ceil(width / _NODE_PX)
-        nodes = (np.indices((rows + 2, columns + 2))[::-1] - 0.5) * _NODE_PX - 0.5
-        nodes = nodes.reshape(2, -1).T
-        on_strip = _on_strip(nodes, self.first)
-        nodes += self.grid.to_picture(on_strip) - self.first.to_picture(on_strip)
-        coarse = nodes.reshape(rows + 2, columns + 2, 2).astype(np.float32)
-        places = cv2.resize(coarse, None, fx=_NODE_PX, fy=_NODE_PX)[_NODE_PX:, _NODE_PX:]
-        return np.asarray(
-            cv2.remap(
-                picture, places[:height, :width], None, cv2.INTER_NEAREST, None, cv2.BORDER_REFLECT
-            )
-        )
+        """All of it moves back by the travel. The tiles that show the sidewall are warped too."""
+        laid = _moved_back(picture, *map(round, self.travel_px))
+        tiles = [math.ceil(side / _TILE_PX) for side in picture.shape[:2]]
+        nodes = np.indices([count * _CELLS + 1 for count in tiles])[::-1] * (_TILE_PX / _CELLS)
+        on_strip, is_near = _on_strip(nodes.reshape(2, -1).T, self.first)
+        moves = self.grid.to_picture(on_strip) - self.first.to_picture(on_strip)
+        sources = _by_tile((nodes + moves.T.reshape(nodes.shape)).astype(np.float32))
+        shows_sidewall = _by_tile(is_near.reshape(nodes.shape[1:])).any(axis=(2, 3))
+        for row, column in np.argwhere(shows_sidewall).tolist():
+            tile = laid[row * _TILE_PX :, column * _TILE_PX :][:_TILE_PX, :_TILE_PX]
+            x, y = _BETWEEN[: len(tile)] @ sources[:, row, column] @ _BETWEEN[: tile.shape[1]].T
+            cv2.remap(picture, x, y, cv2.INTER_NEAREST, tile, cv2.BORDER_REPLICATE)
+        return laid
+
+
+def _by_tile(at_nodes: np.ndarray) -> np.ndarray:
+    """(..., rows of tiles, tiles in a row, y, x), of values (..., y, x). Tiles share their edges."""
+    windows = sliding_window_view(at_nodes, (_CELLS + 1,) * 2, axis=(-2, -1))
+    return windows[..., ::_CELLS, ::_CELLS, :, :]
+
+
+def _moved_back(picture: Pixels, x: int, y: int) -> Pixels:
+    height, width = picture.shape[:2]
+    kept = picture[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
+    borders = (max(each, 0) for each in (-y, y, -x, x))
+    return np.asarray(cv2.copyMakeBorder(kept, *borders, cv2.BORDER_REFLECT))
 
 
 def follow(pictures: Sequence[Pixels]) -> list[Followed] | None:
@@ -157,10 +175,14 @@ def _polar(points: Doubles, ellipse: Ellipse) -> np.ndarray:
     return np.asarray(x + 1j * y)
 
 
-def _on_strip(points: Doubles, grid: Grid) -> Doubles:
-    """About where points (n, 2) of the picture lie on an unwarped strip, or its nearest edge."""
+def _on_strip(points: Doubles, grid: Grid) -> tuple[Doubles, Mask]:
+    """About where points (n, 2) of the picture lie on an unwarped strip, or its nearest edge.
+
+    With that comes whether each (n,) is on the sidewall or near it.
+    """
     outer, bore = _polar(points, grid.tire.outer), _polar(points, grid.tire.bore)
     radius, bead = abs(outer), abs(outer) / (abs(bore) + 1e-9)
     across = ((radius - bead) / (1 - bead)).clip(0, 1)
     shares = np.column_stack([np.angle(outer) / math.tau % 1, across])
-    return np.asarray(shares * grid.shape[::-1] - 0.5)
+    is_near = (bead - _NEAR_SIDEWALL < radius) & (radius < 1 + _NEAR_SIDEWALL)
+    return np.asarray(shares * grid.shape[::-1] - 0.5), is_near
