@@ -31,7 +31,7 @@ from linesvc.vision.surface.texture import describe
 
 _ROUNDS = 420  # In each, about 15 defects are laid all around one tire.
 _DECALS = 1500
-_LEAST_EVIDENCE = 8.0  # What adds less than this cannot be told from what good tires show.
+_LEAST_EVIDENCE = 11.0  # What adds less than this cannot be told from what good tires show.
 _STANDS_OUT = 2.0  # A defect must multiply the evidence that was there by this,
 _NEARLY_BEST = 0.35  # and is an example only in the bands with this share of its best.
 _MOST_RELIT = 3.0  # In deviations of a mode.

@@ -267,7 +267,7 @@ _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _bare: 10,
     _cut_edge: 2,
     _pit: 5,
-    _crack_field: 16,
+    _crack_field: 26,
     _scrap: 12,
     _opening_on_rollers: 2,
     _missing_edge: 6,

@@ -71,7 +71,7 @@ class Followed:
 
 
 def _by_tile(at_nodes: np.ndarray) -> np.ndarray:
-    """(..., rows of tiles, tiles in a row, y, x), of values (..., y, x). Tiles share their edges."""
+    """From (..., y, x) to (..., rows of tiles, tiles in a row, y, x). Tiles share their edges."""
     windows = sliding_window_view(at_nodes, (_CELLS + 1,) * 2, axis=(-2, -1))
     return windows[..., ::_CELLS, ::_CELLS, :, :]
 
@@ -79,8 +79,8 @@ def _by_tile(at_nodes: np.ndarray) -> np.ndarray:
 def _moved_back(picture: Pixels, x: int, y: int) -> Pixels:
     height, width = picture.shape[:2]
     kept = picture[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
-    borders = (max(each, 0) for each in (-y, y, -x, x))
-    return np.asarray(cv2.copyMakeBorder(kept, *borders, cv2.BORDER_REFLECT))
+    top, bottom, left, right = (max(each, 0) for each in (-y, y, -x, x))
+    return np.asarray(cv2.copyMakeBorder(kept, top, bottom, left, right, cv2.BORDER_REFLECT))
 
 
 def follow(pictures: Sequence[Pixels]) -> list[Followed] | None:

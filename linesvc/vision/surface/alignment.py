@@ -90,7 +90,6 @@ def normal_equations(
     rows, columns = target.shape
     width_mm, length_mm = size_mm(grid.tire)
     both = relief + target
-    terms = np.empty((6, rows, columns), np.float32)
     along = cv2.Sobel(both, -1, 1, 0, ksize=1, scale=columns / length_mm / 4)
     across = cv2.Sobel(both, -1, 0, 1, ksize=1, scale=rows / width_mm / 4)
     # A mark or a label that lies on lettering would pull the warp to itself.
@@ -102,9 +101,9 @@ def normal_equations(
     error -= cv2.mean(error)[0]
     error = error.clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
     pairs = (along, along), (along, across), (across, across), (along, error), (across, error)
-    for term, (first, second) in zip(terms, (*pairs, (error, error)), strict=True):
-        np.multiply(first, second, out=term)
-    means = (_pooling(rows, _TILES[0]) @ terms @ _pooling(columns, _TILES[1]).T).astype(float)
+    by_row = _pooling(rows, _TILES[0])
+    terms = np.concatenate([by_row @ (a * b) for a, b in (*pairs, (error, error))])
+    means = (terms @ _pooling(columns, _TILES[1]).T).astype(float).reshape(-1, *_TILES)
     misfit = means[5]
     # A tile that fits badly, as one with a defect does, has little say.
     sums = means[:5] * (
