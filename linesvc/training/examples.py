@@ -1,5 +1,6 @@
 """What one good tire teaches the classifier: its own candidates, and synthetic ones laid on it."""
 
+import copy
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ _STANDS_OUT = 2.0  # A defect must multiply the evidence that was there by this,
 _NEARLY_BEST = 0.35  # and is an example only in the bands with this share of its best.
 _MOST_RELIT = 3.0  # In deviations of a mode.
 _RELIEF_PX = 23
+_CLOUD_PX = 15
+_PALER_THAN_SHOWN = 2.0
 
 ByBand = list[Features]
 
@@ -58,12 +61,29 @@ class Teacher:
         self.defects = [
             [*defects(rng, _DECALS, faint_too), *(each for each in close_ups if not each.harmless)]
         ]
-        self.blemishes = [
-            [*blemishes(rng, _DECALS // 2), *(each for each in close_ups if each.harmless)]
-        ]
+        self._made_up = blemishes(rng, _DECALS // 2)
+        self._photographed = [each for each in close_ups if each.harmless]
+        self.blemishes = [[*self._made_up, *self._photographed]]
         if shape_too:
             self.defects.append(shape_defects(rng, _DECALS // 3))
             self.blemishes.append(shape_blemishes(rng, _DECALS // 7))
+
+    def for_mold(self, tires: Sequence[Comparison]) -> "Teacher":
+        """With no made-up film that is much paler than any on these good tires.
+
+        Where a plant has no such film, the like of it must not be taught as harmless.
+        """
+        inside = np.s_[_CLOUD_PX // 2 : -_CLOUD_PX // 2]
+        most = _PALER_THAN_SHOWN * max(_palest(each.layers[0].residual[inside]) for each in tires)
+        likely = [each for each in self._made_up if _palest(each.steps) <= most]
+        teacher = copy.copy(self)
+        teacher.blemishes = [[*likely, *self._photographed], *self.blemishes[1:]]
+        return teacher
+
+
+def _palest(steps: Floats) -> float:
+    """The mean of the palest cloud in a map (rows, columns)."""
+    return float(cv2.blur(steps, (_CLOUD_PX,) * 2, borderType=cv2.BORDER_CONSTANT).max())
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,8 @@ from linesvc.training.molds.learning import (
 from linesvc.training.parallel import in_parallel
 from linesvc.training.synthetic.decal import Decal
 from linesvc.training.threshold import tail_threshold
+from linesvc.vision.arrays import Mask
+from linesvc.vision.surface.along_ring import too_bold
 from linesvc.vision.surface.classifier import Classifier, plain_search
 from linesvc.vision.surface.model import InkKind, Origin, SurfaceModel
 from linesvc.vision.surface.mold import Mold
@@ -61,11 +63,20 @@ class Training:
 
 @dataclass(frozen=True)
 class _Studied:
-    """What is kept of one tire's comparison with its mold."""
+    """What is kept of one tire's comparison with its mold.
+
+    If it `has_line` too bold along the ring, the line would reject it whatever its score.
+    """
 
     tire: KeptTire
     examples: Examples
     other_ink: tuple[OtherInk, ...]
+    has_line: bool
+
+    @classmethod
+    def of(cls, comparison: Comparison, mold: Mold, teacher: Teacher | None) -> "_Studied":
+        aligned, has_line = comparison.aligned, bool(too_bold(comparison.lines, mold.line_steps))
+        return cls(aligned.tire, Examples.of(comparison, teacher), aligned.other_ink, has_line)
 
 
 def train_from_good_frames(
@@ -128,7 +139,7 @@ def train_on_tires(
     library = MoldLibrary(tuple(learned))
     model = SurfaceModel(origin, library, fitted.classifier, inks, _search_threshold(kept, recipe))
     unused = [tire for tire in defective if tire not in real]
-    rejected = int((~sound | (fitted.scores > fitted.classifier.thresholds.fused)).sum())
+    rejected = _rejected(studied, ~sound | (fitted.scores > fitted.classifier.thresholds.fused))
     return Training(model, learned, too_few, len(studied), rejected, damaged, fitted.found, unused)
 
 
@@ -168,7 +179,7 @@ def add_molds(
     )
     library = MoldLibrary((*model.library.molds, *learned))
     grown = replace(model, origin=origin, library=library, inks=inks)
-    rejected = int((strange | np.greater(scores, classifier.thresholds.fused)).sum())
+    rejected = _rejected(studied, strange | np.greater(scores, classifier.thresholds.fused))
     return Training(grown, learned, too_few, len(studied), rejected, damaged)
 
 
@@ -219,14 +230,18 @@ def _study(
         )
         library = MoldLibrary((mold,))
         others = filter(None, (_compared(tire, library, recipe) for tire in more))
+        own_teacher = teacher and teacher.for_mold(comparisons)
         return mold, [
-            _Studied(each.aligned.tire, Examples.of(each, teacher), each.aligned.other_ink)
-            for part in (comparisons, others)
-            for each in part
+            _Studied.of(each, mold, own_teacher) for part in (comparisons, others) for each in part
         ]
 
     done = in_parallel(study, groups, "Learning the molds", progress)
     return [mold for mold, _ in done], [each for _, tires in done for each in tires]
+
+
+def _rejected(studied: Sequence[_Studied], flagged: Mask) -> int:
+    """How many of the tires the line would reject, of which these (n,) are `flagged` already."""
+    return sum(each.has_line or bool(flag) for each, flag in zip(studied, flagged, strict=True))
 
 
 def _without(

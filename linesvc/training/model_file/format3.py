@@ -38,6 +38,7 @@ class _MoldFacts(Section):
     size_mm: tuple[PositiveFloat, PositiveFloat]
     plain: bool
     distance: NonNegativeFloat
+    line_steps: tuple[PositiveFloat, PositiveFloat]
     stated_size: TireSize | None
     varying: tuple[Place, ...]
 

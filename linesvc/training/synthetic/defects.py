@@ -141,6 +141,16 @@ def _abrasion(rng: Generator, faint: bool) -> Decal:
     return Decal(through_lens(rng, patch * change), patch)
 
 
+def _scuff(rng: Generator, faint: bool) -> Decal:
+    """Pale, and streaked one way. Flash is one line, and film and glare have no streaks."""
+    area = drawing.lump(rng, log_uniform(rng, 16, 60))
+    across = drawing.ramp(area.shape, _heading(rng) + np.pi / 2) / rng.uniform(0.8, 2)
+    streaks = np.interp(across, np.arange(-99, 100), rng.standard_normal(199))
+    tone = log_uniform(rng, 0.15, 0.6) if faint else rng.uniform(0.5, 1)
+    change = np.maximum(tone + streaks * rng.uniform(0.08, 0.22), 0)
+    return Decal(through_lens(rng, area * change))
+
+
 def _anything(rng: Generator, faint: bool) -> Decal:
     """A bold pattern of any size and fineness, which stands for what nobody has foreseen."""
     area = drawing.lump(rng, size_mm := log_uniform(rng, 25, 150))
@@ -227,8 +237,9 @@ def _stain(rng: Generator, faint: bool) -> Decal:
         )
         change = rng.choice((-0.6, 1.0))
     else:
-        area, change = drawing.lump(rng, log_uniform(rng, 20, 160)), -0.6
-    soft = cv2.GaussianBlur(np.pad(area, 12), (0, 0), log_uniform(rng, 0.8, 5.5))
+        area, change = drawing.lump(rng, log_uniform(rng, 20, 160)), rng.choice((-0.6, -0.6, 1.3))
+    softest_px = 2.5 if change > 1 else 5.5  # A softer pale cloud is release film.
+    soft = cv2.GaussianBlur(np.pad(area, 12), (0, 0), log_uniform(rng, 0.8, softest_px))
     return Decal(through_lens(rng, soft * change * rng.uniform(0.35 if faint else 0.7, 1)))
 
 
@@ -276,4 +287,5 @@ _PAINTERS: dict[Callable[[Generator, bool], Decal], int] = {
     _blister: 3,
     _dome: 1,
     _abrasion: 5,
+    _scuff: 12,
 }

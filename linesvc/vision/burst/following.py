@@ -32,8 +32,9 @@ _BOLDNESS = 8
 _STEPS = 2
 _TILE_PX = 128
 _CELLS = 4  # Along a tile's side. The warp is worked out at their corners, the nodes.
+_CELL_PX = _TILE_PX // _CELLS
 # (pixels, nodes): the weights of linear interpolation along a tile's side.
-_BETWEEN = 1 - abs(np.arange(_TILE_PX)[:, None] * _CELLS / _TILE_PX - np.arange(_CELLS + 1))
+_BETWEEN = 1 - abs(np.arange(_TILE_PX)[:, None] / _CELL_PX - np.arange(_CELLS + 1))
 _BETWEEN = _BETWEEN.clip(0).astype(np.float32)
 _NEAR_SIDEWALL = 0.04  # In radii. So far beyond its edges, they are sought again.
 
@@ -58,7 +59,7 @@ class Followed:
         """All of it moves back by the travel. The tiles that show the sidewall are warped too."""
         laid = _moved_back(picture, *map(round, self.travel_px))
         tiles = [math.ceil(side / _TILE_PX) for side in picture.shape[:2]]
-        nodes = np.indices([count * _CELLS + 1 for count in tiles])[::-1] * (_TILE_PX / _CELLS)
+        nodes = np.indices([count * _CELLS + 1 for count in tiles], float)[::-1] * _CELL_PX
         on_strip, is_near = _on_strip(nodes.reshape(2, -1).T, self.first)
         moves = self.grid.to_picture(on_strip) - self.first.to_picture(on_strip)
         sources = _by_tile((nodes + moves.T.reshape(nodes.shape)).astype(np.float32))

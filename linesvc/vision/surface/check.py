@@ -12,6 +12,7 @@ from linesvc.domain.surface import THRESHOLD_RANGE, Surface, SurfacePolicy
 from linesvc.vision.arrays import Floats, Mask, median
 from linesvc.vision.marks.find import Ink
 from linesvc.vision.strip import WAVES, Grid, Sidewall, legendre
+from linesvc.vision.surface.along_ring import boldest_lines, too_bold
 from linesvc.vision.surface.candidates import Places, candidates, measured, together
 from linesvc.vision.surface.classifier import plain_search
 from linesvc.vision.surface.coverage import outside_picture, share_seen, without_detail
@@ -21,7 +22,6 @@ from linesvc.vision.surface.mold import Mold
 from linesvc.vision.surface.places import cells_under, place_of
 from linesvc.vision.surface.regions import MOST_REGIONS, Suspect, region_of_ink, regions_of
 from linesvc.vision.surface.residual import BANDS, Appearance, bands_of
-from linesvc.vision.surface.ring_cut import ring_cut
 from linesvc.vision.surface.sheen import fit_light, sectors_of
 from linesvc.vision.surface.svm import Thresholds
 from linesvc.vision.surface.texture import describe
@@ -78,10 +78,10 @@ def examine(
         features += describe(bands, places[-BANDS:], appearance.mean)
     scores = classifier.scores(features)
     suspects = [*_suspects(places, together(scores[0], places) if mold else scores[0])]
-    if mold:  # Two measurements that no classifier may overrule.
+    if mold:  # Measurements that no classifier may overrule.
         sure = thresholds.fused + THRESHOLD_RANGE
-        if cut := ring_cut(strip, layers[0][0].mean, residuals[0]):
-            suspects.append(Suspect(sure, 0, *cut, -1))
+        lines = boldest_lines(strip, layers[0][0].mean, residuals[0])
+        suspects += [Suspect(sure, *line[1:]) for line in too_bold(lines, mold.line_steps)]
         if flat := flat_stretch(strip, mold.least_power, hidden):
             suspects.append(Suspect(sure, 1, *flat, 1))
     unseen = outside | without_detail(strip, explained)

@@ -11,13 +11,11 @@ from linesvc.vision.surface.candidates import (
     CELL_PX,
     LEVELS_PER_SPREAD,
     SIDE_PX,
-    SIDES,
     Band,
     Places,
 )
 
 _PIECE_LIMITS = (18, 36)  # In levels of `Band.deviations`.
-_STRETCH = np.arange(-32, 33, 4)  # In pixels of a band.
 _SPREAD_WEIGHT = 10
 _NOISE_POWER = 1.0  # In squared steps.
 
@@ -58,24 +56,18 @@ def _largest_pieces(patches: Pixels) -> Floats:
 
 
 def _context(bands: Sequence[Band], level: int, places: Places) -> Floats:
-    """(n, 6 + 2 * bands): the spread, the rows off the strip, the row's tone, and what is nearby.
+    """(n, 4 + 2 * bands): the spread, the rows off the strip, and what is nearby.
 
-    The tone, dark and bright, is the median along a stretch of the ring longer than any film.
     Nearby are the sharp steps of the finest band, and the dark and the bright evidence of this band
     and of each finer one. A patch with a sharp border shows in those too, and a film does not.
     """
-    band, context = bands[level], np.zeros((len(places), 6 + 2 * len(bands)), np.float32)
+    band, context = bands[level], np.zeros((len(places), 4 + 2 * len(bands)), np.float32)
     rows, columns = np.minimum(places[:, 0], len(band.deviations) - 1), places[:, 1]
     context[:, 0] = (
         _SPREAD_WEIGHT
         * band.spread[rows // 2 % len(band.spread), columns // 2 % band.spread.shape[1]]
     )
     context[:, 1] = np.maximum(SIDE_PX / 2 - np.minimum(rows, len(band.deviations) - rows), 0)
-    stretches = band.deviations[
-        rows[:, None], (columns[:, None] + _STRETCH) % band.deviations.shape[1]
-    ]
-    tones = np.sort(stretches, axis=1)[:, len(_STRETCH) // 2, None] - 128.0
-    context[:, 2:4] = np.maximum(2 * tones * SIDES, 0)
 
     def nearby(by_cell: Floats, finer: int) -> Floats:
         """(..., n, cells), of a map (..., rows, columns) of a band that is so much finer."""
@@ -85,9 +77,9 @@ def _context(bands: Sequence[Band], level: int, places: Places) -> Floats:
         return around.reshape(*around.shape[:-2], len(cells) ** 2)
 
     sharp = nearby(bands[0].sharpness, level)
-    context[:, 4], context[:, 5] = sharp.max(axis=1), sharp.mean(axis=1)
+    context[:, 2], context[:, 3] = sharp.max(axis=1), sharp.mean(axis=1)
     for finer, each in enumerate(bands[level::-1]):
-        context[:, 6 + 2 * finer :][:, :2] = nearby(each.evidence, finer).max(axis=2).T
+        context[:, 4 + 2 * finer :][:, :2] = nearby(each.evidence, finer).max(axis=2).T
     return context
 
 
