@@ -443,7 +443,7 @@ BELT_BEAM_HELD = Fault(
     "A tire close behind another is not inspected, and this alarm is its only record.",
     "If tires came together, find them and send them round again.",
     remedy="If no tire is in the beam, clean the photo-eye. If one tire alone does this, raise "
-    "plc.photo_eye.longest_break_ms.",
+    "the longest break under [plc.photo_eye].",
 )
 
 MES_LOOKUP_DOWN = Fault(
