@@ -13,7 +13,7 @@ SLOPE_PX = 2
 
 _OCTAVES = 4
 _BRIDGE_PX = 129
-_STEEPEST = 90  # In steps. What is steeper is an edge or a shadow, and must not spread.
+_SHARPEST_BEND = 24  # In steps. What bends more is a glint or a shadow, and must not spread.
 _STEPS_PER_RISE = 0.3  # With this, a millimeter of height is about 30 steps on a strip.
 
 
@@ -41,8 +41,8 @@ def height_of(falls_right: Floats, falls_down: Floats, hidden: Mask | None = Non
     Ink and paper have no gloss, so their borders read as bends. What is `hidden` (half the
     resolution) is taken to bend as the rest of its row does.
     """
-    right, down = (each.clip(-_STEEPEST, _STEEPEST) for each in (falls_right, falls_down))
-    curvature = cv2.add(cv2.Sobel(right, -1, 1, 0, ksize=1), cv2.Sobel(down, -1, 0, 1, ksize=1))
+    bends = cv2.Sobel(falls_right, -1, 1, 0, ksize=1), cv2.Sobel(falls_down, -1, 0, 1, ksize=1)
+    curvature = cv2.add(*bends).clip(-_SHARPEST_BEND, _SHARPEST_BEND)
     if hidden is not None:
         _bridge(np.asarray(curvature), hidden)
     octaves = [curvature]
