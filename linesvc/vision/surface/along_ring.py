@@ -17,8 +17,8 @@ _ALONG_PX = (9, 1)  # Averaged, or noise would break a long cut into short ones.
 _SHORTEST = np.ones((1, 19), np.uint8)  # With that, 18 mm.
 _LEFT_SHARE = 0.64  # So much of its depth is left in the residual. Of a rib's shadow, less is.
 _MARGIN_PX = 2
-_BEAD_PX = 16
 _CELL_PX = (4, 16)
+_BEAD_CELLS = 3
 _SHORTEST_BAND = np.ones((1, 23), np.uint8)  # In cells: 290 mm, which is longer than any film.
 _LEAST_STEPS = (25, 8)  # A cut is a third darker than the mold, and a band differs by an eighth.
 _BOLDER_THAN_SHOWN = 1.3
@@ -68,11 +68,12 @@ def _deepest_cut(strip: Pixels, mean: Pixels, residual: Floats) -> Line:
 
 
 def _boldest_band(residual: Floats) -> Line:
-    """Not on the bead, which may shine with soap, nor at the edge, where the ground may show."""
+    """At the very edges the ground may show, so they are left out."""
     (down, along), seam = _CELL_PX, _SHORTEST_BAND.size
-    cells = cv2.resize(residual[_BEAD_PX:-down], None, None, 1 / along, 1 / down, cv2.INTER_AREA)
+    cells = cv2.resize(residual[down:-down], None, None, 1 / along, 1 / down, cv2.INTER_AREA)
     ring = wrapped(np.asarray(cells), seam)
     pale, dark = (cv2.erode(each, _SHORTEST_BAND)[:, seam:-seam] for each in (ring, -ring))
+    pale[:_BEAD_CELLS] = 0  # The bead may shine with soap.
     _, steps, _, (column, row) = cv2.minMaxLoc(cv2.max(pale, dark))
     side = 1 if cells[row, column] > 0 else -1
-    return Line(steps, 1, _BEAD_PX + round((row + 0.5) * down), round((column + 0.5) * along), side)
+    return Line(steps, 1, round((row + 1.5) * down), round((column + 0.5) * along), side)
