@@ -35,6 +35,13 @@ def test_a_band_counts_only_if_it_is_long_also_across_the_seam(side, length_px, 
     assert band.steps * band.side == steps * side
 
 
+@pytest.mark.parametrize(("side", "steps"), [(-1, 40), (1, 0)])
+def test_on_the_bead_a_dark_band_counts_but_soap_does_not(side, steps):
+    residual = np.zeros(RUBBER.shape, np.float32)
+    residual[4:12] = 40 * side
+    assert boldest_lines(RUBBER, RUBBER, residual)[1].steps == steps
+
+
 def test_one_damaged_tire_among_the_good_excuses_nothing_but_what_is_usual_is_harmless():
     def tires(*steps):
         return [(Line(each, 0, 0, 0, -1),) * 2 for each in steps]
