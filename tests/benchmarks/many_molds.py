@@ -1,6 +1,6 @@
 """The inspection's time, and the service's memory, with many molds in the model.
 
-    python -m tests.benchmarks.many_molds [--molds 200] [--tires 24] [--service]
+    python -m tests.benchmarks.many_molds [--molds 200] [--tires 24] [--lights 1] [--service]
 
 The demo's molds are joined by copies with other lettering, but of the same sizes and with the same
 ribs, which is the worst case.
@@ -23,11 +23,11 @@ from linesvc.domain.recipe import Recipe
 from linesvc.training.model_file import load_model, save_model
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface.recognition import MoldLibrary
+from sim.bursts import molds_under, render_under
 from sim.demo import running_demo
 from sim.folder import SimFolder
-from sim.line import Pace
+from sim.line import Equipment, Pace
 from sim.pool import render_pool
-from sim.render.picture import render
 from sim.render.presets import line_scene
 
 
@@ -60,9 +60,11 @@ def time_inspection(model, name, frames):
     )
 
 
-def measure_service(folder, path, tires):
+def measure_service(folder, path, tires, lights):
+    pool, equipment = render_pool(1, tires, lights=lights), Equipment(lights=lights)
+    pace = Pace(400) if lights == 1 else Pace(1000, 250)
     with running_demo(
-        SimFolder(folder), render_pool(1, tires), path, Pace(400), 1, "direct", lambda _: None
+        SimFolder(folder), pool, path, pace, 1, "direct", lambda _: None, equipment=equipment
     ) as demo:
         demo.feed(2 * tires)
         demo.finish()
@@ -75,20 +77,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--molds", type=int, default=200)
     parser.add_argument("--tires", type=int, default=24)
+    parser.add_argument("--lights", type=int, default=1)
     parser.add_argument("--service", action="store_true", help="Also run it, for its memory.")
     arguments = parser.parse_args()
+    lights = arguments.lights
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "many.model")
-        save_model(with_molds(load_model(demo_model_path(silent)), arguments.molds), path)
+        save_model(with_molds(load_model(demo_model_path(silent, lights)), arguments.molds), path)
         print(f"The model: {path.stat().st_size / 1e6:.0f} MB")
         model = load_model(path)
         threadpool_limits(1)
-        seeds = range(1, 2 * arguments.tires, 2)
-        time_inspection(model, "Known molds", [render(line_scene(seed))[0] for seed in seeds])
-        time_inspection(model, "New molds", [render(line_scene(s, 100 + s // 2))[0] for s in seeds])
+        for name, molds in (("Known", range(molds_under(lights))), ("New", range(100, 200))):
+            scenes = [line_scene(2 * n + 1, molds[n % len(molds)]) for n in range(arguments.tires)]
+            time_inspection(model, f"{name} molds", [render_under(lights, s)[0] for s in scenes])
         if arguments.service:
-            measure_service(Path(folder), path, arguments.tires)
+            measure_service(Path(folder), path, arguments.tires, lights)
 
 
 if __name__ == "__main__":
