@@ -57,7 +57,7 @@ PATCHES = {
     "tightening": {"linesvc.vision.surface.spread._SURROUNDS": ()},
     "warp mask": {"linesvc.vision.surface.alignment._NEW_RELIEF": 255.0},
     "sharpness": {"linesvc.vision.surface.candidates._SHARPNESS": np.zeros(256, np.uint8)},
-    "pieces": {"linesvc.vision.surface.measures._PIECE_LIMITS": (127,)},
+    "pieces": {"linesvc.vision.surface.measures._PIECE_LIMITS": (127, 127)},
     "relief measures": {"linesvc.vision.surface.measures._against_relief": lambda *_: 0},
     "neighbors": {"linesvc.vision.surface.candidates._NEIGHBOR_PX": 1},
     "blemishes": {
