@@ -18,6 +18,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from linesvc.app.demo_model import demo_model_path
+from linesvc.cli import _simulation
 from linesvc.domain.progress import silent
 from linesvc.domain.recipe import Recipe
 from linesvc.training.model_file import load_model, save_model
@@ -26,7 +27,7 @@ from linesvc.vision.surface.recognition import MoldLibrary
 from sim.bursts import molds_under, render_under
 from sim.demo import running_demo
 from sim.folder import SimFolder
-from sim.line import Equipment, Pace
+from sim.line import Equipment
 from sim.pool import render_pool
 from sim.render.presets import line_scene
 
@@ -62,7 +63,7 @@ def time_inspection(model, name, frames):
 
 def measure_service(folder, path, tires, lights):
     pool, equipment = render_pool(1, tires, lights=lights), Equipment(lights=lights)
-    pace = Pace(400) if lights == 1 else Pace(1000, 250)
+    pace = _simulation.pace(400 if lights == 1 else 1000, lights)
     with running_demo(
         SimFolder(folder), pool, path, pace, 1, "direct", lambda _: None, equipment=equipment
     ) as demo:
