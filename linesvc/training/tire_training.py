@@ -30,7 +30,6 @@ from linesvc.training.parallel import in_parallel
 from linesvc.training.synthetic.decal import Decal
 from linesvc.training.threshold import tail_threshold
 from linesvc.vision.arrays import Mask
-from linesvc.vision.surface.along_ring import too_bold
 from linesvc.vision.surface.classifier import Classifier, plain_search
 from linesvc.vision.surface.model import InkKind, Origin, SurfaceModel
 from linesvc.vision.surface.mold import Mold
@@ -75,7 +74,8 @@ class _Studied:
 
     @classmethod
     def of(cls, comparison: Comparison, mold: Mold, teacher: Teacher | None) -> "_Studied":
-        aligned, has_line = comparison.aligned, bool(too_bold(comparison.lines, mold.line_steps))
+        aligned = comparison.aligned
+        has_line = bool(comparison.lines.bolder_than(mold.cut_steps, mold.band_steps))
         return cls(aligned.tire, Examples.of(comparison, teacher), aligned.other_ink, has_line)
 
 

@@ -28,7 +28,7 @@ from linesvc.vision.surface.spread import Spread
 HEADER = "header.json"
 
 _CLASSIFIER = "classifier.npz"
-_MOLD_ARRAYS = ("relief", "signature", "ink", "least_power")
+_MOLD_ARRAYS = ("relief", "signature", "ink", "least_power", "cut_steps")
 _APPEARANCE_ARRAYS = ("mean", "light", "leeway")
 
 
@@ -38,7 +38,7 @@ class _MoldFacts(Section):
     size_mm: tuple[PositiveFloat, PositiveFloat]
     plain: bool
     distance: NonNegativeFloat
-    line_steps: tuple[PositiveFloat, PositiveFloat]
+    band_steps: PositiveFloat
     stated_size: TireSize | None
     varying: tuple[Place, ...]
 

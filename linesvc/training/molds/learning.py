@@ -21,7 +21,7 @@ from linesvc.vision.arrays import Floats, Mask
 from linesvc.vision.marks import find_ink
 from linesvc.vision.marks.ink import COLORED, WHITE, cells_of, ink_map
 from linesvc.vision.strip import Grid, Sidewall, size_mm
-from linesvc.vision.surface.along_ring import Line, boldest_lines, harmless_steps
+from linesvc.vision.surface.along_ring import Lines, harmless_steps
 from linesvc.vision.surface.check import at_half, even_rubber, explain_ink
 from linesvc.vision.surface.flatness import relief_power
 from linesvc.vision.surface.model import InkKind
@@ -88,9 +88,9 @@ class Comparison:
     mold_is_known: bool = True
 
     @property
-    def lines(self) -> tuple[Line, Line]:
+    def lines(self) -> Lines:
         brightness = self.layers[0]
-        return boldest_lines(brightness.strip, brightness.appearance.mean, brightness.residual)
+        return Lines.of(brightness.strip, brightness.appearance.mean, brightness.residual)
 
 
 def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
@@ -114,6 +114,7 @@ def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
     stated = Counter(
         tire.facts.stated_size for tire in tires if tire.facts.stated_size
     ).most_common(1)
+    cut_steps, band_steps = harmless_steps([each.lines for each in comparisons])
     mold = Mold(
         name=hashlib.sha256(tires[0].facts.checksum.encode()).hexdigest()[:6],
         tires=len(tires),
@@ -124,7 +125,8 @@ def learn_mold(group: Group, recipe: Recipe) -> tuple[Mold, list[Comparison]]:
         signature=signature_of(relief),
         ink=molded,
         least_power=np.min([relief_power(each.strips[0]) for each in aligned], axis=0),
-        line_steps=harmless_steps([each.lines for each in comparisons]),
+        cut_steps=cut_steps,
+        band_steps=band_steps,
         looks=looks,
         stated_size=stated[0][0] if stated and stated[0][1] > len(tires) / 2 else None,
     )

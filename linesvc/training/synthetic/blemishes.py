@@ -5,10 +5,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from linesvc.training.synthetic import drawing
 from linesvc.training.synthetic.decal import Decal, through_lens
 from linesvc.training.synthetic.drawing import log_uniform, wander
+from linesvc.vision.strip import STEPS_PER_E
 
 
 def blemishes(rng: Generator, count: int) -> list[Decal]:
@@ -43,7 +45,7 @@ def _film(rng: Generator) -> Decal:
     cloud = drawing.grain(rng, shape, cloud_mm) + rng.uniform(-0.5, 1)
     cloud -= 3 * (1 - drawing.fading(shape))
     film = cv2.GaussianBlur((cloud * rng.uniform(0.6, 1.5)).clip(0, 1), (0, 0), 1.2)
-    return Decal(through_lens(rng, film * rng.uniform(0.3, 0.9)), at_edge=rng.random() < 0.2)
+    return replace(_veil(rng, film * rng.uniform(0.3, 0.9)), at_edge=rng.random() < 0.2)
 
 
 def _spot_of_film(rng: Generator) -> Decal:
@@ -52,7 +54,21 @@ def _spot_of_film(rng: Generator) -> Decal:
     shape = (round(5 * radius_mm),) * 2
     along, across = (drawing.ramp(shape, heading + turn) / radius_mm for turn in (0, np.pi / 2))
     dome = np.maximum(1 - (along / rng.uniform(1, 1.8)) ** 2 - across**2, 0) ** rng.uniform(1, 2)
-    return Decal(through_lens(rng, dome * min(rng.uniform(0.015, 0.075) * radius_mm, 0.8)))
+    return _veil(rng, dome * min(rng.uniform(0.015, 0.075) * radius_mm, 0.8))
+
+
+def _veil(rng: Generator, paler: ArrayLike) -> Decal:
+    """Some of its light is added to the rubber's, and that takes contrast from the relief."""
+    steps = through_lens(rng, paler)
+    added = rng.choice((0, rng.random()))
+    return Decal(steps, np.asarray(added * -np.expm1(-steps / STEPS_PER_E), np.float32))
+
+
+def _moire(rng: Generator) -> Decal:
+    """Hatching beats with the pixels, differently at each turn. A scuff has no such order."""
+    area = cv2.blur(drawing.lump(rng, log_uniform(rng, 20, 90)), (5, 5))
+    stripes = drawing.stripes(rng, area.shape, log_uniform(rng, 1.7, 6))
+    return Decal(np.asarray(area * stripes * log_uniform(rng, 2, 7), np.float32))
 
 
 def _date_code(rng: Generator) -> Decal:
@@ -99,4 +115,5 @@ _PAINTERS = {
     _flash: 2,
     _edge: 1,
     _glint: 2,
+    _moire: 1,
 }

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Floats, wrapped
@@ -20,8 +21,11 @@ _MARGIN_PX = 2
 _CELL_PX = (4, 16)
 _BEAD_CELLS = 3
 _SHORTEST_BAND = np.ones((1, 23), np.uint8)  # In cells: 290 mm, which is longer than any film.
-_LEAST_STEPS = (25, 8)  # A cut is a third darker than the mold, and a band differs by an eighth.
+_LEAST_CUT_STEPS = 25  # A third darker than the mold.
+_LEAST_BAND_STEPS = 8  # An eighth paler or darker.
+_DEEPER_THAN_SHOWN = 16  # In steps. A rib's shadow varies so much, and a cut adds more to it.
 _BOLDER_THAN_SHOWN = 1.3
+_SAME_RIB = np.ones((3, 1), np.uint8)
 
 
 class Line(NamedTuple):
@@ -34,23 +38,40 @@ class Line(NamedTuple):
     side: int
 
 
-def boldest_lines(strip: Pixels, mean: Pixels, residual: Floats) -> tuple[Line, Line]:
-    """A cut and a band, however faint. All three are (rows, columns)."""
-    return _deepest_cut(strip, mean, residual), _boldest_band(residual)
+class Lines(NamedTuple):
+    """However faint: the depth and the column (rows,) of each row's deepest cut, and one band."""
+
+    cut_steps: Pixels
+    cut_columns: NDArray[np.intp]
+    band: Line
+
+    @classmethod
+    def of(cls, strip: Pixels, mean: Pixels, residual: Floats) -> "Lines":
+        """All three are (rows, columns)."""
+        depths = _cut_depths(strip, mean, residual)
+        return cls(depths.max(axis=1), depths.argmax(axis=1), _boldest_band(residual))
+
+    def bolder_than(self, cut_steps: Floats, band_steps: float) -> list[Line]:
+        row = int((self.cut_steps - cut_steps).argmax())
+        cut = Line(float(self.cut_steps[row]), 0, row, int(self.cut_columns[row]), -1)
+        limits = (cut, cut_steps[row]), (self.band, band_steps)
+        return [line for line, most in limits if line.steps > most]
 
 
-def harmless_steps(good: Sequence[tuple[Line, Line]]) -> tuple[float, float]:
-    """How bold each may be on a mold whose good tires showed these. One of them may be damaged."""
-    steps = np.sort([[line.steps for line in lines] for lines in good], axis=0)[-2]
-    cut, band = np.maximum(_BOLDER_THAN_SHOWN * steps, _LEAST_STEPS).tolist()
-    return cut, band
+def harmless_steps(good: Sequence[Lines]) -> tuple[Floats, float]:
+    """How bold a cut (rows,) and a band may be on a mold whose good tires showed these.
+
+    One of the tires may be damaged. A rib's shadow excuses a dark line on its own rows alone.
+    """
+    shadows = np.sort([cv2.dilate(each.cut_steps[:, None], _SAME_RIB) for each in good], axis=0)
+    band = sorted(each.band.steps for each in good)[-2]
+    return (
+        np.maximum(shadows[-2, :, 0] + np.float32(_DEEPER_THAN_SHOWN), _LEAST_CUT_STEPS),
+        max(_BOLDER_THAN_SHOWN * band, _LEAST_BAND_STEPS),
+    )
 
 
-def too_bold(lines: Sequence[Line], harmless: Sequence[float]) -> list[Line]:
-    return [line for line, most in zip(lines, harmless, strict=True) if line.steps > most]
-
-
-def _deepest_cut(strip: Pixels, mean: Pixels, residual: Floats) -> Line:
+def _cut_depths(strip: Pixels, mean: Pixels, residual: Floats) -> Pixels:
     """Against the mold's `mean`, since beside a rib the modes take some of its depth off.
 
     A glint that the mold has and this tire lacks is no cut, so its height does not count.
@@ -63,8 +84,7 @@ def _deepest_cut(strip: Pixels, mean: Pixels, residual: Floats) -> Line:
     left = cv2.multiply(cv2.blur(residual, _ALONG_PX), -1 / _LEFT_SHARE, dtype=cv2.CV_8U)
     inside = cv2.min(depth, left)[_MARGIN_PX:-_MARGIN_PX]
     along = cv2.erode(cv2.dilate(inside, np.ones((2, 1), np.uint8)), _SHORTEST, borderValue=0)
-    _, steps, _, (column, row) = cv2.minMaxLoc(along)
-    return Line(steps, 0, row + _MARGIN_PX, column, -1)
+    return np.pad(along, ((_MARGIN_PX, _MARGIN_PX), (0, 0)))
 
 
 def _boldest_band(residual: Floats) -> Line:

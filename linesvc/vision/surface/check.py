@@ -12,7 +12,7 @@ from linesvc.domain.surface import THRESHOLD_RANGE, Surface, SurfacePolicy
 from linesvc.vision.arrays import Floats, Mask, median
 from linesvc.vision.marks.find import Ink
 from linesvc.vision.strip import WAVES, Grid, Sidewall, legendre
-from linesvc.vision.surface.along_ring import boldest_lines, too_bold
+from linesvc.vision.surface.along_ring import Lines
 from linesvc.vision.surface.candidates import Places, candidates, measured, together
 from linesvc.vision.surface.classifier import plain_search
 from linesvc.vision.surface.coverage import outside_picture, share_seen, without_detail
@@ -80,8 +80,9 @@ def examine(
     suspects = [*_suspects(places, together(scores[0], places) if mold else scores[0])]
     if mold:  # Measurements that no classifier may overrule.
         sure = thresholds.fused + THRESHOLD_RANGE
-        lines = boldest_lines(strip, layers[0][0].mean, residuals[0])
-        suspects += [Suspect(sure, *line[1:]) for line in too_bold(lines, mold.line_steps)]
+        lines = Lines.of(strip, layers[0][0].mean, residuals[0])
+        too_bold = lines.bolder_than(mold.cut_steps, mold.band_steps)
+        suspects += [Suspect(sure, *line[1:]) for line in too_bold]
         if flat := flat_stretch(strip, mold.least_power, hidden):
             suspects.append(Suspect(sure, 1, *flat, 1))
     unseen = outside | without_detail(strip, explained)

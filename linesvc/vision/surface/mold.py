@@ -46,7 +46,7 @@ class Mold:
     how far its own tires' relief usually is from that. A `plain` mold has no lettering, so its
     tires are compared as they lie. `ink` is the ink map of what the mold itself shows.
     `least_power` is the least `relief_power` that its tires showed in each place.
-    `line_steps` is how bold a cut and a band along the ring may be.
+    `cut_steps` (rows,) and `band_steps` are how bold a cut and a band along the ring may be.
     The first of its `looks` is its brightness. If it was learned from bursts, its shape follows.
 
     `stated_size` is what the MES said of its tires. A person has marked the `varying` places, such
@@ -62,7 +62,8 @@ class Mold:
     signature: Signature
     ink: Pixels
     least_power: Floats
-    line_steps: tuple[float, float]
+    cut_steps: Floats
+    band_steps: float
     looks: Iterable[Look]
     stated_size: TireSize | None = None
     varying: tuple[Place, ...] = ()

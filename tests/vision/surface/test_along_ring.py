@@ -1,19 +1,23 @@
 import numpy as np
 import pytest
 
-from linesvc.vision.surface.along_ring import Line, boldest_lines, harmless_steps
+from linesvc.vision.surface.along_ring import Line, Lines, harmless_steps
 
 RUBBER = np.full((64, 1024), 120, np.uint8)
 
 
-def with_line(steps):
+def with_line(steps, row=30):
     strip = RUBBER.copy()
-    strip[30:32, 100:160] = 120 + steps
+    strip[row : row + 2, 100:160] = 120 + steps
     return strip
 
 
+def lines_of(strip, mean=RUBBER):
+    return Lines.of(strip, mean, np.subtract(strip, mean, dtype=np.float32))
+
+
 def line_of(strip, mean):
-    return boldest_lines(strip, mean, np.subtract(strip, mean, dtype=np.float32))[0]
+    return lines_of(strip, mean).bolder_than(np.full(len(strip), -1), np.inf)[0]
 
 
 def test_a_dark_line_has_its_depth_and_place():
@@ -31,7 +35,7 @@ def test_a_glint_that_this_tire_lacks_is_no_line_but_a_cut_in_its_place_is():
 def test_a_band_counts_only_if_it_is_long_also_across_the_seam(side, length_px, steps):
     residual = np.zeros(RUBBER.shape, np.float32)
     residual[20:40, :length_px] = 15 * side
-    band = boldest_lines(RUBBER, RUBBER, np.roll(residual, -200, axis=1))[1]
+    band = Lines.of(RUBBER, RUBBER, np.roll(residual, -200, axis=1)).band
     assert band.steps * band.side == steps * side
 
 
@@ -39,12 +43,21 @@ def test_a_band_counts_only_if_it_is_long_also_across_the_seam(side, length_px, 
 def test_on_the_bead_a_dark_band_counts_but_soap_does_not(side, steps):
     residual = np.zeros(RUBBER.shape, np.float32)
     residual[4:12] = 40 * side
-    assert boldest_lines(RUBBER, RUBBER, residual)[1].steps == steps
+    assert Lines.of(RUBBER, RUBBER, residual).band.steps == steps
 
 
 def test_one_damaged_tire_among_the_good_excuses_nothing_but_what_is_usual_is_harmless():
-    def tires(*steps):
-        return [(Line(each, 0, 0, 0, -1),) * 2 for each in steps]
+    def harmless(*steps):
+        tires = [lines_of(with_line(-n))._replace(band=Line(n, 0, 0, 0, -1)) for n in steps]
+        cuts, band = harmless_steps(tires)
+        return cuts[30], band
 
-    assert harmless_steps(tires(1, 2, 2, 3, 80)) == harmless_steps(tires(0, 0, 0))
-    assert min(harmless_steps(tires(1, 2, 2, 40, 42))) > 42
+    assert harmless(1, 2, 2, 3, 80) == harmless(0, 0, 0)
+    assert min(harmless(1, 2, 2, 40, 42)) > 42
+
+
+def test_the_shadow_of_a_rib_excuses_no_cut_beside_it_and_no_deep_one_in_it():
+    harmless = harmless_steps([lines_of(with_line(-35))] * 8)
+    assert not lines_of(with_line(-45)).bolder_than(*harmless)
+    assert lines_of(with_line(-30, row=36)).bolder_than(*harmless)
+    assert lines_of(with_line(-65)).bolder_than(*harmless)
