@@ -11,9 +11,10 @@ from linesvc.vision.arrays import Floats, median
 _SHORT_SIDES_MM = (5, 40)
 _LONG_SIDES_MM = (12, 100)
 _MAX_AREA_MM2 = 2600
-_INK_BELOW = 0.65  # This and the next two are shares of the paper's brightness.
+_INK_BELOW = 0.65  # This and the next are shares of the paper's brightness.
 _BLURRED_BAR_BELOW = 0.75
-_RUBBER_BELOW = 0.72
+# By the level of the rubber beside it, the least level of paper. Sheen on lettering stays below.
+_LEAST_PAPER = ((0, 55, 240), (0, 165, 255))
 # Gaps up to the first width are closed, and strokes under the second are cut off. One pair bridges
 # a code's widest bar, and the others part a label from the glare or paint beside it.
 _SEPARATIONS_MM = ((3.5, 4.5), (0.5, 7.5), (0.5, 10.5))
@@ -77,8 +78,9 @@ def _is_label(rgb: Pixels, outline_px: Floats, mm_per_px: float) -> bool:
     whole = cv2.cvtColor(cv2.warpAffine(rgb, upright, size), cv2.COLOR_RGB2GRAY)
     face = whole[ring:-ring, ring:-ring]
     paper = _paper_level(face)
-    surround = np.concatenate([whole[0], whole[-1], whole[:, 0], whole[:, -1]])
-    if not median(surround) < _RUBBER_BELOW * paper:  # Else it is lettering on pale rubber.
+    # One side may touch glare or the ground, but a streak of glare goes on at both ends.
+    rubber = sorted(map(median, (whole[0], whole[-1], whole[:, 0], whole[:, -1])))[-2]
+    if paper < np.interp(rubber, *_LEAST_PAPER):
         return False
     # A label takes on the shade of the ribs under it, which run along it.
     along = np.ones((1, round(_WIDEST_BAR_MM / mm_per_px) | 1), np.uint8)
