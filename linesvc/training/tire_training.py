@@ -37,6 +37,7 @@ from linesvc.vision.surface.recognition import MoldLibrary
 
 _MOST_COMPARED = 400  # Tires. More would hardly move the classifier or its threshold.
 _MOST_SEARCHED = 24
+_SOUND = -1.0  # The score of sound rubber.
 _STANDS_OUT = -0.3  # The least score at which a candidate is taken for a real defect.
 _MOST_INK_KINDS = 200
 
@@ -303,13 +304,18 @@ def _surely_damaged(classifier: Classifier) -> float:
 
 
 def _search_threshold(tires: Sequence[KeptTire], recipe: Recipe) -> float:
-    """What the plain search must allow, were these tires of molds that the model does not know."""
+    """What the plain search must allow, were these tires of molds that the model does not know.
+
+    It vouches for no tire. So where all good ones are strange to it, it may allow the strange.
+    """
     search = plain_search()
     scores = in_parallel(
         lambda tire: Examples.of(plainly(tire, recipe), None).score(search),
         evenly(tires, _MOST_SEARCHED),
     )
-    return max(tail_threshold(np.array(scores), search.defect_score), search.thresholds.fused)
+    strangeness = max(float(np.median(scores)) - _SOUND, 0)
+    allowed = strangeness + tail_threshold(np.array(scores) - strangeness, search.defect_score)
+    return max(allowed, search.thresholds.fused)
 
 
 def _blur_mm(tires: Sequence[KeptTire]) -> float:

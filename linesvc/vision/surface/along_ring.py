@@ -72,15 +72,11 @@ def harmless_steps(good: Sequence[Lines]) -> tuple[Floats, float]:
 
 
 def _cut_depths(strip: Pixels, mean: Pixels, residual: Floats) -> Pixels:
-    """Against the mold's `mean`, since beside a rib the modes take some of its depth off.
-
-    A glint that the mold has and this tire lacks is no cut, so its height does not count.
-    """
+    """Against the mold's `mean`, since beside a rib the modes take some of its depth off."""
     # Carried on beyond the edges, the liner is no line.
     change = cv2.blur(cv2.addWeighted(strip, 1, mean, -1, 128), _ALONG_PX)
     wider = cv2.copyMakeBorder(change, len(_WIDEST), len(_WIDEST), 0, 0, cv2.BORDER_REPLICATE)
     depth = cv2.morphologyEx(wider, cv2.MORPH_BLACKHAT, _WIDEST)[len(_WIDEST) : -len(_WIDEST)]
-    depth = cv2.subtract(depth, cv2.morphologyEx(mean, cv2.MORPH_TOPHAT, _WIDEST))
     left = cv2.multiply(cv2.blur(residual, _ALONG_PX), -1 / _LEFT_SHARE, dtype=cv2.CV_8U)
     inside = cv2.min(depth, left)[_MARGIN_PX:-_MARGIN_PX]
     along = cv2.erode(cv2.dilate(inside, np.ones((2, 1), np.uint8)), _SHORTEST, borderValue=0)

@@ -24,10 +24,18 @@ def light_within(
     basis = waves(sectors.shape[1], turn)
     usual[:, 0] += median(sectors - usual @ basis)
     change = (fit_light(sectors, turn, hidden, usual) - usual) @ basis
-    # A cut along the ring must not pass for the shadow of a rib.
-    unlined = np.minimum(cv2.morphologyEx(change, cv2.MORPH_CLOSE, _WIDEST_CUT), 0)
-    change = np.maximum(change, unlined - _DEEPEST_SHADOW).clip(-leeway, leeway)
+    change = np.maximum(change, _darkest(change)).clip(-leeway, leeway)
     return np.asarray(usual + change @ _projection(basis))
+
+
+def _darkest(change: Floats) -> Floats:
+    """How dark a change of light (rows, sectors) can be. A cut must not pass for a rib's shadow.
+
+    A lamp that shades a flank on one side of the tire lights it on the other. A cut lights nothing.
+    """
+    unlined = np.minimum(cv2.morphologyEx(change, cv2.MORPH_CLOSE, _WIDEST_CUT), 0)
+    lit = np.minimum(cv2.morphologyEx(change, cv2.MORPH_TOPHAT, _WIDEST_CUT), change.clip(0))
+    return np.asarray(unlined - _DEEPEST_SHADOW - np.roll(lit, change.shape[1] // 2, axis=1))
 
 
 def sectors_of(strip: Floats, length_px: int = _SECTOR_PX) -> Floats:
