@@ -31,7 +31,7 @@ def tail_threshold(scores: Floats, defect_score: float) -> float:
     deviation = (ranked[:count] - ranked[count]).sum() / (sigmas[:count] - sigmas[count]).sum()
     reach = deviation * (_sigmas(AIMED_FALSE_REJECT_RATE) - sigmas[count])
     unproven = max(1 - len(ranked) / _ENOUGH_TIRES, 0)
-    return min(float(ranked[count] + reach) + unproven**2, highest)
+    return min(float(ranked[count] + reach) + unproven, highest)
 
 
 def _sigmas(share_above: float) -> float:

@@ -15,9 +15,12 @@ from linesvc.domain.surface import DefectKind, SurfacePolicy, SurfaceState
 from linesvc.domain.values import Reason, Verdict
 from linesvc.training.tire_training import train_from_good_frames
 from linesvc.vision.inspector import Inspector
+from linesvc.vision.surface.recognition import MoldLibrary
 from sim.render.clutter import Clutter
 from sim.render.picture import render
 from sim.render.presets import LINE_CAMERA, line_scene
+
+RING_RECIPE = Recipe(mm_per_px=0.75)
 
 
 class Picture:
@@ -161,10 +164,18 @@ def glossy_ring(seed, broken_deg=0):
     return Frame(np.dstack([np.uint8(cv2.GaussianBlur(gray, (0, 0), 0.8).clip(0, 255))] * 3))
 
 
-def test_a_plain_ring_is_a_mold_too_and_a_break_of_its_lip_is_found():
-    recipe = Recipe(mm_per_px=0.75)
-    model = train_from_good_frames(map(glossy_ring, range(16)), 16, recipe, silent)
-    inspector = Inspector(recipe, model)
+@pytest.fixture(scope="module")
+def ring_model():
+    return train_from_good_frames(map(glossy_ring, range(16)), 16, RING_RECIPE, silent)
+
+
+def test_relief_that_is_strange_to_the_plain_search_but_usual_in_the_plant_is_no_defect(ring_model):
+    inspector = Inspector(RING_RECIPE, replace(ring_model, library=MoldLibrary()))
+    assert all(inspector.inspect(glossy_ring(n)).surface.only_lacks_a_mold for n in range(20, 28))
+
+
+def test_a_plain_ring_is_a_mold_too_and_a_break_of_its_lip_is_found(ring_model):
+    inspector = Inspector(RING_RECIPE, ring_model)
     good = [inspector.inspect(glossy_ring(seed)).surface for seed in range(20, 28)]
     broken = [inspector.inspect(glossy_ring(deg, deg)).surface for deg in (15, 40, 90, 140)]
     assert [each.state for each in good] == [SurfaceState.OK] * 8

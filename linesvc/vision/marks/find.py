@@ -11,7 +11,7 @@ from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe, Shape
 from linesvc.vision.arrays import Mask
 from linesvc.vision.marks.color import common_name, is_colored
-from linesvc.vision.marks.ink import CELL_MM, COLORED, WHITE, cells_of, ink_map
+from linesvc.vision.marks.ink import CELL_MM, COLORED, WHITE, cells_of, ink_map, may_be_sheen
 from linesvc.vision.marks.label import find_labels
 from linesvc.vision.marks.pieces import Piece, pieces_of
 from linesvc.vision.marks.reading import Reading, read_if_mark, stamp_radius_mm
@@ -23,6 +23,7 @@ MOST_READINGS = 300
 """So many take about half a second. A tire that needs more is not judged."""
 
 _BRIDGE = np.ones((1, 17), np.uint8)  # In cells.
+_BRIGHTER = 0.85  # A quantile.
 _STAMPED = 0.5  # The share of its outline that the edge of a stamp's ink follows, even when worn.
 
 
@@ -121,6 +122,7 @@ class _Search:
         window = Window.around(
             self._rgb, round(x), round(y), width_mm / 1.5, self._tire, self._recipe
         )
+        is_paint = colored or not self._may_be_sheen(piece)
         other = OtherInk(
             x=x,
             y=y,
@@ -129,9 +131,18 @@ class _Search:
             width_mm=width_mm,
             area_mm2=round(len(cells[0]) * CELL_MM**2),
             bearing_deg=bearing_deg(x, y, self._tire),
-            writing=window.look().is_writing,
+            writing=is_paint and window.look().is_writing,
         )
         self._ink.others.append((other, cells))
+
+    def _may_be_sheen(self, piece: Piece) -> bool:
+        """By the brighter cells of both: strokes are thin, and sheen fades toward its sides."""
+        levels = self._colors[piece.index].max(axis=2)
+        own, around = (
+            np.quantile(each, _BRIGHTER)
+            for each in (levels[piece.left], levels * ~self._white[piece.index])
+        )
+        return may_be_sheen(float(own), float(around))
 
     def _account(self, piece: Piece, cells: Mask, recognized: bool = True) -> None:
         piece.left[cells] = False

@@ -17,11 +17,12 @@ COLORED, WHITE = 1, 2
 
 _COARSE_CELLS = 4
 _WIDEST_INK = np.ones((7, 7), np.uint8)  # In coarse cells: wider than the largest dot.
+_ALONG_THE_RING = _WIDEST_INK[:1]
 _LEAST_CHROMA = 22  # In levels. A fifth of a usual ink has more, and a demosaic's noise less.
 _CHROMA_PER_LEVEL = 0.3  # The edges of white things have colored fringes, up to this.
-_LEAST_WHITE = 0.25  # As a share of the way from the rubber to white ink.
-_WHITE_INK = 240
-_LEAST_WHITE_STEP = 28
+# Both by the level of the rubber. The first is a quarter of the way to white, or 28 levels more.
+_LEAST_WHITE = np.interp(np.arange(256), (0, 128, 227), (60, 156, 255)).astype(np.uint8)
+_BRIGHTEST_SHEEN = np.interp(np.arange(256), (0, 44, 184), (0, 155, 255)).astype(np.uint8)
 
 
 def cells_of(grid: Grid) -> Floats:
@@ -42,9 +43,18 @@ def ink_map(colors: Pixels) -> Pixels:
     chroma = cv2.add(spread, spread)
     rubber = cv2.resize(cv2.morphologyEx(gray, cv2.MORPH_OPEN, _WIDEST_INK), size)
     red, green, blue = cv2.split(soft)
-    high = cv2.subtract(cv2.max(cv2.max(red, green), blue), rubber)
+    level = cv2.max(cv2.max(red, green), blue)
+    high = cv2.subtract(level, rubber)
     fringe = cv2.convertScaleAbs(cv2.dilate(high, BESIDE), alpha=_CHROMA_PER_LEVEL)
     colored = (chroma > _LEAST_CHROMA) & (chroma > fringe)
-    to_white = _WHITE_INK - rubber.clip(0, _WHITE_INK)
-    white = (high > _LEAST_WHITE_STEP) & (high > cv2.convertScaleAbs(to_white, alpha=_LEAST_WHITE))
+    # Sheen runs along the ring. Taken for ink, it would swallow a mark or a stamp that lies in it.
+    sheen = cv2.resize(cv2.morphologyEx(gray, cv2.MORPH_OPEN, _ALONG_THE_RING), size)
+    white = level > cv2.min(
+        cv2.LUT(sheen, _LEAST_WHITE), cv2.LUT(rubber, np.maximum(_LEAST_WHITE, _BRIGHTEST_SHEEN))
+    )
     return np.asarray(colored.view(np.uint8) * COLORED + (white & ~colored).view(np.uint8) * WHITE)
+
+
+def may_be_sheen(level: float, rubber: float) -> bool:
+    """Sheen on lettering can look like a label or a stamp, but paper and paint are brighter."""
+    return bool(level < _BRIGHTEST_SHEEN[round(rubber)])

@@ -7,14 +7,14 @@ import numpy as np
 
 from linesvc.domain.frame import Pixels
 from linesvc.vision.arrays import Floats, median
+from linesvc.vision.marks.ink import may_be_sheen
 
 _SHORT_SIDES_MM = (5, 40)
 _LONG_SIDES_MM = (12, 100)
 _MAX_AREA_MM2 = 2600
 _INK_BELOW = 0.65  # This and the next are shares of the paper's brightness.
-_BLURRED_BAR_BELOW = 0.75
-# By the level of the rubber beside it, the least level of paper. Sheen on lettering stays below.
-_LEAST_PAPER = ((0, 55, 240), (0, 165, 255))
+_BAR_CONTRAST = 0.25
+_FINEST_BAR_MM = 0.5  # Coarser pixels show fewer bars, and fainter ones.
 # Gaps up to the first width are closed, and strokes under the second are cut off. One pair bridges
 # a code's widest bar, and the others part a label from the glare or paint beside it.
 _SEPARATIONS_MM = ((3.5, 4.5), (0.5, 7.5), (0.5, 10.5))
@@ -80,7 +80,7 @@ def _is_label(rgb: Pixels, outline_px: Floats, mm_per_px: float) -> bool:
     paper = _paper_level(face)
     # One side may touch glare or the ground, but a streak of glare goes on at both ends.
     rubber = sorted(map(median, (whole[0], whole[-1], whole[:, 0], whole[:, -1])))[-2]
-    if paper < np.interp(rubber, *_LEAST_PAPER):
+    if may_be_sheen(paper, rubber):
         return False
     # A label takes on the shade of the ribs under it, which run along it.
     along = np.ones((1, round(_WIDEST_BAR_MM / mm_per_px) | 1), np.uint8)
@@ -88,12 +88,14 @@ def _is_label(rgb: Pixels, outline_px: Floats, mm_per_px: float) -> bool:
     lit = np.maximum(cv2.morphologyEx(face, cv2.MORPH_CLOSE, along), _DEEPEST_SHADE * paper)
     printed = face < _INK_BELOW * lit
     inset = max(round(_MARGIN_MM / mm_per_px), 1)
-    inside = (face < _BLURRED_BAR_BELOW * lit)[2 * inset : -2 * inset, 2 * inset : -2 * inset]
+    resolved = min(_FINEST_BAR_MM / mm_per_px, 1)
+    barred = face < (1 - _BAR_CONTRAST * resolved) * lit
+    inside = barred[2 * inset : -2 * inset, 2 * inset : -2 * inset]
     sides = (each[: 2 * inset + 1] for each in (printed, printed[::-1], printed.T, printed.T[::-1]))
     margin = np.concatenate([side[side.mean(axis=1).argmin()] for side in sides])
     bars = max(np.diff(inside, axis=axis).sum(axis=axis).max() for axis in (0, 1)) / 2
     return bool(
         1 - margin.mean() >= _LEAST_CLEAR_MARGIN
         and _PRINTED_SHARES[0] <= inside.mean() <= _PRINTED_SHARES[1]
-        and bars >= _LEAST_BARS
+        and bars >= _LEAST_BARS * resolved
     )

@@ -89,7 +89,8 @@ def _boldest_band(residual: Floats) -> Line:
     cells = cv2.resize(residual[down:-down], None, None, 1 / along, 1 / down, cv2.INTER_AREA)
     ring = wrapped(np.asarray(cells), seam)
     pale, dark = (cv2.erode(each, _SHORTEST_BAND)[:, seam:-seam] for each in (ring, -ring))
-    pale[:_BEAD_CELLS] = 0  # The bead may shine with soap.
+    # Soap shines on the bead in places. All around, that is the ground where the bead is gone.
+    pale[:_BEAD_CELLS] = np.minimum(pale, np.median(cells, axis=1, keepdims=True))[:_BEAD_CELLS]
     _, steps, _, (column, row) = cv2.minMaxLoc(cv2.max(pale, dark))
     side = 1 if cells[row, column] > 0 else -1
     return Line(steps, 1, round((row + 1.5) * down), round((column + 0.5) * along), side)

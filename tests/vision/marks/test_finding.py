@@ -126,6 +126,24 @@ def test_clutter_is_passed_over_and_a_mark_is_not(draw, level):
     assert names(marks_on(wall)) == [("white", Shape.HOLLOW_CIRCLE)]
 
 
+@pytest.mark.parametrize(("level", "writing"), [(135, False), (220, True)])
+def test_sheen_on_lettering_is_no_stamp(level, writing):
+    wall = Sidewall()
+    cv2.putText(wall.sharp, "27", wall.at(-7, 4), FONT, 0.9, (level,) * 3, 3, cv2.LINE_AA)
+    assert {other.writing for other, _ in ink_on(wall).others} == {writing}
+
+
+def test_sheen_along_the_ring_does_not_swallow_a_white_stamp():
+    wall = Sidewall()
+    sheen = cv2.ellipse(
+        np.zeros(wall.sharp.shape), wall.at(0, 75), (187,) * 2, 0, 230, 310, (75,) * 3, 45
+    )
+    wall.sharp = np.uint8(np.minimum(wall.sharp + cv2.GaussianBlur(sheen, (0, 0), 6), 255))
+    cv2.circle(wall.sharp, wall.at(), 16, WHITE, 2, cv2.LINE_AA)
+    cv2.putText(wall.sharp, "7", wall.at(-2, 2.4), FONT, 0.55, WHITE, 2, cv2.LINE_AA)
+    assert [other.size_mm < 20 for other, _ in ink_on(wall).others if other.writing] == [True]
+
+
 @pytest.mark.parametrize("colors", [("red", "red"), ("red", "yellow"), ("white", "white")])
 @pytest.mark.parametrize("shape", [Shape.SOLID_CIRCLE, Shape.HOLLOW_CIRCLE, Shape.SQUARE])
 def test_two_marks_that_touch_are_two(colors, shape):

@@ -25,9 +25,12 @@ def test_a_dark_line_has_its_depth_and_place():
     assert (line.steps, line.row in (30, 31), 100 <= line.column < 160) == (50, True, True)
 
 
-def test_a_glint_that_this_tire_lacks_is_no_line_but_a_cut_in_its_place_is():
-    assert line_of(RUBBER, with_line(60)).steps == 0
-    assert line_of(with_line(-50), with_line(60)).steps == 50
+def test_a_cut_along_a_bright_ridge_has_its_whole_depth():
+    assert line_of(with_line(-10), with_line(40)).steps == 50
+
+
+def test_a_glint_that_this_tire_lacks_is_no_line_if_the_light_explains_it():
+    assert not Lines.of(RUBBER, with_line(60), np.zeros(RUBBER.shape, np.float32)).cut_steps.any()
 
 
 @pytest.mark.parametrize("side", [-1, 1])
@@ -39,10 +42,10 @@ def test_a_band_counts_only_if_it_is_long_also_across_the_seam(side, length_px, 
     assert band.steps * band.side == steps * side
 
 
-@pytest.mark.parametrize(("side", "steps"), [(-1, 40), (1, 0)])
-def test_on_the_bead_a_dark_band_counts_but_soap_does_not(side, steps):
+@pytest.mark.parametrize(("side", "length_px", "steps"), [(-1, 420, 40), (1, 420, 0), (1, 700, 40)])
+def test_on_the_bead_a_pale_band_is_soap_unless_it_goes_most_of_the_way(side, length_px, steps):
     residual = np.zeros(RUBBER.shape, np.float32)
-    residual[4:12] = 40 * side
+    residual[4:12, :length_px] = 40 * side
     assert Lines.of(RUBBER, RUBBER, residual).band.steps == steps
 
 

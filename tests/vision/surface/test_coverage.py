@@ -15,7 +15,7 @@ from linesvc.vision.surface.coverage import share_seen
 from linesvc.vision.surface.model import Origin, SurfaceModel
 from sim.render.clutter import Clutter
 from sim.render.picture import render
-from sim.render.presets import line_scene
+from sim.render.presets import LINE_CAMERA, line_scene
 from tests.benchmarks.surface_trials import Trials
 
 
@@ -97,6 +97,19 @@ def test_nor_is_dark_relief_on_pale_rubber(bare):
     pale = cv2.convertScaleAbs(bare[0], alpha=6), bare[1]
     sheen = np.pad(barcode(80, 40), 25, constant_values=175)
     assert ink_of(*with_patch(pale, sheen)).label_bearing_deg is None
+
+
+def test_nor_is_sheen_on_hatching(bare):
+    sheen = np.pad(barcode(100, 40) // 3 + 55, 10, constant_values=55)
+    assert not ink_of(*with_patch(bare, sheen)).recognized.any()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_label_is_recognized_though_coarse_pixels_blur_its_bars(seed):
+    camera = replace(LINE_CAMERA, width_px=1224, height_px=1024, mm_per_px=0.85)
+    frame, truth = render(replace(line_scene(seed, 0), camera=camera))
+    ink = find_ink(Sidewall(frame.rgb(), truth.tire), Grid.of(truth.tire), None, Recipe())
+    assert ink.label_bearing_deg is not None
 
 
 def test_white_lettering_is_seen():

@@ -85,6 +85,14 @@ def test_the_gap_between_two_glints_is_no_cut():
     assert (glints - light @ waves(SHAPE[1], 0))[38:41].min() > -1
 
 
+@pytest.mark.parametrize(("other_side", "left"), [(30, range(6)), (0, range(13, 31))])
+def test_a_dark_line_is_a_shadow_only_if_it_is_lit_on_the_other_side(other_side, left):
+    wave = np.cos(2 * np.pi * X / SHAPE[1]) * np.isin(Y, (40, 41))
+    line = np.float32(wave * np.where(wave > 0, other_side, 30))
+    light = light_within(line, 0, NOTHING, np.zeros((96, WAVES), "f4"), np.full((96, 1), 50))
+    assert round((light @ waves(SHAPE[1], 0) - line).max()) in left
+
+
 def test_a_spread_is_tightened_only_where_the_tire_is_calm():
     band = np.float32(np.random.default_rng(0).normal(0, 1, SHAPE) * np.where(X < 512, 2, 9))
     band[30:60, 200] = -15  # A crack must not make its own surroundings look rough.
