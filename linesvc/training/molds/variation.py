@@ -23,7 +23,7 @@ MODES = 3
 
 _VARYING_SHARE = 0.3  # Of the tiles. No more get modes.
 _LETTERED = 1.3  # Times the power that noise leaves on smooth tiles.
-_MOST_POWER = 3.0  # Times the median tire's, in one tile.
+_MOST_POWER = 8.0  # Times the median tire's, in one tile.
 _MODE_DETAIL_PX = 15  # Modes follow the relief. What is broader is the light's, or stays.
 _MOST_OF_THE_RING = 0.9
 _MOST_TIRES = 0.8
