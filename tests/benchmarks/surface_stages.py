@@ -25,7 +25,7 @@ from linesvc.training.synthetic.decal import Decal
 from linesvc.training.tire_training import train_on_tires
 from linesvc.vision.inspector import Inspector
 from linesvc.vision.surface import alignment
-from linesvc.vision.surface.candidates import measured
+from linesvc.vision.surface.candidates import candidates, measured, together
 from linesvc.vision.surface.residual import bands_of
 from sim.render.picture import render
 from tests.benchmarks.photographed_relief import Photographs
@@ -72,16 +72,19 @@ def scores_by_part(frame, model):
     surface, found = inspector.inspect(frame).surface, inspector.examination
     if not (surface and surface.mold and surface.seen):
         return {}
-    _, hog, lbp = found.scores.max(axis=1)
     usual = found.mold.brightness.deviations(found.grid.turn)
     bands = measured(bands_of(found.residuals[0], found.hidden), usual, mold_is_known=True)
+    scored = found.suspects[: found.scores.shape[1]]
+    if surface.score > max(scored).score:  # A measurement or strange ink, which needs no SVM.
+        return {}
+    hog, lbp = (together(each, candidates(bands, True)).max() for each in found.scores[1:])
     return {
         "": surface.score,
         "LBP": hog,
         "HOG": lbp,
         "both SVMs": max(band.evidence.max() for band in bands),
         **{
-            f"band {band}": max(each.score for each in found.suspects if each.band != band)
+            f"band {band}": max(each.score for each in scored if each.band != band)
             for band in range(len(bands))
         },
     }
