@@ -20,9 +20,10 @@ _WIDEST_INK = np.ones((7, 7), np.uint8)  # In coarse cells: wider than the large
 _ALONG_THE_RING = _WIDEST_INK[:1]
 _LEAST_CHROMA = 22  # In levels. A fifth of a usual ink has more, and a demosaic's noise less.
 _CHROMA_PER_LEVEL = 0.3  # The edges of white things have colored fringes, up to this.
-# Both by the level of the rubber. The first is a quarter of the way to white, or 28 levels more.
+# By the level of the rubber. The first is a quarter of the way to white, or 28 levels more.
 _LEAST_WHITE = np.interp(np.arange(256), (0, 128, 227), (60, 156, 255)).astype(np.uint8)
 _BRIGHTEST_SHEEN = np.interp(np.arange(256), (0, 44, 184), (0, 155, 255)).astype(np.uint8)
+_SURELY_WHITE = np.maximum(_LEAST_WHITE, _BRIGHTEST_SHEEN)
 
 
 def cells_of(grid: Grid) -> Floats:
@@ -49,9 +50,7 @@ def ink_map(colors: Pixels) -> Pixels:
     colored = (chroma > _LEAST_CHROMA) & (chroma > fringe)
     # Sheen runs along the ring. Taken for ink, it would swallow a mark or a stamp that lies in it.
     sheen = cv2.resize(cv2.morphologyEx(gray, cv2.MORPH_OPEN, _ALONG_THE_RING), size)
-    white = level > cv2.min(
-        cv2.LUT(sheen, _LEAST_WHITE), cv2.LUT(rubber, np.maximum(_LEAST_WHITE, _BRIGHTEST_SHEEN))
-    )
+    white = level > cv2.min(cv2.LUT(sheen, _LEAST_WHITE), cv2.LUT(rubber, _SURELY_WHITE))
     return np.asarray(colored.view(np.uint8) * COLORED + (white & ~colored).view(np.uint8) * WHITE)
 
 

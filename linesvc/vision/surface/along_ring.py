@@ -16,7 +16,7 @@ from linesvc.vision.arrays import Floats, wrapped
 _WIDEST = np.ones((7, 1), np.uint8)
 _ALONG_PX = (9, 1)  # Averaged, or noise would break a long cut into short ones.
 _SHORTEST = np.ones((1, 19), np.uint8)  # With that, 18 mm.
-_LEFT_SHARE = 0.5  # So much of its depth is left in the residual. Of a rib's shadow, less is.
+_LEFT_SHARE = 0.4  # So much of its depth is left in the residual. Of a rib's shadow, less is.
 _MARGIN_PX = 2
 _CELL_PX = (4, 16)
 _BEAD_CELLS = 3
