@@ -17,6 +17,7 @@ from linesvc.vision.surface.relief import RELIEF_PX
 _TILES = (6, 48)
 _LARGEST_DIFFERENCE = 25.0
 _NEW_RELIEF = 20.0
+_GLARE = (15, 15)  # In cells. What is broader than this differs by the light, and not the mold.
 _AROUND = np.ones((7, 7), np.uint8)
 _CELLS_PER_OBSERVATION = 12  # Neighboring cells do not err independently.
 # How far each term may be expected to move the rubber, in millimeters.
@@ -98,7 +99,7 @@ def normal_equations(
     along *= molded
     across *= molded
     error = target - relief
-    error -= cv2.mean(error)[0]
+    error -= cv2.blur(error, _GLARE)  # Else the lamps would choose between two turns.
     error = error.clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
     pairs = (along, along), (along, across), (across, across), (along, error), (across, error)
     by_row = _pooling(rows, _TILES[0])
