@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from linesvc.domain.findings import Flaw, Mark, OtherInk, Tire
 from linesvc.domain.frame import Pixels
 from linesvc.domain.recipe import Recipe, Shape
-from linesvc.vision.arrays import Mask
+from linesvc.vision.arrays import Floats, Mask
 from linesvc.vision.marks.color import common_name, is_colored
 from linesvc.vision.marks.ink import CELL_MM, COLORED, WHITE, cells_of, ink_map, may_be_sheen
 from linesvc.vision.marks.label import find_labels
@@ -82,8 +82,11 @@ class _Search:
         )
         # A label may lie across bright relief of the mold, which then parts it.
         bridged = cv2.morphologyEx((self._new == WHITE).view(np.uint8), cv2.MORPH_CLOSE, _BRIDGE)
-        for piece in pieces_of(self._white & (bridged > 0), self._maps, self._tire.mm_per_px):
-            self._take_labels(piece)
+        papers = pieces_of(self._white & (bridged > 0), self._maps, self._tire.mm_per_px)
+        if labels := [corners for piece in papers for corners in self._take_labels(piece)]:
+            # A small white stamp with a frame can pass for one too.
+            x, y = max(labels, key=cv2.contourArea).mean(axis=0).tolist()
+            self._ink.label_bearing_deg = bearing_deg(x, y, self._tire)
         for piece in (*colored, *white):
             piece.left[self._ink.accounted[piece.index]] = False
             self._take_marks(piece)
@@ -92,11 +95,11 @@ class _Search:
         self._ink.marks.sort(key=lambda mark: mark.bearing_deg)
         return self._ink
 
-    def _take_labels(self, piece: Piece) -> None:
-        for corners in find_labels(self._rgb, piece.points(grown=True), self._tire.mm_per_px):
-            x, y = corners.mean(axis=0).tolist()
-            self._ink.label_bearing_deg = bearing_deg(x, y, self._tire)
+    def _take_labels(self, piece: Piece) -> list[Floats]:
+        labels = find_labels(self._rgb, piece.points(grown=True), self._tire.mm_per_px)
+        for corners in labels:
             self._account(piece, piece.under_rectangle(corners))
+        return labels
 
     def _take_marks(self, piece: Piece) -> None:
         """Read place after place, and take off what each explains."""

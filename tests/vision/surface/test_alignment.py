@@ -32,3 +32,15 @@ def test_a_mark_at_the_end_of_a_word_does_not_pull_it():
     marked = words()
     marked[ROWS // 2 :, 93:][:8, :8] = 110
     assert moved_mm(marked) < 0.15
+
+
+def test_small_print_tells_two_turns_apart_though_the_glare_fits_the_wrong_one():
+    half = COLUMNS // 2
+    mold = np.zeros((ROWS, COLUMNS), np.float32)
+    mold[ROWS // 2 :][:8, 100:140] = mold[ROWS // 2 :][:8, half + 100 : half + 140] = 50
+    mold[10:14, 300:330] = 20
+    glare = 6 * (1 + np.cos(np.arange(COLUMNS) * 2 * np.pi / COLUMNS))
+    own, target = (
+        np.uint8(cv2.GaussianBlur(mold, (0, 0), 1.5) + np.roll(glare, by)) for by in (0, half)
+    )
+    assert best_aligned([Start(TIRE, own, turn, target, plain=False) for turn in (0.5, 0)])[0] == 1

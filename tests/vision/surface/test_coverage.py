@@ -112,6 +112,14 @@ def test_a_label_is_recognized_though_coarse_pixels_blur_its_bars(seed):
     assert ink.label_bearing_deg is not None
 
 
+@pytest.mark.parametrize("way", [-1, 1])
+def test_of_two_labels_the_larger_is_the_landmark(bare, way):
+    patch = np.full((300, 40), 45, np.uint8)
+    patch[100:200, 5:35], patch[:60, 10:30] = barcode(100, 30), barcode(60, 20)
+    ink = ink_of(*with_patch(bare, patch[::way]))
+    assert abs((ink.label_bearing_deg + 180) % 360 - 180) < 2
+
+
 def test_white_lettering_is_seen():
     scene = replace(line_scene(1, 3), marks=(), clutter=frozenset({Clutter.WHITE_LETTERS}))
     frame, truth = render(scene)
