@@ -238,8 +238,9 @@ def _stain(rng: Generator, faint: bool) -> Decal:
         change = rng.choice((-0.6, 1.0))
     else:
         area, change = drawing.lump(rng, log_uniform(rng, 20, 160)), rng.choice((-0.6, -0.6, 1.3))
-    softest_px = 2.5 if change > 1 else 5.5  # A softer pale cloud is release film.
-    soft = cv2.GaussianBlur(np.pad(area, 12), (0, 0), log_uniform(rng, 0.8, softest_px))
+    softest_pale_px = 2.5 if change > 1 else 5.5  # A softer pale cloud is release film.
+    blur_px = log_uniform(rng, 0.8, softest_pale_px if change > 0 else 16)
+    soft = cv2.GaussianBlur(np.pad(area, round(2.5 * blur_px)), (0, 0), blur_px)
     return Decal(through_lens(rng, soft * change * rng.uniform(0.35 if faint else 0.7, 1)))
 
 

@@ -17,7 +17,7 @@ from linesvc.vision.surface.relief import RELIEF_PX
 _TILES = (6, 48)
 _LARGEST_DIFFERENCE = 25.0
 _NEW_RELIEF = 20.0
-_GLARE = (15, 15)  # In cells. What is broader than this differs by the light, and not the mold.
+_GLARE = (9, 9)  # In cells. What is broader than this differs by the light, and not the mold.
 _AROUND = np.ones((7, 7), np.uint8)
 _CELLS_PER_OBSERVATION = 12  # Neighboring cells do not err independently.
 # How far each term may be expected to move the rubber, in millimeters.

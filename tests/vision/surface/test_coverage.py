@@ -114,9 +114,9 @@ def test_a_label_is_recognized_though_coarse_pixels_blur_its_bars(seed):
 
 @pytest.mark.parametrize("way", [-1, 1])
 def test_of_two_labels_the_larger_is_the_landmark(bare, way):
-    patch = np.full((300, 40), 45, np.uint8)
-    patch[100:200, 5:35], patch[:60, 10:30] = barcode(100, 30), barcode(60, 20)
-    ink = ink_of(*with_patch(bare, patch[::way]))
+    patch = np.full((300, 90), 45, np.uint8)
+    patch[100:200, 30:60], patch[:60, :20] = barcode(100, 30), barcode(60, 20)
+    ink = ink_of(*with_patch(bare, patch[:, ::way]))
     assert abs((ink.label_bearing_deg + 180) % 360 - 180) < 2
 
 
