@@ -17,7 +17,7 @@ from linesvc.vision.surface.relief import RELIEF_PX
 _TILES = (6, 48)
 _LARGEST_DIFFERENCE = 25.0
 _NEW_RELIEF = 20.0
-_GLARE = (9, 9)  # In cells. What is broader than this differs by the light, and not the mold.
+_GLARE = (15, 15)  # In cells. What is broader than this may be the light's doing.
 _AROUND = np.ones((7, 7), np.uint8)
 _CELLS_PER_OBSERVATION = 12  # Neighboring cells do not err independently.
 # How far each term may be expected to move the rubber, in millimeters.
@@ -36,7 +36,8 @@ _WORST_TILES = 0.25  # This share may be damaged or hidden, and the mold is stil
 class Distance(NamedTuple):
     """The mean squared difference of two relief maps: `whole`, and without the worst sectors.
 
-    The first tells which of two turns is right, and the second whether a damaged tire is a mold's.
+    The first tells which of two turns is right. It leaves glare out, or the lamps would choose.
+    The second tells whether a damaged tire is a mold's. It keeps glare, and so all broad relief.
     """
 
     whole: float
@@ -99,11 +100,14 @@ def normal_equations(
     along *= molded
     across *= molded
     error = target - relief
-    error -= cv2.blur(error, _GLARE)  # Else the lamps would choose between two turns.
-    error = error.clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
+    error, with_glare = (
+        (error - level).clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
+        for level in (cv2.blur(error, _GLARE), cv2.mean(error)[0])
+    )
     pairs = (along, along), (along, across), (across, across), (along, error), (across, error)
+    squares = (error, error), (with_glare, with_glare)
     by_row = _pooling(rows, _TILES[0])
-    terms = np.concatenate([by_row @ (a * b) for a, b in (*pairs, (error, error))])
+    terms = np.concatenate([by_row @ (a * b) for a, b in (*pairs, *squares)])
     means = (terms @ _pooling(columns, _TILES[1]).T).astype(float).reshape(-1, *_TILES)
     misfit = means[5]
     # A tile that fits badly, as one with a defect does, has little say.
@@ -116,9 +120,9 @@ def normal_equations(
     by_term = blocks.reshape(2, 2, DEGREES, DEGREES, WAVES, WAVES)
     system = by_term.transpose(0, 2, 4, 1, 3, 5).reshape(len(_STIFFNESS), -1)
     pull = (down @ sums[3:] @ around).ravel()
-    by_sector = np.sort(misfit.mean(axis=0))
+    by_sector = np.sort(means[6].mean(axis=0))
     best = by_sector[: round(len(by_sector) * (1 - _WORST_TILES))]
-    distance = Distance(float(by_sector.mean()), float(best.mean()))
+    distance = Distance(float(misfit.mean()), float(best.mean()))
     return system, pull, distance
 
 

@@ -20,12 +20,14 @@ from linesvc.vision.surface.relief import (
     relief_of,
     signature_of,
     squared_length,
+    whitened,
 )
 
 _MOST_LIKELY = 12  # So many molds are tried at every turn.
 _MOST_HYPOTHESES = 3
 _RIVAL = 1.2  # A hypothesis no more than this many times as far as the best gets its try.
 _SAME_TURN = 12  # In `TURNS`.
+_WHITE = 0.6  # Nearly phase correlation, or the shoulder's blocks would fit a block too far.
 _FARTHEST = 2.5  # Times the distance that the mold's own tires usually have,
 _FARTHEST_MORE = 3.0  # and this much more, since they may have been nearly identical.
 
@@ -82,6 +84,7 @@ def hypotheses(
 
     There may be several: molds have sisters, and most bear their lettering twice.
     """
+    signature, molds = whitened(signature, _WHITE), whitened(molds, _WHITE)
     distances = (
         squared_length(signature) + squared_length(molds)[:, None] - 2 * products(signature, molds)
     )

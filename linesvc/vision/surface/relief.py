@@ -24,7 +24,7 @@ _SLOPE = (10 * np.arange(256)).clip(0, 250).astype(np.uint8)
 _STRENGTH = np.rint(40 * np.log1p(np.arange(256) / 15)).astype(np.uint8)
 _BOLDEST = 3.5  # In deviations. A label or a mark must not outweigh faint lettering.
 # The blocks at the shoulder fit at many turns, and all their strength is in a few harmonics.
-_MOST_PERIODIC = 2.5  # Times what a tenth of the harmonics exceed.
+_MOST_PERIODIC = 2.5
 _LIGHT_HARMONICS = 10  # The lamps, which do not turn with the tire, show in the first few.
 _FOURFOLD_SAY = 0.35  # Nor does the moire of ribs on the sensor, which repeats each quarter turn.
 
@@ -58,15 +58,20 @@ def signature_of(relief: Pixels) -> Signature:
     spectrum = np.fft.rfft(around.clip(-bold, bold))[:, :_HARMONICS] * (2**0.5 / around.shape[1])
     spectrum[:, :_LIGHT_HARMONICS] = 0
     spectrum[:, ::4] *= _FOURFOLD_SAY
-    strengths = np.linalg.norm(spectrum, axis=0) + 1e-9
-    spectrum *= np.minimum(_MOST_PERIODIC * np.sort(strengths)[-_HARMONICS // 10] / strengths, 1)
     ribs = cv2.resize(
         cv2.reduce(relief[1], 1, cv2.REDUCE_AVG, None, cv2.CV_32F),
         (1, _ROWS),
         interpolation=cv2.INTER_AREA,
     )
     spectrum[:, :1] = (ribs - ribs.mean()) / 4
-    return np.ascontiguousarray(spectrum.T / _ROWS**0.5, np.complex64)
+    return whitened(np.ascontiguousarray(spectrum.T / _ROWS**0.5, np.complex64), _MOST_PERIODIC)
+
+
+def whitened(signatures: Signature, most: float) -> Signature:
+    """No harmonic of the lettering is stronger than `most` times what a tenth of them exceed."""
+    strengths = np.linalg.norm(lettering_of(signatures), axis=-1, keepdims=True)
+    limit = most * np.sort(strengths, axis=-2)[..., -_HARMONICS // 10, None, :] + 1e-9
+    return np.asarray(signatures * (limit / np.maximum(strengths, limit)), np.complex64)
 
 
 def lettering_of(signature: Signature) -> Signature:
