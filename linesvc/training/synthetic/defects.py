@@ -241,7 +241,7 @@ def _stain(rng: Generator, faint: bool) -> Decal:
     softest_pale_px = 2.5 if change > 1 else 5.5  # A softer pale cloud is release film.
     blur_px = log_uniform(rng, 0.8, softest_pale_px if change > 0 else 16)
     soft = cv2.GaussianBlur(np.pad(area, round(2.5 * blur_px)), (0, 0), blur_px)
-    soft /= soft.max()  # Next to nothing would make a defect of the vent hair under it.
+    soft = soft / soft.max()  # Next to nothing would make a defect of the vent hair under it.
     return Decal(through_lens(rng, soft * change * rng.uniform(0.35 if faint else 0.7, 1)))
 
 
