@@ -16,14 +16,13 @@ from linesvc.vision.arrays import Floats, wrapped
 _WIDEST = np.ones((7, 1), np.uint8)
 _ALONG_PX = (9, 1)  # Averaged, or noise would break a long cut into short ones.
 _SHORTEST = np.ones((1, 19), np.uint8)  # With that, 18 mm.
-_LEFT_SHARE = 0.4  # So much of its depth is left in the residual. Of a rib's shadow, less is.
+_LEFT_SHARE = 0.25  # Light and modes leave so much of a cut's depth, and less of a rib's shadow.
 _MARGIN_PX = 2
 _CELL_PX = (4, 16)
 _BEAD_CELLS = 3
 _SHORTEST_BAND = np.ones((1, 23), np.uint8)  # In cells: 290 mm, which is longer than any film.
-_LEAST_CUT_STEPS = 25  # A third darker than the mold.
 _LEAST_BAND_STEPS = 8  # An eighth paler or darker.
-_DEEPER_THAN_SHOWN = 16  # In steps. A rib's shadow varies so much, and a cut adds more to it.
+_DEEPER_THAN_SHOWN = 16  # In steps: a quarter darker. A rib's shadow varies so much.
 _BOLDER_THAN_SHOWN = 1.3
 _SAME_RIB = np.ones((3, 1), np.uint8)
 
@@ -66,7 +65,7 @@ def harmless_steps(good: Sequence[Lines]) -> tuple[Floats, float]:
     shadows = np.sort([cv2.dilate(each.cut_steps[:, None], _SAME_RIB) for each in good], axis=0)
     band = sorted(each.band.steps for each in good)[-2]
     return (
-        np.maximum(shadows[-2, :, 0] + np.float32(_DEEPER_THAN_SHOWN), _LEAST_CUT_STEPS),
+        shadows[-2, :, 0] + np.float32(_DEEPER_THAN_SHOWN),
         max(_BOLDER_THAN_SHOWN * band, _LEAST_BAND_STEPS),
     )
 

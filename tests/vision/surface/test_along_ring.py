@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from linesvc.vision.strip import WAVES
 from linesvc.vision.surface.along_ring import Line, Lines, harmless_steps
+from linesvc.vision.surface.residual import Appearance
 
 RUBBER = np.full((64, 1024), 120, np.uint8)
 
@@ -33,6 +35,15 @@ def test_a_glint_that_this_tire_lacks_is_no_line_if_the_light_explains_it():
     assert not Lines.of(RUBBER, with_line(60), np.zeros(RUBBER.shape, np.float32)).cut_steps.any()
 
 
+@pytest.mark.parametrize("length_px", [30, 90, 150, 300, 600, 1024])
+def test_light_that_varies_much_hides_no_shallow_cut_of_any_length(length_px):
+    strip = RUBBER.copy()
+    strip[30:32, :length_px] -= 19
+    glossy = Appearance(RUBBER, np.zeros((64, WAVES), "f4"), np.full((64, 1), 50, "f4"))
+    residual = glossy.taken_off(strip, 0, np.zeros((32, 512), bool))
+    assert Lines.of(strip, RUBBER, residual).bolder_than(*harmless_steps([lines_of(RUBBER)] * 8))
+
+
 @pytest.mark.parametrize("side", [-1, 1])
 @pytest.mark.parametrize(("length_px", "steps"), [(250, 0), (420, 15)])
 def test_a_band_counts_only_if_it_is_long_also_across_the_seam(side, length_px, steps):
@@ -55,7 +66,7 @@ def test_one_damaged_tire_among_the_good_excuses_nothing_but_what_is_usual_is_ha
         cuts, band = harmless_steps(tires)
         return cuts[30], band
 
-    assert harmless(1, 2, 2, 3, 80) == harmless(0, 0, 0)
+    assert harmless(1, 2, 2, 3, 80) == harmless(1, 2, 2, 3, 3) == (19, 8)
     assert min(harmless(1, 2, 2, 40, 42)) > 42
 
 
