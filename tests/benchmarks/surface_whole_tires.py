@@ -23,7 +23,7 @@ from linesvc.vision.inspector import Inspector
 from tests.benchmarks.photographed_relief import Photographs
 from tests.benchmarks.surface_trials import LIGHTS, Trials
 
-DRAWN = ["good known=500", "gross known=240", "ring known=60", "good new=100", "gross new=96"]
+DRAWN = ["good known=500", "gross known=240", "ring known=400", "good new=100", "gross new=96"]
 REAL = ["good known=300", "real known=100", "faint known=100", "good new=50", "bold new=50"]
 
 
